@@ -30,6 +30,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
+    <!-- For test JVMs. Avro loads a generated class only from a package it has been told to trust. -->
+    <argLine>-Xmx2g -Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir</argLine>
   </properties>
 
   <dependencyManagement>
@@ -86,6 +88,17 @@
         <groupId>com.icegreen</groupId>
         <artifactId>greenmail</artifactId>
         <version>2.1.13</version>
+        <exclusions>
+          <!-- A second copy of Angus Mail's classes, and JUnit 4. -->
+          <exclusion>
+            <groupId>org.eclipse.angus</groupId>
+            <artifactId>jakarta.mail</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>junit</groupId>
+            <artifactId>junit</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>com.code-intelligence</groupId>
@@ -252,6 +265,101 @@
           <scope>test</scope>
         </dependency>
       </dependencies>
+    </profile>
+    <profile>
+      <!-- On unless -Dquick is given. To mend the layout: ./mvnw spotless:apply -->
+      <id>checks</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.diffplug.spotless</groupId>
+            <artifactId>spotless-maven-plugin</artifactId>
+            <version>3.11.0</version>
+            <configuration>
+              <java>
+                <palantirJavaFormat>
+                  <version>2.103.0</version>
+                </palantirJavaFormat>
+              </java>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>validate</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-checkstyle-plugin</artifactId>
+            <version>3.6.0</version>
+            <configuration>
+              <configLocation>${maven.multiModuleProjectDirectory}/.mvn/checkstyle.xml</configLocation>
+              <sourceDirectories>${project.build.sourceDirectory}</sourceDirectories>
+              <testSourceDirectories>${project.build.testSourceDirectory}</testSourceDirectories>
+              <includeTestSourceDirectory>true</includeTestSourceDirectory>
+              <includeResources>false</includeResources>
+              <includeTestResources>false</includeTestResources>
+            </configuration>
+            <dependencies>
+              <dependency>
+                <groupId>com.puppycrawl.tools</groupId>
+                <artifactId>checkstyle</artifactId>
+                <version>12.3.1</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <phase>validate</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-compile</id>
+                <configuration>
+                  <annotationProcessorPaths>
+                    <path>
+                      <groupId>com.google.errorprone</groupId>
+                      <artifactId>error_prone_core</artifactId>
+                      <version>2.42.0</version>
+                    </path>
+                    <path>
+                      <groupId>com.uber.nullaway</groupId>
+                      <artifactId>nullaway</artifactId>
+                      <version>0.14.4</version>
+                    </path>
+                  </annotationProcessorPaths>
+                  <compilerArgs>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                    <arg>
+                      -Xplugin:ErrorProne -XepDisableAllWarnings -XepExcludedPaths:.*/generated-sources/.*
+                      -Xep:DefaultCharset:ERROR -Xep:Finally:ERROR -Xep:IntLongMath:ERROR
+                      -Xep:MissingOverride:ERROR -Xep:NarrowCalculation:ERROR -Xep:StreamResourceLeak:ERROR
+                      -Xep:StringCaseLocaleUsage:ERROR -Xep:UnusedMethod:ERROR -Xep:UnusedVariable:ERROR
+                      -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=weir
+                      -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine
+                      -XepOpt:NullAway:KnownInitializers=org.apache.kafka.streams.processor.api.Processor.init,org.apache.kafka.streams.processor.api.FixedKeyProcessor.init
+                    </arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>
