@@ -1,0 +1,54 @@
+package weir.schemas;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.avro.specific.SpecificRecord;
+import weir.schemas.avro.AccountingRow;
+import weir.schemas.avro.Event;
+
+/** Makes events and their keys. */
+public final class Events {
+    /** Keeps an event far below Kafka's default limit of 1 MB. */
+    private static final int STEPS_PER_EVENT = 200;
+
+    private static final long MICROS_PER_SECOND = 1_000_000;
+
+    private Events() {}
+
+    public static Event of(String cluster, long jobId, long stamp, SpecificRecord body) {
+        return new Event(cluster, jobId, stamp, 0L, false, body);
+    }
+
+    /** One event for the row, or several that each hold some of its steps. */
+    public static List<Event> ofRow(String cluster, long jobId, long stamp, boolean imported, AccountingRow row) {
+        var steps = row.getSteps();
+        var events = new ArrayList<Event>();
+        for (int from = 0; from == 0 || from < steps.size(); from += STEPS_PER_EVENT) {
+            var part = new AccountingRow();
+            for (int field = 0; field < row.getSchema().getFields().size(); field++) {
+                part.put(field, row.get(field));
+            }
+            part.setStepCount(steps.size());
+            part.setSteps(List.copyOf(steps.subList(from, Math.min(steps.size(), from + STEPS_PER_EVENT))));
+            events.add(new Event(cluster, jobId, stamp, 0L, imported, part));
+        }
+        return events;
+    }
+
+    public static String key(Event event) {
+        return RunKey.job(event.getCluster(), event.getJobId());
+    }
+
+    public static long stamp(Instant time) {
+        return stampOfSecond(time.getEpochSecond()) + time.getNano() / 1000;
+    }
+
+    public static long stampOfSecond(long epochSecond) {
+        return epochSecond * MICROS_PER_SECOND;
+    }
+
+    public static long secondOf(long stamp) {
+        return Math.floorDiv(stamp, MICROS_PER_SECOND);
+    }
+}

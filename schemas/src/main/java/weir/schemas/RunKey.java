@@ -1,0 +1,37 @@
+package weir.schemas;
+
+/**
+ * Names one run for good: sinks freeze this text.
+ *
+ * @param time the row's submit time or, while provisional, the first time at which the run was seen
+ */
+public record RunKey(String cluster, long jobId, long time, boolean provisional) {
+
+    public static RunKey parse(String text) {
+        int last = text.lastIndexOf('/');
+        int middle = text.lastIndexOf('/', last - 1);
+        if (middle < 0) {
+            throw new IllegalArgumentException("\"" + text + "\" is not a run key; write cluster/job/submit-time");
+        }
+        boolean provisional = text.startsWith("~", last + 1);
+        return new RunKey(
+                text.substring(0, middle),
+                Long.parseLong(text.substring(middle + 1, last)),
+                Long.parseLong(text.substring(last + (provisional ? 2 : 1))),
+                provisional);
+    }
+
+    /** The key of everything about one job id: its events and its mail requests. */
+    public static String job(String cluster, long jobId) {
+        return cluster + "/" + jobId;
+    }
+
+    public static String step(String runKey, String stepId) {
+        return runKey + "/" + stepId;
+    }
+
+    @Override
+    public String toString() {
+        return job(cluster, jobId) + (provisional ? "/~" : "/") + time;
+    }
+}

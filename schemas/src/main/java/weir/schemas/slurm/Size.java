@@ -1,0 +1,59 @@
+package weir.schemas.slurm;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Sizes as Slurm writes them, in powers of 1024. */
+public final class Size {
+    public static final long KIB = 1024;
+    public static final long MIB = KIB * KIB;
+    public static final long GIB = MIB * KIB;
+
+    private static final String UNITS = "KMGTP";
+    private static final Pattern TEXT = Pattern.compile("(\\d+(?:\\.\\d+)?)([KMGTP]?)", Pattern.CASE_INSENSITIVE);
+
+    private Size() {}
+
+    /** Reads 3136K or 1.50G as bytes. A bare number counts in {@code bareUnit}. */
+    public static long parse(String text, long bareUnit) {
+        var match = TEXT.matcher(text.strip());
+        if (!match.matches()) {
+            throw new IllegalArgumentException("\"" + text + "\" is not a size; write it like 512M or 1.5G");
+        }
+        String unit = match.group(2).toUpperCase(Locale.ROOT);
+        long factor = unit.isEmpty() ? bareUnit : 1L << (10 * (UNITS.indexOf(unit) + 1));
+        var bytes = new BigDecimal(match.group(1))
+                .multiply(BigDecimal.valueOf(factor))
+                .setScale(0, RoundingMode.HALF_UP);
+        if (bytes.toBigInteger().bitLength() >= Long.SIZE) {
+            throw new IllegalArgumentException("\"" + text + "\" is too large a size");
+        }
+        return bytes.longValue();
+    }
+
+    /** As sacct shows it: the unit goes up only while that is exact to a half, so 1536M is 1.50G and 1600M stays. */
+    public static String format(long bytes) {
+        if (bytes == 0) {
+            return "0";
+        }
+        double value = bytes;
+        int unit = 0;
+        while (value >= KIB && (long) value % (KIB / 2) == 0 && unit < UNITS.length()) {
+            value /= KIB;
+            unit++;
+        }
+        String suffix = unit == 0 ? "" : UNITS.substring(unit - 1, unit);
+        return value == Math.rint(value) ? (long) value + suffix : String.format(Locale.ROOT, "%.2f%s", value, suffix);
+    }
+
+    /** For people: 14.86 GiB. */
+    public static String readable(long bytes) {
+        int unit = Math.min(UNITS.length(), Math.max(0, 63 - Long.numberOfLeadingZeros(bytes)) / 10);
+        if (unit == 0) {
+            return bytes + " B";
+        }
+        return String.format(Locale.ROOT, "%.2f %ciB", (double) bytes / (1L << (10 * unit)), UNITS.charAt(unit - 1));
+    }
+}

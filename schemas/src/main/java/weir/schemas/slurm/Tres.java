@@ -1,0 +1,104 @@
+package weir.schemas.slurm;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Requested or allocated trackable resources, by name. Sizes count in MiB, as in Slurm. Parsing
+ * passes over an entry that it cannot read, so that a site's own resource hides none of the others.
+ */
+public record Tres(SortedMap<String, Long> counts) {
+    /** The ids that are the same at every site. */
+    public static final Map<String, String> BUILT_IN_NAMES = Map.of(
+            "1", "cpu", "2", "mem", "3", "energy", "4", "node", "5", "billing", "6", "fs/disk", "7", "vmem", "8",
+            "pages");
+
+    private static final String GPU = "gres/gpu";
+
+    public Tres {
+        counts = Collections.unmodifiableSortedMap(counts);
+    }
+
+    /** Reads sacct's form: billing=1,cpu=1,mem=100M,node=1. */
+    public static Tres parse(@Nullable String text) {
+        var counts = new TreeMap<String, Long>();
+        for (String entry : entries(text)) {
+            int equals = entry.lastIndexOf('=');
+            if (equals > 0) {
+                String name = entry.substring(0, equals).strip();
+                try {
+                    counts.put(name, count(name, entry.substring(equals + 1)));
+                } catch (IllegalArgumentException notACount) {
+                    counts.remove(name);
+                }
+            }
+        }
+        return new Tres(counts);
+    }
+
+    /** Reads the form of the wire and the tables, 1=4,2=8192,1001=2. An id without a name stays a number. */
+    public static Tres ofIds(@Nullable String text, Map<String, String> namesById) {
+        var counts = new TreeMap<String, Long>();
+        for (String entry : entries(text)) {
+            int equals = entry.indexOf('=');
+            String count = entry.substring(equals + 1);
+            // "Not set" and "infinite" have twenty digits.
+            if (equals > 0
+                    && !count.isEmpty()
+                    && count.length() <= 18
+                    && count.chars().allMatch(Character::isDigit)) {
+                String id = entry.substring(0, equals);
+                counts.put(namesById.getOrDefault(id, BUILT_IN_NAMES.getOrDefault(id, id)), Long.valueOf(count));
+            }
+        }
+        return new Tres(counts);
+    }
+
+    public @Nullable Long cpus() {
+        return counts.get("cpu");
+    }
+
+    public @Nullable Long nodes() {
+        return counts.get("node");
+    }
+
+    public @Nullable Long memoryBytes() {
+        Long mebibytes = counts.get("mem");
+        return mebibytes == null ? null : mebibytes * Size.MIB;
+    }
+
+    /** The untyped count or, where a site tracks only typed GPUs, their sum. */
+    public long gpus() {
+        Long untyped = counts.get(GPU);
+        if (untyped != null) {
+            return untyped;
+        }
+        return counts.subMap(GPU + ":", GPU + ";").values().stream()
+                .mapToLong(Long::longValue)
+                .sum();
+    }
+
+    /** As sacct shows it. */
+    @Override
+    public String toString() {
+        var text = new StringJoiner(",");
+        counts.forEach((name, count) -> text.add(name + "=" + (isSize(name) ? Size.format(count * Size.MIB) : count)));
+        return text.toString();
+    }
+
+    private static String[] entries(@Nullable String text) {
+        return text == null || text.isEmpty() ? new String[0] : text.split(",", -1);
+    }
+
+    private static long count(String name, String text) {
+        return isSize(name) ? Math.round((double) Size.parse(text, Size.MIB) / Size.MIB) : Size.parse(text, 1);
+    }
+
+    private static boolean isSize(String name) {
+        return name.equals("mem") || name.equals("gres/gpumem") || name.startsWith("bb/");
+    }
+}
