@@ -1,0 +1,112 @@
+package weir.connectors.report;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import weir.connectors.report.Report.Advice;
+import weir.connectors.report.Report.Figure;
+
+/** A report as plain ASCII text of about 78 columns, for a terminal or a mail. It has no heading. */
+public final class ReportText {
+    private static final int WIDTH = 78;
+    private static final int BAR = 20;
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+
+    private ReportText() {}
+
+    /** @param mostRows of a wider job, only this many nodes and GPUs are listed */
+    public static String of(Report report, int mostRows) {
+        var sections = new ArrayList<String>();
+        sections.add(table(
+                report.figures().stream()
+                        .map(figure -> List.of(figure.label(), bar(figure), percent(figure), figure.detail()))
+                        .toList(),
+                mostRows));
+        if (report.nodes().size() > 1) {
+            sections.add(nodes(report, mostRows));
+        }
+        if (report.gpus().size() > 1) {
+            sections.add(gpus(report, mostRows));
+        }
+        if (!report.advice().isEmpty()) {
+            sections.add("Advice\n"
+                    + String.join(
+                            "\n",
+                            report.advice().stream().map(ReportText::advice).toList()));
+        }
+        var notes = new ArrayList<>(report.notes());
+        if (report.source() != Report.Source.NONE) {
+            notes.add(0, "Figures from " + report.source().description() + ".");
+        }
+        sections.add(wrap(String.join(" ", notes), "", ""));
+        sections.removeIf(String::isEmpty);
+        return String.join("\n", sections);
+    }
+
+    /** Users' text, without the control characters that would steer a terminal. */
+    public static String printable(String text) {
+        return UNPRINTABLE.matcher(text).replaceAll("?");
+    }
+
+    private static String nodes(Report report, int mostRows) {
+        var rows = report.nodes().stream()
+                .map(node -> row(node.name(), node.cpu(), node.memory()))
+                .toList();
+        return "CPU and memory by node\n" + table(rows, mostRows);
+    }
+
+    private static String gpus(Report report, int mostRows) {
+        var rows = report.gpus().stream()
+                .map(gpu -> row(gpu.node() + " GPU " + gpu.name(), gpu.utilization(), gpu.memory()))
+                .toList();
+        return "Utilisation and memory by GPU\n" + table(rows, mostRows);
+    }
+
+    private static List<String> row(String name, Figure use, Figure memory) {
+        String share = memory.percent() == null ? "memory unknown" : memory.detail();
+        return List.of(printable(name), bar(use), percent(use), share);
+    }
+
+    private static String advice(Advice advice) {
+        String mark = advice.severity() == Report.Severity.HIGH ? "  ! " : "  - ";
+        String text = wrap(advice.text(), mark, "    ");
+        return advice.sbatch() == null ? text : text + "      " + printable(advice.sbatch()) + "\n";
+    }
+
+    private static String bar(Figure figure) {
+        int filled = figure.filled(BAR);
+        return "[" + "#".repeat(filled) + (figure.percent() == null ? " " : ".").repeat(BAR - filled) + "]";
+    }
+
+    private static String percent(Figure figure) {
+        return String.format("%7s ", figure.percentText());
+    }
+
+    private static String table(List<List<String>> rows, int mostRows) {
+        int width = rows.stream().mapToInt(row -> row.get(0).length()).reduce("GPU memory".length(), Math::max);
+        int shown = Math.min(rows.size(), Math.max(mostRows, Report.Kind.values().length));
+        var text = new StringBuilder();
+        for (var row : rows.subList(0, shown)) {
+            String rest = String.join(" ", row.subList(1, row.size()));
+            text.append(("  " + row.get(0) + " ".repeat(width - row.get(0).length() + 1) + rest).stripTrailing());
+            text.append('\n');
+        }
+        return shown == rows.size() ? text.toString() : text + "  and " + (rows.size() - shown) + " more\n";
+    }
+
+    private static String wrap(String text, String first, String indent) {
+        var lines = new StringBuilder();
+        var line = new StringBuilder(first);
+        for (String word : text.strip().split("\\s+", -1)) {
+            boolean empty = line.length() == indent.length();
+            if (!empty && line.length() + 1 + word.length() > WIDTH) {
+                lines.append(line).append('\n');
+                line = new StringBuilder(indent);
+            } else if (!empty) {
+                line.append(' ');
+            }
+            line.append(printable(word));
+        }
+        return text.isBlank() ? "" : lines.append(line).append('\n').toString();
+    }
+}
