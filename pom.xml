@@ -85,22 +85,6 @@
         <version>${kafka.version}</version>
       </dependency>
       <dependency>
-        <groupId>com.icegreen</groupId>
-        <artifactId>greenmail</artifactId>
-        <version>2.1.13</version>
-        <exclusions>
-          <!-- A second copy of Angus Mail's classes, and JUnit 4. -->
-          <exclusion>
-            <groupId>org.eclipse.angus</groupId>
-            <artifactId>jakarta.mail</artifactId>
-          </exclusion>
-          <exclusion>
-            <groupId>junit</groupId>
-            <artifactId>junit</artifactId>
-          </exclusion>
-        </exclusions>
-      </dependency>
-      <dependency>
         <groupId>com.code-intelligence</groupId>
         <artifactId>jazzer</artifactId>
         <version>0.30.0</version>

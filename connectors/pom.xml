@@ -82,11 +82,6 @@
           <scope>test</scope>
         </dependency>
         <dependency>
-          <groupId>com.icegreen</groupId>
-          <artifactId>greenmail</artifactId>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
           <groupId>org.jsoup</groupId>
           <artifactId>jsoup</artifactId>
           <scope>test</scope>

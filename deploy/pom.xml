@@ -146,9 +146,16 @@
           <scope>test</scope>
         </dependency>
         <dependency>
-          <groupId>com.icegreen</groupId>
-          <artifactId>greenmail</artifactId>
+          <groupId>com.github.davidmoten</groupId>
+          <artifactId>subethasmtp</artifactId>
+          <version>7.2.2</version>
           <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>jakarta.mail</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
         <dependency>
           <groupId>com.tngtech.archunit</groupId>
