@@ -1,0 +1,17 @@
+package weir.connectors.log;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One record of a topic.
+ *
+ * @param timestamp when Weir heard it, in epoch milliseconds
+ * @param key empty if the record has none
+ * @param value null for a tombstone
+ */
+public record Entry<V>(
+        int partition,
+        long offset,
+        long timestamp,
+        String key,
+        @Nullable V value) {}

@@ -1,0 +1,4 @@
+package weir.connectors.log;
+
+/** Where Kafka stored a record. */
+public record Position(int partition, long offset) {}

@@ -1,0 +1,17 @@
+package weir.deploy.agent;
+
+import java.util.List;
+import weir.deploy.config.Setting;
+import weir.deploy.service.Feature;
+import weir.deploy.service.Service;
+
+/** The Agent part of the service. */
+public final class AgentFeature implements Feature {
+    @Override
+    public List<Setting<?>> settings() {
+        return List.of();
+    }
+
+    @Override
+    public void start(Service service) {}
+}

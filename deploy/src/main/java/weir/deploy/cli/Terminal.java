@@ -1,0 +1,40 @@
+package weir.deploy.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A command's streams and environment, which tests replace. A command or mixin gets it by taking it as the one
+ * argument of its public constructor. Both outputs are UTF-8; {@code out} is buffered until the command ends.
+ */
+public record Terminal(InputStream in, PrintStream out, PrintStream err, Map<String, String> environment) {
+    public static Terminal system() {
+        var out = new PrintStream(
+                new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8);
+        var err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+        return new Terminal(System.in, out, err, System.getenv());
+    }
+
+    /** An environment variable; one that is set to nothing counts as unset. */
+    public Optional<String> variable(String name) {
+        String value = environment.get(name);
+        return value == null || value.isEmpty() ? Optional.empty() : Optional.of(value);
+    }
+
+    /** Text from outside, with nothing left in it that could move the cursor or start a new line. */
+    public static String printable(String text) {
+        var safe = new StringBuilder(text.length());
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            safe.append(Character.isISOControl(c) ? (Character.isWhitespace(c) ? ' ' : '?') : c);
+        }
+        return safe.toString();
+    }
+}

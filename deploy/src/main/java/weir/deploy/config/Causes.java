@@ -1,0 +1,47 @@
+package weir.deploy.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.net.UnknownHostException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Puts an exception into the few words that an administrator needs. */
+public final class Causes {
+    private Causes() {}
+
+    /** The innermost cause's message, which is the one that names the real trouble. */
+    public static String of(Throwable failure) {
+        List<Throwable> chain = chain(failure);
+        Throwable cause = chain.get(chain.size() - 1);
+        if (cause instanceof NoSuchFileException) {
+            return "no such file or directory";
+        }
+        if (cause instanceof AccessDeniedException) {
+            return "permission denied";
+        }
+        if (cause instanceof FileAlreadyExistsException) {
+            return "a file is in the way";
+        }
+        if (cause instanceof FileSystemException trouble && trouble.getReason() != null) {
+            return trouble.getReason();
+        }
+        if (cause instanceof UnknownHostException) {
+            return "unknown host " + cause.getMessage();
+        }
+        return requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+    }
+
+    /** The failure and its causes, outermost first. */
+    public static List<Throwable> chain(Throwable failure) {
+        var chain = new ArrayList<Throwable>();
+        for (Throwable cause = failure; cause != null && !chain.contains(cause); cause = cause.getCause()) {
+            chain.add(cause);
+        }
+        return chain;
+    }
+}

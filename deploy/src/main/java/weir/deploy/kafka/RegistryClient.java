@@ -1,0 +1,172 @@
+package weir.deploy.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.Schema;
+import org.apache.kafka.common.errors.SerializationException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import weir.connectors.log.Backoff;
+import weir.connectors.log.KafkaAnswers;
+import weir.deploy.cli.Authorities;
+import weir.deploy.cli.Failure;
+import weir.deploy.config.Causes;
+import weir.deploy.config.Config;
+import weir.deploy.http.Json;
+import weir.schemas.Topic;
+import weir.schemas.serde.EmbeddedSchemas;
+import weir.schemas.serde.ReleasedSchemas;
+import weir.schemas.serde.SchemaIds;
+
+/**
+ * A site's Schema Registry, through Confluent's REST API. Calls wait out an outage, because a record that cannot be
+ * read for that reason is not damaged and must not be set aside.
+ */
+public final class RegistryClient implements SchemaIds {
+    static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
+
+    private static final Logger log = LoggerFactory.getLogger(RegistryClient.class);
+    private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(15));
+    private static final int TIMEOUT_MILLIS = 15_000;
+
+    private final URI url;
+    private final Optional<String> login;
+    private final Optional<Path> authority;
+    private final Map<String, Integer> ids = new ConcurrentHashMap<>();
+    private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
+
+    private record Answer(int status, JsonNode body) {
+        String reason() {
+            return status + " " + body.path("message").asText("");
+        }
+    }
+
+    public RegistryClient(Config config) {
+        url = config.get(KafkaSettings.REGISTRY_URL).orElseThrow();
+        login = config.get(KafkaSettings.REGISTRY_USER)
+                .map(user ->
+                        user + ":" + config.get(KafkaSettings.REGISTRY_PASSWORD).orElse(""));
+        authority = config.get(KafkaSettings.REGISTRY_AUTHORITY);
+    }
+
+    @Override
+    public int idOf(Topic<?> topic) {
+        return ids.computeIfAbsent(SchemaIds.subject(topic), subject -> register(subject, topic.schema()));
+    }
+
+    @Override
+    public Optional<Schema> schemaOf(int id) {
+        Schema known = schemas.get(id);
+        if (known != null || id <= 0) {
+            return Optional.ofNullable(known);
+        }
+        Answer answer = insist("/schemas/ids/" + id, null, status -> status == 200 || status == 404);
+        if (answer.status() == 404
+                || !answer.body().path("schemaType").asText("AVRO").equals("AVRO")) {
+            // Records from before the site moved to its own registry carry the embedded one's ids.
+            return ReleasedSchemas.all().stream()
+                    .filter(schema -> EmbeddedSchemas.id(schema) == id)
+                    .findFirst();
+        }
+        try {
+            Schema schema =
+                    new Schema.Parser().parse(answer.body().path("schema").asText());
+            schemas.put(id, schema);
+            return Optional.of(schema);
+        } catch (AvroRuntimeException e) {
+            throw new SerializationException(
+                    "the registry's schema " + id + " is not valid Avro: " + e.getMessage(), e);
+        }
+    }
+
+    /** One attempt to list the subjects, for the doctor. */
+    public int countSubjects() throws IOException {
+        Answer answer = call("/subjects", null);
+        if (answer.status() != 200 || !answer.body().isArray()) {
+            throw new IOException("it answered " + answer.reason());
+        }
+        return answer.body().size();
+    }
+
+    private int register(String subject, Schema schema) {
+        String request = Json.write(Map.of("schema", schema.toString()));
+        // Looking up first lets a site register the schemas itself, and give Weir only the right to read.
+        Answer answer = insist("/subjects/" + subject, request, RegistryClient::isFinal);
+        if (answer.status() == 404) {
+            answer = insist("/subjects/" + subject + "/versions", request, RegistryClient::isFinal);
+        }
+        if (answer.status() == 401 || answer.status() == 403) {
+            throw new Failure("the schema registry at " + url + " refused the login ("
+                    + answer.reason().strip() + "). Check schema-registry.user and schema-registry.password");
+        }
+        if (answer.status() != 200 || !answer.body().path("id").isInt()) {
+            throw new Failure("the schema registry at " + url + " did not take the schema of " + subject + ": "
+                    + answer.reason());
+        }
+        int id = answer.body().path("id").asInt();
+        schemas.put(id, schema);
+        return id;
+    }
+
+    private static boolean isFinal(int status) {
+        return status < 500 && status != 408 && status != 429;
+    }
+
+    private Answer insist(String path, @Nullable String request, java.util.function.IntPredicate settles) {
+        for (int failures = 1; ; failures++) {
+            String trouble;
+            try {
+                Answer answer = call(path, request);
+                if (settles.test(answer.status())) {
+                    return answer;
+                }
+                trouble = answer.reason();
+            } catch (IOException e) {
+                trouble = Causes.of(e);
+            }
+            log.warn("The schema registry at {} does not answer ({}); waiting for it", url, trouble);
+            KafkaAnswers.pause(BACKOFF.delay(failures));
+        }
+    }
+
+    private Answer call(String path, @Nullable String request) throws IOException {
+        var connection = (HttpURLConnection) URI.create(url + path).toURL().openConnection();
+        authority.ifPresent(pem -> Authorities.trust(connection, pem));
+        connection.setConnectTimeout(TIMEOUT_MILLIS);
+        connection.setReadTimeout(TIMEOUT_MILLIS);
+        connection.setRequestProperty("Accept", MEDIA_TYPE);
+        login.ifPresent(text -> connection.setRequestProperty(
+                "Authorization", "Basic " + Base64.getEncoder().encodeToString(text.getBytes(UTF_8))));
+        if (request != null) {
+            connection.setRequestProperty("Content-Type", MEDIA_TYPE);
+            connection.setDoOutput(true);
+            try (OutputStream out = connection.getOutputStream()) {
+                out.write(request.getBytes(UTF_8));
+            }
+        }
+        int status = connection.getResponseCode();
+        try (InputStream body = status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
+            return new Answer(status, body == null ? Json.MAPPER.missingNode() : Json.MAPPER.readTree(body));
+        } catch (JsonProcessingException e) {
+            if (status == 200) {
+                throw new IOException("its answer is not JSON");
+            }
+            return new Answer(status, Json.MAPPER.missingNode());
+        }
+    }
+}

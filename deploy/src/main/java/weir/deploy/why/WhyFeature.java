@@ -1,0 +1,17 @@
+package weir.deploy.why;
+
+import java.util.List;
+import weir.deploy.config.Setting;
+import weir.deploy.service.Feature;
+import weir.deploy.service.Service;
+
+/** The Why part of the service. */
+public final class WhyFeature implements Feature {
+    @Override
+    public List<Setting<?>> settings() {
+        return List.of();
+    }
+
+    @Override
+    public void start(Service service) {}
+}
