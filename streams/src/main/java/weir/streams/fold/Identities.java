@@ -1,0 +1,62 @@
+package weir.streams.fold;
+
+import java.util.Comparator;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weir.streams.avro.Identity;
+import weir.streams.avro.Role;
+
+/** The ways in which a source can say which run it means. A db_index that is 0 or "not set" is passed as null. */
+final class Identities {
+    private static final Comparator<@Nullable Long> NULLS_FIRST = Comparator.nullsFirst(Comparator.naturalOrder());
+
+    /** The order of matching. It depends on the identities alone, which makes the result independent of arrival. */
+    static final Comparator<Identity> ORDER = Comparator.<Identity, Boolean>comparing(id -> id.getRole() != Role.ROW)
+            .thenComparing(id -> id.getRole() != Role.RESIZE_END)
+            .thenComparing(id -> id.getRole() != Role.STARTED)
+            .thenComparingLong(Identities::anchor)
+            .thenComparing(Identity::getRole)
+            .thenComparing((a, b) -> NULLS_FIRST.compare(a.getDbIndex(), b.getDbIndex()))
+            .thenComparing((a, b) -> NULLS_FIRST.compare(a.getStart(), b.getStart()))
+            .thenComparing((a, b) -> NULLS_FIRST.compare(a.getSubmit(), b.getSubmit()))
+            .thenComparing((a, b) -> NULLS_FIRST.compare(a.getTime(), b.getTime()));
+
+    private Identities() {}
+
+    /** The row with this submit time. After a resize, that is the time of the resize. */
+    static Identity row(long submit, @Nullable Long dbIndex) {
+        return new Identity(Role.ROW, submit, dbIndex, null, null);
+    }
+
+    /**
+     * For a source that keeps the first submit time after a resize, and has the time of the resize in another field:
+     * a later DBD_JOB_START in its eligible time, jobcomp in its start. If the job was not resized then, it is ignored.
+     */
+    static Identity rowOrResizedAt(long submit, @Nullable Long dbIndex, long time) {
+        return new Identity(Role.ROW, submit, dbIndex, null, time > submit ? time : null);
+    }
+
+    /** The row that a resize at this time closed. */
+    static Identity closedByResize(long time, @Nullable Long dbIndex) {
+        return new Identity(Role.RESIZE_END, null, dbIndex, null, time);
+    }
+
+    /** A row whose submit time was not given. */
+    static Identity started(@Nullable Long start, @Nullable Long dbIndex, @Nullable Long end) {
+        return new Identity(Role.STARTED, null, dbIndex, start, start == null ? end : null);
+    }
+
+    static Identity hook(Role role, long called, @Nullable Long start, @Nullable Long dbIndex) {
+        return new Identity(role, null, dbIndex, start, called);
+    }
+
+    static Identity check(@Nullable Long submit, @Nullable Long start) {
+        return new Identity(Role.CHECK, submit, null, start, null);
+    }
+
+    /** The earliest time that the identity names. */
+    static long anchor(Identity identity) {
+        Long time = identity.getSubmit() != null ? identity.getSubmit() : identity.getStart();
+        return time != null ? time : Objects.requireNonNullElse(identity.getTime(), 0L);
+    }
+}

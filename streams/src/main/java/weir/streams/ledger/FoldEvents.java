@@ -1,0 +1,242 @@
+package weir.streams.ledger;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.streams.KeyValue;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.ProcessorSupplier;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.state.KeyValueStore;
+import weir.schemas.Events;
+import weir.schemas.Runs;
+import weir.schemas.avro.DbdFlushJobs;
+import weir.schemas.avro.Event;
+import weir.schemas.avro.Run;
+import weir.schemas.avro.Tick;
+import weir.schemas.serde.StateSerde;
+import weir.streams.avro.JobHistory;
+import weir.streams.avro.LedgerState;
+import weir.streams.avro.StepHistory;
+import weir.streams.fold.Change;
+import weir.streams.fold.JobFold;
+import weir.streams.ledger.JobPages.Page;
+import weir.streams.store.Stage;
+import weir.streams.store.StateStores;
+import weir.streams.store.Sweep;
+import weir.streams.store.Unreadable;
+
+/** Folds each event into its job's history, and passes on only what visibly changed. */
+final class FoldEvents {
+    private static final String HISTORIES = "job-histories";
+    private static final String STEPS = "step-histories";
+    private static final String STATE = "ledger-state";
+    private static final int PAGES_AT_ONCE = 1000;
+
+    private final ProcessorContext<String, Change> context;
+    private final Decoder decoder;
+    private final LedgerTopology.Settings settings;
+    private final LedgerTopology.Listener listener;
+    private final KeyValueStore<String, JobHistory> histories;
+    private final KeyValueStore<String, LedgerState> states;
+    private final JobPages pages;
+    private final StoredSteps steps;
+    private final LedgerState state;
+
+    private interface Decoder {
+        Event decode(Record<String, byte[]> record);
+    }
+
+    private FoldEvents(
+            ProcessorContext<String, Change> context,
+            Decoder decoder,
+            LedgerTopology.Settings settings,
+            LedgerTopology.Listener listener) {
+        this.context = context;
+        this.decoder = decoder;
+        this.settings = settings;
+        this.listener = listener;
+        histories = context.getStateStore(HISTORIES);
+        states = context.getStateStore(STATE);
+        pages = new JobPages(histories);
+        steps = new StoredSteps(context.getStateStore(STEPS));
+        var stored = states.get(STATE);
+        state = stored != null ? stored : new LedgerState(0L, new HashMap<>(), null);
+        context.schedule(Duration.ofMillis(100), PunctuationType.WALL_CLOCK_TIME, now -> publishWithheld());
+        Sweep.schedule(context, histories, this::expire);
+    }
+
+    static ProcessorSupplier<String, byte[], String, Change> supplier(
+            String topic, Serde<Event> serde, LedgerTopology.Settings settings, LedgerTopology.Listener listener) {
+        var deserializer = serde.deserializer();
+        return Stage.of(
+                Set.of(
+                        StateStores.onDisk(HISTORIES, JobHistory.class),
+                        StateStores.onDisk(STEPS, StepHistory.class),
+                        StateStores.inMemory(STATE, StateSerde.of(LedgerState.class))),
+                context -> new FoldEvents(
+                        context,
+                        record -> deserializer.deserialize(topic, record.headers(), record.value()),
+                        settings,
+                        listener)::process);
+    }
+
+    private void process(Record<String, byte[]> record) {
+        if (record.value() == null) {
+            return;
+        }
+        Event event;
+        JobFold.Reading reading;
+        try {
+            event = decoder.decode(record);
+            reading = event.getBody() instanceof Tick || event.getBody() instanceof DbdFlushJobs
+                    ? null
+                    : new JobFold.Reading(event);
+        } catch (RuntimeException unreadable) {
+            var rejected = Unreadable.reject(context, unreadable, record.value());
+            emit("", new Change.Refused(rejected), record.timestamp());
+            return;
+        }
+        if (reading != null) {
+            listener.folded(event.getBody().getClass().getSimpleName(), fold(event, reading, record.timestamp()));
+        } else if (event.getBody() instanceof DbdFlushJobs flush) {
+            flush(event.getCluster(), flush.getEventTime());
+        } else {
+            tick(event.getStamp(), record.timestamp());
+        }
+    }
+
+    private boolean fold(Event event, JobFold.Reading reading, long heard) {
+        var page = pages.at(event.getCluster(), event.getJobId(), reading.time());
+        var history = page.history();
+        var fold = foldOf(page);
+        history.setHeard(Math.max(history.getHeard(), heard));
+        boolean changed = true;
+        if (replaying() || history.getWithheld()) {
+            fold.add(reading, change -> {});
+            history.setWithheld(true);
+            if (!replaying()) {
+                release(page, fold);
+            }
+        } else {
+            var before = fold.runs();
+            fold.add(reading, change -> emit(page.job(), change, heard));
+            changed = publish(page, before, fold.runs());
+        }
+        pages.save(page, fold);
+        return changed;
+    }
+
+    private boolean publish(Page page, Map<String, Run> before, Map<String, Run> after) {
+        var changes = new ArrayList<Change>();
+        after.forEach((key, run) -> {
+            if (!Objects.equals(before.get(key), run)) {
+                changes.add(new Change.OfRun(key, before.get(key), run));
+            }
+        });
+        before.forEach((key, run) -> {
+            if (!after.containsKey(key)) {
+                changes.add(new Change.OfRun(key, run, null));
+            }
+        });
+        changes.forEach(change -> emit(page.job(), change, page.history().getHeard()));
+        return !changes.isEmpty();
+    }
+
+    private void tick(long stamp, long heard) {
+        if (stamp > state.getTick()) {
+            boolean wasReplaying = replaying();
+            state.setTick(stamp);
+            if (wasReplaying && !replaying()) {
+                state.setWithheldFrom("");
+            }
+            states.put(STATE, state);
+        }
+        if (!replaying()) {
+            emit("", new Change.OfTick(Events.secondOf(stamp)), heard);
+        }
+    }
+
+    /** slurmctld has lost its jobs. That is rare enough to go through the cluster's whole history for the open ones. */
+    private void flush(String cluster, long time) {
+        var earlier = List.copyOf(flushes(cluster));
+        if (earlier.contains(time)) {
+            return;
+        }
+        var all = new ArrayList<>(earlier);
+        all.add(time);
+        Collections.sort(all);
+        state.getFlushes().put(cluster, all);
+        states.put(STATE, state);
+        StateStores.forEach(histories, cluster + "/", (key, history) -> {
+            var page = Page.stored(key, history);
+            if (!history.getWithheld() && JobFold.mayBeOpen(history)) {
+                publish(
+                        page,
+                        new JobFold(cluster, page.jobId(), history, steps, earlier).runs(),
+                        foldOf(page).runs());
+            }
+        });
+    }
+
+    private boolean replaying() {
+        return state.getTick() < settings.replayUntil();
+    }
+
+    private void publishWithheld() {
+        String from = state.getWithheldFrom();
+        if (from == null) {
+            return;
+        }
+        var slice = StateStores.page(histories, from, PAGES_AT_ONCE);
+        for (var entry : slice) {
+            if (entry.value.getWithheld()) {
+                var page = Page.stored(entry.key, entry.value);
+                release(page, foldOf(page));
+                histories.put(entry.key, entry.value);
+            }
+        }
+        state.setWithheldFrom(
+                slice.size() < PAGES_AT_ONCE ? null : StateStores.after(slice.get(PAGES_AT_ONCE - 1).key));
+        states.put(STATE, state);
+    }
+
+    private void release(Page page, JobFold fold) {
+        page.history().setWithheld(false);
+        fold.publishSteps(change -> emit(page.job(), change, page.history().getHeard()));
+        publish(page, Map.of(), fold.runs());
+    }
+
+    /** Writes no tombstone, so that expiry deletes nothing from a sink. */
+    private void expire(KeyValue<String, JobHistory> entry, long now) {
+        if (entry.value.getWithheld()
+                || now - entry.value.getHeard() < settings.retention().toMillis()) {
+            return;
+        }
+        var page = Page.stored(entry.key, entry.value);
+        if (foldOf(page).runs().values().stream().allMatch(Runs::ended) && pages.remove(page)) {
+            for (String runKey : entry.value.getStepTotals().keySet()) {
+                steps.ofRun(runKey).keySet().forEach(stepId -> steps.put(runKey, stepId, null));
+            }
+        }
+    }
+
+    private JobFold foldOf(Page page) {
+        return new JobFold(page.cluster(), page.jobId(), page.history(), steps, flushes(page.cluster()));
+    }
+
+    private List<Long> flushes(String cluster) {
+        return state.getFlushes().getOrDefault(cluster, List.of());
+    }
+
+    private void emit(String job, Change change, long heard) {
+        context.forward(new Record<>(job, change, heard));
+    }
+}
