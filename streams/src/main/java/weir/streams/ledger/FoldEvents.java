@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -28,6 +27,7 @@ import weir.streams.avro.StepHistory;
 import weir.streams.fold.Change;
 import weir.streams.fold.JobFold;
 import weir.streams.ledger.JobPages.Page;
+import weir.streams.store.Decoder;
 import weir.streams.store.Stage;
 import weir.streams.store.StateStores;
 import weir.streams.store.Sweep;
@@ -41,7 +41,7 @@ final class FoldEvents {
     private static final int PAGES_AT_ONCE = 1000;
 
     private final ProcessorContext<String, Change> context;
-    private final Decoder decoder;
+    private final Decoder<Event> decoder;
     private final LedgerTopology.Settings settings;
     private final LedgerTopology.Listener listener;
     private final KeyValueStore<String, JobHistory> histories;
@@ -50,13 +50,9 @@ final class FoldEvents {
     private final StoredSteps steps;
     private final LedgerState state;
 
-    private interface Decoder {
-        Event decode(Record<String, byte[]> record);
-    }
-
     private FoldEvents(
             ProcessorContext<String, Change> context,
-            Decoder decoder,
+            Decoder<Event> decoder,
             LedgerTopology.Settings settings,
             LedgerTopology.Listener listener) {
         this.context = context;
@@ -74,18 +70,13 @@ final class FoldEvents {
     }
 
     static ProcessorSupplier<String, byte[], String, Change> supplier(
-            String topic, Serde<Event> serde, LedgerTopology.Settings settings, LedgerTopology.Listener listener) {
-        var deserializer = serde.deserializer();
+            Decoder<Event> decoder, LedgerTopology.Settings settings, LedgerTopology.Listener listener) {
         return Stage.of(
                 Set.of(
                         StateStores.onDisk(HISTORIES, JobHistory.class),
                         StateStores.onDisk(STEPS, StepHistory.class),
                         StateStores.inMemory(STATE, StateSerde.of(LedgerState.class))),
-                context -> new FoldEvents(
-                        context,
-                        record -> deserializer.deserialize(topic, record.headers(), record.value()),
-                        settings,
-                        listener)::process);
+                context -> new FoldEvents(context, decoder, settings, listener)::process);
     }
 
     private void process(Record<String, byte[]> record) {

@@ -10,6 +10,7 @@ import org.apache.kafka.streams.kstream.Named;
 import weir.schemas.Topics;
 import weir.schemas.serde.TopicSerdes;
 import weir.streams.fold.Change;
+import weir.streams.store.Decoder;
 import weir.streams.store.Outlet;
 import weir.streams.usage.UsageSteps;
 
@@ -31,13 +32,11 @@ public final class LedgerTopology {
 
     public static Topology build(Topics topics, TopicSerdes serdes, Settings settings, Listener listener) {
         var builder = new StreamsBuilder();
-        var events = serdes.of(topics.events());
+        var events = Decoder.of(topics.events(), serdes);
         var changes = builder.stream(
                         topics.events().name(),
                         Consumed.with(Serdes.String(), Serdes.ByteArray()).withName("events"))
-                .process(
-                        FoldEvents.supplier(topics.events().name(), events, settings, listener),
-                        Named.as("fold-events"));
+                .process(FoldEvents.supplier(events, settings, listener), Named.as("fold-events"));
 
         Outlet.to(
                 changes,
@@ -63,7 +62,8 @@ public final class LedgerTopology {
                         (job, change) -> change instanceof Change.OfRun || change instanceof Change.OfTick,
                         Named.as("runs-and-ticks")),
                 topics,
-                serdes);
+                serdes,
+                settings.retention());
         return builder.build();
     }
 }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.function.IntConsumer;
 import java.util.function.ObjLongConsumer;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.processor.PunctuationType;
@@ -28,11 +29,14 @@ public final class Timers {
     private final TreeSet<Timer> byTime =
             new TreeSet<>(Comparator.comparingLong(Timer::due).thenComparing(Timer::key));
 
-    /** {@code onDue} gets the key and the time. The timer is gone by then, and may be set again. */
-    public Timers(ProcessingContext context, String storeName, ObjLongConsumer<String> onDue) {
+    /** {@code onDue} gets the key and the time. The timer is gone by then, and may be set again. {@code gauge} is kept told how many are set. */
+    public Timers(ProcessingContext context, String storeName, ObjLongConsumer<String> onDue, IntConsumer gauge) {
         store = context.getStateStore(storeName);
         StateStores.forEach(store, "", (key, due) -> byTime.add(new Timer(due, key)));
-        context.schedule(RESOLUTION, PunctuationType.WALL_CLOCK_TIME, now -> fire(now, onDue));
+        context.schedule(RESOLUTION, PunctuationType.WALL_CLOCK_TIME, now -> {
+            fire(now, onDue);
+            gauge.accept(byTime.size());
+        });
     }
 
     public static StoreBuilder<KeyValueStore<String, Long>> store(String name) {
@@ -64,10 +68,6 @@ public final class Timers {
             StateStores.forEach(store, prefix, (key, due) -> keys.add(key));
         }
         return keys;
-    }
-
-    public int size() {
-        return byTime.size();
     }
 
     private void fire(long now, ObjLongConsumer<String> onDue) {

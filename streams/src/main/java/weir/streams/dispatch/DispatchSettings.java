@@ -1,0 +1,25 @@
+package weir.streams.dispatch;
+
+import java.time.Duration;
+
+/**
+ * @param window how long lookups gather before they are asked for together
+ * @param mailDeadline how long a mail waits for its figures
+ * @param accounting there is an accounting source to ask
+ * @param statistics there is a Prometheus to ask
+ */
+public record DispatchSettings(
+        Duration window,
+        Duration mailDeadline,
+        Duration retention,
+        boolean accounting,
+        boolean statistics,
+        boolean writeBack) {
+
+    private static final int MOST_DOUBLINGS = 20;
+
+    /** In milliseconds: one window after the first lookup, and twice as long after each that follows. */
+    long pauseAfter(int lookups) {
+        return Math.max(1000, window.toMillis()) << Math.min(MOST_DOUBLINGS, Math.max(0, lookups - 1));
+    }
+}
