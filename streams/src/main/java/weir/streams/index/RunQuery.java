@@ -1,0 +1,68 @@
+package weir.streams.index;
+
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+import weir.schemas.slurm.JobState;
+
+/**
+ * Which runs to list, by sacct's rules. An empty collection does not restrict.
+ *
+ * @param users names and uids
+ * @param duplicates every matching run of a job id, not only the latest
+ * @param filter conditions that the index cannot use to read less
+ */
+public record RunQuery(
+        Window window,
+        List<JobRef> jobs,
+        Set<String> users,
+        Set<JobState> states,
+        boolean duplicates,
+        Predicate<Run> filter) {
+
+    /** Every run that was eligible or running in the window. */
+    public static RunQuery during(Window window) {
+        return new RunQuery(window, List.of(), Set.of(), Set.of(), true, run -> true);
+    }
+
+    /** Every run of these jobs. */
+    public static RunQuery of(List<JobRef> jobs) {
+        return new RunQuery(Window.ALWAYS, jobs, Set.of(), Set.of(), true, run -> true);
+    }
+
+    public RunQuery byUsers(Set<String> namesOrUids) {
+        return new RunQuery(window, jobs, namesOrUids, states, duplicates, filter);
+    }
+
+    public RunQuery inStates(Set<JobState> wanted) {
+        return new RunQuery(window, jobs, users, wanted, duplicates, filter);
+    }
+
+    public RunQuery latestOnly() {
+        return new RunQuery(window, jobs, users, states, false, filter);
+    }
+
+    public RunQuery where(Predicate<Run> condition) {
+        return new RunQuery(window, jobs, users, states, duplicates, filter.and(condition));
+    }
+
+    public boolean matches(Run run) {
+        return (duplicates || Runs.state(run) != JobState.REVOKED)
+                && (jobs.isEmpty() || jobs.stream().anyMatch(job -> job.names(run)))
+                && (users.isEmpty() || Keys.owners(run).stream().anyMatch(users::contains))
+                && inWindow(run)
+                && filter.test(run);
+    }
+
+    private boolean inWindow(Run run) {
+        var times = RunTimes.of(run);
+        if (!states.isEmpty()) {
+            return states.stream().anyMatch(state -> times.wasIn(state, run, window));
+        }
+        // A job that is asked for by id is shown even if it was never eligible.
+        long from = jobs.isEmpty() ? times.eligible() : times.since();
+        return from < window.end() && times.end() >= window.start();
+    }
+}
