@@ -3,9 +3,11 @@ package weir.deploy.query;
 import java.util.List;
 import weir.deploy.config.Setting;
 import weir.deploy.service.Feature;
+import weir.deploy.service.Role;
 import weir.deploy.service.Service;
+import weir.streams.index.RunIndex;
 
-/** The Query part of the service. */
+/** Keeps the query index, offers it to later features, and answers job queries from it. */
 public final class QueryFeature implements Feature {
     @Override
     public List<Setting<?>> settings() {
@@ -13,5 +15,21 @@ public final class QueryFeature implements Feature {
     }
 
     @Override
-    public void start(Service service) {}
+    public void start(Service service) {
+        if (!service.has(Role.API)) {
+            return;
+        }
+        var follower = new Follower(service);
+        follower.start();
+        service.provide(Follower.class, follower);
+        service.provide(RunIndex.class, follower.index());
+        service.readyWhen("the query index", follower::isCurrent);
+        service.status().add("query index", follower::status);
+
+        var routes = new JobRoutes(service, follower);
+        service.http().get("/api/v1/jobs", routes::list);
+        service.http().get("/api/v1/jobs/{id}", routes::one);
+        service.http().get("/api/v1/columns", request -> request.result(String.join("\n", Columns.names()) + "\n"));
+        service.http().describe(QueryFeature.class, "openapi.yaml");
+    }
 }

@@ -16,7 +16,12 @@ import weir.schemas.slurm.TaskSet;
  * @param id the job id or, for a SLUID, the db_index
  */
 public record JobRef(
-        String text, long id, boolean sluid, @Nullable BitSet tasks, @Nullable Long hetOffset, @Nullable String step) {
+        String text,
+        long id,
+        boolean sluid,
+        @Nullable BitSet tasks,
+        @Nullable Long hetOffset,
+        @Nullable String step) {
     private static final long LARGEST_JOB_ID = 0xFFFF_FFFFL;
     private static final Pattern FORM = Pattern.compile("(?:(s[0-9A-Za-z]{13})|(\\d{1,10})"
             + "(?:_(\\d{1,7}|\\[[-,:%\\d]+])|_\\*|\\+(\\d{1,9}))?)"

@@ -67,7 +67,8 @@ public final class RunIndex implements AutoCloseable {
     }
 
     public Optional<Run> run(String runKey) {
-        return store.read(view -> Optional.ofNullable(view.get(Keys.run(runKey))).map(RUNS::decode));
+        return store.read(
+                view -> Optional.ofNullable(view.get(Keys.run(runKey))).map(RUNS::decode));
     }
 
     /** The attempts of one raw job id in every cluster, oldest first. */
@@ -129,9 +130,17 @@ public final class RunIndex implements AutoCloseable {
         store.write((batch, before) -> {
             for (var run : runs.entrySet()) {
                 byte[] stored = before.get(Keys.run(run.getKey()));
-                var change = new RunChange(run.getKey(), stored == null ? null : RUNS.decode(stored), run.getValue().value());
+                var change = new RunChange(
+                        run.getKey(),
+                        stored == null ? null : RUNS.decode(stored),
+                        run.getValue().value());
                 write(change, batch);
-                putOrDelete(batch, Keys.heard(run.getKey()), change.after() == null ? null : Keys.number(run.getValue().millis()));
+                putOrDelete(
+                        batch,
+                        Keys.heard(run.getKey()),
+                        change.after() == null
+                                ? null
+                                : Keys.number(run.getValue().millis()));
                 changes.add(change);
             }
             batch.put(JOBS_OFFSETS, encode(next));
@@ -158,7 +167,8 @@ public final class RunIndex implements AutoCloseable {
      * because a sink that keeps history would obey it. Listeners are not told.
      */
     public void expire(long horizonMillis) {
-        for (Optional<byte[]> from = Optional.of(Keys.HEARD); from.isPresent() && !Thread.currentThread().isInterrupted(); ) {
+        for (Optional<byte[]> from = Optional.of(Keys.HEARD);
+                from.isPresent() && !Thread.currentThread().isInterrupted(); ) {
             from = expirePage(from.get(), horizonMillis);
         }
     }

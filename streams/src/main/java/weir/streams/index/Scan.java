@@ -173,7 +173,8 @@ public final class Scan implements Iterator<Run> {
     private boolean hasLater(Store.View view, Run run, long jobId, Predicate<Run> condition) throws RocksDBException {
         // A scrontab entry gives one id thousands of runs, so stop at the first that settles the matter.
         RocksIterator entries = view.range(
-                Keys.runsSince(jobId, run.getCluster(), RunKey.parse(run.getRunKey()).time()),
+                Keys.runsSince(
+                        jobId, run.getCluster(), RunKey.parse(run.getRunKey()).time()),
                 Keys.beyond(Keys.runs(jobId, run.getCluster())));
         for (; entries.isValid(); entries.next()) {
             examined++;

@@ -164,8 +164,7 @@ public final class Store implements AutoCloseable {
     }
 
     private UncheckedIOException failure(RocksDBException e) {
-        return new UncheckedIOException(
-                "the index in " + directory + " failed: " + e.getMessage(), new IOException(e));
+        return new UncheckedIOException("the index in " + directory + " failed: " + e.getMessage(), new IOException(e));
     }
 
     public static final class View implements AutoCloseable {
@@ -187,8 +186,8 @@ public final class Store implements AutoCloseable {
         /** Stands at the first key not before {@code from}, and ends before {@code until}. */
         public RocksIterator range(byte[] from, byte[] until) {
             Slice bound = own(new Slice(until));
-            RocksIterator entries = own(db.newIterator(
-                    own(new ReadOptions()).setSnapshot(snapshot).setIterateUpperBound(bound)));
+            RocksIterator entries = own(
+                    db.newIterator(own(new ReadOptions()).setSnapshot(snapshot).setIterateUpperBound(bound)));
             entries.seek(from);
             return entries;
         }

@@ -55,7 +55,11 @@ class RunIndexTest {
     void slurmsPerformanceFixtureIsAnsweredWithoutReadingItsHistory() {
         Run old = completed(1, B - 10 * DAY, B - 10 * DAY + 100).build();
         for (long first = 1; first <= 100_000; first += 5000) {
-            put(index, LongStream.range(first, first + 5000).mapToObj(id -> copy(old, id)).toList());
+            put(
+                    index,
+                    LongStream.range(first, first + 5000)
+                            .mapToObj(id -> copy(old, id))
+                            .toList());
         }
         put(
                 index,
@@ -106,7 +110,8 @@ class RunIndexTest {
         for (int round = 0; round < 150; round++) {
             long start = B - DAY + random.nextLong(9 * DAY);
             var query = RunQuery.during(new Window(start, start + 1 + lives[random.nextInt(lives.length)]))
-                    .byUsers(List.of(Set.<String>of(), Set.of("u1"), Set.of("u2", "1001")).get(random.nextInt(3)))
+                    .byUsers(List.of(Set.<String>of(), Set.of("u1"), Set.of("u2", "1001"))
+                            .get(random.nextInt(3)))
                     .inStates(List.of(Set.<JobState>of(), states("S"), states("R"), states("PD,CD"))
                             .get(random.nextInt(4)));
 
@@ -176,7 +181,9 @@ class RunIndexTest {
     void aRestartGoesOnFromTheOffsetsStoredWithTheData() throws InterruptedException {
         Run run = running(1, B, B).build();
         var steps = new HashMap<String, Heard<Step>>();
-        List.of("10", "batch", "2").forEach(id -> steps.put(run.getRunKey() + "/" + id, new Heard<>(step(run, id).build(), 0)));
+        List.of("10", "batch", "2")
+                .forEach(id -> steps.put(
+                        run.getRunKey() + "/" + id, new Heard<>(step(run, id).build(), 0)));
         ends = new Offsets(Map.of(0, 5L, 3, 9L), Map.of(1, 3L));
         assertThat(index.awaitCaughtUp(Duration.ofMillis(1))).isFalse();
         index.applyRuns(Map.of(run.getRunKey(), new Heard<>(run, 0)), ends.jobs());
@@ -197,7 +204,8 @@ class RunIndexTest {
         Run imported = completed(5000, B - 999 * DAY, B - 998 * DAY).build();
         put(index, LongStream.range(1, 2500).mapToObj(id -> copy(old, id)).toList());
         put(index, running(4000, B, B));
-        index.applySteps(Map.of(old.getRunKey() + "/0", new Heard<>(step(old, "0").build(), 0)), Map.of());
+        index.applySteps(
+                Map.of(old.getRunKey() + "/0", new Heard<>(step(old, "0").build(), 0)), Map.of());
         index.applyRuns(Map.of(imported.getRunKey(), new Heard<>(imported, 1000 * (B + DAY))), Map.of());
 
         index.expire(1000 * (B + 1));
@@ -259,7 +267,9 @@ class RunIndexTest {
     }
 
     private List<Long> ids(String jobs) {
-        return index.query(RunQuery.of(JobRef.parseList(jobs))).stream().map(Run::getJobId).toList();
+        return index.query(RunQuery.of(JobRef.parseList(jobs))).stream()
+                .map(Run::getJobId)
+                .toList();
     }
 
     private void assertCheap(RunQuery query, Long... jobs) {

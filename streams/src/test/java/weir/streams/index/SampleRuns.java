@@ -71,6 +71,7 @@ public final class SampleRuns {
     }
 
     public static void remove(RunIndex index, Run run) {
-        index.applyRuns(Map.of(run.getRunKey(), new Heard<>(null, 0)), index.offsets().jobs());
+        index.applyRuns(
+                Map.of(run.getRunKey(), new Heard<>(null, 0)), index.offsets().jobs());
     }
 }
