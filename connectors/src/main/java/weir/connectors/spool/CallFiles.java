@@ -86,7 +86,8 @@ public final class CallFiles implements SpoolFormat {
     }
 
     static byte[] encode(Call call) {
-        var fields = new ArrayList<>(List.of(MAGIC, String.valueOf(call.arguments().size())));
+        var fields =
+                new ArrayList<>(List.of(MAGIC, String.valueOf(call.arguments().size())));
         fields.addAll(call.arguments());
         call.env().forEach((name, value) -> fields.add(name + "=" + value));
         fields.add(END);

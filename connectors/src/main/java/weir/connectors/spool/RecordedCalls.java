@@ -36,9 +36,14 @@ public final class RecordedCalls {
             arguments.remove(0);
         }
         var env = new HashMap<String, String>();
-        line.path("env").properties().forEach(variable -> env.put(variable.getKey(), variable.getValue().asText()));
+        line.path("env")
+                .properties()
+                .forEach(variable ->
+                        env.put(variable.getKey(), variable.getValue().asText()));
         env.remove("PATH");
-        long micros = line.has("time_us") ? line.get("time_us").asLong() : Math.round(line.required("time").asDouble() * 1e6);
+        long micros = line.has("time_us")
+                ? line.get("time_us").asLong()
+                : Math.round(line.required("time").asDouble() * 1e6);
         return new Call(Instant.EPOCH.plus(micros, ChronoUnit.MICROS), arguments, env);
     }
 }
