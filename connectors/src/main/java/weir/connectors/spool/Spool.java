@@ -7,7 +7,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,7 +18,7 @@ import java.util.UUID;
 /** The directory in which the hook and the relay leave files. Hidden files and subdirectories are not part of it. */
 public record Spool(Path dir) {
     /** A file that waits, as it was when listed. */
-    public record Entry(Path path, Instant modified, long size, String owner, boolean regular) {
+    public record Entry(Path path, Instant modified, long size, boolean regular) {
         String name() {
             return path.getFileName().toString();
         }
@@ -41,13 +41,12 @@ public record Spool(Path dir) {
                 dir, path -> !path.getFileName().toString().startsWith("."))) {
             for (Path path : paths) {
                 try {
-                    var file = Files.readAttributes(path, PosixFileAttributes.class, NOFOLLOW_LINKS);
+                    var file = Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
                     if (!file.isDirectory()) {
                         entries.add(new Entry(
                                 path,
                                 file.lastModifiedTime().toInstant(),
                                 file.size(),
-                                file.owner().getName(),
                                 file.isRegularFile()));
                     }
                 } catch (NoSuchFileException e) {

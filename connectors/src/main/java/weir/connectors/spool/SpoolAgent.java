@@ -16,7 +16,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
-import java.time.Clock;
+import java.time.InstantSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -64,7 +64,7 @@ public final class SpoolAgent {
     private final Set<String> writers;
     private final List<SpoolFormat> formats;
     private final Log kafka;
-    private final Clock clock;
+    private final InstantSource clock;
     private final Counter files;
     private final Map<Path, Unfinished> unfinished = new HashMap<>();
     private final Map<Path, Fault> faults = new HashMap<>();
@@ -77,7 +77,7 @@ public final class SpoolAgent {
             Set<String> writers,
             List<SpoolFormat> formats,
             Log kafka,
-            Clock clock,
+            InstantSource clock,
             PrometheusRegistry metrics) {
         this.spool = spool;
         this.writers = Set.copyOf(writers);
@@ -155,7 +155,7 @@ public final class SpoolAgent {
         if (!file.regular()) {
             return Optional.of(reject(file, "it is not a regular file", new byte[0], true));
         }
-        String owner = file.owner();
+        String owner = Files.getOwner(file.path(), NOFOLLOW_LINKS).getName();
         if (!writers.contains(owner)
                 && !List.of("root", spoolOwner, System.getProperty("user.name")).contains(owner)) {
             // Without its content, which a retry of the rejected record would let in after all.
