@@ -44,10 +44,7 @@ public record Spool(Path dir) {
                     var file = Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
                     if (!file.isDirectory()) {
                         entries.add(new Entry(
-                                path,
-                                file.lastModifiedTime().toInstant(),
-                                file.size(),
-                                file.isRegularFile()));
+                                path, file.lastModifiedTime().toInstant(), file.size(), file.isRegularFile()));
                     }
                 } catch (NoSuchFileException e) {
                     // Taken since the listing began.

@@ -12,20 +12,23 @@ import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
 class CallFilesTest {
-    private static final Call CALL = new Call(Instant.EPOCH, List.of("-s", "end", "A=b"), Map.of("SLURM_JOB_NAME", "é|,\"\nend", "SLURM_JOB_ID", "7"));
+    private static final Call CALL = new Call(
+            Instant.EPOCH, List.of("-s", "end", "A=b"), Map.of("SLURM_JOB_NAME", "é|,\"\nend", "SLURM_JOB_ID", "7"));
 
     @Test
     void fileIsHandedOverByItsLastByteAndNoSooner() throws DamagedFileException {
         byte[] whole = CallFiles.encode(CALL);
 
         for (int length = 0; length < whole.length; length++) {
-            assertThat(CallFiles.decode(Arrays.copyOf(whole, length), Instant.EPOCH)).isEmpty();
+            assertThat(CallFiles.decode(Arrays.copyOf(whole, length), Instant.EPOCH))
+                    .isEmpty();
         }
         assertThat(CallFiles.decode(whole, Instant.EPOCH)).contains(CALL);
     }
 
     @Property(seed = "1", tries = 1000)
-    void changedByteIsNeverReadAsTheSameCallAndNeverCrashes(@ForAll @IntRange(max = 999) int place, @ForAll @IntRange(min = 1, max = 255) int flip) {
+    void changedByteIsNeverReadAsTheSameCallAndNeverCrashes(
+            @ForAll @IntRange(max = 999) int place, @ForAll @IntRange(min = 1, max = 255) int flip) {
         byte[] bytes = CallFiles.encode(CALL);
         bytes[place % bytes.length] ^= (byte) flip;
 

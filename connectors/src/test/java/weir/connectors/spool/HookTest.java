@@ -22,7 +22,8 @@ import weir.schemas.testing.Checkout;
 /** The real script, run as slurmctld runs it: with no PATH. Debian's sh is dash, and Red Hat's is bash. */
 class HookTest {
     private static final String HOOK = Checkout.path("deploy/hooks/weir-hook").toString();
-    private static final Map<String, String> EPILOG = Map.of("SLURM_JOB_ID", "7", "SLURM_SCRIPT_CONTEXT", "epilog_slurmctld");
+    private static final Map<String, String> EPILOG =
+            Map.of("SLURM_JOB_ID", "7", "SLURM_SCRIPT_CONTEXT", "epilog_slurmctld");
 
     @TempDir
     Path dir;
@@ -50,19 +51,31 @@ class HookTest {
                 recorded.env().forEach((name, value) -> script.append(quoted(name + "=" + value)));
                 script.append(' ').append(shell).append(quoted(HOOK));
                 recorded.arguments().forEach(argument -> script.append(quoted(argument)));
-                run(Map.of(), "/bin/sh", Files.writeString(dir.resolve("call"), script).toString());
+                run(
+                        Map.of(),
+                        "/bin/sh",
+                        Files.writeString(dir.resolve("call"), script).toString());
 
-                assertThat(takeCalls()).singleElement().satisfies(call -> assertThat(call.at(recorded.time())).isEqualTo(recorded));
+                assertThat(takeCalls())
+                        .singleElement()
+                        .satisfies(call -> assertThat(call.at(recorded.time())).isEqualTo(recorded));
             }
         }
     }
 
     @Test
     void nameWithInvalidUtf8AndShellCodeStaysText() throws Exception {
-        run(EPILOG, "/bin/sh", "-c", "SLURM_JOB_NAME=$(printf 'a\\377$(exit 9)\"\\n`b` *\\303') exec \"$0\" '' end", HOOK);
+        run(
+                EPILOG,
+                "/bin/sh",
+                "-c",
+                "SLURM_JOB_NAME=$(printf 'a\\377$(exit 9)\"\\n`b` *\\303') exec \"$0\" '' end",
+                HOOK);
 
         assertThat(takeCalls()).singleElement().satisfies(call -> {
-            assertThat(call.env()).containsEntry("SLURM_JOB_NAME", "a\uFFFD$(exit 9)\"\n`b` *\uFFFD").containsAllEntriesOf(EPILOG);
+            assertThat(call.env())
+                    .containsEntry("SLURM_JOB_NAME", "a\uFFFD$(exit 9)\"\n`b` *\uFFFD")
+                    .containsAllEntriesOf(EPILOG);
             assertThat(call.arguments()).containsExactly("", "end");
         });
     }
@@ -75,7 +88,8 @@ class HookTest {
 
         Path file = new Spool(spool).list().get(0).path();
         assertThat(Files.readString(file)).contains("SLURM_JOB_ID=7").doesNotContain("hunter2");
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file))).isEqualTo("rw-r-----");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+                .isEqualTo("rw-r-----");
     }
 
     @Test
@@ -86,10 +100,11 @@ class HookTest {
         assertThat(takeCalls()).flatExtracting(Call::arguments).containsExactlyInAnyOrder("1", "2", "3", "4", "5");
     }
 
-    @Test
-    void missingSpoolGoesToSyslog() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"/bin/sh", "/bin/bash --posix"})
+    void missingSpoolGoesToSyslog(String shell) throws Exception {
         Files.delete(spool);
-        run(withLogger(), HOOK);
+        run(withLogger(), "/bin/sh", "-c", "exec " + shell + " \"$0\"", HOOK);
 
         assertThat(dir.resolve("logged")).content().contains("lost a call for job 7", spool.toString());
     }
@@ -99,7 +114,9 @@ class HookTest {
         run(withLogger(), "/bin/sh", "-c", "ulimit -f 1; exec \"$0\" \"$1\"", HOOK, "x".repeat(2000));
 
         assertThat(dir.resolve("logged")).content().contains("lost a call for job 7");
-        assertThat(new Spool(spool).list()).singleElement().satisfies(file -> assertThat(CallFiles.read(file.path())).isEmpty());
+        assertThat(new Spool(spool).list())
+                .singleElement()
+                .satisfies(file -> assertThat(CallFiles.read(file.path())).isEmpty());
     }
 
     private Map<String, String> withLogger() throws IOException {

@@ -19,10 +19,16 @@ class MailCallsTest {
 
     @Test
     void commaInTheJobName() {
-        MailRequest request = parse("Slurm Job_id=7002 Name=1,3-diol-Zn2+ Ended, Run time 00:10:00, COMPLETED, ExitCode 0", Map.of());
+        MailRequest request =
+                parse("Slurm Job_id=7002 Name=1,3-diol-Zn2+ Ended, Run time 00:10:00, COMPLETED, ExitCode 0", Map.of());
 
         assertThat(request)
-                .extracting(MailRequest::getCluster, MailRequest::getJobId, MailRequest::getJobName, MailRequest::getType, MailRequest::getState)
+                .extracting(
+                        MailRequest::getCluster,
+                        MailRequest::getJobId,
+                        MailRequest::getJobName,
+                        MailRequest::getType,
+                        MailRequest::getState)
                 .containsExactly("fallback", 7002L, "1,3-diol-Zn2+", MailType.ENDED, "COMPLETED");
     }
 
@@ -30,16 +36,32 @@ class MailCallsTest {
     void environmentOverrulesTheSubject() {
         MailRequest request = parse(
                 "Slurm Job_id=1 Name=x Ended, Run time 00:00:01, COMPLETED",
-                Map.of("SLURM_CLUSTER_NAME", "alpha", "SLURM_JOB_ID", "25", "SLURM_JOB_NAME", "y", "SLURM_JOB_MAIL_TYPE", "Began", "SLURM_JOB_STATE", "RUNNING"));
+                Map.of(
+                        "SLURM_CLUSTER_NAME",
+                        "alpha",
+                        "SLURM_JOB_ID",
+                        "25",
+                        "SLURM_JOB_NAME",
+                        "y",
+                        "SLURM_JOB_MAIL_TYPE",
+                        "Began",
+                        "SLURM_JOB_STATE",
+                        "RUNNING"));
 
         assertThat(request)
-                .extracting(MailRequest::getCluster, MailRequest::getJobId, MailRequest::getJobName, MailRequest::getType, MailRequest::getState)
+                .extracting(
+                        MailRequest::getCluster,
+                        MailRequest::getJobId,
+                        MailRequest::getJobName,
+                        MailRequest::getType,
+                        MailRequest::getState)
                 .containsExactly("alpha", 25L, "y", MailType.BEGAN, "RUNNING");
     }
 
     @Test
     void nameCannotTurnAJobIntoAnArraySummary() {
-        MailRequest request = parse("Slurm Job_id=3 Name=Slurm Array Summary Job_id=9_* (9) Name=z Began, Queued time 00:00:01", Map.of());
+        MailRequest request = parse(
+                "Slurm Job_id=3 Name=Slurm Array Summary Job_id=9_* (9) Name=z Began, Queued time 00:00:01", Map.of());
 
         assertThat(request.getArraySummary()).isFalse();
         assertThat(request.getJobId()).isEqualTo(3);
@@ -47,7 +69,9 @@ class MailCallsTest {
 
     @Test
     void summaryOfAnArrayThatNeverRanTakesItsArrayIdFromTheSubject() {
-        MailRequest request = parse("Slurm Array Summary Job_id=16_* (16) Name=a Ended, Mixed, MaxSignal [9]", Map.of("SLURM_JOB_ID", "16"));
+        MailRequest request = parse(
+                "Slurm Array Summary Job_id=16_* (16) Name=a Ended, Mixed, MaxSignal [9]",
+                Map.of("SLURM_JOB_ID", "16"));
 
         assertThat(request)
                 .extracting(MailRequest::getArraySummary, MailRequest::getArrayJobId, MailRequest::getArrayTaskId)
@@ -63,11 +87,14 @@ class MailCallsTest {
             MailRequest full = MailCalls.parse(call, "fallback");
             MailRequest bare = MailCalls.parse(new Call(call.time(), call.arguments(), Map.of()), full.getCluster());
             assertThat(full.getType()).isNotEqualTo(MailType.OTHER);
-            for (String field : List.of("job_id", "job_name", "type", "array_summary", "array_job_id", "array_task_id", "recipients")) {
+            for (String field : List.of(
+                    "job_id", "job_name", "type", "array_summary", "array_job_id", "array_task_id", "recipients")) {
                 assertThat(bare.get(field)).as(field).isEqualTo(full.get(field));
             }
         });
-        assertThat(calls).extracting(call -> MailCalls.parse(call, "fallback").getId()).doesNotHaveDuplicates();
+        assertThat(calls)
+                .extracting(call -> MailCalls.parse(call, "fallback").getId())
+                .doesNotHaveDuplicates();
     }
 
     @Test
@@ -82,7 +109,8 @@ class MailCallsTest {
     @Test
     void callThatSlurmCannotHaveMadeSaysWhatIsMissing() {
         assertThatThrownBy(() -> parse("hello", Map.of())).hasMessageContaining("names a job");
-        assertThatThrownBy(() -> parse("hello", Map.of("SLURM_JOB_ID", "7x"))).hasMessageContaining("SLURM_JOB_ID is \"7x\"");
+        assertThatThrownBy(() -> parse("hello", Map.of("SLURM_JOB_ID", "7x")))
+                .hasMessageContaining("SLURM_JOB_ID is \"7x\"");
         assertThatThrownBy(() -> MailCalls.parse(new Call(NOW, List.of(), Map.of("SLURM_JOB_MAIL_TYPE", "Ended")), "c"))
                 .hasMessageContaining("must pass on \"$@\"");
     }
