@@ -1,0 +1,218 @@
+package weir.connectors.mail;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.report.Reporter;
+import weir.schemas.avro.ArrayDigest;
+import weir.schemas.avro.Gap;
+import weir.schemas.avro.MailType;
+import weir.schemas.avro.Run;
+import weir.schemas.slurm.Size;
+import weir.schemas.slurm.SlurmTime;
+
+/** What a template can say about one notice. */
+record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
+    private static final int LONGEST_NAME_IN_SUBJECT = 100;
+
+    Map<String, Object> values() {
+        Run run = occasion.run();
+        String name = Words.plain(requireNonNullElse(run.getJobName(), ""));
+        var values = new HashMap<String, Object>();
+        values.put("cluster", Words.plain(run.getCluster()));
+        values.put("job_id", occasion.displayId());
+        values.put("job_name", name);
+        values.put("short_name", Words.shorten(name, LONGEST_NAME_IN_SUBJECT));
+        values.put("user", Words.plain(requireNonNullElse(run.getUserName(), "")));
+        values.put("state", Words.plain(requireNonNullElse(occasion.state(), "")));
+        values.put("slurm_subject", Words.plain(occasion.request().getSubject()));
+        values.put("missing", missing());
+        values.put("facts", facts());
+        values.put("parts", parts());
+        values.put("run", fields(run));
+        var env = new TreeMap<>(occasion.request().getEnv());
+        env.replaceAll((key, value) -> Words.plain(value));
+        values.put("env", env);
+        ArrayDigest digest = occasion.notice().getDigest();
+        if (digest != null && digest.getTaskCount() > 0 && occasion.isEnd()) {
+            values.put("array", new ArrayView(digest).values());
+        }
+        return values;
+    }
+
+    private List<Map<String, String>> missing() {
+        var sentences = new ArrayList<String>();
+        if (occasion.isEnd() && occasion.notice().getMissing().contains(Gap.ACCOUNTING)) {
+            sentences.add(
+                    "Slurm's accounting did not answer in time, so CPU and memory figures are missing or incomplete.");
+        }
+        if (occasion.isEnd() && occasion.notice().getMissing().contains(Gap.STATISTICS)) {
+            sentences.add("Prometheus did not answer in time, so its statistics, GPU use among them, are missing.");
+        }
+        if (!sentences.isEmpty() && !occasion.isArray()) {
+            int last = sentences.size() - 1;
+            sentences.set(last, sentences.get(last) + " Try \"weir report " + occasion.displayId() + "\" later.");
+        }
+        return sentences.stream()
+                .map(text -> Map.of("text", text, "wrapped", Words.wrap(text)))
+                .toList();
+    }
+
+    private List<Map<String, Object>> facts() {
+        Run run = occasion.run();
+        var facts = new Facts(zone);
+        if (occasion.isArray()) {
+            addArray(facts);
+        } else {
+            if (occasion.runs().size() == 1) {
+                addAllocation(facts, run, occasion.state());
+            }
+            addTimes(facts);
+        }
+        facts.add("User", run.getUserName()).add("Account", run.getAccount());
+        facts.add("QOS", "normal".equals(run.getQos()) ? null : run.getQos()).add("Comment", run.getComment());
+        addPaths(facts);
+        if (occasion.type() == MailType.OTHER) {
+            facts.add("Slurm said", occasion.request().getSubject());
+        }
+        return facts.rows();
+    }
+
+    private void addArray(Facts facts) {
+        ArrayDigest digest = occasion.notice().getDigest();
+        if (digest == null || digest.getTaskCount() == 0 || !occasion.isEnd()) {
+            Long expected = digest == null ? null : digest.getExpectedTaskCount();
+            facts.add("Tasks", expected != null ? expected : occasion.number("ARRAY_TASK_COUNT"));
+            facts.time(occasion.type() == MailType.BEGAN ? "Started" : "Time", occasion.time());
+            if (occasion.isEnd()) {
+                facts.add("Slurm said", occasion.request().getSubject());
+            }
+        } else {
+            long known = digest.getTaskCount();
+            long expected = Math.max(known, requireNonNullElse(digest.getExpectedTaskCount(), 0L));
+            facts.add(
+                    "Tasks",
+                    Words.number(expected) + (known < expected ? ", of which Weir knows " + Words.number(known) : ""));
+            facts.add(
+                    "Never ran",
+                    digest.getStartedCount() < known ? Words.number(known - digest.getStartedCount()) : null);
+            facts.add("Requeued", digest.getRequeuedCount() > 0 ? Words.number(digest.getRequeuedCount()) : null);
+            facts.time("First start", digest.getFirstStartTime()).time("Last end", digest.getLastEndTime());
+        }
+        facts.add("Each task", resources(occasion.run())).add("Time limit", limit(occasion.run()));
+        facts.add("Partition", occasion.run().getPartition());
+    }
+
+    private void addAllocation(Facts facts, Run run, @Nullable String state) {
+        facts.add("State", state);
+        if (occasion.isEnd()
+                && occasion.type() != MailType.REQUEUED
+                && !occasion.neverRan()
+                && run.getExitCode() != null) {
+            long signal = requireNonNullElse(run.getExitSignal(), 0L);
+            facts.add("Exit code", run.getExitCode() + (signal == 0 ? "" : ", signal " + signal));
+        }
+        facts.add("Partition", run.getPartition()).add("Nodes", run.getNodeList());
+        facts.add("Failed node", occasion.isEnd() ? run.getFailedNode() : null).add("Resources", resources(run));
+    }
+
+    private void addTimes(Facts facts) {
+        Run run = occasion.run();
+        long restarts = requireNonNullElse(run.getRestartCount(), 0L);
+        facts.add("Attempt", restarts > 0 ? restarts + 1 : null);
+        facts.time("Submitted", run.getSubmitTime()).time("Started", run.getStartTime());
+        if (occasion.isEnd()) {
+            facts.time("Ended", run.getEndTime());
+            facts.duration("Run time", occasion.neverRan() ? null : run.getElapsedSeconds());
+            facts.duration("Suspended", run.getSuspendedSeconds() > 0 ? run.getSuspendedSeconds() : null);
+        } else {
+            facts.duration("Run time", occasion.duration("JOB_RUN_TIME"));
+        }
+        facts.add("Time limit", limit(run));
+        Long minutes = run.getTimeLimitMinutes();
+        if (occasion.type() == MailType.BEGAN && minutes != null && run.getStartTime() != null) {
+            facts.time("Ends by", run.getStartTime() + 60 * minutes);
+        }
+    }
+
+    private void addPaths(Facts facts) {
+        Run run = occasion.run();
+        var paths = new OutputPaths(run, occasion.isArray());
+        // Older releases pass no name for the standard output file, but only a batch job has an input file.
+        String out = run.getStdOut() == null && occasion.variable("JOB_STDIN") != null
+                ? paths.standardName()
+                : run.getStdOut();
+        facts.path("Directory", run.getWorkDir());
+        ArrayDigest digest = occasion.notice().getDigest();
+        boolean wroteNothing = occasion.isArray()
+                ? occasion.isEnd() && digest != null && digest.getStartedCount() == 0
+                : occasion.neverRan();
+        if (wroteNothing) {
+            return;
+        }
+        facts.path("Output", out == null ? null : paths.expand(out));
+        String err = run.getStdErr();
+        facts.path("Errors", err == null || err.equals(out) ? null : paths.expand(err));
+    }
+
+    /** A report for the run or, of a heterogeneous job, facts and a report for each component. */
+    private List<Map<String, Object>> parts() {
+        boolean several = occasion.runs().size() > 1;
+        boolean reported = occasion.isEnd() && !occasion.neverRan();
+        if (occasion.isArray() || (!several && !reported)) {
+            return List.of();
+        }
+        var parts = new ArrayList<Map<String, Object>>();
+        for (Run run : occasion.runs()) {
+            var facts = new Facts(zone);
+            if (several) {
+                addAllocation(facts, run, occasion.isEnd() ? run.getState() : null);
+            }
+            var part = new HashMap<String, Object>();
+            part.put("heading", several ? "Component " + Words.plain(run.getDisplayId()) : "Efficiency");
+            part.put("facts", facts.rows());
+            part.put("report", reported ? ReportView.of(reporter.report(run)) : false);
+            parts.add(part);
+        }
+        return parts;
+    }
+
+    private static String resources(Run run) {
+        var parts = new ArrayList<String>();
+        if (run.getCpus() != null && run.getCpus() > 0) {
+            parts.add(Words.count(run.getCpus(), "CPU"));
+        }
+        if (run.getMemoryBytes() != null && run.getMemoryBytes() > 0) {
+            parts.add(Size.readable(run.getMemoryBytes()));
+        }
+        if (run.getGpus() != null && run.getGpus() > 0) {
+            parts.add(Words.count(run.getGpus(), "GPU"));
+        }
+        return String.join(", ", parts);
+    }
+
+    private static @Nullable String limit(Run run) {
+        if (run.getTimeLimitMinutes() != null) {
+            return SlurmTime.formatDuration(60 * run.getTimeLimitMinutes());
+        }
+        if (SlurmTime.PARTITION_LIMIT.equals(run.getTimeLimitText())) {
+            return "the partition's limit";
+        }
+        return SlurmTime.UNLIMITED.equals(run.getTimeLimitText()) ? "unlimited" : null;
+    }
+
+    private static Map<String, String> fields(Run run) {
+        var fields = new HashMap<String, String>();
+        for (var field : run.getSchema().getFields()) {
+            Object value = run.get(field.pos());
+            fields.put(field.name(), value == null ? "" : Words.plain(value.toString()));
+        }
+        return fields;
+    }
+}

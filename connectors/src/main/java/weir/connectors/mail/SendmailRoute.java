@@ -1,0 +1,52 @@
+package weir.connectors.mail;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import jakarta.mail.internet.MimeMessage;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import weir.connectors.outbox.Answer;
+import weir.connectors.outbox.Answer.Verdict;
+
+/** Hands mail to the host's own sendmail program. */
+public record SendmailRoute(Path program, String sender, Duration limit) implements Route {
+    private static final int EX_DATAERR = 65;
+    private static final int EX_NOUSER = 67;
+    private static final int EX_NOHOST = 68;
+
+    /** One call for each address, since an exit code cannot say which of several was refused. */
+    @Override
+    public Map<String, Answer> deliver(MimeMessage message, List<String> addresses) {
+        byte[] content = new String(Mime.bytes(message), ISO_8859_1)
+                .replace("\r\n", "\n")
+                .getBytes(ISO_8859_1);
+        var answers = new HashMap<String, Answer>();
+        addresses.forEach(address -> answers.put(address, deliver(content, address)));
+        return answers;
+    }
+
+    @Override
+    public String describe() {
+        return program.toString();
+    }
+
+    private Answer deliver(byte[] content, String address) {
+        try {
+            Program result =
+                    Program.run(List.of(program.toString(), "-i", "-f", sender, "--", address), content, limit);
+            String complaint = result.complaint(program.toString());
+            return switch (result.exitCode()) {
+                case 0 -> new Answer(Verdict.ACCEPTED, "handed to " + program);
+                case EX_DATAERR, EX_NOUSER, EX_NOHOST -> new Answer(Verdict.REFUSED, complaint);
+                // It may be the mailer or the address, and only a deferral lets other recipients go on.
+                default -> new Answer(Verdict.DEFERRED, complaint);
+            };
+        } catch (IOException e) {
+            return new Answer(Verdict.UNREACHABLE, String.valueOf(e.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package weir.connectors.mail;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Numbers and users' text as they stand in a message. */
+public final class Words {
+    private static final Pattern BREAKS = Pattern.compile("[\\r\\n\\t\\x0B\\f\\u0085\\u2028\\u2029]+");
+    // The marks that change the direction of text could make one job's name read as another's.
+    private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Cs}\\u202A-\\u202E\\u2066-\\u2069]");
+    private static final int WIDTH = 76;
+
+    private Words() {}
+
+    /** On one line, with no control character. */
+    public static String plain(String text) {
+        return CONTROLS.matcher(BREAKS.matcher(text).replaceAll(" ")).replaceAll("\uFFFD");
+    }
+
+    public static String shorten(String text, int longest) {
+        return text.codePointCount(0, text.length()) <= longest
+                ? text
+                : text.substring(0, text.offsetByCodePoints(0, longest - 1)) + "…";
+    }
+
+    static String number(long count) {
+        return String.format(Locale.ROOT, "%,d", count);
+    }
+
+    static String count(long count, String noun) {
+        return number(count) + " " + noun + (count == 1 ? "" : "s");
+    }
+
+    /** The two largest units, for a sentence: 2 h 5 min. */
+    static String span(long seconds) {
+        long[] amounts = {seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60};
+        String[] units = {" d", " h", " min", " s"};
+        int first = 0;
+        while (first < 3 && amounts[first] == 0) {
+            first++;
+        }
+        String text = amounts[first] + units[first];
+        return first == 3 || amounts[first + 1] == 0 ? text : text + " " + amounts[first + 1] + units[first + 1];
+    }
+
+    /** Breaks a paragraph into lines at its spaces. */
+    static String wrap(String paragraph) {
+        List<String> lines = new ArrayList<>();
+        var line = new StringBuilder();
+        for (String word : paragraph.split(" ", -1)) {
+            if (!line.isEmpty() && line.length() + 1 + word.length() > WIDTH) {
+                lines.add(line.toString());
+                line.setLength(0);
+            }
+            line.append(line.isEmpty() ? "" : " ").append(word);
+        }
+        lines.add(line.toString());
+        return String.join("\n", lines);
+    }
+}

@@ -1,0 +1,40 @@
+package weir.connectors.outbox;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What became of one try for one recipient.
+ *
+ * @param address where it went, if that was worked out
+ */
+public record Answer(
+        Verdict verdict, String detail, @Nullable String address) {
+    private static final int LONGEST_DETAIL = 500;
+
+    public enum Verdict {
+        ACCEPTED,
+        /** For good. */
+        REFUSED,
+        /** For now, and for this recipient or message only. */
+        DEFERRED,
+        /** The route is down or set up wrongly, which holds for everybody. */
+        UNREACHABLE,
+        SKIPPED,
+        SHADOW
+    }
+
+    public Answer {
+        detail = detail.replaceAll("[\\s\\p{Cc}]+", " ").strip();
+        if (detail.length() > LONGEST_DETAIL) {
+            detail = detail.substring(0, LONGEST_DETAIL) + "…";
+        }
+    }
+
+    public Answer(Verdict verdict, String detail) {
+        this(verdict, detail, null);
+    }
+
+    public Answer at(String where) {
+        return new Answer(verdict, detail, where);
+    }
+}

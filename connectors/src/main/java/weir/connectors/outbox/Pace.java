@@ -1,0 +1,61 @@
+package weir.connectors.outbox;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import weir.connectors.log.Backoff;
+import weir.connectors.log.Rate;
+import weir.connectors.log.Throttle;
+
+/** When the route may be used next: at an even rate while all is well, and less often while it objects. */
+final class Pace {
+    private static final Backoff OUTAGE = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
+    // Short, since a temporary refusal may concern one mailbox only.
+    private static final Backoff PUSHBACK = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(2));
+
+    private final Rate rate;
+    private final Clock clock;
+    private final Throttle throttle;
+    private final Deque<Instant> finished = new ArrayDeque<>();
+    private Instant pausedUntil = Instant.EPOCH;
+    private int setbacks;
+
+    Pace(Rate rate, Clock clock) {
+        this.rate = rate;
+        this.clock = clock;
+        this.throttle = new Throttle(rate, clock);
+    }
+
+    /** Takes a turn and returns zero, or returns the time to wait. */
+    Duration tryAcquire() {
+        Instant now = clock.instant();
+        // Even starts are not enough: a slow message and a quick one arrive closer together than they left.
+        finished.removeIf(time -> !time.plus(rate.period()).isAfter(now) || time.isAfter(now));
+        Instant next = pausedUntil;
+        if (finished.size() >= rate.count()
+                && finished.getFirst().plus(rate.period()).isAfter(next)) {
+            next = finished.getFirst().plus(rate.period());
+        }
+        return next.isAfter(now) ? Duration.between(now, next) : throttle.tryAcquire();
+    }
+
+    void answered() {
+        setbacks = 0;
+        finished.add(clock.instant());
+    }
+
+    void pushedBack() {
+        pause(PUSHBACK);
+    }
+
+    void unreachable() {
+        pause(OUTAGE);
+    }
+
+    private void pause(Backoff backoff) {
+        finished.add(clock.instant());
+        pausedUntil = clock.instant().plus(backoff.delay(++setbacks));
+    }
+}

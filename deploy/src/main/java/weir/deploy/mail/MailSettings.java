@@ -1,0 +1,211 @@
+package weir.deploy.mail;
+
+import jakarta.mail.internet.InternetAddress;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.text.StringTokenizer;
+import org.apache.commons.text.matcher.StringMatcherFactory;
+import weir.connectors.log.Rate;
+import weir.connectors.mail.Mime;
+import weir.connectors.mail.Recipients;
+import weir.connectors.mail.Templates;
+import weir.deploy.config.Causes;
+import weir.deploy.config.Setting;
+
+/** The keys under {@code mail}, but for the dispatcher's {@code mail.deadline}. */
+final class MailSettings {
+    enum Tls {
+        AUTO,
+        NONE,
+        STARTTLS,
+        IMPLICIT
+    }
+
+    static final Setting<Optional<String>> HOST = Setting.optionalText(
+            "mail.smtp.host",
+            "The mail server. With neither this nor `mail.sendmail`, mail is written to `mail/` in the data directory as `.eml` files.");
+    static final Setting<Integer> PORT = Setting.integer("mail.smtp.port", 25, 1, 65_535, "The mail server's port.");
+    static final Setting<Tls> TLS = Setting.choice(
+            "mail.smtp.tls",
+            Tls.AUTO,
+            "`auto` is `implicit` on port 465, `starttls` on port 587, `none` to loopback, `starttls` with a user, and otherwise STARTTLS if it is offered. Certificates are always checked.");
+    static final Setting<Optional<KeyStore>> CA_FILE = Setting.path(
+                    "mail.smtp.ca-file",
+                    "A PEM file of the authorities to trust for the mail server, in place of Java's.")
+            .map(file -> file.map(MailSettings::authorities));
+    static final Setting<Optional<String>> USER = Setting.optionalText("mail.smtp.user", "The name to log in with.");
+    static final Setting<Optional<String>> PASSWORD =
+            Setting.secret("mail.smtp.password", "The password to log in with.");
+    static final Setting<Duration> TIMEOUT =
+            span("mail.smtp.timeout", "60s", "How long to wait for each answer of the mail server, or for `sendmail`.");
+    static final Setting<Optional<Path>> SENDMAIL = Setting.path(
+            "mail.sendmail", "A `sendmail` program to use in place of SMTP, such as `/usr/sbin/sendmail`.");
+
+    static final Setting<InternetAddress> FROM = Setting.optional(
+                    "mail.from",
+                    "address",
+                    Mime::mailbox,
+                    "The sender, as `hpc@example.org` or `HPC <hpc@example.org>`.")
+            .map(given -> given.orElseGet(() -> Mime.mailbox("slurm@" + hostName())))
+            .defaultShownAs("slurm@ the host name");
+    static final Setting<Optional<InternetAddress>> REPLY_TO =
+            Setting.optional("mail.reply-to", "address", Mime::mailbox, "Where replies go, such as the help desk.");
+    static final Setting<Optional<String>> SUBJECT =
+            Setting.optionalText("mail.subject", "A Mustache template for the subject, in place of `subject.txt`.");
+    static final Setting<String> SIGNATURE = Setting.text("mail.signature", "", "Plain text to end every mail.");
+    static final Setting<ZoneId> TIME_ZONE = Setting.optional(
+                    "mail.time-zone",
+                    "time zone",
+                    MailSettings::zone,
+                    "The zone of the times in mail, such as `Europe/Oslo`.")
+            .map(given -> given.orElseGet(ZoneId::systemDefault))
+            .defaultShownAs("the host's");
+    static final Setting<Map<String, String>> TEMPLATES = Setting.path(
+                    "mail.templates", "A directory whose files replace the stock templates of the same name.")
+            .map(directory -> directory.map(MailSettings::templates).orElse(Map.of()));
+
+    static final Setting<Optional<String>> DOMAIN = Setting.optional(
+                    "mail.domain", "domain", MailSettings::domain, "Completes a recipient that is only a user name.")
+            .defaultShownAs("the domain of mail.from");
+    static final Setting<List<String>> LOOKUP_COMMAND = Setting.of(
+            "mail.lookup-command",
+            "command",
+            "",
+            MailSettings::words,
+            "Prints the address of the user name that it gets as its last argument, or nothing for `mail.domain`. No shell reads it; quotes group words.");
+    static final Setting<List<String>> ALLOWED_DOMAINS = Setting.list(
+                    "mail.allowed-domains", "If set, mail goes only to these domains and their subdomains.")
+            .map(domains -> domains.stream().map(MailSettings::domain).toList());
+    static final Setting<Integer> MAX_RECIPIENTS =
+            Setting.integer("mail.max-recipients", 20, 1, 100, "How many entries of one `--mail-user` list get mail.");
+
+    static final Setting<Rate> RATE =
+            Setting.rate("mail.rate", "10/s", "The most mails to send, over all recipients and instances.");
+    static final Setting<Integer> DIGEST_THRESHOLD = Setting.integer(
+            "mail.digest-threshold",
+            500,
+            "How many mails one recipient gets in a window before the rest fold into a digest. 0 never folds.");
+    static final Setting<Duration> DIGEST_WINDOW = span(
+            "mail.digest-window",
+            "10m",
+            "The window of that threshold, and the least time between one recipient's digests.");
+    static final Setting<Duration> RETRY_DELAY = span(
+            "mail.retry-delay", "2s", "The wait after a temporary refusal. It doubles each time, up to 15 minutes.");
+    static final Setting<Duration> GIVE_UP_AFTER = span(
+            "mail.give-up-after",
+            "4d",
+            "A message refused for now for this long counts as failed. While the mail server is down, nothing is given up.");
+    static final Setting<Long> QUEUE_MEMORY = Setting.size(
+                    "mail.queue-memory",
+                    "48MiB",
+                    "How much waiting mail to hold in memory, and as much again for webhooks. The rest waits its turn in the outbox.")
+            .map(bytes -> Math.max(1, bytes));
+
+    static final List<Setting<?>> ALL = List.of(
+            HOST,
+            PORT,
+            TLS,
+            CA_FILE,
+            USER,
+            PASSWORD,
+            TIMEOUT,
+            SENDMAIL,
+            FROM,
+            REPLY_TO,
+            SUBJECT,
+            SIGNATURE,
+            TIME_ZONE,
+            TEMPLATES,
+            DOMAIN,
+            LOOKUP_COMMAND,
+            ALLOWED_DOMAINS,
+            MAX_RECIPIENTS,
+            RATE,
+            DIGEST_THRESHOLD,
+            DIGEST_WINDOW,
+            RETRY_DELAY,
+            GIVE_UP_AFTER,
+            QUEUE_MEMORY);
+
+    private MailSettings() {}
+
+    static Setting<Duration> span(String key, String defaultText, String help) {
+        return Setting.duration(key, defaultText, help).map(duration -> {
+            if (duration.isZero()) {
+                throw new IllegalArgumentException("must be above zero");
+            }
+            return duration;
+        });
+    }
+
+    private static String hostName() {
+        try {
+            String name = InetAddress.getLocalHost().getHostName();
+            return Recipients.isDomain(name) ? name : "localhost";
+        } catch (UnknownHostException e) {
+            return "localhost";
+        }
+    }
+
+    private static ZoneId zone(String text) {
+        try {
+            return ZoneId.of(text);
+        } catch (DateTimeException e) {
+            throw new IllegalArgumentException("\"" + text + "\" is not a time zone; write UTC or Europe/Oslo", e);
+        }
+    }
+
+    private static String domain(String text) {
+        String domain = text.replaceFirst("^@", "").toLowerCase(Locale.ROOT);
+        if (!Recipients.isDomain(domain)) {
+            throw new IllegalArgumentException("\"" + text + "\" is not a domain; write example.org");
+        }
+        return domain;
+    }
+
+    private static List<String> words(String command) {
+        var matchers = StringMatcherFactory.INSTANCE;
+        return new StringTokenizer(command, matchers.splitMatcher(), matchers.quoteMatcher()).getTokenList();
+    }
+
+    private static Map<String, String> templates(Path directory) {
+        try {
+            return Templates.read(directory);
+        } catch (IOException e) {
+            throw new IllegalArgumentException("cannot read the directory " + directory + ": " + Causes.of(e), e);
+        }
+    }
+
+    private static KeyStore authorities(Path pem) {
+        try (InputStream in = Files.newInputStream(pem)) {
+            var store = KeyStore.getInstance(KeyStore.getDefaultType());
+            store.load(null, null);
+            for (Certificate certificate :
+                    CertificateFactory.getInstance("X.509").generateCertificates(in)) {
+                store.setCertificateEntry("mail-" + store.size(), certificate);
+            }
+            if (store.size() == 0) {
+                throw new CertificateException("it holds none");
+            }
+            return store;
+        } catch (IOException | GeneralSecurityException e) {
+            throw new IllegalArgumentException("cannot read certificates from " + pem + ": " + Causes.of(e), e);
+        }
+    }
+}
