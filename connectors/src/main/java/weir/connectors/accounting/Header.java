@@ -39,6 +39,14 @@ record Header(String delimiter, boolean quoted, List<Column> columns) {
         return columns.get(0).shape() == Shape.TEXT;
     }
 
+    /** Whether so many pieces can end in a text column, with no telling column before it. */
+    boolean mayBeWordsThenText(int pieces) {
+        return columns.stream()
+                .limit(pieces)
+                .takeWhile(column -> !column.shape().telling())
+                .anyMatch(column -> column.shape() == Shape.TEXT);
+    }
+
     boolean endsWithText() {
         return columns.get(columns.size() - 1).shape() == Shape.TEXT;
     }

@@ -94,8 +94,8 @@ final class SacctTable {
         var pieces = header.split(start);
         boolean isShort = pieces.size() < header.columns().size();
         if (header.align(next).isPresent()) {
-            // With a name in the first column, the last line of a row looks whole by itself.
-            return header.beginsWithText() && isShort && !header.resemblesRow(pieces);
+            // Where only words stand before the name, the last line of a row can look whole by itself.
+            return isShort && header.mayBeWordsThenText(pieces.size());
         }
         return isShort || !header.resemblesRow(next);
     }
