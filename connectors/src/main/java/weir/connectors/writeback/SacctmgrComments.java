@@ -1,0 +1,163 @@
+package weir.connectors.writeback;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.primitives.Longs;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import weir.connectors.log.Throttle;
+import weir.schemas.avro.Run;
+
+/**
+ * Sets AdminComment through sacctmgr, one call a run, after one sacct for the batch. sacctmgr cannot name a row: it
+ * changes the latest that was submitted by a given time. So a run that cannot be singled out that way is skipped.
+ */
+public final class SacctmgrComments implements Destination {
+    private static final Pattern RELEASE = Pattern.compile("(\\d{2})\\.\\d{2}");
+    private static final int FIRST_YEAR_KEEPING_CASE = 23;
+    private static final Pattern CLUSTER = Pattern.compile("\\w[\\w.-]*");
+    private static final String SEPARATOR = "\u001f";
+    private static final String FIELDS = "JobIDRaw,JobID,Submit,Start,End,State,AdminComment";
+    private static final int FIELD_COUNT = 7;
+
+    private record Listing(List<JobRow> rows, Set<Long> resized) {}
+
+    private final SlurmProgram sacct;
+    private final SlurmProgram sacctmgr;
+    private final CommentPolicy policy;
+    private final Throttle throttle;
+    private boolean checked;
+
+    public SacctmgrComments(String sacct, String sacctmgr, CommentPolicy policy, Throttle throttle) {
+        this.sacct = new SlurmProgram(sacct);
+        this.sacctmgr = new SlurmProgram(sacctmgr);
+        this.policy = policy;
+        this.throttle = throttle;
+    }
+
+    @Override
+    public String name() {
+        return "admin-comment";
+    }
+
+    @Override
+    public int batchSize() {
+        return 20;
+    }
+
+    /** Returns sacctmgr's release, if it is one that stores a summary intact. */
+    public String check() throws IOException, InterruptedException {
+        String version = sacctmgr.output("--version").strip();
+        var release = RELEASE.matcher(version);
+        if (!release.find() || Integer.parseInt(release.group(1)) < FIRST_YEAR_KEEPING_CASE) {
+            throw new IOException("sacctmgr is " + version + ", and before 23.02 it turns AdminComment to lower case,"
+                    + " which ruins a summary; set writeback.url or accounting.url to write by SQL");
+        }
+        return version;
+    }
+
+    @Override
+    public Map<String, Outcome> store(String cluster, List<Run> runs) throws IOException, InterruptedException {
+        var outcomes = new HashMap<String, Outcome>();
+        if (!CLUSTER.matcher(cluster).matches()) {
+            var refusal = Outcome.failed("\"" + cluster + "\" cannot be the name of a cluster in accounting");
+            runs.forEach(run -> outcomes.put(run.getRunKey(), refusal));
+            return outcomes;
+        }
+        if (!checked) {
+            check();
+            checked = true;
+        }
+        Listing listing = list(cluster, runs);
+        for (Run run : runs) {
+            JobRow row = JobRow.ended(listing.rows(), run).orElse(null);
+            outcomes.put(run.getRunKey(), row == null ? JobRow.NOT_ENDED : write(run, row, listing));
+        }
+        return outcomes;
+    }
+
+    @Override
+    public Outcome rehearse(Run run) {
+        return policy.rehearse(run);
+    }
+
+    @Override
+    public void close() {
+        checked = false;
+    }
+
+    private Outcome write(Run run, JobRow row, Listing listing) throws IOException, InterruptedException {
+        var objection = policy.objection(run, row.comment());
+        if (objection.isPresent()) {
+            return objection.get();
+        }
+        // A requeue submits the next attempt in the very second in which this one ends.
+        long lastSecond = Math.max(row.submit(), row.end() - 1);
+        boolean shadowed = listing.rows().stream()
+                .anyMatch(other ->
+                        other.jobId() == row.jobId() && other.submit() > row.submit() && other.submit() <= lastSecond);
+        if (shadowed || listing.resized().contains(row.jobId())) {
+            return Outcome.skipped("sacctmgr would also change another row of this job; write by SQL instead");
+        }
+        throttle.acquire();
+        // The bare id of an array's last task or of a first component would name the whole group; sacct's id does not.
+        var result = sacctmgr.run(
+                "--immediate",
+                "modify",
+                "job",
+                "where",
+                "JobID=" + row.handle(),
+                "Cluster=" + run.getCluster(),
+                "EndTime=uts" + lastSecond,
+                "set",
+                "AdminComment=" + run.getStatsSummary());
+        return result.status() == 0
+                ? Outcome.sent("AdminComment set by sacctmgr")
+                : Outcome.later("sacctmgr changed nothing: " + result.complaint());
+    }
+
+    private Listing list(String cluster, List<Run> runs) throws IOException, InterruptedException {
+        String ids = runs.stream()
+                .map(run -> Long.toString(run.getJobId()))
+                .distinct()
+                .collect(joining(","));
+        String[] fields = sacct.output(
+                        "--allusers",
+                        "--allocations",
+                        "--duplicates",
+                        "--noheader",
+                        "--parsable",
+                        "--delimiter=" + SEPARATOR,
+                        "--clusters=" + cluster,
+                        "--jobs=" + ids,
+                        "--format=" + FIELDS)
+                .split(SEPARATOR, -1);
+        var listing = new Listing(new ArrayList<>(), new HashSet<>());
+        for (int at = 0; at + FIELD_COUNT < fields.length; at += FIELD_COUNT) {
+            var row = new JobRow(
+                    fields[at + 1],
+                    number(fields[at]),
+                    number(fields[at + 2]),
+                    number(fields[at + 3]),
+                    number(fields[at + 4]),
+                    fields[at + 6]);
+            listing.rows().add(row);
+            if (fields[at + 5].startsWith("RESIZING")) {
+                listing.resized().add(row.jobId());
+            }
+        }
+        return listing;
+    }
+
+    /** 0 for sacct's Unknown and None. */
+    private static long number(String text) {
+        return requireNonNullElse(Longs.tryParse(text.strip()), 0L);
+    }
+}

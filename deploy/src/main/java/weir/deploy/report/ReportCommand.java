@@ -1,0 +1,64 @@
+package weir.deploy.report;
+
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import weir.deploy.cli.Failure;
+import weir.deploy.cli.ServiceClient;
+import weir.deploy.cli.Target;
+import weir.deploy.cli.Terminal;
+
+/** {@code weir report}: how well a job used what it asked for. */
+@Command(description = "Show how well one run of a job used its CPUs, memory, GPUs and time, with advice.")
+public final class ReportCommand implements Callable<Integer> {
+    @Mixin
+    private final ServiceClient client;
+
+    @Parameters(paramLabel = "JOBID", description = "Such as 7, 7_2 or 7+1. An array's id also lists its tasks.")
+    private String job = "";
+
+    @Option(
+            names = {"-M", "--cluster", "--clusters"},
+            paramLabel = "CLUSTER",
+            description = "Needed if several clusters have this id.")
+    private @Nullable String cluster;
+
+    @Option(
+            names = "--attempt",
+            paramLabel = "N",
+            description = "Which run of a requeued or recurring job, from 1. Default: the latest.")
+    private @Nullable String attempt;
+
+    @Option(names = "--json", description = "Print JSON, with both seff's and jobstats' figures.")
+    private boolean json;
+
+    @Option(names = "--js1", description = "Print only the jobstats string. Exits 1 while there is none.")
+    private boolean js1;
+
+    public ReportCommand(Terminal terminal) {
+        client = new ServiceClient(terminal);
+    }
+
+    @Override
+    public Integer call() {
+        if (json && js1) {
+            throw Failure.usage("give --json or --js1, not both");
+        }
+        // Anything else would be a different path, and get a puzzling answer.
+        if (!job.matches("\\w[-\\w.,:%+*\\[\\]]*")) {
+            throw Failure.usage("\"" + Terminal.printable(job) + "\" is not a job id; write it like 7, 7_2 or 7+1");
+        }
+        client.print(client.get(Target.of("/api/v1/reports/".concat(Target.encode(job)))
+                .with("cluster", cluster)
+                .with("attempt", attempt)
+                .with("format", json ? "json" : js1 ? "js1" : "text")
+                .with("tz", client.terminal().variable("TZ").orElse(null))));
+        if (json) {
+            client.terminal().out().println();
+        }
+        return 0;
+    }
+}

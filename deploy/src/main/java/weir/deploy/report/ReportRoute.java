@@ -1,0 +1,75 @@
+package weir.deploy.report;
+
+import io.javalin.http.Context;
+import io.javalin.http.Handler;
+import java.util.Set;
+import weir.connectors.report.Reporter;
+import weir.deploy.http.ApiException;
+import weir.deploy.http.Caller;
+import weir.deploy.query.Follower;
+import weir.deploy.query.Parameters;
+import weir.deploy.query.TimeSpelling;
+import weir.deploy.service.Service;
+import weir.deploy.stats.StatsFeature;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+import weir.streams.index.JobRef;
+
+/** Answers for a report from the index.  */
+record ReportRoute(Service service, Reporter reporter, Reports reports) implements Handler {
+    private static final Set<String> PARAMETERS = Set.of("cluster", "attempt", "format", "tz");
+
+    @Override
+    public void handle(Context request) {
+        var parameters = new Parameters(request.queryParamMap(), PARAMETERS);
+        Subject subject = Subject.find(
+                service.find(Follower.class).orElseThrow().current(),
+                job(request.pathParam("job")),
+                parameters.text("cluster"),
+                parameters.optional("attempt", ReportRoute::attempt),
+                Caller.of(request)::maySee);
+        long now = service.clock().instant().getEpochSecond();
+        String format = parameters.get("format", "json", text -> text);
+        switch (format) {
+            case "js1" -> request.result(js1(subject.run()) + "\n");
+            case "json" -> request.json(new ReportJson(reporter, now).of(subject, reports.of(subject.run())));
+            case "text" -> {
+                var zone = parameters.get("tz", service.clock().getZone(), TimeSpelling::zone);
+                request.result(new ReportPage(reporter, now, zone).of(subject, reports::of));
+            }
+            default -> throw ApiException.badRequest("format is \"" + format + "\"; write json, text or js1");
+        }
+    }
+
+    private String js1(Run run) {
+        if (run.getStatsSummary() != null) {
+            return run.getStatsSummary();
+        }
+        String why;
+        if (!Runs.ended(run)) {
+            why = "it has not ended";
+        } else if (run.getStartTime() == null) {
+            why = "it never ran";
+        } else {
+            why = StatsFeature.enabled(service.config())
+                    ? "it has not come from Prometheus yet; weir status shows the queue"
+                    : "none is stored, and the service has no prometheus.url";
+        }
+        throw ApiException.notFound("job " + run.getDisplayId() + " has no jobstats summary: " + why);
+    }
+
+    private static JobRef job(String text) {
+        try {
+            return JobRef.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw ApiException.badRequest(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static int attempt(String text) {
+        if (!text.matches("[1-9]\\d{0,8}")) {
+            throw new IllegalArgumentException("the attempt is \"" + text + "\"; the first is 1");
+        }
+        return Integer.parseInt(text);
+    }
+}

@@ -1,0 +1,43 @@
+package weir.deploy.report;
+
+import java.util.ArrayList;
+import weir.connectors.report.Report;
+import weir.connectors.report.Reporter;
+import weir.connectors.stats.LiveSummaries;
+import weir.deploy.config.Secrets;
+import weir.deploy.service.Service;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+
+/** Reports for someone who asks now. Only a job that still runs costs Prometheus a query, and may take seconds. */
+public record Reports(Service service, Reporter reporter) {
+
+    public View of(Run run) {
+        long now = service.clock().instant().getEpochSecond();
+        Long start = run.getStartTime();
+        LiveSummaries live = service.find(LiveSummaries.class).orElse(null);
+        if (live == null || start == null) {
+            return new View(run, reporter.reportAt(run, now));
+        }
+        if (Runs.ended(run)) {
+            return run.getStatsSummary() != null
+                    ? new View(run, reporter.reportAt(run, now))
+                    : noting(run, now, "Statistics from Prometheus have not come yet.");
+        }
+        LiveSummaries.Answer answer = live.of(run, start);
+        Run sampled = Run.newBuilder(run).setStatsSummary(answer.summary()).build();
+        String problem = answer.problem();
+        return problem == null
+                ? new View(sampled, reporter.reportAt(sampled, now))
+                : noting(sampled, now, "There are no live figures: " + Secrets.mask(problem) + ".");
+    }
+
+    private View noting(Run run, long now, String note) {
+        Report report = reporter.reportAt(run, now);
+        var notes = new ArrayList<>(report.notes());
+        notes.add(note);
+        return new View(
+                run,
+                new Report(report.source(), report.figures(), report.nodes(), report.gpus(), report.advice(), notes));
+    }
+}
