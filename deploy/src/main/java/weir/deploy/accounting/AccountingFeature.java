@@ -1,15 +1,21 @@
 package weir.deploy.accounting;
 
 import java.util.List;
+import weir.deploy.config.Config;
 import weir.deploy.config.Setting;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Service;
 
-/** The Accounting part of the service. */
+/** Lookups in Slurm's accounting, the poll and the backfill. */
 public final class AccountingFeature implements Feature {
+    /** Whether anything answers a lookup. */
+    public static boolean enabled(Config config) {
+        return !AccountingSettings.source(config).equals(AccountingSettings.NONE);
+    }
+
     @Override
     public List<Setting<?>> settings() {
-        return List.of();
+        return AccountingSettings.ALL;
     }
 
     @Override

@@ -1,0 +1,13 @@
+package weir.connectors.accounting;
+
+import java.util.List;
+import weir.schemas.avro.Lookup;
+
+/** Slurm's accounting. One thread uses it at a time, and each method call is one turn of the throttle. */
+public interface Accounting extends AutoCloseable {
+    /** Every row of these jobs of one cluster, with its steps. A job that accounting does not know has none. */
+    List<JobRow> lookUp(String cluster, List<Lookup> lookups) throws AccountingException, InterruptedException;
+
+    @Override
+    default void close() {}
+}
