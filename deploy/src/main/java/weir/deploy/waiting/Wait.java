@@ -1,0 +1,35 @@
+package weir.deploy.waiting;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Run;
+import weir.streams.index.JobRef;
+
+/**
+ * One request to wait.
+ *
+ * @param counts runs for which this is false do not exist for the waiter
+ */
+record Wait(
+        List<JobRef> jobs,
+        Goal goal,
+        Predicate<Run> counts,
+        Graces graces,
+        @Nullable Duration timeout) {
+
+    /** Told on the waiters' one thread, so it must never block. */
+    interface Listener {
+        void changed(Attempt attempt);
+
+        /** Nothing happened for a while. Writing something finds out whether the other end is still there. */
+        void idle();
+
+        /** The last call. */
+        void done(Result result);
+    }
+
+    /** @param unknown the ids, as they were given, of which nothing was heard */
+    record Result(Outcome outcome, List<Attempt> attempts, List<String> unknown) {}
+}

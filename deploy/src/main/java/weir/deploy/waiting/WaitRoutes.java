@@ -1,0 +1,142 @@
+package weir.deploy.waiting;
+
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import weir.deploy.http.ApiException;
+import weir.deploy.http.Caller;
+import weir.deploy.http.Json;
+import weir.deploy.query.Follower;
+import weir.deploy.query.Parameters;
+import weir.streams.index.JobRef;
+
+/** Waiting over HTTP, as a long poll or as server-sent events. Neither holds a thread. */
+final class WaitRoutes {
+    static final Set<String> PARAMETERS = Set.of("jobs", "until", "cluster", "timeout", "grace");
+
+    private static final Duration USUAL_POLL = Duration.ofMinutes(1);
+    /** A silent connection is closed after ten minutes, and a poll whose client has left cannot be noticed. */
+    private static final Duration LONGEST_POLL = Duration.ofMinutes(5);
+
+    private final Follower follower;
+    private final Waiters waiters;
+    private final Graces graces;
+    private final int mostWaiters;
+
+    WaitRoutes(Follower follower, Waiters waiters, Graces graces, int mostWaiters) {
+        this.follower = follower;
+        this.waiters = waiters;
+        this.graces = graces;
+        this.mostWaiters = mostWaiters;
+    }
+
+    void poll(Context request) {
+        Wait wait = read(request, USUAL_POLL);
+        if (wait.timeout() != null && wait.timeout().compareTo(LONGEST_POLL) > 0) {
+            throw ApiException.badRequest(
+                    "a long poll lasts at most 5m; ask again when it times out, or use /api/v1/wait/events");
+        }
+        request.contentType("application/json");
+        serve(request, wait, Poll::new);
+    }
+
+    void events(Context request) {
+        Wait wait = read(request, null);
+        // The last header stops nginx from holding events back.
+        request.contentType("text/event-stream; charset=utf-8")
+                .header("Cache-Control", "no-cache")
+                .header("X-Accel-Buffering", "no");
+        serve(request, wait, outflow -> {
+            var events = new Events(outflow);
+            events.idle();
+            return events;
+        });
+    }
+
+    private void serve(Context request, Wait wait, Function<Outflow, Wait.Listener> listener) {
+        request.future(() -> {
+            try {
+                var outflow = Outflow.to(request.res().getOutputStream());
+                waiters.add(wait, listener.apply(outflow), outflow.over());
+                return outflow.over();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+    }
+
+    private Wait read(Context request, @Nullable Duration usualTimeout) {
+        var given = new Parameters(request.queryParamMap(), PARAMETERS);
+        List<JobRef> jobs = given.list("jobs", JobRef::parseList);
+        if (jobs.isEmpty()) {
+            throw ApiException.badRequest("name the jobs to wait for, as in jobs=7,8_2");
+        }
+        for (JobRef job : jobs) {
+            if (job.step() != null || job.sluid()) {
+                throw ApiException.badRequest(
+                        "\"" + job + "\" names one " + (job.sluid() ? "run" : "step") + "; wait for its job's id");
+            }
+        }
+        Goal goal = given.get("until", Goal.FINISHED, Goal::parse);
+        Duration timeout = given.optional("timeout", Spans::parse);
+        Duration grace = given.get("grace", graces.unknown(), Spans::parse);
+        String cluster = given.text("cluster");
+        var caller = Caller.of(request);
+        follower.current();
+        if (waiters.count() >= mostWaiters) {
+            throw ApiException.unavailable(
+                    "there are " + mostWaiters + " waiters already, which is wait.max-waiters; try again later");
+        }
+        return new Wait(
+                jobs,
+                goal,
+                run -> caller.maySee(run) && (cluster == null || cluster.equals(run.getCluster())),
+                new Graces(grace, graces.requeue()),
+                timeout != null ? timeout : usualTimeout);
+    }
+
+    private static String json(Wait.Result result) {
+        var json = new LinkedHashMap<String, Object>();
+        json.put("outcome", result.outcome().toString());
+        json.put("exit_code", result.outcome().exitCode());
+        json.put("unknown", result.unknown());
+        json.put("jobs", result.attempts().stream().map(Attempt::json).toList());
+        return Json.write(json);
+    }
+
+    private record Poll(Outflow outflow) implements Wait.Listener {
+        @Override
+        public void changed(Attempt attempt) {}
+
+        @Override
+        public void idle() {}
+
+        @Override
+        public void done(Wait.Result result) {
+            outflow.end(json(result) + "\n");
+        }
+    }
+
+    private record Events(Outflow outflow) implements Wait.Listener {
+        @Override
+        public void changed(Attempt attempt) {
+            outflow.send(attempt.runKey(), "event: state\ndata: " + Json.write(attempt.json()) + "\n\n");
+        }
+
+        @Override
+        public void idle() {
+            outflow.send("heartbeat", ":\n\n");
+        }
+
+        @Override
+        public void done(Wait.Result result) {
+            outflow.end("event: done\ndata: " + json(result) + "\n\n");
+        }
+    }
+}
