@@ -1,0 +1,97 @@
+package weir.connectors.influx;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.Lists;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Writes points through InfluxDB's 1.x or 2.x API. Thread-safe. */
+public final class InfluxClient {
+    /** Lines that the server will never take, or took only in part. */
+    public record Refusal(String reason, List<String> lines) {}
+
+    private record Answer(int status, String body) {}
+
+    /** The size that InfluxDB's makers recommend. */
+    private static final int BATCH_LINES = 5000;
+
+    private static final int LONGEST_ANSWER = 500;
+
+    /** After so many, it is the request that is wrong and not a few lines. */
+    private static final int MOST_REFUSALS = 50;
+
+    private final InfluxTarget target;
+    private final Duration timeout;
+    private final HttpClient http;
+
+    public InfluxClient(InfluxTarget target, Duration timeout) {
+        this.target = target;
+        this.timeout = timeout;
+        http = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .connectTimeout(timeout)
+                .build();
+    }
+
+    /**
+     * Returns once the server has stored or refused every point.
+     *
+     * @throws IOException if trying again may help. That is harmless, since a point replaces its twin.
+     */
+    public List<Refusal> write(List<Point> points) throws IOException, InterruptedException {
+        var refusals = new ArrayList<Refusal>();
+        for (List<Point> batch : Lists.partition(points, BATCH_LINES)) {
+            send(batch.stream().map(Point::toString).toList(), refusals);
+        }
+        return refusals;
+    }
+
+    private void send(List<String> lines, List<Refusal> refusals) throws IOException, InterruptedException {
+        String body = String.join("\n", lines) + "\n";
+        Answer answer = post(target.write(), body);
+        if (answer.status == 404
+                && answer.body.contains("database not found")
+                && target.create().isPresent()) {
+            post(target.create().get(), "");
+            answer = post(target.write(), body);
+        }
+        if (answer.status / 100 == 2) {
+            return;
+        }
+        boolean aboutTheData = answer.status == 400 || answer.status == 413 || answer.status == 422;
+        if (aboutTheData && answer.body.contains("partial write")) {
+            refusals.add(new Refusal(answer.body, lines));
+        } else if (!aboutTheData || refusals.size() >= MOST_REFUSALS) {
+            throw new IOException("InfluxDB answered " + answer.status + ": " + answer.body);
+        } else if (lines.size() == 1) {
+            refusals.add(new Refusal(answer.body, lines));
+        } else {
+            // The whole batch was turned down, so halve it until the bad line stands alone.
+            send(lines.subList(0, lines.size() / 2), refusals);
+            send(lines.subList(lines.size() / 2, lines.size()), refusals);
+        }
+    }
+
+    private Answer post(URI uri, String body) throws IOException, InterruptedException {
+        var request = HttpRequest.newBuilder(uri)
+                .timeout(timeout)
+                .header("Content-Type", "text/plain; charset=utf-8")
+                .POST(HttpRequest.BodyPublishers.ofString(body, UTF_8));
+        target.authorization().ifPresent(value -> request.header("Authorization", value));
+        HttpResponse<String> response;
+        try {
+            response = http.send(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8));
+        } catch (IOException e) {
+            throw new IOException("no answer from InfluxDB at " + uri.getAuthority() + " (" + e + ")", e);
+        }
+        String text = response.body().strip();
+        return new Answer(response.statusCode(), text.substring(0, Math.min(text.length(), LONGEST_ANSWER)));
+    }
+}
