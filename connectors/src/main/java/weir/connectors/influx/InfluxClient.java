@@ -17,7 +17,11 @@ public final class InfluxClient {
     /** Lines that the server will never take, or took only in part. */
     public record Refusal(String reason, List<String> lines) {}
 
-    private record Answer(int status, String body) {}
+    private record Answer(int status, String body) {
+        IOException asFailure() {
+            return new IOException("InfluxDB answered " + status + ": " + body);
+        }
+    }
 
     /** The size that InfluxDB's makers recommend. */
     private static final int BATCH_LINES = 5000;
@@ -53,13 +57,26 @@ public final class InfluxClient {
         return refusals;
     }
 
+    /** Writes nothing. A database that is missing passes, since the first real write creates it. */
+    public void checkAccess() throws IOException, InterruptedException {
+        Answer answer = post(target.write(), "");
+        // InfluxDB 2 answers 400 to an empty write, but only to a caller who may write.
+        if (answer.status / 100 != 2 && answer.status != 400 && !lacksDatabase(answer)) {
+            throw answer.asFailure();
+        }
+    }
+
+    private boolean lacksDatabase(Answer answer) {
+        return answer.status == 404
+                && answer.body.contains("database not found")
+                && target.create().isPresent();
+    }
+
     private void send(List<String> lines, List<Refusal> refusals) throws IOException, InterruptedException {
         String body = String.join("\n", lines) + "\n";
         Answer answer = post(target.write(), body);
-        if (answer.status == 404
-                && answer.body.contains("database not found")
-                && target.create().isPresent()) {
-            post(target.create().get(), "");
+        if (lacksDatabase(answer)) {
+            post(target.create().orElseThrow(), "");
             answer = post(target.write(), body);
         }
         if (answer.status / 100 == 2) {
@@ -69,7 +86,7 @@ public final class InfluxClient {
         if (aboutTheData && answer.body.contains("partial write")) {
             refusals.add(new Refusal(answer.body, lines));
         } else if (!aboutTheData || refusals.size() >= MOST_REFUSALS) {
-            throw new IOException("InfluxDB answered " + answer.status + ": " + answer.body);
+            throw answer.asFailure();
         } else if (lines.size() == 1) {
             refusals.add(new Refusal(answer.body, lines));
         } else {

@@ -32,6 +32,10 @@ public final class SchedulerPoll {
         this.interval = interval;
     }
 
+    public Duration interval() {
+        return interval;
+    }
+
     /** Asks slurmctld once an hour. It throws only until the first answer, since until then the cluster has no name. */
     public ClusterConfig config(Instant now) throws IOException, InterruptedException {
         if (config == null || now.isAfter(configExpires)) {
