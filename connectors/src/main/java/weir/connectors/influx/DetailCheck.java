@@ -73,8 +73,12 @@ public final class DetailCheck {
         return new Point("slurm_detail_node_data", nanos)
                 .tag("node", node.getNode())
                 .tag("partition", partition)
-                .field("job_count", loads.stream().mapToDouble(NodeLoad::getJobs).sum())
-                .field("cores_used", loads.stream().mapToDouble(NodeLoad::getCpus).sum())
+                .field(
+                        "job_count",
+                        loads.stream().mapToDouble(NodeLoad::getJobs).sum())
+                .field(
+                        "cores_used",
+                        loads.stream().mapToDouble(NodeLoad::getCpus).sum())
                 .field(
                         "mem_allocated",
                         loads.stream().mapToDouble(NodeLoad::getMemoryMib).sum())
@@ -86,12 +90,11 @@ public final class DetailCheck {
 
     private void users(List<Point> points, long nanos, String cluster, Map<String, QueueTotals> partitions) {
         var holders = new HashSet<Holder>();
-        partitions.forEach(
-                (partition, jobs) -> jobs.by(QueueGroup::getUserName).forEach((user, own) -> {
-                    var holder = new Holder(partition, user);
-                    holders.add(holder);
-                    points.add(resources(nanos, holder, own));
-                }));
+        partitions.forEach((partition, jobs) -> jobs.by(QueueGroup::getUserName).forEach((user, own) -> {
+            var holder = new Holder(partition, user);
+            holders.add(holder);
+            points.add(resources(nanos, holder, own));
+        }));
         Written last = lastByCluster.put(cluster, new Written(nanos, holders));
         if (last != null && last.nanos == nanos) {
             // A user who has left since this step's previous poll would otherwise keep that poll's cores.

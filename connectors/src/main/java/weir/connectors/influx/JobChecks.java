@@ -1,5 +1,7 @@
 package weir.connectors.influx;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Optional;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -64,7 +66,7 @@ public final class JobChecks {
     }
 
     private static long span(Run run) {
-        return Math.max(0, run.getEndTime() - run.getStartTime());
+        return Math.max(0, requireNonNull(run.getEndTime()) - requireNonNull(run.getStartTime()));
     }
 
     private static String fieldName(String resource) {
@@ -78,7 +80,7 @@ public final class JobChecks {
     private static Point point(String measurement, Run run) {
         long slot = run.getJobId() % JOB_IDS * SLOTS_PER_JOB + Math.floorMod(Runs.since(run), SLOTS_PER_JOB);
         long offset = Math.floorMod(slot + run.getCluster().hashCode() * 7919L, Point.NANOS_PER_SECOND);
-        return new Point(measurement, run.getEndTime() * Point.NANOS_PER_SECOND + offset)
+        return new Point(measurement, requireNonNull(run.getEndTime()) * Point.NANOS_PER_SECOND + offset)
                 .tag("user", run.getUserName())
                 .tag("account", run.getAccount())
                 .tag("partition", run.getPartition());

@@ -73,12 +73,13 @@ public final class SchedulerCheck {
     }
 
     private void users(String partition, String type, QueueTotals jobs) {
-        jobs.by(QueueGroup::getUserName).forEach((user, own) -> point("slurm_userjobdata")
-                .tag("partition", partition)
-                .tag("type", type)
-                .tag("user", user)
-                .tag("uname", dashboardSeries ? user : null)
-                .field("count", (double) own.jobs()));
+        jobs.by(QueueGroup::getUserName)
+                .forEach((user, own) -> point("slurm_userjobdata")
+                        .tag("partition", partition)
+                        .tag("type", type)
+                        .tag("user", user)
+                        .tag("uname", dashboardSeries ? user : null)
+                        .field("count", (double) own.jobs()));
     }
 
     private void nodes(Sample sample) {

@@ -37,8 +37,8 @@ public final class PendingReasons {
         }
         told = stillWaiting;
         // Going on from where the last poll stopped keeps restless jobs from using up every poll's share.
-        changed.sort(
-                Comparator.comparing((QueuedJob job) -> job.jobId() <= lastJobId).thenComparing(QueuedJob::jobId));
+        changed.sort(Comparator.comparing((QueuedJob job) -> job.jobId() <= lastJobId)
+                .thenComparing(QueuedJob::jobId));
         var events = new ArrayList<Event>();
         for (var job : changed.subList(0, Math.min(limit, changed.size()))) {
             var entry = new QueueEntry(job.submitTime(), job.reason());

@@ -30,7 +30,8 @@ public record QueueTotals(List<QueueGroup> groups) {
         var totals = new TreeMap<String, QueueTotals>();
         known.forEach(name -> at(totals, name));
         for (var group : groups) {
-            Samples.partitions(group.getPartition()).forEach(name -> at(totals, name).add(group));
+            Samples.partitions(group.getPartition())
+                    .forEach(name -> at(totals, name).add(group));
         }
         return totals;
     }

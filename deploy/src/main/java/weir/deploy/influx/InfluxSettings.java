@@ -15,8 +15,8 @@ import weir.deploy.config.Setting;
 final class InfluxSettings {
     private static final List<String> ALL_CHECKS = List.of("scheduler", "detail", "efficiency", "accounting");
 
-    static final Setting<Optional<URI>> URL =
-            Setting.url("influx.url", "InfluxDB, or Telegraf's listener, to which Slurm TIG's measurements are written.");
+    static final Setting<Optional<URI>> URL = Setting.url(
+            "influx.url", "InfluxDB, or Telegraf's listener, to which Slurm TIG's measurements are written.");
     static final Setting<Optional<String>> DATABASE =
             Setting.optionalText("influx.database", "The database, for the 1.x API. It is created if it is missing.");
     static final Setting<Optional<String>> RETENTION_POLICY =

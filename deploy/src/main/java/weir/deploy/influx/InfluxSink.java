@@ -102,6 +102,7 @@ final class InfluxSink {
     private void setAside(InfluxClient.Refusal refusal) {
         logger.warn("InfluxDB refused points: {}", refusal.reason());
         refusals.inc();
-        log.reject("influx", refusal.reason(), String.join("\n", refusal.lines()).getBytes(UTF_8));
+        log.reject(
+                "influx", refusal.reason(), String.join("\n", refusal.lines()).getBytes(UTF_8));
     }
 }

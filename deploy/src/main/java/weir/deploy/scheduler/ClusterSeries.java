@@ -35,7 +35,8 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
             Labels cluster = Labels.of("cluster", reading.latest().getCluster());
             Labels kind = cluster.add("kind", reading.latest().getKind());
             Optional<Sample> current = reading.current(now);
-            gauges.add("weir_poll_up", "1 if the latest poll succeeded and is recent.", kind, current.isPresent() ? 1 : 0);
+            gauges.add(
+                    "weir_poll_up", "1 if the latest poll succeeded and is recent.", kind, current.isPresent() ? 1 : 0);
             if (reading.lastGood() != null) {
                 gauges.add(
                         "weir_poll_last_success_timestamp_seconds",
@@ -160,7 +161,10 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
         }
         nodes.countByState()
                 .forEach((state, count) -> gauges.add(
-                        "weir_" + scope + "_nodes_by_state", "Nodes by sinfo's state.", labels.add("state", state), count));
+                        "weir_" + scope + "_nodes_by_state",
+                        "Nodes by sinfo's state.",
+                        labels.add("state", state),
+                        count));
     }
 
     private static void capacity(Gauges gauges, String scope, Labels labels, NodeTotals nodes, boolean loadsKnown) {
@@ -172,7 +176,10 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
         gauges.add(prefix + "gpus", all, labels, nodes.sum(NodeStatus::getGpus));
         gauges.add(prefix + "allocated_cpus", used, labels, nodes.sum(NodeStatus::getAllocatedCpus));
         gauges.add(
-                prefix + "allocated_memory_bytes", used, labels, nodes.sum(NodeStatus::getAllocatedMemoryMib) * Size.MIB);
+                prefix + "allocated_memory_bytes",
+                used,
+                labels,
+                nodes.sum(NodeStatus::getAllocatedMemoryMib) * Size.MIB);
         if (loadsKnown) {
             gauges.add(prefix + "allocated_gpus", used, labels, nodes.load(NodeLoad::getGpus));
         }

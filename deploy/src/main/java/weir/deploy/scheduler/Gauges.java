@@ -31,7 +31,8 @@ public final class Gauges {
     }
 
     public void add(String name, String help, Labels labels, Number value) {
-        byName.computeIfAbsent(name, absent -> GaugeSnapshot.builder().name(name).help(help))
+        byName.computeIfAbsent(
+                        name, absent -> GaugeSnapshot.builder().name(name).help(help))
                 .dataPoint(new GaugeDataPointSnapshot(value.doubleValue(), labels, null));
     }
 

@@ -33,7 +33,8 @@ final class Charges {
         charge.setAccount(run.getAccount());
         charge.setPartition(run.getPartition());
         charge.setStartTime(start);
-        charge.setEndTime(start + Math.min(LONGEST_RUN_SECONDS, Math.max(0, ended ? span(run) : longestSpan(run))));
+        charge.setEndTime(start
+                + Math.min(LONGEST_RUN_SECONDS, Math.max(0, ended ? span(run, start) : longestSpan(run))));
         charge.setRunning(!ended);
         setPauses(charge, run);
         charge.setCpus(orZero(run.getCpus()));
@@ -56,9 +57,9 @@ final class Charges {
                 : run.getUid().toString();
     }
 
-    private static long span(Run run) {
+    private static long span(Run run, long start) {
         return run.getEndTime() != null
-                ? run.getEndTime() - run.getStartTime()
+                ? run.getEndTime() - start
                 : orZero(run.getElapsedSeconds()) + run.getSuspendedSeconds();
     }
 
