@@ -31,7 +31,7 @@
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
     <!-- For test JVMs. Avro loads a generated class only from a package it has been told to trust. -->
-    <argLine>-Xmx2g -Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir</argLine>
+    <argLine>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir</argLine>
   </properties>
 
   <dependencyManagement>
