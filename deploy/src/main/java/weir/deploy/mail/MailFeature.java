@@ -55,6 +55,7 @@ public final class MailFeature implements Feature {
         Map<String, OutboxWorker> workers =
                 service.has(Role.WORKERS) ? startWorkers(service, office, composer.get()) : Map.of();
         service.provide(Mailroom.class, new Mailroom(composer, workers));
+        new MailRoutes(service, office, composer).register();
     }
 
     @Override

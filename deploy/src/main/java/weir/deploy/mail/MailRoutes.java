@@ -1,0 +1,144 @@
+package weir.deploy.mail;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.javalin.http.Context;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import weir.connectors.mail.Composer;
+import weir.connectors.mail.Letter;
+import weir.connectors.mail.MailCourier;
+import weir.connectors.mail.Mime;
+import weir.connectors.mail.Words;
+import weir.connectors.outbox.Answer;
+import weir.connectors.outbox.MessageIds;
+import weir.connectors.outbox.Resender;
+import weir.deploy.config.Values;
+import weir.deploy.http.ApiException;
+import weir.deploy.http.Caller;
+import weir.deploy.query.Follower;
+import weir.deploy.query.Parameters;
+import weir.deploy.query.TimeSpelling;
+import weir.deploy.service.Service;
+import weir.schemas.Runs;
+import weir.schemas.avro.MailRequest;
+import weir.schemas.avro.Notice;
+import weir.schemas.avro.Run;
+import weir.streams.index.JobRef;
+
+/** Serves {@code weir mail}. */
+record MailRoutes(Service service, PostOffice office, Supplier<Composer> composer) {
+
+    void register() {
+        service.find(Follower.class)
+                .ifPresent(follower ->
+                        service.http().get("/api/v1/mail/preview/{id}", request -> preview(request, follower)));
+        service.http().adminPost("/api/v1/mail/test", this::test);
+        service.http().adminPost("/api/v1/mail/retry", this::retry);
+        service.http().describe(MailRoutes.class, "openapi.yaml");
+    }
+
+    private void preview(Context request, Follower follower) {
+        var given = new Parameters(request.queryParamMap(), Set.of("cluster", "type", "format"));
+        String format = given.get("format", "text", text -> Values.choice(text, List.of("text", "html", "eml")));
+        NamedJob job =
+                NamedJob.find(follower.current(), request.pathParam("id"), given.text("cluster"), Caller.of(request));
+        if (job.runs().isEmpty()) {
+            throw ApiException.notFound("Weir knows no job " + job.ref());
+        }
+        Run newest = job.runs().get(job.runs().size() - 1);
+        boolean bareId = job.ref().tasks() == null && job.ref().id() == Runs.leader(newest);
+        Notice notice = Previews.notice(
+                job.runs(), bareId, given.optional("type", WebhookSettings::mailType), now().getEpochSecond());
+        Letter letter =
+                composer.get().compose(MessageIds.ofOutgoing(notice.getRequest().getId()), notice);
+        // Never served as a page: a site's template would run with the API's origin.
+        switch (format) {
+            case "html" -> request.result(letter.html());
+            case "eml" -> request.result(Mime.bytes(office.mime().message(letter, List.of())));
+            default -> request.result("Subject: " + letter.subject() + "\n\n" + letter.text());
+        }
+    }
+
+    private void test(Context request) {
+        String recipient =
+                Words.plain(requireNonNullElse(new Parameters(request.queryParamMap(), Set.of("to")).text("to"), ""));
+        MailCourier courier = office.courier(composer.get());
+        courier.objection(recipient).ifPresent(reason -> {
+            throw ApiException.badRequest(reason);
+        });
+        String route = courier.route().describe();
+        Answer answer;
+        try {
+            answer = requireNonNull(courier.send(composer.get().test(now(), route), List.of(), List.of(recipient))
+                    .answers()
+                    .get(recipient));
+        } finally {
+            courier.hangUp();
+        }
+        if (answer.verdict() != Answer.Verdict.ACCEPTED) {
+            throw new ApiException(502, "the mail to " + recipient + " did not go: " + answer.detail());
+        }
+        request.result("Sent to " + answer.address() + " (" + route + "): " + answer.detail() + "\n");
+    }
+
+    private void retry(Context request) {
+        var given = new Parameters(
+                request.queryParamMap(), Set.of("jobs", "cluster", "recipient", "since", "skipped", "dry_run"));
+        List<JobRef> jobs = given.list("jobs", JobRef::parseList);
+        String cluster = given.text("cluster");
+        String recipient = given.text("recipient");
+        long now = now().getEpochSecond();
+        long since =
+                given.get("since", now - 7 * 86_400, text -> TimeSpelling.parse(text, now, ZoneId.systemDefault()));
+        var resender = new Resender(
+                service.log(), service.config().get(MailSettings.GIVE_UP_AFTER).plusDays(7));
+        List<Resender.Failure> failures = resender.failures(
+                Instant.ofEpochSecond(since),
+                given.flag("skipped", false),
+                (mail, to) -> (cluster == null || cluster.equals(mail.getCluster()))
+                        && (recipient == null || recipient.equalsIgnoreCase(to))
+                        && (jobs.isEmpty() || jobs.stream().anyMatch(job -> names(job, mail))));
+        boolean dryRun = given.flag("dry_run", false);
+        if (!dryRun) {
+            resender.resend(failures, now());
+        }
+        var text = new StringBuilder();
+        for (Resender.Failure failure : failures) {
+            var receipt = failure.receipt();
+            String line = "%s/%d %s to %s: %s"
+                    .formatted(
+                            receipt.getCluster(),
+                            receipt.getJobId(),
+                            receipt.getKind(),
+                            receipt.getRecipient(),
+                            receipt.getDetail());
+            text.append(Words.plain(line)).append('\n');
+        }
+        String count = failures.size() + (failures.size() == 1 ? " message" : " messages");
+        request.result(text
+                + (failures.isEmpty()
+                        ? "Nothing to send again."
+                        : count + (dryRun ? " would be" : "") + " queued again.")
+                + "\n");
+    }
+
+    private static boolean names(JobRef job, MailRequest mail) {
+        long leader = Runs.leader(mail.getJobId(), mail.getArrayJobId(), mail.getHetJobId());
+        if (job.tasks() == null) {
+            return job.id() == mail.getJobId() || job.id() == leader;
+        }
+        return job.id() == leader
+                && !mail.getArraySummary()
+                && mail.getArrayTaskId() != null
+                && job.tasks().get(mail.getArrayTaskId().intValue());
+    }
+
+    private Instant now() {
+        return service.clock().instant();
+    }
+}

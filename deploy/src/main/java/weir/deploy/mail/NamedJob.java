@@ -1,0 +1,37 @@
+package weir.deploy.mail;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weir.deploy.http.ApiException;
+import weir.deploy.http.Caller;
+import weir.schemas.avro.Run;
+import weir.streams.index.JobRef;
+import weir.streams.index.RunIndex;
+
+/**
+ * The job that a caller means by an id.
+ *
+ * @param runs those that the caller may see, in one cluster and oldest first; empty if there are none
+ */
+public record NamedJob(JobRef ref, List<Run> runs) {
+
+    public static NamedJob find(RunIndex index, String id, @Nullable String cluster, Caller caller) {
+        JobRef ref;
+        try {
+            ref = JobRef.parse(id);
+        } catch (IllegalArgumentException e) {
+            throw ApiException.badRequest(String.valueOf(e.getMessage()));
+        }
+        List<Run> runs = index.runs(ref).stream()
+                .filter(run -> cluster == null || cluster.equals(run.getCluster()))
+                .filter(caller::maySee)
+                .toList();
+        List<String> clusters =
+                runs.stream().map(Run::getCluster).distinct().sorted().toList();
+        if (clusters.size() > 1) {
+            throw ApiException.badRequest(
+                    "there is a job " + ref + " on each of " + String.join(", ", clusters) + "; choose with -M");
+        }
+        return new NamedJob(ref, runs);
+    }
+}

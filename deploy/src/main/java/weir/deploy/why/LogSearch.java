@@ -1,0 +1,91 @@
+package weir.deploy.why;
+
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.function.Predicate;
+import org.apache.avro.specific.SpecificRecord;
+import weir.connectors.log.Entry;
+import weir.connectors.log.Log;
+import weir.connectors.log.Reader;
+import weir.schemas.Topic;
+
+/**
+ * Finds one job's records at a cost that does not grow with the log. Topics are not indexed by job, so it reads a
+ * stretch of each from every moment at which the job did something, and a stretch at the end.
+ */
+final class LogSearch {
+    private static final int MOST_FOUND = 1000;
+
+    private final Log log;
+    private final SortedSet<Instant> moments;
+    private final long stretch;
+    private boolean partial;
+
+    /** @param stretch how many records to read from each moment on */
+    LogSearch(Log log, SortedSet<Instant> moments, long stretch) {
+        this.log = log;
+        this.moments = moments;
+        this.stretch = stretch;
+    }
+
+    /** Only values under the wanted keys are decoded. */
+    <V extends SpecificRecord> List<Entry<V>> find(Topic<V> topic, Predicate<String> keys, Predicate<V> wanted) {
+        Map<Integer, Long> ends = log.endOffsets(topic);
+        var found = new ArrayDeque<Entry<V>>();
+        long share = Math.max(1, stretch / ends.size());
+        var done = new HashMap<Integer, Long>();
+        for (Instant moment : moments) {
+            if (!ends.entrySet().stream().allMatch(end -> done.getOrDefault(end.getKey(), 0L) >= end.getValue())) {
+                read(topic, keys, wanted, next(log.offsetsAt(topic, moment), done, ends, share), found);
+            }
+        }
+        var tail = new HashMap<>(ends);
+        tail.replaceAll((partition, end) -> Math.max(0, end - share));
+        read(topic, keys, wanted, next(tail, done, ends, share), found);
+        return List.copyOf(found);
+    }
+
+    /** Whether some search passed over records or found more than it keeps. */
+    boolean isPartial() {
+        return partial;
+    }
+
+    private record Stretch(Map<Integer, Long> from, Map<Integer, Long> to) {}
+
+    private Stretch next(Map<Integer, Long> starts, Map<Integer, Long> done, Map<Integer, Long> ends, long share) {
+        var from = new HashMap<Integer, Long>();
+        ends.forEach((partition, end) -> {
+            long start = Math.min(end, starts.getOrDefault(partition, end));
+            partial |= start > done.getOrDefault(partition, end);
+            long first = Math.max(start, done.getOrDefault(partition, 0L));
+            from.put(partition, first);
+            done.put(partition, Math.max(first, Math.min(end, start + share)));
+        });
+        return new Stretch(from, Map.copyOf(done));
+    }
+
+    private <V extends SpecificRecord> void read(
+            Topic<V> topic, Predicate<String> keys, Predicate<V> wanted, Stretch range, ArrayDeque<Entry<V>> found) {
+        if (range.from().equals(range.to())) {
+            return;
+        }
+        try (Reader<V> reader = log.reader(topic, range.from(), keys)) {
+            reader.readUntil(range.to(), entry -> {
+                V value = entry.value();
+                if (value != null
+                        && entry.offset() < range.to().getOrDefault(entry.partition(), 0L)
+                        && wanted.test(value)) {
+                    found.add(entry);
+                    if (found.size() > MOST_FOUND) {
+                        found.removeFirst();
+                        partial = true;
+                    }
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,186 @@
+package weir.deploy.why;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.log.Entry;
+import weir.connectors.mail.Occasion;
+import weir.connectors.mail.Story;
+import weir.connectors.mail.Words;
+import weir.connectors.outbox.Resend;
+import weir.schemas.avro.AccountingRow;
+import weir.schemas.avro.DbdJobComplete;
+import weir.schemas.avro.DbdJobStart;
+import weir.schemas.avro.DbdJobSuspend;
+import weir.schemas.avro.DbdStepComplete;
+import weir.schemas.avro.DbdStepStart;
+import weir.schemas.avro.Delivery;
+import weir.schemas.avro.Event;
+import weir.schemas.avro.HookCall;
+import weir.schemas.avro.JobcompRecord;
+import weir.schemas.avro.MailRequest;
+import weir.schemas.avro.Notice;
+import weir.schemas.avro.Outgoing;
+import weir.schemas.avro.QueueEntry;
+import weir.schemas.avro.StatsSummary;
+import weir.schemas.avro.Vanished;
+import weir.schemas.avro.WriteBack;
+import weir.schemas.slurm.JobState;
+import weir.schemas.slurm.StepId;
+import weir.schemas.stats.JobSummary;
+
+/** A trail as one line for each record, in the order in which Weir heard or did them. */
+final class Timeline {
+    private static final long BASE_STATE = 0xff;
+
+    /** @param time epoch milliseconds */
+    record Line(long time, String kind, String text, int times) {}
+
+    private final List<Line> lines = new ArrayList<>();
+    private final boolean severalIds;
+
+    private Timeline(boolean severalIds) {
+        this.severalIds = severalIds;
+    }
+
+    static List<Line> of(Trail trail, boolean severalIds) {
+        var timeline = new Timeline(severalIds);
+        timeline.add(
+                "event",
+                trail.events(),
+                event -> timeline.about(
+                        event.getJobId(), event(event) + (event.getImported() ? " (loaded from history)" : "")));
+        timeline.add(
+                "request",
+                trail.requests(),
+                request -> timeline.about(
+                        request.getJobId(), "MailProg: " + request(request) + ", for " + request.getRecipients()));
+        timeline.add(
+                "lookup",
+                trail.lookups(),
+                lookup -> timeline.about(
+                        lookup.getJobId(),
+                        "asked accounting" + (lookup.getWholeGroup() ? " about every task or component" : "")));
+        timeline.add(
+                "lookup",
+                trail.statistics(),
+                request -> timeline.about(request.getRun().getJobId(), "asked Prometheus"));
+        timeline.add("outbox", trail.outbox(), Timeline::outgoing);
+        timeline.add("delivery", trail.receipts(), Timeline::receipt);
+        timeline.lines.sort(Comparator.comparingLong(Line::time));
+        return timeline.withoutRepeats();
+    }
+
+    static String request(MailRequest request) {
+        String type = request.getType().name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return request.getArraySummary() ? type + " (whole array)" : type;
+    }
+
+    private <V> void add(String kind, List<Entry<V>> entries, Function<V, String> words) {
+        entries.forEach(entry -> lines.add(
+                new Line(entry.timestamp(), kind, Words.plain(words.apply(requireNonNull(entry.value()))), 1)));
+    }
+
+    private String about(long jobId, String text) {
+        return severalIds ? "[" + jobId + "] " + text : text;
+    }
+
+    /** slurmctld can repeat one update hundreds of times. */
+    private List<Line> withoutRepeats() {
+        var kept = new ArrayList<Line>();
+        for (Line line : lines) {
+            Line last = kept.isEmpty() ? null : kept.get(kept.size() - 1);
+            if (last != null && last.text().equals(line.text())) {
+                kept.set(kept.size() - 1, new Line(last.time(), last.kind(), last.text(), last.times() + 1));
+            } else {
+                kept.add(line);
+            }
+        }
+        return kept;
+    }
+
+    private static String event(Event event) {
+        Object body = event.getBody();
+        if (body instanceof HookCall call) {
+            var env = call.getEnv();
+            return call.getKind().name().toLowerCase(Locale.ROOT) + " hook" + part(": ", env.get("JOBSTATE"))
+                    + part(": exit ", env.get("SLURM_JOB_EXIT_CODE2"));
+        }
+        if (body instanceof AccountingRow row) {
+            return "accounting: " + requireNonNullElse(row.getState(), "a row") + ", " + row.getStepCount()
+                    + (row.getStepCount() == 1 ? " step" : " steps") + (row.getSettled() ? "" : ", more to come");
+        }
+        if (body instanceof StatsSummary summary) {
+            return "Prometheus: "
+                    + (JobSummary.SHORT.equals(summary.getSummary())
+                            ? "too short to sample"
+                            : JobSummary.NONE.equals(summary.getSummary()) ? "no samples" : "statistics");
+        }
+        if (body instanceof QueueEntry entry) {
+            return "squeue: waiting for " + entry.getReason();
+        }
+        if (body instanceof JobcompRecord record) {
+            return "jobcomp record" + part(": ", record.getFields().get("state"));
+        }
+        return body instanceof Vanished ? "Slurm no longer knows the job" : message(body);
+    }
+
+    private static String message(Object body) {
+        if (body instanceof DbdJobStart start) {
+            return "DBD_JOB_START: " + state(start.getJobState() & BASE_STATE);
+        }
+        if (body instanceof DbdJobComplete end) {
+            return "DBD_JOB_COMPLETE: " + state(end.getJobState());
+        }
+        if (body instanceof DbdJobSuspend suspend) {
+            return "DBD_JOB_SUSPEND: " + state(suspend.getJobState());
+        }
+        if (body instanceof DbdStepStart step) {
+            return "DBD_STEP_START: " + StepId.of(step.getStepId(), step.getStepHetComp());
+        }
+        if (body instanceof DbdStepComplete step) {
+            return "DBD_STEP_COMPLETE: " + StepId.of(step.getStepId(), step.getStepHetComp());
+        }
+        return body.getClass().getSimpleName();
+    }
+
+    private static String state(long code) {
+        return JobState.ofCode(code).map(JobState::name).orElse("state " + code);
+    }
+
+    private static String outgoing(Outgoing outgoing) {
+        if (outgoing.getBody() instanceof WriteBack writeBack) {
+            return "write back "
+                    + Words.shorten(String.valueOf(writeBack.getRun().getStatsSummary()), 40);
+        }
+        var notice = (Notice) outgoing.getBody();
+        String missing = notice.getMissing().isEmpty()
+                ? ""
+                : ", at the deadline and without "
+                        + notice.getMissing()
+                                .toString()
+                                .replaceAll("[\\[\\]]", "")
+                                .toLowerCase(Locale.ROOT);
+        return Story.of(Occasion.of(notice)).title()
+                + Resend.parse(outgoing.getId())
+                        .map(resend -> ", again for " + resend.recipient())
+                        .orElse(missing);
+    }
+
+    private static String receipt(Delivery receipt) {
+        String what = receipt.getOutgoingId().equals(receipt.getMessageId()) ? "digest" : receipt.getKind();
+        return what + " to " + requireNonNullElse(receipt.getAddress(), String.valueOf(receipt.getRecipient())) + ": "
+                + receipt.getOutcome() + (receipt.getAttempts() > 1 ? " at try " + receipt.getAttempts() : "")
+                + part(", ", receipt.getDetail());
+    }
+
+    private static String part(String before, @Nullable String value) {
+        return value == null || value.isEmpty() ? "" : before + value;
+    }
+}

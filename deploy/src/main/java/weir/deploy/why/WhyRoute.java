@@ -1,0 +1,145 @@
+package weir.deploy.why;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
+
+import io.javalin.http.Context;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import weir.connectors.mail.Letter;
+import weir.connectors.mail.MailCourier;
+import weir.connectors.mail.Words;
+import weir.connectors.outbox.MessageIds;
+import weir.connectors.outbox.Outcome;
+import weir.deploy.config.Values;
+import weir.deploy.http.ApiException;
+import weir.deploy.http.Caller;
+import weir.deploy.mail.Mailroom;
+import weir.deploy.mail.NamedJob;
+import weir.deploy.query.Follower;
+import weir.deploy.query.Parameters;
+import weir.deploy.query.TimeSpelling;
+import weir.deploy.service.Service;
+import weir.schemas.Runs;
+import weir.schemas.avro.Delivery;
+import weir.schemas.avro.Notice;
+import weir.schemas.avro.Run;
+
+/** Serves {@code weir why}. */
+final class WhyRoute {
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss");
+    private static final int MOST_LETTERS = 5;
+    private static final int AT_ONCE = 2;
+    private static final int SECONDS_IN_LINE = 10;
+
+    private final Service service;
+    private final Follower follower;
+    private final Mailroom mailroom;
+    private final Semaphore searches = new Semaphore(AT_ONCE, true);
+
+    WhyRoute(Service service, Follower follower, Mailroom mailroom) {
+        this.service = service;
+        this.follower = follower;
+        this.mailroom = mailroom;
+    }
+
+    void answer(Context request) throws InterruptedException {
+        var given = new Parameters(request.queryParamMap(), Set.of("cluster", "format", "tz"));
+        boolean asText = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")))
+                .equals("text");
+        ZoneId zone = given.get("tz", ZoneId.systemDefault(), TimeSpelling::zone);
+        Function<Instant, String> time = instant -> TIME.format(instant.atZone(zone));
+        Caller caller = Caller.of(request);
+        NamedJob job = NamedJob.find(follower.current(), request.pathParam("id"), given.text("cluster"), caller);
+        if (job.runs().isEmpty() && !caller.seesAll()) {
+            throw unknown(job);
+        }
+        Scope scope = Scope.of(
+                job,
+                given.text("cluster"),
+                follower.index(),
+                caller,
+                service.clock().instant().getEpochSecond());
+        if (!searches.tryAcquire(SECONDS_IN_LINE, TimeUnit.SECONDS)) {
+            throw ApiException.unavailable("others are searching the log; try again in a moment");
+        }
+        try {
+            Explanation explanation = explain(job, scope, time);
+            if (asText) {
+                request.result(explanation.text(time));
+            } else {
+                request.json(explanation);
+            }
+        } finally {
+            searches.release();
+        }
+    }
+
+    private Explanation explain(NamedJob job, Scope scope, Function<Instant, String> time) {
+        var search =
+                new LogSearch(service.log(), scope.moments(), service.config().get(WhyFeature.STRETCH));
+        Trail trail = Trail.follow(scope, service.topics(), search);
+        if (scope.runs().isEmpty() && trail.isEmpty()) {
+            throw unknown(job);
+        }
+        var notes = new ArrayList<>(scope.notes());
+        if (search.isPartial()) {
+            notes.add(
+                    "The log is long, so it was searched only near the job's submission, start and end and near the present"
+                            + " (see why.search-records). Something may be missing above.");
+        }
+        boolean hookHeard = service.log().endOffsets(service.topics().mailRequests()).values().stream()
+                .anyMatch(end -> end > 0);
+        return new Explanation(
+                Words.plain(job.ref() + (scope.cluster() == null ? "" : " on " + scope.cluster())),
+                scope.runs().isEmpty()
+                        ? List.of("no run of it is known")
+                        : scope.runs().stream().map(run -> run(run, time)).toList(),
+                Timeline.of(trail, scope.jobIds().size() > 1),
+                new MailVerdicts(scope, trail, mailroom.workers().get(MailCourier.KIND), hookHeard, time).sentences(),
+                heldBack(trail),
+                notes);
+    }
+
+    private List<String> heldBack(Trail trail) {
+        Set<String> ids = Trail.values(trail.receipts())
+                .filter(receipt ->
+                        Outcome.SHADOW.isOf(receipt) && receipt.getKind().equals(MailCourier.KIND))
+                .map(Delivery::getOutgoingId)
+                .collect(toSet());
+        var held = Trail.values(trail.outbox())
+                .filter(outgoing -> ids.contains(outgoing.getId()))
+                .toList();
+        return held.stream()
+                .skip(Math.max(0, held.size() - MOST_LETTERS))
+                .map(outgoing -> {
+                    Letter letter = mailroom.composer().get().compose(MessageIds.ofOutgoing(outgoing.getId()), (Notice)
+                            outgoing.getBody());
+                    return "Subject: " + letter.subject() + "\n\n" + letter.text();
+                })
+                .toList();
+    }
+
+    private static String run(Run run, Function<Instant, String> time) {
+        return Words.plain("%s %s, \"%s\" of %s, %s %s"
+                .formatted(
+                        run.getDisplayId(),
+                        run.getState(),
+                        requireNonNullElse(run.getJobName(), ""),
+                        requireNonNullElse(run.getUserName(), "an unknown user"),
+                        run.getProvisional() ? "first seen" : "submitted",
+                        time.apply(Instant.ofEpochSecond(Runs.since(run)))));
+    }
+
+    private static ApiException unknown(NamedJob job) {
+        return ApiException.notFound("Weir has heard nothing of a job " + job.ref()
+                + ". If Slurm has run it, \"weir doctor\" checks the hooks");
+    }
+}
