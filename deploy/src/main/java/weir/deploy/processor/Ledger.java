@@ -1,0 +1,152 @@
+package weir.deploy.processor;
+
+import static java.util.stream.Collectors.toMap;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import weir.connectors.log.Entry;
+import weir.connectors.log.KafkaAnswers;
+import weir.connectors.log.Reader;
+import weir.deploy.service.Service;
+import weir.schemas.Events;
+import weir.schemas.avro.ClusterFact;
+
+/**
+ * The ledger as other features see it, wherever it runs.
+ *
+ * <p>A replay starts a new generation: a Streams application with a new id, and so with no state and no offsets. The
+ * generation is recorded in Kafka, so every instance follows it, and a replay that is killed just goes on.
+ */
+public final class Ledger {
+    private static final String GENERATION_KEY = "/ledger";
+    private static final String GENERATION = "generation";
+    private static final Duration PAUSE = Duration.ofMillis(50);
+
+    private final Service service;
+    private volatile long generation;
+
+    Ledger(Service service) {
+        this.service = service;
+    }
+
+    /** Returns whether all events appended so far have reached jobs, steps and usage within the time. */
+    public boolean awaitFolded(Duration limit) {
+        long deadline = System.nanoTime() + limit.toNanos();
+        var events = service.log().endOffsets(service.topics().events());
+        String topic = service.topics().events().name();
+        while (behind(topic, events, 0) > 0) {
+            if (!pause(deadline)) {
+                return false;
+            }
+        }
+        for (String repartition : repartitionTopics()) {
+            var ends = committedEnds(repartition, events.keySet());
+            // Its last offset is a transaction's marker, which a consumer need not commit.
+            while (behind(repartition, ends, 1) > 0) {
+                if (!pause(deadline)) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    /** The number of events that the current generation has yet to fold. */
+    public long lag() {
+        var events = service.topics().events();
+        return behind(events.name(), service.log().endOffsets(events), 0);
+    }
+
+    /** Has every instance forget its state and fold all events again. It publishes only where each run ends up. */
+    public void replay() {
+        long next = Math.max(generation + 1, Events.stamp(service.clock().instant()));
+        var fact = new ClusterFact("", "ledger", Map.of(GENERATION, Long.toString(next)));
+        service.log().append(service.topics().clusterFacts(), GENERATION_KEY, fact);
+        service.log().flush();
+        generation = next;
+    }
+
+    /** Also the name of its consumer group. */
+    public String applicationId() {
+        return applicationId(generation);
+    }
+
+    String applicationId(long ofGeneration) {
+        return service.topics().prefix() + "ledger" + (ofGeneration == 0 ? "" : "-" + ofGeneration);
+    }
+
+    /** 0, or the stamp at which the latest replay was asked for. */
+    long generation() {
+        return generation;
+    }
+
+    /** Reads the generation, and returns a reader for {@link #follow}. */
+    Reader<ClusterFact> open() {
+        var topic = service.topics().clusterFacts();
+        var reader = service.log().reader(topic, Map.of(), GENERATION_KEY::equals);
+        reader.readUntil(service.log().endOffsets(topic), this::note);
+        return reader;
+    }
+
+    void follow(Reader<ClusterFact> reader, Duration wait) {
+        reader.poll(10, wait).forEach(this::note);
+    }
+
+    private void note(Entry<ClusterFact> entry) {
+        var fact = entry.value();
+        if (fact != null) {
+            generation = Math.max(generation, Long.parseLong(fact.getNames().getOrDefault(GENERATION, "0")));
+        }
+    }
+
+    /** Deletes the stores and the group of a generation that has been replaced. */
+    void discard(long former) {
+        var admin = service.kafka().admin();
+        admin.deleteTopics(internalTopics(former));
+        admin.deleteConsumerGroups(List.of(applicationId(former)));
+    }
+
+    private List<String> internalTopics(long ofGeneration) {
+        String prefix = applicationId(ofGeneration) + "-";
+        return KafkaAnswers.insist(() -> service.kafka().admin().listTopics().names()).stream()
+                // The first generation's prefix begins those of the others too.
+                .filter(name -> name.startsWith(prefix) && !Character.isDigit(name.charAt(prefix.length())))
+                .toList();
+    }
+
+    private List<String> repartitionTopics() {
+        return internalTopics(generation).stream().filter(name -> name.endsWith("-repartition")).toList();
+    }
+
+    private Map<Integer, Long> committedEnds(String topic, Set<Integer> partitions) {
+        var wanted = partitions.stream().collect(toMap(number -> new TopicPartition(topic, number), number -> OffsetSpec.latest()));
+        return KafkaAnswers.insist(() -> service.kafka().admin().listOffsets(wanted, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED)).all())
+                .entrySet()
+                .stream()
+                .collect(toMap(end -> end.getKey().partition(), end -> end.getValue().offset()));
+    }
+
+    private long behind(String topic, Map<Integer, Long> ends, int slack) {
+        var committed = KafkaAnswers.insist(() -> service.kafka().admin().listConsumerGroupOffsets(applicationId()).partitionsToOffsetAndMetadata());
+        long total = 0;
+        for (var end : ends.entrySet()) {
+            var offset = committed.get(new TopicPartition(topic, end.getKey()));
+            total += Math.max(0, end.getValue() - slack - (offset == null ? 0 : offset.offset()));
+        }
+        return total;
+    }
+
+    private static boolean pause(long deadline) {
+        if (System.nanoTime() > deadline) {
+            return false;
+        }
+        KafkaAnswers.pause(PAUSE);
+        return true;
+    }
+}

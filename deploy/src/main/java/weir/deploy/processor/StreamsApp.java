@@ -1,0 +1,82 @@
+package weir.deploy.processor;
+
+import java.time.Duration;
+import java.util.Properties;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.jspecify.annotations.Nullable;
+import weir.deploy.config.Causes;
+import weir.deploy.service.Service;
+
+/** One exactly-once Streams application. If it fails it stops, and its supervisor makes a new one. */
+public final class StreamsApp implements AutoCloseable {
+    private static final Duration CLOSE_LIMIT = Duration.ofSeconds(6);
+
+    private final KafkaStreams streams;
+    private volatile @Nullable Throwable failure;
+
+    StreamsApp(Service service, String applicationId, Topology topology) {
+        streams = new KafkaStreams(topology, properties(service, applicationId));
+        streams.setUncaughtExceptionHandler(cause -> {
+            failure = cause;
+            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+        streams.start();
+    }
+
+    public static Properties properties(Service service, String applicationId) {
+        var properties = new Properties();
+        properties.putAll(service.kafkaProperties());
+        properties.put(StreamsConfig.APPLICATION_ID_CONFIG, applicationId);
+        properties.put(StreamsConfig.STATE_DIR_CONFIG, service.privateDir("state").toString());
+        properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
+        properties.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, service.kafka().replicationFactor());
+        properties.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, service.config().get(ProcessorFeature.THREADS));
+        properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.config().get(ProcessorFeature.STANDBYS));
+        properties.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, BoundedRocksDb.class);
+        properties.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 8 * 1024 * 1024);
+        properties.put(StreamsConfig.ENSURE_EXPLICIT_INTERNAL_RESOURCE_NAMING_CONFIG, true);
+        // Nothing here depends on the order of records across topics.
+        properties.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
+        properties.putIfAbsent(StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 15_000);
+        properties.putIfAbsent(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1000);
+        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 30_000);
+        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "lz4");
+        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 64 * 1024);
+        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.BUFFER_MEMORY_CONFIG), 16 * 1024 * 1024);
+        // A shorter restore after a crash, since only closed segments are compacted.
+        properties.put(StreamsConfig.topicPrefix("segment.bytes"), 64 * 1024 * 1024);
+        return properties;
+    }
+
+    KafkaStreams.State state() {
+        return streams.state();
+    }
+
+    void throwIfFailed() {
+        var cause = failure;
+        if (cause != null) {
+            throw new IllegalStateException(Causes.of(cause), cause);
+        }
+    }
+
+    void closeAndForget() {
+        close();
+        streams.cleanUp();
+    }
+
+    @Override
+    public void close() {
+        // The interrupt that stops the service must not cut a clean close short: that would cost a full restore.
+        boolean interrupted = Thread.interrupted();
+        streams.close(CloseOptions.timeout(CLOSE_LIMIT).withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}
