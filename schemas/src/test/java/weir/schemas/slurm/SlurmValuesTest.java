@@ -1,0 +1,62 @@
+package weir.schemas.slurm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class SlurmValuesTest {
+    @Test
+    void statesAreReadFromNamesAbbreviationsAndNumbers() {
+        assertThat(JobState.parse("CANCELLED by 1001")).contains(JobState.CANCELLED);
+        assertThat(JobState.parse("oom")).contains(JobState.OUT_OF_MEMORY);
+        assertThat(JobState.parse("EXPLODED")).isEmpty();
+        assertThat(JobState.ofCode(1024)).contains(JobState.REQUEUED);
+        assertThat(JobState.ofCode(8192)).contains(JobState.RESIZING);
+        assertThat(JobState.ofCode(8193)).contains(JobState.RUNNING);
+    }
+
+    @Test
+    void waitStatusHoldsACodeOrASignal() {
+        assertThat(ExitStatus.ofWaitStatus(768)).hasToString("3:0");
+        assertThat(ExitStatus.ofWaitStatus(9)).hasToString("0:9");
+    }
+
+    @Test
+    void tresFromTheWireReadsAsSacctShowsIt() {
+        var tres = Tres.ofIds("1=4,2=1536,3=18446744073709551614,4=1,1001=2", Map.of("1001", "gres/gpu:a100"));
+
+        assertThat(tres).hasToString("cpu=4,gres/gpu:a100=2,mem=1.50G,node=1").isEqualTo(Tres.parse(tres.toString()));
+        assertThat(tres.gpus()).isEqualTo(2);
+        assertThat(Tres.parse("mem=16000M,odd=?")).hasToString("mem=16000M");
+    }
+
+    @Test
+    void hostListsKeepTheirPaddingAndMultiply() {
+        assertThat(HostList.expand("c[08-10,7],r[1-2]n[1-2],login")).containsExactly("c08", "c09", "c10", "c7", "r1n1", "r1n2", "r2n1", "r2n2", "login");
+        assertThatThrownBy(() -> HostList.expand("c[1-2")).hasMessageContaining("brackets");
+        assertThatThrownBy(() -> HostList.expand("c[1-99999999999]")).hasMessageContaining("more than");
+    }
+
+    @Test
+    void taskSetsComeFromBitmapsAndRanges() {
+        assertThat(TaskSet.format(TaskSet.parse("0x3C"), 2)).isEqualTo("2-5%2");
+        assertThat(TaskSet.format(TaskSet.parse("[1-9:4,10%3]"))).isEqualTo("1,5,9-10");
+        assertThat(TaskSet.format(TaskSet.parse("0-100:5"), 0)).isEqualTo("0-100:5");
+    }
+
+    @Test
+    void durationsGoBothWays() {
+        assertThat(SlurmTime.parseMicros("06:57.815")).hasValue(417_815_000);
+        assertThat(SlurmTime.formatCpuTime(417_815_000)).isEqualTo("06:57.815");
+        assertThat(SlurmTime.formatDuration(SlurmTime.parseSeconds("2-03:04:05").orElseThrow())).isEqualTo("2-03:04:05");
+        assertThat(SlurmTime.parseSeconds("Partition_Limit")).isEmpty();
+    }
+
+    @Test
+    void sluidIsTheDbIndexInBase32() {
+        assertThat(Sluid.format(3442591466762720256L)).isEqualTo("s2ZHMAPC5JXN00");
+        assertThat(Sluid.parse(Sluid.format(-5))).hasValue(-5);
+    }
+}
