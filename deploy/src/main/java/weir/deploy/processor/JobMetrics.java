@@ -46,15 +46,26 @@ final class JobMetrics implements LedgerTopology.Listener, DispatchTopology.List
 
     JobMetrics(PrometheusRegistry registry) {
         events = counter(registry, "weir_events_total", "Events folded by the ledger.", "kind");
-        var updates = counter(registry, "weir_job_start_updates_total", "DBD_JOB_START messages, by whether they changed anything visible.", "outcome");
+        var updates = counter(
+                registry,
+                "weir_job_start_updates_total",
+                "DBD_JOB_START messages, by whether they changed anything visible.",
+                "outcome");
         applied = updates.labelValues("applied");
         redundant = updates.labelValues("redundant");
-        finished = counter(registry, "weir_jobs_finished_total", "Runs that ended. Imported history is left out.", "cluster", "partition", "state");
+        finished = counter(
+                registry,
+                "weir_jobs_finished_total",
+                "Runs that ended. Imported history is left out.",
+                "cluster",
+                "partition",
+                "state");
         cpu = histogram(registry, "weir_job_cpu_efficiency_ratio", "CPU time over core-walltime.", RATIOS);
         memory = histogram(registry, "weir_job_memory_efficiency_ratio", "Memory used over memory allocated.", RATIOS);
         time = histogram(registry, "weir_job_time_efficiency_ratio", "Run time over time limit.", RATIOS);
         gpu = histogram(registry, "weir_job_gpu_efficiency_ratio", "Mean GPU utilisation.", RATIOS);
-        wait = histogram(registry, "weir_job_wait_seconds", "Time from eligible to start, of runs that ended.", SECONDS);
+        wait = histogram(
+                registry, "weir_job_wait_seconds", "Time from eligible to start, of runs that ended.", SECONDS);
         runTime = histogram(registry, "weir_job_run_seconds", "Run time without suspensions.", SECONDS);
         GaugeWithCallback.builder()
                 .name("weir_dispatch_waiting")
@@ -66,7 +77,10 @@ final class JobMetrics implements LedgerTopology.Listener, DispatchTopology.List
 
     @Override
     public void folded(String kind, boolean changedSomething) {
-        eventsByKind.computeIfAbsent(kind, name -> events.labelValues(CaseFormat.UPPER_CAMEL.to(CaseFormat.LOWER_UNDERSCORE, name))).inc();
+        eventsByKind
+                .computeIfAbsent(
+                        kind, name -> events.labelValues(CaseFormat.UPPER_CAMEL.to(CaseFormat.LOWER_UNDERSCORE, name)))
+                .inc();
         if (kind.equals(JOB_START)) {
             (changedSomething ? applied : redundant).inc();
         }
@@ -124,7 +138,12 @@ final class JobMetrics implements LedgerTopology.Listener, DispatchTopology.List
     }
 
     private static Counter counter(PrometheusRegistry registry, String name, String help, String... labels) {
-        return Counter.builder().name(name).help(help).labelNames(labels).withoutExemplars().register(registry);
+        return Counter.builder()
+                .name(name)
+                .help(help)
+                .labelNames(labels)
+                .withoutExemplars()
+                .register(registry);
     }
 
     private static Histogram histogram(PrometheusRegistry registry, String name, String help, double[] bounds) {

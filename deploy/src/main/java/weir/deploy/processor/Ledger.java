@@ -121,19 +121,29 @@ public final class Ledger {
     }
 
     private List<String> repartitionTopics() {
-        return internalTopics(generation).stream().filter(name -> name.endsWith("-repartition")).toList();
+        return internalTopics(generation).stream()
+                .filter(name -> name.endsWith("-repartition"))
+                .toList();
     }
 
     private Map<Integer, Long> committedEnds(String topic, Set<Integer> partitions) {
-        var wanted = partitions.stream().collect(toMap(number -> new TopicPartition(topic, number), number -> OffsetSpec.latest()));
-        return KafkaAnswers.insist(() -> service.kafka().admin().listOffsets(wanted, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED)).all())
+        var wanted = partitions.stream()
+                .collect(toMap(number -> new TopicPartition(topic, number), number -> OffsetSpec.latest()));
+        return KafkaAnswers.insist(() -> service.kafka()
+                        .admin()
+                        .listOffsets(wanted, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                        .all())
                 .entrySet()
                 .stream()
-                .collect(toMap(end -> end.getKey().partition(), end -> end.getValue().offset()));
+                .collect(toMap(
+                        end -> end.getKey().partition(), end -> end.getValue().offset()));
     }
 
     private long behind(String topic, Map<Integer, Long> ends, int slack) {
-        var committed = KafkaAnswers.insist(() -> service.kafka().admin().listConsumerGroupOffsets(applicationId()).partitionsToOffsetAndMetadata());
+        var committed = KafkaAnswers.insist(() -> service.kafka()
+                .admin()
+                .listConsumerGroupOffsets(applicationId())
+                .partitionsToOffsetAndMetadata());
         long total = 0;
         for (var end : ends.entrySet()) {
             var offset = committed.get(new TopicPartition(topic, end.getKey()));

@@ -7,13 +7,11 @@ import java.util.Locale;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.streams.KafkaStreams;
 import org.jspecify.annotations.Nullable;
-import weir.deploy.accounting.AccountingFeature;
 import weir.deploy.config.Setting;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Role;
 import weir.deploy.service.Service;
 import weir.deploy.service.ServiceSettings;
-import weir.deploy.stats.StatsFeature;
 import weir.schemas.Events;
 import weir.schemas.avro.Tick;
 import weir.streams.dispatch.DispatchSettings;
@@ -23,7 +21,9 @@ import weir.streams.ledger.LedgerTopology;
 /** Runs the ledger and the dispatcher. */
 public final class ProcessorFeature implements Feature {
     public static final Setting<Duration> WINDOW = Setting.duration(
-            "stats.window", "5s", "How long ended jobs gather before accounting and Prometheus are asked about them together.");
+            "stats.window",
+            "5s",
+            "How long ended jobs gather before accounting and Prometheus are asked about them together.");
     public static final Setting<Duration> MAIL_DEADLINE = Setting.duration(
             "mail.deadline", "2m", "How long a mail waits for its figures. Then it goes, and says what is missing.");
     static final Setting<Duration> TICK =
@@ -31,7 +31,11 @@ public final class ProcessorFeature implements Feature {
     static final Setting<Integer> THREADS =
             Setting.integer("processor.threads", 1, 1, 64, "Threads for each of the ledger and the dispatcher.");
     static final Setting<Integer> STANDBYS = Setting.integer(
-            "processor.standbys", 1, 0, 8, "Other instances that keep a warm copy of each piece of state, where there are any.");
+            "processor.standbys",
+            1,
+            0,
+            8,
+            "Other instances that keep a warm copy of each piece of state, where there are any.");
 
     private static final Duration WATCH = Duration.ofMillis(500);
 
@@ -65,7 +69,13 @@ public final class ProcessorFeature implements Feature {
     private static AtomicReference<@Nullable StreamsApp> watched(Service service, String name) {
         var current = new AtomicReference<@Nullable StreamsApp>();
         service.readyWhen(name, () -> stateOf(current.get()) == KafkaStreams.State.RUNNING);
-        service.status().add(name, () -> stateOf(current.get()).name().toLowerCase(Locale.ROOT).replace('_', ' '));
+        service.status()
+                .add(
+                        name,
+                        () -> stateOf(current.get())
+                                .name()
+                                .toLowerCase(Locale.ROOT)
+                                .replace('_', ' '));
         return current;
     }
 
@@ -73,7 +83,8 @@ public final class ProcessorFeature implements Feature {
         return app == null ? KafkaStreams.State.CREATED : app.state();
     }
 
-    private static void runLedger(Service service, Ledger ledger, JobMetrics metrics, AtomicReference<@Nullable StreamsApp> current) {
+    private static void runLedger(
+            Service service, Ledger ledger, JobMetrics metrics, AtomicReference<@Nullable StreamsApp> current) {
         try (var generations = ledger.open()) {
             while (!service.isStopping()) {
                 long generation = ledger.generation();
@@ -86,7 +97,9 @@ public final class ProcessorFeature implements Feature {
                         var now = service.clock().instant();
                         // The first tick also marks the end of a replay.
                         if (!now.isBefore(nextTick)) {
-                            service.log().appendToEveryPartition(Events.of("", 0, Math.max(generation, Events.stamp(now)), new Tick()));
+                            service.log()
+                                    .appendToEveryPartition(
+                                            Events.of("", 0, Math.max(generation, Events.stamp(now)), new Tick()));
                             nextTick = now.plus(service.config().get(TICK));
                         }
                         ledger.follow(generations, WATCH);
@@ -99,15 +112,17 @@ public final class ProcessorFeature implements Feature {
         }
     }
 
-    private static void runDispatcher(Service service, JobMetrics metrics, AtomicReference<@Nullable StreamsApp> current) throws InterruptedException {
+    private static void runDispatcher(
+            Service service, JobMetrics metrics, AtomicReference<@Nullable StreamsApp> current)
+            throws InterruptedException {
         var config = service.config();
         var settings = new DispatchSettings(
                 config.get(WINDOW),
                 config.get(MAIL_DEADLINE),
                 config.get(ServiceSettings.RETENTION),
-                AccountingFeature.enabled(config),
-                StatsFeature.enabled(config),
-                StatsFeature.writesBack(config));
+                false,
+                false,
+                false);
         var topology = DispatchTopology.build(service.topics(), service.serdes(), settings, metrics);
         try (var app = new StreamsApp(service, service.topics().prefix() + "dispatcher", topology)) {
             current.set(app);

@@ -33,11 +33,13 @@ public final class StreamsApp implements AutoCloseable {
         var properties = new Properties();
         properties.putAll(service.kafkaProperties());
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, applicationId);
-        properties.put(StreamsConfig.STATE_DIR_CONFIG, service.privateDir("state").toString());
+        properties.put(
+                StreamsConfig.STATE_DIR_CONFIG, service.privateDir("state").toString());
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         properties.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, service.kafka().replicationFactor());
         properties.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, service.config().get(ProcessorFeature.THREADS));
-        properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.config().get(ProcessorFeature.STANDBYS));
+        properties.put(
+                StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.config().get(ProcessorFeature.STANDBYS));
         properties.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, BoundedRocksDb.class);
         properties.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 8 * 1024 * 1024);
         properties.put(StreamsConfig.ENSURE_EXPLICIT_INTERNAL_RESOURCE_NAMING_CONFIG, true);
@@ -74,7 +76,8 @@ public final class StreamsApp implements AutoCloseable {
     public void close() {
         // The interrupt that stops the service must not cut a clean close short: that would cost a full restore.
         boolean interrupted = Thread.interrupted();
-        streams.close(CloseOptions.timeout(CLOSE_LIMIT).withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
+        streams.close(CloseOptions.timeout(CLOSE_LIMIT)
+                .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
         if (interrupted) {
             Thread.currentThread().interrupt();
         }

@@ -32,14 +32,22 @@ class RecordedEventsTest {
 
     static Stream<Recording> recordings() throws IOException {
         return Stream.of(
-                recording("lab", "slurm-22.05/", "cli/sacct-all.psv", "hooks/PrologSlurmctld.jsonl", "hooks/EpilogSlurmctld.jsonl", "hooks/jobcomp.jsonl"),
+                recording(
+                        "lab",
+                        "slurm-22.05/",
+                        "cli/sacct-all.psv",
+                        "hooks/PrologSlurmctld.jsonl",
+                        "hooks/EpilogSlurmctld.jsonl",
+                        "hooks/jobcomp.jsonl"),
                 recording("demo", "slurm-25.11/mixed/", "sacct.psv", "epilog.jsonl"));
     }
 
     @ParameterizedTest
     @MethodSource("recordings")
     void everySourceFindsItsRow(Recording recording) {
-        assertThat(Folded.of(recording.events()).runs()).hasSize(recording.rows()).noneMatch(Run::getProvisional);
+        assertThat(Folded.of(recording.events()).runs())
+                .hasSize(recording.rows())
+                .noneMatch(Run::getProvisional);
     }
 
     @ParameterizedTest
@@ -78,7 +86,8 @@ class RecordedEventsTest {
         }
     }
 
-    private static Recording recording(String cluster, String folder, String sacct, String... hooks) throws IOException {
+    private static Recording recording(String cluster, String folder, String sacct, String... hooks)
+            throws IOException {
         var events = new ArrayList<>(SacctFile.events(Captures.open(folder + sacct), cluster, ZoneOffset.UTC));
         for (String calls : hooks) {
             RecordedCalls.read(Captures.open(folder + calls)).forEach(call -> events.add(call.toEvent(cluster)));

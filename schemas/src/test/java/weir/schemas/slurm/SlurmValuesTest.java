@@ -34,7 +34,8 @@ class SlurmValuesTest {
 
     @Test
     void hostListsKeepTheirPaddingAndMultiply() {
-        assertThat(HostList.expand("c[08-10,7],r[1-2]n[1-2],login")).containsExactly("c08", "c09", "c10", "c7", "r1n1", "r1n2", "r2n1", "r2n2", "login");
+        assertThat(HostList.expand("c[08-10,7],r[1-2]n[1-2],login"))
+                .containsExactly("c08", "c09", "c10", "c7", "r1n1", "r1n2", "r2n1", "r2n2", "login");
         assertThatThrownBy(() -> HostList.expand("c[1-2")).hasMessageContaining("brackets");
         assertThatThrownBy(() -> HostList.expand("c[1-99999999999]")).hasMessageContaining("more than");
     }
@@ -50,7 +51,8 @@ class SlurmValuesTest {
     void durationsGoBothWays() {
         assertThat(SlurmTime.parseMicros("06:57.815")).hasValue(417_815_000);
         assertThat(SlurmTime.formatCpuTime(417_815_000)).isEqualTo("06:57.815");
-        assertThat(SlurmTime.formatDuration(SlurmTime.parseSeconds("2-03:04:05").orElseThrow())).isEqualTo("2-03:04:05");
+        assertThat(SlurmTime.formatDuration(SlurmTime.parseSeconds("2-03:04:05").orElseThrow()))
+                .isEqualTo("2-03:04:05");
         assertThat(SlurmTime.parseSeconds("Partition_Limit")).isEmpty();
     }
 

@@ -130,7 +130,9 @@ public final class JobFold {
             }
         }
         older.getFragments().sort((a, b) -> Identities.ORDER.compare(a.getIdentity(), b.getIdentity()));
-        history.getFragments().removeAll(older.getFragments());
+        var newer = new ArrayList<>(history.getFragments());
+        newer.removeAll(older.getFragments());
+        history.setFragments(newer);
         long floor = attempts.get(half).since();
         attempts = Attempts.of(history.getFragments());
         return new Split(older, floor);

@@ -1,6 +1,7 @@
 package weir.streams.ledger;
 
-import java.util.Collections;
+import java.util.List;
+import java.util.TreeSet;
 import org.apache.kafka.streams.state.KeyValueStore;
 import weir.schemas.RunKey;
 import weir.streams.avro.JobHistory;
@@ -55,8 +56,9 @@ final class JobPages {
         store.put(page.key(), page.history());
         store.put(page.job() + PAGE_MARK + split.floor(), split.older());
         var newest = read(page.job());
-        newest.getPageFloors().add(split.floor());
-        Collections.sort(newest.getPageFloors());
+        var floors = new TreeSet<>(newest.getPageFloors());
+        floors.add(split.floor());
+        newest.setPageFloors(List.copyOf(floors));
         store.put(page.job(), newest);
     }
 
@@ -64,8 +66,10 @@ final class JobPages {
     boolean remove(Page page) {
         var newest = read(page.job());
         if (!page.key().equals(page.job())) {
-            newest.getPageFloors()
-                    .remove(Long.valueOf(page.key().substring(page.job().length() + 1)));
+            long floor = Long.parseLong(page.key().substring(page.job().length() + 1));
+            newest.setPageFloors(newest.getPageFloors().stream()
+                    .filter(other -> other != floor)
+                    .toList());
             store.put(page.job(), newest);
         } else if (!newest.getPageFloors().isEmpty()) {
             return false;

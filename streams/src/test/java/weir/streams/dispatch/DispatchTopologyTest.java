@@ -137,7 +137,9 @@ class DispatchTopologyTest {
 
         weir.hear(ended(1, -2, -1, 0));
 
-        assertThat(weir.notices()).extracting(notice -> notice.getRequest().getType()).containsExactly(BEGAN, ENDED);
+        assertThat(weir.notices())
+                .extracting(notice -> notice.getRequest().getType())
+                .containsExactly(BEGAN, ENDED);
     }
 
     @Test
@@ -147,7 +149,9 @@ class DispatchTopologyTest {
         request.setHetJobId(7003L);
         weir.hear(request);
         weir.advanceTo(5);
-        assertThat(lookups()).extracting(Lookup::getJobId, Lookup::getWholeGroup).containsExactly(tuple(7003L, true));
+        assertThat(lookups())
+                .extracting(Lookup::getJobId, Lookup::getWholeGroup)
+                .containsExactly(tuple(7003L, true));
 
         weir.hear(component(0), component(1));
         weir.advanceTo(6);
@@ -159,7 +163,11 @@ class DispatchTopologyTest {
     void arraySummaryWaitsForEveryTaskAndCountsEachByItsLatestAttempt() {
         start(true, false);
         weir.hear(summaryMail(FAILED, 0, "SLURM_ARRAY_TASK_COUNT", "4"));
-        weir.hear(task(11, 1, -50, "COMPLETED"), task(12, 2, -50, "FAILED"), task(10, 4, -50, "REQUEUED"), task(10, 4, -30, "COMPLETED"));
+        weir.hear(
+                task(11, 1, -50, "COMPLETED"),
+                task(12, 2, -50, "FAILED"),
+                task(10, 4, -50, "REQUEUED"),
+                task(10, 4, -30, "COMPLETED"));
         weir.advanceTo(20);
         assertThat(weir.notices()).isEmpty();
 
@@ -168,7 +176,10 @@ class DispatchTopologyTest {
 
         var digest = onlyNotice().getDigest();
         assertThat(digest.getOutcomes())
-                .containsExactly(new TaskOutcome("COMPLETED", 2L, "1,4"), new TaskOutcome("FAILED", 1L, "2"), new TaskOutcome("TIMEOUT", 1L, "3"));
+                .containsExactly(
+                        new TaskOutcome("COMPLETED", 2L, "1,4"),
+                        new TaskOutcome("FAILED", 1L, "2"),
+                        new TaskOutcome("TIMEOUT", 1L, "3"));
         assertThat(digest.getFailedTasks()).isEqualTo("2-3");
         assertThat(digest.getRequeuedCount()).isEqualTo(1);
         assertThat(digest.getElapsedSeconds().getMedian()).isEqualTo(10);
@@ -205,7 +216,9 @@ class DispatchTopologyTest {
         assertThat(weir.notices()).isEmpty();
 
         weir.hear(summary(1, -20, -10));
-        assertThat(weir.values(TOPICS.outbox())).extracting(outgoing -> (Object) outgoing.getBody().getClass()).containsExactlyInAnyOrder(Notice.class, WriteBack.class);
+        assertThat(weir.values(TOPICS.outbox()))
+                .extracting(outgoing -> (Object) outgoing.getBody().getClass())
+                .containsExactlyInAnyOrder(Notice.class, WriteBack.class);
 
         weir.forgetOutput();
         weir.wipeLedger(0);
@@ -232,11 +245,15 @@ class DispatchTopologyTest {
     @Test
     void historyGoesToTheBacklogUnlessItHasASummaryAndIsNotCounted() {
         start(true, true);
-        weir.hear(imported(ended(1, -20, -10, 0)), imported(ended(2, -20, -10, 0, row -> row.setAdminComment("JS1:Short"))));
+        weir.hear(
+                imported(ended(1, -20, -10, 0)),
+                imported(ended(2, -20, -10, 0, row -> row.setAdminComment("JS1:Short"))));
 
         weir.advanceTo(10);
 
-        assertThat(weir.values(TOPICS.statsBacklog())).extracting(request -> request.getRun().getJobId()).containsExactly(1L);
+        assertThat(weir.values(TOPICS.statsBacklog()))
+                .extracting(request -> request.getRun().getJobId())
+                .containsExactly(1L);
         assertThat(weir.values(TOPICS.statsRequests())).isEmpty();
         assertThat(weir.values(TOPICS.outbox())).isEmpty();
         assertThat(weir.counted()).isEmpty();

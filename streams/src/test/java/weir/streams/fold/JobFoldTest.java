@@ -38,7 +38,14 @@ class JobFoldTest {
 
     @Test
     void hooksWithoutTimesFindTheirAttemptsOfARequeuedJob() {
-        var runs = inEveryOrder(hook(PROLOG, 5, 1), hook(EPILOG, 5, 11), hook(PROLOG, 5, 22), hook(EPILOG, 5, 37), jobcomp(5, "PENDING", 0, 1, 11), ended(5, 11, 22, 37)).runs();
+        var runs = inEveryOrder(
+                        hook(PROLOG, 5, 1),
+                        hook(EPILOG, 5, 11),
+                        hook(PROLOG, 5, 22),
+                        hook(EPILOG, 5, 37),
+                        jobcomp(5, "PENDING", 0, 1, 11),
+                        ended(5, 11, 22, 37))
+                .runs();
 
         assertThat(runs)
                 .extracting(Run::getRunKey, Run::getState, Run::getElapsedSeconds)
@@ -47,7 +54,8 @@ class JobFoldTest {
 
     @Test
     void nextAttemptsEpilogIsNotTakenForALateCallOfTheLast() {
-        var runs = inEveryOrder(hook(EPILOG, 5, 11), jobcomp(5, "PENDING", 0, 1, 11), hook(EPILOG, 5, 37)).runsOf(5);
+        var runs = inEveryOrder(hook(EPILOG, 5, 11), jobcomp(5, "PENDING", 0, 1, 11), hook(EPILOG, 5, 37))
+                .runsOf(5);
 
         assertThat(runs).extracting(Run::getState).containsExactly("REQUEUED", "COMPLETING");
     }
@@ -56,19 +64,30 @@ class JobFoldTest {
     void reusedIdIsAnotherRun() {
         var earlier = ended(5, 0, 1, 11, row -> row.setUid(2002L));
 
-        var runs = inEveryOrder(earlier, hook(PROLOG, 5, 9_000_000), hook(EPILOG, 5, 9_000_100)).runsOf(5);
+        var runs = inEveryOrder(earlier, hook(PROLOG, 5, 9_000_000), hook(EPILOG, 5, 9_000_100))
+                .runsOf(5);
 
-        assertThat(runs).extracting(Run::getUid, Run::getElapsedSeconds).containsExactly(tuple(2002L, 10L), tuple(1001L, 100L));
+        assertThat(runs)
+                .extracting(Run::getUid, Run::getElapsedSeconds)
+                .containsExactly(tuple(2002L, 10L), tuple(1001L, 100L));
     }
 
     @Test
     void hooksThatWereHeldUpForHoursMakeNoSecondRun() {
-        assertThat(inEveryOrder(ended(5, 0, 1, 11), hook(PROLOG, 5, 9000), hook(EPILOG, 5, 9000)).onlyRun().getEndTime()).isEqualTo(T0 + 11);
+        assertThat(inEveryOrder(ended(5, 0, 1, 11), hook(PROLOG, 5, 9000), hook(EPILOG, 5, 9000))
+                        .onlyRun()
+                        .getEndTime())
+                .isEqualTo(T0 + 11);
     }
 
     @Test
     void resizeClosesOneRowAndOpensAnother() {
-        var runs = inEveryOrder(hook(PROLOG, 35, 2), jobcomp(35, "RESIZING", 0, 5, 5), jobcomp(35, "COMPLETED", 0, 5, 9), hook(EPILOG, 35, 9)).runs();
+        var runs = inEveryOrder(
+                        hook(PROLOG, 35, 2),
+                        jobcomp(35, "RESIZING", 0, 5, 5),
+                        jobcomp(35, "COMPLETED", 0, 5, 9),
+                        hook(EPILOG, 35, 9))
+                .runs();
 
         assertThat(runs)
                 .extracting(Run::getState, Run::getSubmitTime, Run::getStartTime, Run::getEndTime)
@@ -89,7 +108,10 @@ class JobFoldTest {
 
     @Test
     void finishedRunStaysFinishedWhateverComesLater() {
-        assertThat(inEveryOrder(ended(5, 0, 1, 11), running(5, 0, 1, 99, row -> {})).onlyRun().getState()).isEqualTo("COMPLETED");
+        assertThat(inEveryOrder(ended(5, 0, 1, 11), running(5, 0, 1, 99, row -> {}))
+                        .onlyRun()
+                        .getState())
+                .isEqualTo("COMPLETED");
     }
 
     @Test
@@ -98,7 +120,12 @@ class JobFoldTest {
             row.setState("SUSPENDED");
             row.setSuspensions(List.of(new Suspension(T0 + 10, null)));
         });
-        var closed = ended(6, 0, 0, 100, row -> row.setSuspensions(List.of(new Suspension(T0 + 10, T0 + 30), new Suspension(T0 + 30, T0 + 35))));
+        var closed = ended(
+                6,
+                0,
+                0,
+                100,
+                row -> row.setSuspensions(List.of(new Suspension(T0 + 10, T0 + 30), new Suspension(T0 + 30, T0 + 35))));
 
         assertThat(Folded.of(open).onlyRun().getSuspensions()).isEqualTo((T0 + 10) + "-");
         var run = inEveryOrder(open, closed, closed).onlyRun();
@@ -129,7 +156,10 @@ class JobFoldTest {
     void memoryOfAStepWithManyTasksIsTheirSum() {
         var run = Folded.of(ended(7006, 0, 0, 53, row -> {
                     row.setAllocTres("cpu=8,mem=16000M,node=1");
-                    row.setSteps(List.of(step("batch", 15_000, 20_264 * Size.KIB, 1), step("extern", 0, 1052 * Size.KIB, 1), step("0", 417_800_000, 1_947_276 * Size.KIB, 8)));
+                    row.setSteps(List.of(
+                            step("batch", 15_000, 20_264 * Size.KIB, 1),
+                            step("extern", 0, 1052 * Size.KIB, 1),
+                            step("0", 417_800_000, 1_947_276 * Size.KIB, 8)));
                 }))
                 .onlyRun();
 
@@ -159,7 +189,9 @@ class JobFoldTest {
         assertThat(run.getComplete()).isTrue();
         assertThat(run.getStartTime()).isNull();
         assertThat(run.getTimeLimitText()).isEqualTo("Partition_Limit");
-        assertThat(run).extracting(Run::getCpuEfficiency, Run::getMemoryEfficiency, Run::getTimeEfficiency).containsOnlyNulls();
+        assertThat(run)
+                .extracting(Run::getCpuEfficiency, Run::getMemoryEfficiency, Run::getTimeEfficiency)
+                .containsOnlyNulls();
     }
 
     @Test
@@ -168,8 +200,12 @@ class JobFoldTest {
         var vanished = Events.of("lab", 5, stamp(500), new Vanished(T0, T0 + 1));
 
         assertThat(inEveryOrder(seen, vanished).onlyRun().getEndTime()).isEqualTo(T0 + 500);
-        assertThat(inEveryOrder(seen, vanished, running(5, 0, 1, 600, row -> {})).onlyRun().getState()).isEqualTo("RUNNING");
-        assertThat(inEveryOrder(seen, vanished, ended(5, 0, 1, 20)).onlyRun().getEndTime()).isEqualTo(T0 + 20);
+        assertThat(inEveryOrder(seen, vanished, running(5, 0, 1, 600, row -> {}))
+                        .onlyRun()
+                        .getState())
+                .isEqualTo("RUNNING");
+        assertThat(inEveryOrder(seen, vanished, ended(5, 0, 1, 20)).onlyRun().getEndTime())
+                .isEqualTo(T0 + 20);
     }
 
     private static Double memoryEfficiencyOn(String release) {

@@ -45,7 +45,10 @@ class LedgerTopologyTest {
 
         assertThat(weir.records(TOPICS.jobs()))
                 .extracting(record -> record.key, record -> record.value == null ? null : record.value.getState())
-                .containsExactly(tuple("lab/5/~" + (T0 + 11), "COMPLETING"), tuple("lab/5/" + T0, "COMPLETED"), tuple("lab/5/~" + (T0 + 11), null));
+                .containsExactly(
+                        tuple("lab/5/~" + (T0 + 11), "COMPLETING"),
+                        tuple("lab/5/" + T0, "COMPLETED"),
+                        tuple("lab/5/~" + (T0 + 11), null));
         assertThat(weir.values(TOPICS.steps())).hasSize(1);
     }
 
@@ -56,15 +59,22 @@ class LedgerTopologyTest {
         weir.hearBytes(TOPICS.mailRequests(), "lab/1", new byte[] {0});
         weir.hearBytes(TOPICS.jobs(), "lab/1/1", new byte[] {0});
 
-        assertThat(weir.values(TOPICS.rejected())).extracting(Rejected::getSource).containsExactly("weir.events-0@0", "weir.events-0@1", "weir.mail-requests-0@0", "weir.jobs-0@1");
-        assertThat(weir.values(TOPICS.rejected()).get(1).getReason()).isEqualTo("JOBSTATE \"EXPLODED\" is not a job state");
+        assertThat(weir.values(TOPICS.rejected()))
+                .extracting(Rejected::getSource)
+                .containsExactly("weir.events-0@0", "weir.events-0@1", "weir.mail-requests-0@0", "weir.jobs-0@1");
+        assertThat(weir.values(TOPICS.rejected()).get(1).getReason())
+                .isEqualTo("JOBSTATE \"EXPLODED\" is not a job state");
         assertThat(weir.values(TOPICS.jobs())).extracting(Run::getJobId).containsExactly(3L);
     }
 
     @Test
     void coldStartClosesOpenRunsWhetherTheyAreHeardBeforeOrAfterIt() {
         var flush = DbdFlushJobs.newBuilder().setEventTime(T0 + 50).build();
-        weir.hear(running(1, 0, 1, 2, row -> {}), Events.of("lab", 0, stamp(50), flush), running(2, 0, 1, 2, row -> {}), running(3, 60, 61, 62, row -> {}));
+        weir.hear(
+                running(1, 0, 1, 2, row -> {}),
+                Events.of("lab", 0, stamp(50), flush),
+                running(2, 0, 1, 2, row -> {}),
+                running(3, 60, 61, 62, row -> {}));
 
         assertThat(current().values())
                 .extracting(Run::getState, Run::getEndTime)
@@ -86,7 +96,11 @@ class LedgerTopologyTest {
     @Test
     void replayPublishesOnlyWhereEachRunEndsUp() {
         weir.wipeLedger(stamp(100));
-        weir.hear(hook(PROLOG, 5, 1), running(5, 0, 1, 2, row -> {}), ended(5, 0, 1, 11), Events.of("", 0, stamp(99), new Tick()));
+        weir.hear(
+                hook(PROLOG, 5, 1),
+                running(5, 0, 1, 2, row -> {}),
+                ended(5, 0, 1, 11),
+                Events.of("", 0, stamp(99), new Tick()));
         weir.advance(Duration.ofSeconds(1));
         assertThat(weir.records(TOPICS.jobs())).isEmpty();
 
@@ -108,7 +122,10 @@ class LedgerTopologyTest {
         assertThat(weir.records(TOPICS.jobs())).isEmpty();
 
         weir.hear(finished, unfinished);
-        assertThat(weir.values(TOPICS.jobs())).as("only the forgotten run is news").extracting(Run::getJobId).containsExactly(1L);
+        assertThat(weir.values(TOPICS.jobs()))
+                .as("only the forgotten run is news")
+                .extracting(Run::getJobId)
+                .containsExactly(1L);
     }
 
     private TreeMap<String, Run> current() {

@@ -54,7 +54,10 @@ public final class Folded implements StepStore {
 
     /** Oldest first. */
     public List<Run> runsOf(long jobId) {
-        return runs.values().stream().filter(run -> run.getJobId() == jobId).sorted(Runs.BY_AGE).toList();
+        return runs.values().stream()
+                .filter(run -> run.getJobId() == jobId)
+                .sorted(Runs.BY_AGE)
+                .toList();
     }
 
     public Run onlyRun() {
@@ -76,7 +79,13 @@ public final class Folded implements StepStore {
 
     @Override
     public void put(String runKey, String stepId, StepHistory step) {
-        stepHistories.computeIfAbsent(runKey, key -> new TreeMap<>()).compute(stepId, (id, old) -> step == null ? null : StateSerde.of(StepHistory.class).encode(step));
+        stepHistories
+                .computeIfAbsent(runKey, key -> new TreeMap<>())
+                .compute(
+                        stepId,
+                        (id, old) -> step == null
+                                ? null
+                                : StateSerde.of(StepHistory.class).encode(step));
     }
 
     @Override

@@ -64,13 +64,21 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
 
     public void hear(Event... events) {
         for (var event : events) {
-            hearBytes(TOPICS.events(), Events.key(event), SERDES.of(TOPICS.events()).serializer().serialize(TOPICS.events().name(), event));
+            hearBytes(
+                    TOPICS.events(),
+                    Events.key(event),
+                    SERDES.of(TOPICS.events())
+                            .serializer()
+                            .serialize(TOPICS.events().name(), event));
         }
     }
 
     public void hear(MailRequest request) {
         var topic = TOPICS.mailRequests();
-        hearBytes(topic, RunKey.job("lab", request.getJobId()), SERDES.of(topic).serializer().serialize(topic.name(), request));
+        hearBytes(
+                topic,
+                RunKey.job("lab", request.getJobId()),
+                SERDES.of(topic).serializer().serialize(topic.name(), request));
     }
 
     public void hearBytes(Topic<?> topic, String key, byte[] value) {
@@ -95,16 +103,25 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
 
     public <V extends SpecificRecord> List<KeyValue<String, V>> records(Topic<V> topic) {
         var deserializer = SERDES.of(topic).deserializer();
-        return written.getOrDefault(topic.name(), List.of()).stream().map(record -> KeyValue.pair(record.key, deserializer.deserialize(topic.name(), record.value))).toList();
+        return written.getOrDefault(topic.name(), List.of()).stream()
+                .map(record -> KeyValue.pair(record.key, deserializer.deserialize(topic.name(), record.value)))
+                .toList();
     }
 
     /** Without tombstones. */
     public <V extends SpecificRecord> List<V> values(Topic<V> topic) {
-        return records(topic).stream().map(record -> record.value).filter(Objects::nonNull).toList();
+        return records(topic).stream()
+                .map(record -> record.value)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     public List<Notice> notices() {
-        return values(TOPICS.outbox()).stream().map(outgoing -> outgoing.getBody()).filter(Notice.class::isInstance).map(Notice.class::cast).toList();
+        return values(TOPICS.outbox()).stream()
+                .map(outgoing -> outgoing.getBody())
+                .filter(Notice.class::isInstance)
+                .map(Notice.class::cast)
+                .toList();
     }
 
     public List<Run> counted() {
@@ -133,7 +150,8 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
     }
 
     private TopologyTestDriver ledger(long replayUntil) {
-        return driver(LedgerTopology.build(TOPICS, SERDES, new LedgerTopology.Settings(RETENTION, replayUntil), (kind, changed) -> {}));
+        return driver(LedgerTopology.build(
+                TOPICS, SERDES, new LedgerTopology.Settings(RETENTION, replayUntil), (kind, changed) -> {}));
     }
 
     private TopologyTestDriver driver(Topology topology) {
@@ -141,7 +159,9 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, "test");
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         try {
-            properties.put(StreamsConfig.STATE_DIR_CONFIG, Files.createTempDirectory(directory, "state").toString());
+            properties.put(
+                    StreamsConfig.STATE_DIR_CONFIG,
+                    Files.createTempDirectory(directory, "state").toString());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -149,15 +169,19 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
     }
 
     private void pipe(TopologyTestDriver driver, Topic<?> topic, String key, byte[] value) {
-        driver.createInputTopic(topic.name(), new StringSerializer(), new ByteArraySerializer()).pipeInput(key, value, now);
+        driver.createInputTopic(topic.name(), new StringSerializer(), new ByteArraySerializer())
+                .pipeInput(key, value, now);
     }
 
     private void collect() {
         for (var driver : List.of(ledger, dispatcher)) {
             for (var topic : TOPICS.all()) {
                 if (driver.producedTopicNames().contains(topic.name())) {
-                    var records = driver.createOutputTopic(topic.name(), new StringDeserializer(), new ByteArrayDeserializer()).readKeyValuesToList();
-                    written.computeIfAbsent(topic.name(), name -> new ArrayList<>()).addAll(records);
+                    var records = driver.createOutputTopic(
+                                    topic.name(), new StringDeserializer(), new ByteArrayDeserializer())
+                            .readKeyValuesToList();
+                    written.computeIfAbsent(topic.name(), name -> new ArrayList<>())
+                            .addAll(records);
                     if (topic.equals(TOPICS.jobs())) {
                         records.forEach(record -> pipe(dispatcher, topic, record.key, record.value));
                     }

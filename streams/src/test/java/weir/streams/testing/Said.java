@@ -28,12 +28,32 @@ public final class Said {
     }
 
     public static Event jobcomp(long jobId, String state, long submit, long start, long end) {
-        var env = Map.of("JOBSTATE", state, "SUBMIT", "" + (T0 + submit), "START", "" + (T0 + start), "END", "" + (T0 + end), "NODES", "c1", "JOBNAME", "sim", "UID", "1001");
+        var env = Map.of(
+                "JOBSTATE",
+                state,
+                "SUBMIT",
+                "" + (T0 + submit),
+                "START",
+                "" + (T0 + start),
+                "END",
+                "" + (T0 + end),
+                "NODES",
+                "c1",
+                "JOBNAME",
+                "sim",
+                "UID",
+                "1001");
         return Events.of("lab", jobId, stamp(end), new HookCall(HookKind.JOBCOMP, env));
     }
 
     public static Event pending(long jobId, long submit, long asOf, Consumer<AccountingRow> details) {
-        var row = AccountingRow.newBuilder().setState("PENDING").setSubmitTime(T0 + submit).setJobName("sim").setUid(1001L).setTimeLimit("10").build();
+        var row = AccountingRow.newBuilder()
+                .setState("PENDING")
+                .setSubmitTime(T0 + submit)
+                .setJobName("sim")
+                .setUid(1001L)
+                .setTimeLimit("10")
+                .build();
         details.accept(row);
         row.setStepCount(row.getSteps().size());
         return Events.of("lab", jobId, stamp(asOf), row);
@@ -65,7 +85,16 @@ public final class Said {
     }
 
     public static Step step(String id, long cpuMicros, long maxRss, long tasks) {
-        return Step.newBuilder().setRunKey("").setCluster("").setJobId(0).setStepId(id).setState("COMPLETED").setTotalCpuMicros(cpuMicros).setMaxRssBytes(maxRss).setTasks(tasks).build();
+        return Step.newBuilder()
+                .setRunKey("")
+                .setCluster("")
+                .setJobId(0)
+                .setStepId(id)
+                .setState("COMPLETED")
+                .setTotalCpuMicros(cpuMicros)
+                .setMaxRssBytes(maxRss)
+                .setTasks(tasks)
+                .build();
     }
 
     public static Event summary(long jobId, long submit, long start) {
@@ -83,7 +112,17 @@ public final class Said {
         for (int name = 0; name < variables.length; name += 2) {
             env.put(variables[name], variables[name + 1]);
         }
-        return MailRequest.newBuilder().setId(type + "-" + jobId + "-" + at).setCluster("lab").setJobId(jobId).setStamp(stamp(at)).setType(type).setRecipients("ada@example.org").setSubject("Slurm").setJobName("sim").setEnv(env).build();
+        return MailRequest.newBuilder()
+                .setId(type + "-" + jobId + "-" + at)
+                .setCluster("lab")
+                .setJobId(jobId)
+                .setStamp(stamp(at))
+                .setType(type)
+                .setRecipients("ada@example.org")
+                .setSubject("Slurm")
+                .setJobName("sim")
+                .setEnv(env)
+                .build();
     }
 
     public static long stamp(long at) {
