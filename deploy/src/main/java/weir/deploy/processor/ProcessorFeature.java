@@ -7,11 +7,13 @@ import java.util.Locale;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.streams.KafkaStreams;
 import org.jspecify.annotations.Nullable;
+import weir.deploy.accounting.AccountingFeature;
 import weir.deploy.config.Setting;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Role;
 import weir.deploy.service.Service;
 import weir.deploy.service.ServiceSettings;
+import weir.deploy.stats.StatsFeature;
 import weir.schemas.Events;
 import weir.schemas.avro.Tick;
 import weir.streams.dispatch.DispatchSettings;
@@ -120,9 +122,9 @@ public final class ProcessorFeature implements Feature {
                 config.get(WINDOW),
                 config.get(MAIL_DEADLINE),
                 config.get(ServiceSettings.RETENTION),
-                false,
-                false,
-                false);
+                AccountingFeature.enabled(config),
+                StatsFeature.enabled(config),
+                StatsFeature.writesBack(config));
         var topology = DispatchTopology.build(service.topics(), service.serdes(), settings, metrics);
         try (var app = new StreamsApp(service, service.topics().prefix() + "dispatcher", topology)) {
             current.set(app);

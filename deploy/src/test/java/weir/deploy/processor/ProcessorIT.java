@@ -11,7 +11,7 @@ import weir.deploy.testing.TestWeir;
 class ProcessorIT {
     @Test
     void eventsBecomeRunsAndMetricsAndAReplayPublishesOnlyTheOutcome() {
-        try (var weir = TestWeir.create().only(new ProcessorFeature()).start()) {
+        try (var weir = TestWeir.create().start()) {
             var ledger = weir.service().find(Ledger.class).orElseThrow();
             weir.log().append(running(1, 0, 20, 21, row -> row.setPartition("cpu")));
             weir.log().append(ended(1, 0, 20, 120));
