@@ -10,10 +10,8 @@ import weir.deploy.service.Service;
 
 /** Lets scripts wait for jobs without polling Slurm. */
 public final class WaitFeature implements Feature {
-    static final Setting<Duration> GRACE = Setting.duration(
-            "wait.grace",
-            "15s",
-            "How long a waiter gives a job that Weir has not heard of. Without the relay, keep it above the accounting poll's interval.");
+    static final Setting<Duration> GRACE =
+            Setting.duration("wait.grace", "25s", "How long a waiter gives a job that Weir has not heard of.");
     static final Setting<Duration> REQUEUE_GRACE = Setting.duration(
             "wait.requeue-grace",
             "45s",
@@ -46,6 +44,7 @@ public final class WaitFeature implements Feature {
                 .callback(gauge -> gauge.call(waiters.count()))
                 .register(service.metrics());
         service.provide(Waiters.class, waiters);
+        service.provide(UnknownJobs.class, waiters);
 
         var config = service.config();
         var routes = new WaitRoutes(

@@ -33,8 +33,11 @@ import weir.streams.index.RunQuery;
  *
  * <p>A waiter is registered before its jobs are read, so a change is either in what it reads or told to it later.
  */
-final class Waiters implements AutoCloseable {
-    static final Duration HEARTBEAT = Duration.ofSeconds(30);
+final class Waiters implements UnknownJobs, AutoCloseable {
+    private static final Duration HEARTBEAT = Duration.ofSeconds(30);
+
+    /** slurmctld may take this long to tell accounting of a new job. */
+    private static final Duration USUAL_DELAY = Duration.ofSeconds(5);
 
     private static final Logger log = LoggerFactory.getLogger(Waiters.class);
 
@@ -61,6 +64,12 @@ final class Waiters implements AutoCloseable {
                 HEARTBEAT.toMillis(),
                 HEARTBEAT.toMillis(),
                 MILLISECONDS);
+    }
+
+    @Override
+    public boolean any() {
+        Instant limit = clock.instant().minus(USUAL_DELAY);
+        return all.stream().anyMatch(waiter -> waiter.lacksAJob && waiter.began.isBefore(limit));
     }
 
     int count() {
@@ -118,23 +127,25 @@ final class Waiters implements AutoCloseable {
         thread.shutdownNow();
     }
 
-    /** Touched only on the thread. */
+    /** Changed only on the thread. */
     private final class Waiter {
         private final Wait wait;
         private final Wait.Listener listener;
         private final CompletableFuture<?> over;
+        private final Instant began = clock.instant();
         private final Instant deadline;
         private final List<Progress> jobs = new ArrayList<>();
         private final Map<Long, List<Progress>> jobsById = new HashMap<>();
         private final Map<Long, String> told = new HashMap<>();
         private @Nullable Future<?> alarm;
         private boolean left;
+        private volatile boolean lacksAJob;
 
         Waiter(Wait wait, Wait.Listener listener, CompletableFuture<?> over) {
             this.wait = wait;
             this.listener = listener;
             this.over = over;
-            deadline = wait.timeout() == null ? Instant.MAX : clock.instant().plus(wait.timeout());
+            deadline = wait.timeout() == null ? Instant.MAX : began.plus(wait.timeout());
         }
 
         void guarded(Runnable step) {
@@ -194,6 +205,7 @@ final class Waiters implements AutoCloseable {
                     giveUp = earlier(giveUp, verdict.from());
                 }
             }
+            lacksAJob = !unknown.isEmpty();
             attempts.forEach(this::tell);
             Instant due = earlier(whole.from(), giveUp);
             cancelAlarm();

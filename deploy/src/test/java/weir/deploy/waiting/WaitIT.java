@@ -128,7 +128,8 @@ class WaitIT {
     void aLongPollAnswersWithTheOutcomeAndEachJob() throws Exception {
         var poll = CompletableFuture.supplyAsync(
                 () -> weir.get("/api/v1/wait?jobs=8&timeout=4m").json(), task -> new Thread(task).start());
-        awaitWaiters(1);
+        await().atMost(TestWeir.PATIENCE)
+                .until(weir.service().find(UnknownJobs.class).orElseThrow()::any);
 
         publish(pending(8, T).setState("CANCELLED").setEndTime(T + 1));
 

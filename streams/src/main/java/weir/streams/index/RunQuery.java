@@ -12,6 +12,7 @@ import weir.schemas.slurm.JobState;
  *
  * @param users names and uids
  * @param duplicates every matching run of a job id, not only the latest
+ * @param ineligible also the runs that sacct hides because they are held or wait for a dependency
  * @param filter conditions that the index cannot use to read less
  */
 public record RunQuery(
@@ -20,32 +21,37 @@ public record RunQuery(
         Set<String> users,
         Set<JobState> states,
         boolean duplicates,
+        boolean ineligible,
         Predicate<Run> filter) {
 
     /** Every run that was eligible or running in the window. */
     public static RunQuery during(Window window) {
-        return new RunQuery(window, List.of(), Set.of(), Set.of(), true, run -> true);
+        return new RunQuery(window, List.of(), Set.of(), Set.of(), true, false, run -> true);
     }
 
     /** Every run of these jobs. */
     public static RunQuery of(List<JobRef> jobs) {
-        return new RunQuery(Window.ALWAYS, jobs, Set.of(), Set.of(), true, run -> true);
+        return new RunQuery(Window.ALWAYS, jobs, Set.of(), Set.of(), true, false, run -> true);
     }
 
     public RunQuery byUsers(Set<String> namesOrUids) {
-        return new RunQuery(window, jobs, namesOrUids, states, duplicates, filter);
+        return new RunQuery(window, jobs, namesOrUids, states, duplicates, ineligible, filter);
     }
 
     public RunQuery inStates(Set<JobState> wanted) {
-        return new RunQuery(window, jobs, users, wanted, duplicates, filter);
+        return new RunQuery(window, jobs, users, wanted, duplicates, ineligible, filter);
     }
 
     public RunQuery latestOnly() {
-        return new RunQuery(window, jobs, users, states, false, filter);
+        return new RunQuery(window, jobs, users, states, false, ineligible, filter);
+    }
+
+    public RunQuery withIneligible() {
+        return new RunQuery(window, jobs, users, states, duplicates, true, filter);
     }
 
     public RunQuery where(Predicate<Run> condition) {
-        return new RunQuery(window, jobs, users, states, duplicates, filter.and(condition));
+        return new RunQuery(window, jobs, users, states, duplicates, ineligible, filter.and(condition));
     }
 
     public boolean matches(Run run) {
@@ -62,7 +68,7 @@ public record RunQuery(
             return states.stream().anyMatch(state -> times.wasIn(state, run, window));
         }
         // A job that is asked for by id is shown even if it was never eligible.
-        long from = jobs.isEmpty() ? times.eligible() : times.since();
+        long from = jobs.isEmpty() && !ineligible ? times.eligible() : times.since();
         return from < window.end() && times.end() >= window.start();
     }
 }

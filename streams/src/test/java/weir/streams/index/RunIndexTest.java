@@ -168,6 +168,16 @@ class RunIndexTest {
     }
 
     @Test
+    void aHeldJobIsListedOnlyWhenAskedFor() {
+        put(index, pending(1, B).setEligibleTime(null));
+        var all = RunQuery.during(Window.ALWAYS);
+
+        assertCheap(all);
+        assertCheap(all.withIneligible(), 1L);
+        assertThat(ids("1")).containsExactly(1L);
+    }
+
+    @Test
     void aBookmarkResumesAnAnswer() {
         put(index, completed(1, B, B + 1), running(2, B + 1, B + 1), completed(3, B + 2, B + DAY));
         var all = RunQuery.during(Window.ALWAYS);
