@@ -15,10 +15,16 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +45,7 @@ import weir.streams.index.RunIndex;
 /** Copies the committed records of {@code jobs} and {@code steps} into this process's index. */
 public final class Follower {
     private static final Logger log = LoggerFactory.getLogger(Follower.class);
+    private static final int ANSWER_MILLIS = 3000;
     private static final int BATCH = 2000;
     private static final Duration POLL = Duration.ofSeconds(5);
     private static final Duration BETWEEN_EXPIRIES = Duration.ofHours(1);
@@ -47,19 +54,20 @@ public final class Follower {
 
     private final Service service;
     private final RunIndex index;
+    private final Map<TopicPartition, OffsetSpec> partitions;
     private final Path presence;
     private final Offsets atStart;
 
     Follower(Service service) {
         this.service = service;
+        List<Topic<?>> topics =
+                List.of(service.topics().jobs(), service.topics().steps());
+        partitions = topics.stream()
+                .flatMap(topic -> service.kafka().log().partitionsOf(topic).stream())
+                .collect(toMap(each -> each, each -> OffsetSpec.latest()));
         Path directory = service.privateDir("index");
         presence = directory.resolve("followed");
-        index = new RunIndex(
-                directory.resolve("runs"),
-                topicIds(
-                        service,
-                        List.of(service.topics().jobs(), service.topics().steps())),
-                this::written);
+        index = new RunIndex(directory.resolve("runs"), topicIds(service, topics), this::written);
         service.onStop(index);
         if (wasAwayTooLong() || written().behind(index.offsets()) > 0) {
             log.info("The query index no longer fits the topics, and is built again");
@@ -99,15 +107,10 @@ public final class Follower {
     /** The index, or a refusal while its answers would be of the past. */
     public RunIndex current() {
         if (!isCurrent()) {
-            throw ApiException.unavailable("Weir is " + status() + "; try again in a moment");
+            throw ApiException.unavailable("Weir is reading its query index, "
+                    + index.offsets().behind(atStart) + " records to go; try again in a moment");
         }
         return index;
-    }
-
-    String status() {
-        return isCurrent()
-                ? "following"
-                : "reading its query index, " + index.offsets().behind(atStart) + " records to go";
     }
 
     private <V extends SpecificRecord> void follow(
@@ -180,16 +183,31 @@ public final class Follower {
 
     /** Includes open transactions: a commit can return before its markers have reached every partition. */
     private Offsets written() {
-        return new Offsets(
-                written(service.topics().jobs()), written(service.topics().steps()));
+        return offsets(KafkaAnswers.insist(this::askForEnds));
     }
 
-    private Map<Integer, Long> written(Topic<?> topic) {
-        var wanted = service.kafka().log().partitionsOf(topic).stream()
-                .collect(toMap(each -> each, each -> OffsetSpec.latest()));
-        var ends = new HashMap<Integer, Long>();
-        KafkaAnswers.insist(() -> service.kafka().admin().listOffsets(wanted).all())
-                .forEach((partition, end) -> ends.put(partition.partition(), end.offset()));
-        return ends;
+    /** The records not yet in the index, or nothing while Kafka does not answer. */
+    OptionalLong lag() {
+        try {
+            return OptionalLong.of(index.offsets().behind(offsets(KafkaAnswers.await(askForEnds()))));
+        } catch (KafkaException e) {
+            return OptionalLong.empty();
+        }
+    }
+
+    private KafkaFuture<Map<TopicPartition, ListOffsetsResultInfo>> askForEnds() {
+        return service.kafka()
+                .admin()
+                .listOffsets(partitions, new ListOffsetsOptions().timeoutMs(ANSWER_MILLIS))
+                .all();
+    }
+
+    private Offsets offsets(Map<TopicPartition, ListOffsetsResultInfo> ends) {
+        var jobs = new HashMap<Integer, Long>();
+        var steps = new HashMap<Integer, Long>();
+        String jobsTopic = service.topics().jobs().name();
+        ends.forEach((partition, end) ->
+                (partition.topic().equals(jobsTopic) ? jobs : steps).put(partition.partition(), end.offset()));
+        return new Offsets(jobs, steps);
     }
 }

@@ -1,5 +1,6 @@
 package weir.deploy.query;
 
+import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import java.util.List;
 import weir.deploy.config.Setting;
 import weir.deploy.service.Feature;
@@ -24,7 +25,15 @@ public final class QueryFeature implements Feature {
         service.provide(Follower.class, follower);
         service.provide(RunIndex.class, follower.index());
         service.readyWhen("the query index", follower::isCurrent);
-        service.status().add("query index", follower::status);
+        service.status()
+                .add(
+                        "query index lag",
+                        () -> follower.lag().stream().boxed().findAny().orElse(null));
+        GaugeWithCallback.builder()
+                .name("weir_index_lag_records")
+                .help("Records of jobs and steps that queries do not show yet.")
+                .callback(gauge -> follower.lag().ifPresent(gauge::call))
+                .register(service.metrics());
 
         var routes = new JobRoutes(service, follower);
         service.http().get("/api/v1/jobs", routes::list);

@@ -78,13 +78,7 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
                 .and(caller::maySee);
         Set<String> users = given.names("users");
         var query = new RunQuery(
-                window,
-                jobs,
-                users.isEmpty() ? own(caller) : users,
-                states,
-                given.flag("duplicates", false),
-                false,
-                filter);
+                window, jobs, users.isEmpty() ? own(caller) : users, states, given.flag("duplicates", false), filter);
         // sacct leaves steps out when only pending jobs are asked for.
         return new Selection(query, nodes, given.flag("steps", true) && !states.equals(Set.of(JobState.PENDING)));
     }

@@ -24,6 +24,16 @@ public record RunQuery(
         boolean ineligible,
         Predicate<Run> filter) {
 
+    public RunQuery(
+            Window window,
+            List<JobRef> jobs,
+            Set<String> users,
+            Set<JobState> states,
+            boolean duplicates,
+            Predicate<Run> filter) {
+        this(window, jobs, users, states, duplicates, false, filter);
+    }
+
     /** Every run that was eligible or running in the window. */
     public static RunQuery during(Window window) {
         return new RunQuery(window, List.of(), Set.of(), Set.of(), true, false, run -> true);
