@@ -60,11 +60,8 @@ public record PromQl(Duration step, boolean gpuJobIdLabel) {
         String range = "[" + span.seconds() + "s]" + at;
         String steps = "[" + span.seconds() + "s:" + step.toMillis() + "ms]" + at;
         String cgroup = cgroup(span);
-        String gpu =
-                "{" + cluster(span) + (gpuJobIdLabel ? ",jobid=\"" + span.run().getJobId() + "\"}" : "}");
-        String owned = gpuJobIdLabel
-                ? ""
-                : " and nvidia_gpu_jobId" + gpu + " == " + span.run().getJobId();
+        String gpu = gpu(span);
+        String owned = owned(span);
         String rss = "cgroup_memory_rss_bytes" + cgroup;
         return switch (measure) {
             case TOTAL_MEMORY -> "max_over_time(cgroup_memory_total_bytes" + cgroup + range + ")";
