@@ -1,14 +1,299 @@
 package weir.streams.fold;
 
-import java.util.List;
-import weir.schemas.avro.Event;
+import static weir.streams.fold.Numbers.positive;
 
-/** Reads what slurmctld told slurmdbd. */
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.DbdJobComplete;
+import weir.schemas.avro.DbdJobStart;
+import weir.schemas.avro.DbdJobSuspend;
+import weir.schemas.avro.DbdStepComplete;
+import weir.schemas.avro.DbdStepStart;
+import weir.schemas.avro.DbdUsage;
+import weir.schemas.avro.Event;
+import weir.schemas.avro.Step;
+import weir.schemas.slurm.ExitStatus;
+import weir.schemas.slurm.JobState;
+import weir.schemas.slurm.PendingReason;
+import weir.schemas.slurm.Size;
+import weir.schemas.slurm.Sluid;
+import weir.schemas.slurm.SlurmTime;
+import weir.schemas.slurm.StepId;
+import weir.schemas.slurm.TaskSet;
+import weir.schemas.slurm.Tres;
+import weir.streams.avro.Facts;
+import weir.streams.avro.Identity;
+import weir.streams.avro.Phase;
+
+/** Reads what slurmctld told slurmdbd, and draws from it what slurmdbd would. */
 final class DbdClaims {
-    private DbdClaims() {}
+    private static final long NOT_SET = 0xFFFF_FFFEL;
+    private static final long BASE_STATE = 0xFF;
+    private static final long RESIZING_FLAG = 0x2000;
+    private static final long OUT_OF_MEMORY_STATUS = 253;
+    private static final long MICROS = 1_000_000;
+    private static final long MEMORY = 2;
+    private static final long DISK = 6;
+    private static final long VIRTUAL_MEMORY = 7;
+
+    /** The releases with an older formula in seff. It changed again within 24.05, which the wire cannot tell. */
+    private static final Map<Integer, String> OLDER_RELEASES = Map.of(0x2600, "22.05", 0x2700, "23.02", 0x2800, "23.11");
+
+    private final Event event;
+
+    private DbdClaims(Event event) {
+        this.event = event;
+    }
 
     static List<Claim> of(Event event) {
-        throw new IllegalArgumentException(
-                "no fold for " + event.getBody().getClass().getSimpleName());
+        var claims = new DbdClaims(event);
+        Object body = event.getBody();
+        if (body instanceof DbdJobStart start) {
+            return claims.jobStart(start);
+        }
+        if (body instanceof DbdJobComplete end) {
+            return claims.jobComplete(end);
+        }
+        if (body instanceof DbdJobSuspend suspend) {
+            return List.of(claims.suspend(suspend));
+        }
+        if (body instanceof DbdStepStart step) {
+            return List.of(claims.stepStart(step));
+        }
+        if (body instanceof DbdStepComplete step) {
+            return List.of(claims.stepComplete(step));
+        }
+        throw new IllegalArgumentException(body.getClass().getSimpleName() + " is not about one job");
+    }
+
+    private List<Claim> jobStart(DbdJobStart start) {
+        var state = state(start.getJobState() & BASE_STATE);
+        long submit = submitTime(start.getSubmitTime());
+        Long index = index(start.getDbIndex());
+        boolean started = state != JobState.PENDING && !(state.ended() && isEmpty(start.getNodes()));
+        var facts = described(start);
+        facts.setWireStarted(started);
+        String reason = PendingReason.name(start.getStateReasonPrev());
+        // A waiting job's record seldom has its reason yet, and must not erase one that the scheduler gave.
+        facts.setReason(!started && PendingReason.NONE.equals(reason) ? null : reason);
+
+        var identity = Identities.row(submit, index);
+        if (started) {
+            boolean resized = (start.getJobState() & RESIZING_FLAG) != 0;
+            long eligible = orZero(start.getEligibleTime());
+            identity = resized
+                    ? Identities.row(submitTime(eligible), index)
+                    : Identities.rowOrResizedAt(submit, index, eligible);
+            facts.setState((state == JobState.SUSPENDED ? state : JobState.RUNNING).name());
+            facts.setStartTime(resized ? Long.valueOf(eligible) : positive(start.getStartTime()));
+            facts.setNodeList(start.getNodes());
+            facts.setNodes(start.getAllocNodes());
+            facts.setAllocTres(tres(start.getTresAllocStr(), start.getTresNames()));
+        }
+        var record = claim(identity, started ? Phase.RUNNING : Phase.PENDING, facts);
+        if (!state.ended()) {
+            return List.of(record);
+        }
+        // Up to 24.05 a short job's record is sent after it has ended. Its completion knows better how.
+        var outcome = new Facts();
+        outcome.setState(state.name());
+        return List.of(record, new Claim(identity, Authority.INFERRED.rank(Phase.ENDED, event), outcome));
+    }
+
+    private static Facts described(DbdJobStart start) {
+        var facts = new Facts();
+        facts.setSlurmVersion(OLDER_RELEASES.get(start.getProtocolVersion()));
+        facts.setDbIndex(index(start.getDbIndex()));
+        Long sluid = start.getSluid();
+        facts.setSluid(sluid != null && Sluid.isSluid(sluid) ? Sluid.format(sluid) : null);
+        facts.setRestartCount(start.getRestartCnt());
+        facts.setArrayJobId(orZero(start.getArrayJobId()));
+        facts.setArrayTaskId(start.getArrayJobId() == 0 ? null : set(start.getArrayTaskId()));
+        facts.setArrayTasks(waitingTasks(start));
+        facts.setHetJobId(orZero(start.getHetJobId()));
+        facts.setHetJobOffset(start.getHetJobId() == 0 ? null : set(start.getHetJobOffset()));
+        facts.setJobName(isEmpty(start.getName()) ? "allocation" : start.getName());
+        facts.setUid(start.getUid());
+        facts.setGid(start.getGid());
+        facts.setUserName(start.getUserName());
+        facts.setGroupName(start.getGroupName());
+        facts.setAccount(start.getAccount());
+        facts.setPartition(start.getPartition());
+        facts.setQos(start.getQosName());
+        facts.setWckey(start.getWckey());
+        facts.setConstraints(start.getConstraints());
+        facts.setWorkDir(start.getWorkDir());
+        facts.setStdOut(start.getStdOut());
+        facts.setStdErr(start.getStdErr());
+        facts.setEligibleTime(orZero(start.getEligibleTime()));
+        facts.setTimeLimit(SlurmTime.timeLimit(start.getTimelimit()));
+        facts.setReqCpus(set(start.getReqCpus()));
+        if (start.getTresReqStr() != null) {
+            var requested = Tres.ofIds(start.getTresReqStr(), start.getTresNames());
+            Long memory = requested.memoryBytes();
+            facts.setReqTres(requested.toString());
+            facts.setReqMem(memory == null ? null : Size.format(memory));
+        }
+        return facts;
+    }
+
+    private static String waitingTasks(DbdJobStart start) {
+        String bitmap = start.getArrayTaskStr();
+        if (bitmap == null || bitmap.isEmpty()) {
+            return "";
+        }
+        var tasks = TaskSet.parse(bitmap);
+        return tasks.isEmpty() ? "" : TaskSet.format(tasks, start.getArrayMaxTasks());
+    }
+
+    private List<Claim> jobComplete(DbdJobComplete end) {
+        var state = state(end.getJobState());
+        Long index = index(end.getDbIndex());
+        var facts = new Facts();
+        facts.setWireEnded(true);
+        facts.setDbIndex(index);
+        facts.setState(state.name());
+        facts.setEndTime(positive(end.getEndTime() != 0 ? end.getEndTime() : end.getStartTime()));
+        // A bare 1 is Slurm's own verdict, and not signal 1.
+        facts.setExitStatus(ExitStatus.ofWaitStatus(end.getExitCode() == 1 ? 256 : end.getExitCode())
+                .toString());
+        facts.setDerivedExitStatus(ExitStatus.ofWaitStatus(end.getDerivedEc()).toString());
+        facts.setCancelledBy(set(end.getReqUid()));
+        facts.setFailedNode(end.getFailedNode());
+        facts.setComment(end.getComment());
+        facts.setAdminComment(end.getAdminComment());
+        if (state == JobState.RESIZING) {
+            // Its submit and start times are already those of the next row.
+            return List.of(claim(Identities.closedByResize(submitTime(end.getEndTime()), index), Phase.ENDED, facts));
+        }
+        var identity = Identities.row(submitTime(end.getSubmitTime()), index);
+        if (isEmpty(end.getNodes())) {
+            facts.setStartTime(0L);
+            return List.of(claim(identity, Phase.ENDED, facts));
+        }
+        facts.setStartTime(positive(end.getStartTime()));
+        facts.setNodeList(end.getNodes());
+        // The last step's end can follow, and add the energy used.
+        var allocation = new Facts();
+        allocation.setAllocTres(tres(end.getTresAllocStr(), end.getTresNames()));
+        return List.of(claim(identity, Phase.ENDED, facts), claim(identity, Phase.RUNNING, allocation));
+    }
+
+    private Claim suspend(DbdJobSuspend suspend) {
+        boolean begins = state(suspend.getJobState() & BASE_STATE) == JobState.SUSPENDED;
+        var facts = new Facts();
+        facts.setState((begins ? JobState.SUSPENDED : JobState.RUNNING).name());
+        var claim = claim(row(suspend.getSubmitTime(), suspend.getDbIndex()), Phase.RUNNING, facts);
+        (begins ? claim.suspendedAt() : claim.resumedAt()).add(suspend.getSuspendTime());
+        return claim;
+    }
+
+    private Claim stepStart(DbdStepStart start) {
+        var step = new Step();
+        step.setStepId(StepId.of(start.getStepId(), start.getStepHetComp()));
+        step.setStepName(start.getName());
+        step.setState(JobState.RUNNING.name());
+        step.setStartTime(positive(start.getStartTime()));
+        step.setNodeList(start.getNodes());
+        step.setNodes(set(start.getNodeCnt()));
+        step.setTasks(set(start.getTotalTasks()));
+        step.setAllocTres(tres(start.getTresAllocStr(), start.getTresNames()));
+        var claim = claim(row(start.getJobSubmitTime(), start.getDbIndex()), Phase.RUNNING, new Facts());
+        claim.steps().add(new Claim.OfStep(claim.rank(), step, true));
+        return claim;
+    }
+
+    private Claim stepComplete(DbdStepComplete end) {
+        var state = stepState(end);
+        var step = new Step();
+        step.setStepId(StepId.of(end.getStepId(), end.getStepHetComp()));
+        step.setState(state.name());
+        step.setEndTime(end.getEndTime());
+        step.setCancelledBy(state == JobState.CANCELLED ? set(end.getReqUid()) : null);
+        if (end.getExitCode() != NOT_SET) {
+            var exit = ExitStatus.ofWaitStatus(end.getExitCode());
+            step.setExitCode((long) exit.code());
+            step.setExitSignal((long) exit.signal());
+        }
+        var usage = end.getUsage();
+        if (usage != null) {
+            step.setUserCpuMicros(usage.getUserCpuSec() * MICROS + usage.getUserCpuUsec());
+            step.setSystemCpuMicros(usage.getSysCpuSec() * MICROS + usage.getSysCpuUsec());
+            step.setMaxRssBytes(measured(usage, usage.getInMax(), MEMORY));
+            step.setTotalRssBytes(measured(usage, usage.getInTot(), MEMORY));
+            step.setMaxVmBytes(measured(usage, usage.getInMax(), VIRTUAL_MEMORY));
+            step.setDiskReadBytes(measured(usage, usage.getInTot(), DISK));
+            step.setDiskWriteBytes(measured(usage, usage.getOutTot(), DISK));
+        }
+        var facts = new Facts();
+        facts.setAllocTres(tres(end.getJobTresAllocStr(), end.getTresNames()));
+        // A step's end alone does not show that the row ran: after a requeue it can name the row that waits.
+        var phase = facts.getAllocTres() == null ? Phase.PENDING : Phase.RUNNING;
+        var claim = claim(row(end.getJobSubmitTime(), end.getDbIndex()), phase, facts);
+        claim.steps().add(new Claim.OfStep(Authority.ACCOUNTING.rank(Phase.ENDED, event), step, false));
+        return claim;
+    }
+
+    private static JobState stepState(DbdStepComplete end) {
+        var said = state(end.getState() & BASE_STATE);
+        long status = end.getExitCode();
+        long signal = status & 0x7F;
+        if (said.ended()) {
+            return said;
+        }
+        if (status == OUT_OF_MEMORY_STATUS) {
+            return JobState.OUT_OF_MEMORY;
+        }
+        if (signal != 0 && signal != 0x7F) {
+            return JobState.CANCELLED;
+        }
+        return status == 0 ? JobState.COMPLETED : JobState.FAILED;
+    }
+
+    private static @Nullable Long measured(DbdUsage usage, List<Long> values, long tresId) {
+        int at = usage.getTresIds().indexOf(tresId);
+        return at < 0 || at >= values.size() || values.get(at) < 0 ? null : values.get(at);
+    }
+
+    private Claim claim(Identity identity, Phase phase, Facts facts) {
+        return new Claim(identity, Authority.ACCOUNTING.rank(phase, event), facts);
+    }
+
+    private static Identity row(long submit, long dbIndex) {
+        return Identities.row(submitTime(submit), index(dbIndex));
+    }
+
+    private static long submitTime(long time) {
+        if (orZero(time) <= 0) {
+            throw new IllegalArgumentException("the message has no submit time, so it names no run");
+        }
+        return time;
+    }
+
+    private static JobState state(long code) {
+        return JobState.ofCode(code)
+                .orElseThrow(() -> new IllegalArgumentException(code + " is not the number of a job state"));
+    }
+
+    private static @Nullable String tres(@Nullable String ids, Map<String, String> names) {
+        return ids == null ? null : Tres.ofIds(ids, names).toString();
+    }
+
+    private static @Nullable Long index(long dbIndex) {
+        return dbIndex == 0 ? null : dbIndex;
+    }
+
+    /** Null for "not set" and "infinite". */
+    private static @Nullable Long set(long value) {
+        return value >= NOT_SET ? null : value;
+    }
+
+    private static long orZero(long value) {
+        return value >= NOT_SET ? 0 : value;
+    }
+
+    private static boolean isEmpty(@Nullable String text) {
+        return text == null || text.isEmpty();
     }
 }
