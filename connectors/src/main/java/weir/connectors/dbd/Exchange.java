@@ -44,8 +44,8 @@ public final class Exchange {
         }
     }
 
-    public int size() {
-        return request.items().size();
+    public int forwardedCount() {
+        return size() - heldBack.cardinality();
     }
 
     /** Why each unreadable message was unreadable. They are forwarded all the same. */
@@ -130,6 +130,10 @@ public final class Exchange {
             case SEND_MULT_JOB_START -> reply == MessageType.GOT_MULT_JOB_START;
             default -> reply == MessageType.PERSIST_RC || reply == MessageType.ID_RC;
         };
+    }
+
+    private int size() {
+        return request.items().size();
     }
 
     private Message message(int at) {

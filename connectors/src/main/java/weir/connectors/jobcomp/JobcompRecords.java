@@ -29,7 +29,10 @@ import weir.schemas.slurm.JobState;
  * @param forcedCluster replaces the name in the record
  * @param defaultCluster for a record without one, as from a cluster with no slurmdbd
  */
-public record JobcompRecords(ZoneId zone, @Nullable String forcedCluster, @Nullable String defaultCluster) {
+public record JobcompRecords(
+        ZoneId zone,
+        @Nullable String forcedCluster,
+        @Nullable String defaultCluster) {
     private static final JsonMapper JSON = JsonMapper.builder()
             .enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)

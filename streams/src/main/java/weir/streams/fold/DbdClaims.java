@@ -38,7 +38,8 @@ final class DbdClaims {
     private static final long VIRTUAL_MEMORY = 7;
 
     /** The releases with an older formula in seff. It changed again within 24.05, which the wire cannot tell. */
-    private static final Map<Integer, String> OLDER_RELEASES = Map.of(0x2600, "22.05", 0x2700, "23.02", 0x2800, "23.11");
+    private static final Map<Integer, String> OLDER_RELEASES =
+            Map.of(0x2600, "22.05", 0x2700, "23.02", 0x2800, "23.11");
 
     private final Event event;
 
