@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.report.Report;
 import weir.connectors.report.Reporter;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Gap;
@@ -116,7 +117,7 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
                 && !occasion.neverRan()
                 && run.getExitCode() != null) {
             long signal = requireNonNullElse(run.getExitSignal(), 0L);
-            facts.add("Exit code", run.getExitCode() + (signal == 0 ? "" : ", signal " + signal));
+            facts.add("Exit code", run.getExitCode() + (signal == 0 ? "" : ":" + signal + " (code:signal)"));
         }
         facts.add("Partition", run.getPartition()).add("Nodes", run.getNodeList());
         facts.add("Failed node", occasion.isEnd() ? run.getFailedNode() : null).add("Resources", resources(run));
@@ -177,10 +178,21 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
             var part = new HashMap<String, Object>();
             part.put("heading", several ? "Component " + Words.plain(run.getDisplayId()) : "Efficiency");
             part.put("facts", facts.rows());
-            part.put("report", reported ? ReportView.of(reporter.report(run)) : false);
-            parts.add(part);
+            Report report = reported ? reporter.report(run) : null;
+            boolean shown = report != null && isWorthShowing(report);
+            part.put("report", report != null && shown ? ReportView.of(report) : false);
+            if (several || shown) {
+                parts.add(part);
+            }
         }
         return parts;
+    }
+
+    /** Bars that all say "unknown" add nothing to the sentence about what is missing. */
+    private boolean isWorthShowing(Report report) {
+        return report.source() != Report.Source.NONE
+                && (occasion.notice().getMissing().isEmpty()
+                        || report.figures().stream().anyMatch(figure -> figure.percent() != null));
     }
 
     private static String resources(Run run) {

@@ -34,7 +34,6 @@ public final class SmtpRoute implements Route {
     /** Relays commonly end a connection after about this many. */
     private static final int MAILS_PER_CONNECTION = 100;
 
-    private static final int CLOSING = 421;
     private static final int MUST_AUTHENTICATE = 530;
 
     private final SmtpSettings settings;
@@ -134,7 +133,10 @@ public final class SmtpRoute implements Route {
     }
 
     private Answer refusal(int code, MessagingException failure) {
-        if (code == CLOSING || code == MUST_AUTHENTICATE) {
+        // Before any recipient is named, a temporary refusal holds for all of them.
+        boolean ofTheSender = failure instanceof SMTPSendFailedException sent
+                && sent.getCommand().startsWith("MAIL");
+        if (code == MUST_AUTHENTICATE || (ofTheSender && code / 100 == 4)) {
             return new Answer(Verdict.UNREACHABLE, settings + " said " + failure.getMessage());
         }
         if (code < 0) {

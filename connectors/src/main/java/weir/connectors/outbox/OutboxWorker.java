@@ -37,6 +37,7 @@ public final class OutboxWorker {
 
     private static final Duration IDLE_POLL = Duration.ofMillis(200);
     private static final Duration BACKLOG_POLL = Duration.ofSeconds(1);
+    private static final Duration SLOW_SEND = Duration.ofMillis(100);
     private static final Duration CHORES = Duration.ofSeconds(1);
     private static final Duration CLOCK_SKEW = Duration.ofHours(1);
 
@@ -47,6 +48,7 @@ public final class OutboxWorker {
     private final Sender sender;
     private volatile Pacer pacer;
     private @Nullable Receipts receipts;
+    private long readUpTo;
 
     public OutboxWorker(Log log, Courier courier, Pacing pacing, Clock clock, Tally tally) {
         this.log = log;
@@ -61,12 +63,15 @@ public final class OutboxWorker {
     public void run() {
         try (Inbox<Outgoing> inbox = log.inbox(log.topics().outbox(), courier.kind())) {
             Duration wait = IDLE_POLL;
+            boolean wasAway = false;
             Instant choresDone = clock.instant();
             while (!Thread.currentThread().isInterrupted()) {
-                read(inbox, wait);
+                read(inbox, wait, wasAway);
+                Instant before = clock.instant();
                 wait = sender.step(pacer)
                         .filter(it -> it.compareTo(IDLE_POLL) < 0)
                         .orElse(IDLE_POLL);
+                wasAway = clock.instant().isAfter(before.plus(SLOW_SEND));
                 if (Duration.between(choresDone, clock.instant()).abs().compareTo(CHORES) >= 0) {
                     choresDone = clock.instant();
                     pacer.tidy(choresDone);
@@ -98,7 +103,7 @@ public final class OutboxWorker {
         return pacer.waiting(outgoingIds, clock.instant());
     }
 
-    private void read(Inbox<Outgoing> inbox, Duration wait) {
+    private void read(Inbox<Outgoing> inbox, Duration wait, boolean wasAway) {
         if (pacer.isFull()) {
             inbox.idle(wait.plusMillis(1));
             if (inbox.wasRevoked()) {
@@ -108,10 +113,17 @@ public final class OutboxWorker {
         }
         // The consumer counts in whole milliseconds, and would spin through the last fraction.
         List<Entry<Outgoing>> entries = poll(inbox, wait.isZero() ? wait : wait.plusNanos(999_999));
-        if (entries.size() >= BACKLOG_SIGN) {
-            long end = log.endOffsets(log.topics().outbox()).getOrDefault(0, 0L);
-            while (!entries.isEmpty() && entries.get(entries.size() - 1).offset() < end - MARKERS && !pacer.isFull()) {
-                entries = poll(inbox, BACKLOG_POLL);
+        if (entries.size() >= BACKLOG_SIGN || wasAway) {
+            catchUp(inbox);
+        }
+    }
+
+    /** Reads all that is there before choosing the next message. */
+    private void catchUp(Inbox<Outgoing> inbox) {
+        long end = log.endOffsets(log.topics().outbox()).getOrDefault(0, 0L);
+        while (readUpTo < end && !pacer.isFull()) {
+            if (poll(inbox, end - readUpTo > MARKERS ? BACKLOG_POLL : IDLE_POLL).isEmpty()) {
+                readUpTo = end;
             }
         }
     }
@@ -122,6 +134,7 @@ public final class OutboxWorker {
             dropAll();
         }
         for (Entry<Outgoing> entry : entries) {
+            readUpTo = entry.offset() + 1;
             Outgoing outgoing = entry.value();
             if (outgoing != null && outgoing.getBody() instanceof Notice notice) {
                 admit(entry, outgoing, notice);

@@ -1,14 +1,23 @@
 package weir.deploy.mail;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 import static weir.connectors.outbox.SampleNotices.completed;
 import static weir.connectors.outbox.SampleNotices.ended;
+import static weir.connectors.outbox.SampleNotices.notice;
+import static weir.connectors.outbox.SampleNotices.outgoing;
 import static weir.connectors.outbox.SampleNotices.task;
 
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -18,22 +27,33 @@ import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.SmtpServer.Stage;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.Delivery;
+import weir.schemas.avro.MailType;
 import weir.schemas.avro.Outgoing;
 
-/** From the outbox to a real SMTP server. */
+/** From the outbox to a real SMTP server, and to webhooks. */
 class DeliveryIT {
     private static SmtpServer smtp;
+    private static WebhookServer hooks;
     private static TestWeir weir;
     private static Outbox outbox;
 
     @BeforeAll
-    static void start() {
+    static void start() throws IOException {
+        hooks = new WebhookServer();
         smtp = SmtpServer.start();
         weir = TestWeir.create()
                 .set(smtp.settings())
                 .set("mail.from", "HPC <hpc@example.org>")
                 .set("mail.rate", "1000/s")
                 .set("mail.retry-delay", "200ms")
+                .set("mail.smtp.timeout", "5m")
+                .set("webhooks.ops.url", hooks.url("/ops"))
+                .set("webhooks.ops.secret", "open sesame")
+                .set("webhooks.ops.accounts", "ops")
+                .set("webhooks.chat.url", hooks.url("/chat"))
+                .set("webhooks.chat.format", "slack")
+                .set("webhooks.chat.users", "chatty")
+                .set("webhooks.chat.types", "failed,time-limit-90")
                 .only(new MailFeature())
                 .start();
         outbox = new Outbox(weir);
@@ -43,12 +63,14 @@ class DeliveryIT {
     static void stop() {
         weir.close();
         smtp.close();
+        hooks.close();
     }
 
     @BeforeEach
     void reset() {
         smtp.clear();
         smtp.acceptAll();
+        hooks.clear();
     }
 
     @Test
@@ -130,5 +152,128 @@ class DeliveryIT {
         outbox.put(List.of(twice, twice, ended("di@example.org", completed(51))));
 
         assertThat(smtp.awaitMails(2)).extracting(ReceivedMail::jobId).containsExactly("50", "51");
+    }
+
+    @Test
+    void burstOfTenThousandHoldsUpNobodyAndEachTaskIsToldOfOnce() {
+        int sentWhenReady;
+        var gate = new CompletableFuture<Void>();
+        // The first mail stays in flight until all the rest is on the outbox, so the worker has the whole of it to
+        // read.
+        smtp.onMail(mail -> gate.join());
+        try {
+            outbox.put(LongStream.rangeClosed(1, 10_000)
+                    .mapToObj(task -> ended("flood@example.org", task(100_000, task)))
+                    .toList());
+            outbox.put(ended("one@example.org", completed(60)));
+            sentWhenReady = smtp.mails().size();
+        } finally {
+            gate.complete(null);
+        }
+
+        String digest =
+                smtp.awaitMails(1, mail -> mail.type().equals("DIGEST")).get(0).text();
+
+        List<String> order = smtp.mails().stream().map(ReceivedMail::jobId).toList();
+        assertThat(order.indexOf("60")).isBetween(sentWhenReady, sentWhenReady + 4);
+        assertThat(order.stream().filter(id -> id.startsWith("100000_")))
+                .containsExactlyElementsOf(LongStream.rangeClosed(1, 500)
+                        .mapToObj(task -> "100000_" + task)
+                        .toList());
+        assertThat(digest).contains("COMPLETED, 9,500 tasks: 501-10000\n");
+        assertThat(order).hasSize(502);
+        List<Delivery> receipts =
+                outbox.awaitReceipts(10_001, receipt -> "flood@example.org".equals(receipt.getRecipient()));
+        assertThat(receipts.stream().map(Delivery::getJobId).distinct().count())
+                .isEqualTo(receipts.size())
+                .isEqualTo(10_001);
+    }
+
+    @Test
+    void retrySendsWhatFailedToThoseItMissedAndOnlyOnce() {
+        smtp.refuse(step -> step.address().startsWith("typo") ? "550 relaying denied" : null);
+        Outgoing mail = outbox.put(ended("typo@example.org,fine@example.org", completed(70)));
+        outbox.awaitReceipts(2, mail);
+        smtp.acceptAll();
+
+        assertThat(weir.cli("mail", "retry", "--dry-run", "70").ok())
+                .isEqualTo("lab/70 mail to typo@example.org: 550 relaying denied\n1 message would be queued again.\n");
+        assertThat(weir.cli("mail", "retry", "70").ok()).endsWith("1 message queued again.\n");
+        weir.cli("mail", "retry", "70").ok();
+        outbox.awaitReceipts(1, outbox.put(ended("typo@example.org", completed(71))));
+
+        List<ReceivedMail> mails = smtp.mails(it -> it.jobId().equals("70"));
+        assertThat(mails)
+                .extracting(ReceivedMail::recipients)
+                .containsExactly(List.of("fine@example.org"), List.of("typo@example.org"));
+        assertThat(mails.get(1).messageId()).isEqualTo(mails.get(0).messageId());
+        assertThat(weir.cli("mail", "retry", "70").ok()).isEqualTo("Nothing to send again.\n");
+    }
+
+    @Test
+    void testMailShowsTheServersAnswer() {
+        assertThat(weir.cli("mail", "test", "ada").ok()).startsWith("Sent to ada@example.org (SMTP to 127.0.0.1:");
+        assertThat(smtp.mails()).singleElement().satisfies(mail -> {
+            assertThat(mail.subject()).isEqualTo("Test mail from Weir");
+            assertThat(mail.sender()).isEqualTo("hpc@example.org");
+            assertThat(mail.header("From")).isEqualTo("HPC <hpc@example.org>");
+        });
+
+        smtp.refuse(step -> step.stage() == Stage.RECIPIENT ? "550 no such user" : null);
+        var refused = weir.cli("mail", "test", "nobody@example.org");
+        assertThat(refused.exitCode()).isEqualTo(1);
+        assertThat(refused.stderr()).contains("550 no such user");
+        assertThat(weir.cli("mail", "test", "no address").exitCode()).isEqualTo(2);
+        assertThat(weir.post("/api/v1/mail/test?to=ada", new byte[0]).status()).isEqualTo(401);
+    }
+
+    @Test
+    void jsonPostIsSignedAndTriedAgainUnderTheSameId() throws GeneralSecurityException {
+        hooks.answer(503, 429);
+
+        outbox.put(ended("", completed(80).setAccount("ops")));
+
+        List<WebhookServer.Post> posts = hooks.awaitPosts(3);
+        var post = posts.get(2);
+        String id = post.headers().getFirst("webhook-id");
+        var mac = Mac.getInstance("HmacSHA256");
+        mac.init(new SecretKeySpec("open sesame".getBytes(UTF_8), "HmacSHA256"));
+        byte[] signature = mac.doFinal(
+                (id + "." + post.headers().getFirst("webhook-timestamp") + "." + post.body()).getBytes(UTF_8));
+        assertThat(post.headers().getFirst("webhook-signature"))
+                .isEqualTo("v1," + Base64.getEncoder().encodeToString(signature));
+        assertThat(posts)
+                .allMatch(each -> each.path().equals("/ops")
+                        && each.json().get("id").asText().equals(id));
+        assertThat(post.json().get("state").asText()).isEqualTo("COMPLETED");
+        assertThat(post.json().at("/runs/0/cpu_efficiency").asDouble()).isEqualTo(90.0);
+    }
+
+    @Test
+    void redirectIsAFailureAndIsNotFollowed() {
+        hooks.answer(307);
+
+        outbox.put(ended("", completed(81).setAccount("ops")));
+
+        assertThat(outbox.awaitReceipts(1, receipt -> receipt.getKind().equals("webhook") && receipt.getJobId() == 81))
+                .extracting(Delivery::getOutcome, Delivery::getDetail)
+                .containsExactly(tuple("failed", "HTTP 307"));
+        assertThat(hooks.posts()).extracting(WebhookServer.Post::path).containsExactly("/ops");
+    }
+
+    @Test
+    void chatGetsTheTypesItAskedForAndNoMarkupOfTheUsers() {
+        outbox.put(List.of(
+                ended("", completed(82).setUserName("chatty")),
+                outgoing(notice(
+                        MailType.FAILED,
+                        "",
+                        completed(83).setUserName("chatty").setState("TIMEOUT").setJobName("`<!channel> @all")))));
+
+        var post = hooks.awaitPosts(1).get(0);
+
+        assertThat(post.json().get("text").asText())
+                .isEqualTo("Job 83 timed out: `'&lt;!channel&gt; @all` of `chatty` on `lab`");
+        assertThat(post.json().at("/attachments/0/text").asText()).contains("CPU 90.00% · Memory 75.00%");
     }
 }
