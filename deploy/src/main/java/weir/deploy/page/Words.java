@@ -1,0 +1,76 @@
+package weir.deploy.page;
+
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import weir.deploy.cli.Terminal;
+
+/** How the page writes times and figures. What is unknown is a dash, never a zero. */
+record Words(Clock clock, ZoneId zone) {
+    static final String UNKNOWN = "–";
+
+    private static final DateTimeFormatter FULL = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT);
+    private static final DateTimeFormatter BRIEF = DateTimeFormatter.ofPattern("d MMM HH:mm", Locale.US);
+    private static final DateTimeFormatter DATE = DateTimeFormatter.ofPattern("d MMM uuuu", Locale.US);
+
+    long now() {
+        return clock.instant().getEpochSecond();
+    }
+
+    ZonedDateTime at(long time) {
+        return Instant.ofEpochSecond(time).atZone(zone);
+    }
+
+    String time(@Nullable Long time) {
+        return time == null ? UNKNOWN : FULL.format(at(time));
+    }
+
+    String date(long time) {
+        return DATE.format(at(time));
+    }
+
+    /** The day and the minute or, long ago, the day and the year. */
+    String brief(long time) {
+        return Math.abs(now() - time) < 300 * 86_400 ? BRIEF.format(at(time)) : date(time);
+    }
+
+    static String duration(@Nullable Long seconds) {
+        if (seconds == null) {
+            return UNKNOWN;
+        }
+        if (seconds >= 86_400) {
+            return seconds / 86_400 + " d " + seconds % 86_400 / 3600 + " h";
+        }
+        if (seconds >= 3600) {
+            return seconds / 3600 + " h " + seconds % 3600 / 60 + " min";
+        }
+        return seconds >= 60 ? seconds / 60 + " min " + seconds % 60 + " s" : seconds + " s";
+    }
+
+    static String count(@Nullable Number count) {
+        return count == null ? UNKNOWN : String.format(Locale.US, "%,d", Math.round(count.doubleValue()));
+    }
+
+    static String hours(@Nullable Number hours) {
+        if (hours == null || hours.doubleValue() == 0 || hours.doubleValue() >= 100) {
+            return count(hours);
+        }
+        return String.format(Locale.US, hours.doubleValue() < 10 ? "%.2f" : "%.1f", hours.doubleValue());
+    }
+
+    /** Users' text, without the characters that would reorder or hide what stands around it. */
+    static String name(@Nullable String text) {
+        return text == null || text.isEmpty()
+                ? UNKNOWN
+                : Terminal.printable(text).replaceAll("[\\u202a-\\u202e\\u2066-\\u2069]", "?");
+    }
+
+    /** A coordinate in an SVG. */
+    static String place(double value) {
+        return String.format(Locale.ROOT, "%.2f", value);
+    }
+}

@@ -1,0 +1,111 @@
+paths:
+  /api/v1/usage:
+    get:
+      summary: Core-, GB- and GPU-hours over a range of hours
+      parameters:
+        - $ref: "#/components/parameters/TotalsBy"
+        - $ref: "#/components/parameters/TotalsStart"
+        - $ref: "#/components/parameters/TotalsEnd"
+        - $ref: "#/components/parameters/TotalsZone"
+        - $ref: "#/components/parameters/TotalsUser"
+        - $ref: "#/components/parameters/TotalsAccount"
+        - $ref: "#/components/parameters/TotalsPartition"
+        - $ref: "#/components/parameters/TotalsCluster"
+        - $ref: "#/components/parameters/TotalsFormat"
+      responses:
+        "200":
+          description: One row for each group that the caller may see, and their total.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [start, end, by, rows, total]
+                properties:
+                  start: {type: integer, format: int64}
+                  end: {type: integer, format: int64}
+                  by: {type: array, items: {type: string}}
+                  rows: {type: array, items: {$ref: "#/components/schemas/UsageRow"}}
+                  total: {$ref: "#/components/schemas/UsageRow"}
+            text/csv: {}
+            text/plain: {}
+        "400": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Error"}
+  /api/v1/efficiency:
+    get:
+      summary: Efficiency weighted by core-hours over a range of hours
+      parameters:
+        - $ref: "#/components/parameters/TotalsBy"
+        - $ref: "#/components/parameters/TotalsStart"
+        - $ref: "#/components/parameters/TotalsEnd"
+        - $ref: "#/components/parameters/TotalsZone"
+        - $ref: "#/components/parameters/TotalsUser"
+        - $ref: "#/components/parameters/TotalsAccount"
+        - $ref: "#/components/parameters/TotalsPartition"
+        - $ref: "#/components/parameters/TotalsCluster"
+        - $ref: "#/components/parameters/TotalsFormat"
+      responses:
+        "200":
+          description: One row for each group that the caller may see, and their total.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [start, end, by, rows, total]
+                properties:
+                  start: {type: integer, format: int64}
+                  end: {type: integer, format: int64}
+                  by: {type: array, items: {type: string}}
+                  rows: {type: array, items: {$ref: "#/components/schemas/EfficiencyRow"}}
+                  total: {$ref: "#/components/schemas/EfficiencyRow"}
+            text/csv: {}
+            text/plain: {}
+        "400": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Error"}
+components:
+  parameters:
+    TotalsBy:
+      {name: by, in: query, schema: {type: string}, description: "Any of user, account, partition, cluster, hour, day and month, with commas between them. By default user."}
+    TotalsStart:
+      {name: start, in: query, schema: {type: string}, description: "A time as sacct spells it, rounded down to the hour. By default the beginning."}
+    TotalsEnd:
+      {name: end, in: query, schema: {type: string}, description: "A time as sacct spells it, rounded up to the hour. By default there is no end."}
+    TotalsZone:
+      {name: zone, in: query, schema: {type: string}, description: "The time zone of start, end, hour, day and month. By default the service's."}
+    TotalsUser:
+      {name: user, in: query, schema: {type: string}, description: "Only these users."}
+    TotalsAccount:
+      {name: account, in: query, schema: {type: string}, description: "Only these accounts."}
+    TotalsPartition:
+      {name: partition, in: query, schema: {type: string}, description: "Only these partitions."}
+    TotalsCluster:
+      {name: cluster, in: query, schema: {type: string}, description: "Only these clusters."}
+    TotalsFormat:
+      {name: format, in: query, schema: {type: string, enum: [json, csv, text], default: json}}
+  schemas:
+    UsageRow:
+      type: object
+      description: The group's names stand under the words of `by`. A GB is 1024 MiB.
+      additionalProperties: {type: string, nullable: true}
+      properties:
+        runs: {type: integer, format: int64}
+        core_hours: {type: number}
+        gb_hours: {type: number}
+        gpu_hours: {type: number}
+        node_hours: {type: number}
+        billing_hours: {type: number}
+        core_seconds: {type: integer, format: int64}
+        memory_mib_seconds: {type: integer, format: int64}
+        gpu_seconds: {type: integer, format: int64}
+    EfficiencyRow:
+      type: object
+      description: The group's names stand under the words of `by`. Efficiencies are percentages, and null where no run has one.
+      additionalProperties: {type: string, nullable: true}
+      properties:
+        runs: {type: integer, format: int64}
+        core_hours: {type: number}
+        rated_core_hours: {type: number}
+        cpu_efficiency: {type: number, nullable: true}
+        memory_efficiency: {type: number, nullable: true}
+        time_efficiency: {type: number, nullable: true}
+        gpu_efficiency: {type: number, nullable: true}
+        idle_core_hours: {type: number, nullable: true}
