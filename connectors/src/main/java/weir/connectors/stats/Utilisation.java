@@ -79,7 +79,11 @@ public final class Utilisation {
             var mean = curves.get(kind + "avg");
             if (mean != null && mean.size() > 1) {
                 bands.add(new Band(
-                        kind, step, mean, curves.getOrDefault(kind + "min", mean), curves.getOrDefault(kind + "max", mean)));
+                        kind,
+                        step,
+                        mean,
+                        curves.getOrDefault(kind + "min", mean),
+                        curves.getOrDefault(kind + "max", mean)));
             }
         }
         return bands;

@@ -18,8 +18,7 @@ import weir.schemas.avro.Run;
 record JobListPage(Follower runs, Words words) {
     private static final int PAGE_SIZE = 50;
     private static final int MOST_PAGES = 100;
-    private static final List<String> STATES =
-            List.of("all", "running", "pending", "completed", "failed", "cancelled");
+    private static final List<String> STATES = List.of("all", "running", "pending", "completed", "failed", "cancelled");
 
     private record View(
             String title,
@@ -36,8 +35,8 @@ record JobListPage(Follower runs, Words words) {
         String state = requireNonNullElse(request.queryParam("state"), "all");
         Integer page = Ints.tryParse(requireNonNullElse(request.queryParam("page"), "1"));
         if (!STATES.contains(state) || page == null || page < 1 || page > MOST_PAGES) {
-            throw ApiException.badRequest(
-                    "The state must be one of " + String.join(", ", STATES) + ", and the page 1 to " + MOST_PAGES + ".");
+            throw ApiException.badRequest("The state must be one of " + String.join(", ", STATES)
+                    + ", and the page 1 to " + MOST_PAGES + ".");
         }
         JobSearch.Found found;
         try {

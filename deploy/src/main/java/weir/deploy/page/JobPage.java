@@ -42,7 +42,11 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
     private record Outcome(String state, String tone, String count) {}
 
     /** The tasks of an array, or the components of a heterogeneous job. */
-    private record Family(String heading, List<Outcome> outcomes, List<JobRow> jobs, @Nullable String more) {}
+    private record Family(
+            String heading,
+            List<Outcome> outcomes,
+            List<JobRow> jobs,
+            @Nullable String more) {}
 
     private record View(
             String title,
@@ -126,7 +130,8 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
         int last = Math.min(attempts.size(), attempts.indexOf(shown) + MOST_ATTEMPTS / 2);
         for (int i = Math.max(0, last - MOST_ATTEMPTS); attempts.size() > 1 && i < last; i++) {
             Run attempt = attempts.get(i);
-            choices.add(new Choice("attempt " + (i + 1), JobRow.of(attempt, words).link(), attempt.equals(shown)));
+            choices.add(
+                    new Choice("attempt " + (i + 1), JobRow.of(attempt, words).link(), attempt.equals(shown)));
         }
         return choices;
     }
@@ -157,7 +162,8 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
 
     private static List<Place> places(Report report) {
         var places = new ArrayList<Place>();
-        report.nodes().forEach(node -> places.add(new Place(node.name(), "CPUs", figure(node.cpu()), figure(node.memory()))));
+        report.nodes()
+                .forEach(node -> places.add(new Place(node.name(), "CPUs", figure(node.cpu()), figure(node.memory()))));
         report.gpus()
                 .forEach(gpu -> places.add(
                         new Place(gpu.node(), "GPU " + gpu.name(), figure(gpu.utilization()), figure(gpu.memory()))));

@@ -27,7 +27,8 @@ record JobRow(
                 "jobs/" + Target.encode(run.getCluster()) + "/" + run.getJobId() + "?run=" + Runs.since(run),
                 run.getDisplayId(),
                 Words.name(run.getJobName()),
-                Words.name(run.getUserName() != null || run.getUid() == null ? run.getUserName() : "uid " + run.getUid()),
+                Words.name(
+                        run.getUserName() != null || run.getUid() == null ? run.getUserName() : "uid " + run.getUid()),
                 Words.name(run.getPartition()),
                 stateName(run.getState()),
                 tone(run.getState()),

@@ -28,6 +28,8 @@ record Meter(String text, String width, String tone) {
         double value = percent.doubleValue();
         boolean tiny = value > 0 && value < 1;
         return new Meter(
-                tiny ? "<1%" : Words.count(value) + "%", Words.place(tiny ? 1 : Math.max(0, Math.min(100, value))), tone);
+                tiny ? "<1%" : Words.count(value) + "%",
+                Words.place(tiny ? 1 : Math.max(0, Math.min(100, value))),
+                tone);
     }
 }

@@ -30,7 +30,10 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
     private static final int MOST_SQUARES = 2000;
 
     private record Tile(
-            String label, String value, String detail, @Nullable Meter meter) {}
+            String label,
+            String value,
+            String detail,
+            @Nullable Meter meter) {}
 
     private record Partition(
             String name,
@@ -84,7 +87,10 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
                 partitions(queue, nodes),
                 queue.map(OverviewPage::reasons).orElse(List.of()),
                 nodes.map(OverviewPage::squares).orElse(List.of()),
-                usage.chart(2, hour -> caller.maySeeUser(hour.getUserName()) && (any || hour.getCluster().equals(cluster))),
+                usage.chart(
+                        2,
+                        hour -> caller.maySeeUser(hour.getUserName())
+                                && (any || hour.getCluster().equals(cluster))),
                 jobList.latest(caller, run -> any || run.getCluster().equals(cluster), LATEST_JOBS));
     }
 
@@ -120,7 +126,10 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
             tiles.add(gauge("CPUs", all.sum(NodeStatus::getAllocatedCpus), all.sum(NodeStatus::getCpus)));
             Meter memory = memory(all);
             tiles.add(new Tile(
-                    "Memory", memory.text(), "of " + Size.readable(all.sum(NodeStatus::getMemoryMib) * Size.MIB), memory));
+                    "Memory",
+                    memory.text(),
+                    "of " + Size.readable(all.sum(NodeStatus::getMemoryMib) * Size.MIB),
+                    memory));
             if (all.sum(NodeStatus::getGpus) > 0 && sample.getLoadsKnown()) {
                 tiles.add(gauge("GPUs", Math.round(all.load(NodeLoad::getGpus)), all.sum(NodeStatus::getGpus)));
             }

@@ -37,7 +37,8 @@ public final class PageFeature implements Feature {
         var words = new Words(service.clock(), service.config().get(TIME_ZONE).orElseGet(ZoneId::systemDefault));
         var site = new Site(words);
         Follower runs = service.find(Follower.class).orElseThrow();
-        var usage = new UsagePage(service.find(UsageFollower.class).orElseThrow().table(), words);
+        var usage =
+                new UsagePage(service.find(UsageFollower.class).orElseThrow().table(), words);
         var jobs = new JobListPage(runs, words);
         var overview = new OverviewPage(service.find(ClusterView.class).orElseThrow(), jobs, usage, words);
         var job = new JobPage(runs, service.find(Reports.class).orElseThrow(), utilisation(service), words);

@@ -23,7 +23,15 @@ record Timeline(String from, String until, List<Stretch> stretches, List<Phase> 
 
     record Phase(String label, String length, String tone) {}
 
-    record StepRow(String id, String name, String state, String tone, String elapsed, String cpu, String memory, List<Stretch> bar) {}
+    record StepRow(
+            String id,
+            String name,
+            String state,
+            String tone,
+            String elapsed,
+            String cpu,
+            String memory,
+            List<Stretch> bar) {}
 
     private record Scale(long from, long until) {
         List<Stretch> stretch(long start, long end, String tone) {

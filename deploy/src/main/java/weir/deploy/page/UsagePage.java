@@ -99,7 +99,8 @@ record UsagePage(UsageTable table, Words words) {
         boolean hourly = days <= 7;
         long[] coreSeconds = new long[hourly ? days * 24 : days];
         table.forEach(start, words.now() + 1, usage -> {
-            long slot = (hourly ? ChronoUnit.HOURS : ChronoUnit.DAYS).between(words.at(start), words.at(usage.getHour()));
+            long slot =
+                    (hourly ? ChronoUnit.HOURS : ChronoUnit.DAYS).between(words.at(start), words.at(usage.getHour()));
             if (slot < coreSeconds.length && visible.test(usage)) {
                 coreSeconds[(int) slot] += usage.getCoreSeconds();
             }
@@ -131,7 +132,10 @@ record UsagePage(UsageTable table, Words words) {
     private long start(int days) {
         return days <= 7
                 ? (words.now() / HOUR + 1) * HOUR - days * DAY
-                : words.at(words.now()).truncatedTo(ChronoUnit.DAYS).minusDays(days - 1L).toEpochSecond();
+                : words.at(words.now())
+                        .truncatedTo(ChronoUnit.DAYS)
+                        .minusDays(days - 1L)
+                        .toEpochSecond();
     }
 
     private static Row row(String name, Usage usage, Usage total) {

@@ -106,7 +106,8 @@ public final class Poller {
         // An index that is behind may hold as unfinished a run whose end is already in the log.
         if (index.isPresent() && index.get().awaitCaughtUp(INDEX_PATIENCE)) {
             // Only a run without an end reaches into the far future.
-            var open = RunQuery.during(new Window(Long.MAX_VALUE / 2, Long.MAX_VALUE)).withIneligible()
+            var open = RunQuery.during(new Window(Long.MAX_VALUE / 2, Long.MAX_VALUE))
+                    .withIneligible()
                     .where(run -> run.getCluster().equals(config.cluster()) && !Runs.ended(run));
             missing.check(config, jobs, index.get().query(open)::forEachRemaining, now)
                     .forEach(log::append);

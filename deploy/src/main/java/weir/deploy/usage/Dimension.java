@@ -24,7 +24,10 @@ public enum Dimension {
 
     /** Reads a list such as user,account. */
     public static List<Dimension> parse(String list) {
-        return Arrays.stream(list.split(",", -1)).map(Dimension::named).distinct().toList();
+        return Arrays.stream(list.split(",", -1))
+                .map(Dimension::named)
+                .distinct()
+                .toList();
     }
 
     private static Dimension named(String word) {
@@ -37,16 +40,15 @@ public enum Dimension {
 
     /** Empty if it is unknown. */
     String of(Usage usage, ZoneId zone) {
-        String name =
-                switch (this) {
-                    case USER -> usage.getUserName();
-                    case ACCOUNT -> usage.getAccount();
-                    case PARTITION -> usage.getPartition();
-                    case CLUSTER -> usage.getCluster();
-                    case HOUR -> time(usage, zone, HOURS);
-                    case DAY -> time(usage, zone, DateTimeFormatter.ISO_LOCAL_DATE);
-                    case MONTH -> time(usage, zone, MONTHS);
-                };
+        String name = switch (this) {
+            case USER -> usage.getUserName();
+            case ACCOUNT -> usage.getAccount();
+            case PARTITION -> usage.getPartition();
+            case CLUSTER -> usage.getCluster();
+            case HOUR -> time(usage, zone, HOURS);
+            case DAY -> time(usage, zone, DateTimeFormatter.ISO_LOCAL_DATE);
+            case MONTH -> time(usage, zone, MONTHS);
+        };
         return Objects.requireNonNullElse(name, "");
     }
 

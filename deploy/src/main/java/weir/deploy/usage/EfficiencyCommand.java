@@ -7,7 +7,9 @@ import weir.deploy.cli.ServiceClient;
 import weir.deploy.cli.Terminal;
 
 /** {@code weir efficiency}. */
-@Command(description = "Shows the efficiency of ended runs, weighted by core-hours or, for GPUs, by GPU-hours.", sortOptions = false)
+@Command(
+        description = "Shows the efficiency of ended runs, weighted by core-hours or, for GPUs, by GPU-hours.",
+        sortOptions = false)
 public final class EfficiencyCommand implements Callable<Integer> {
     @Mixin
     private final TotalsOptions options = new TotalsOptions();

@@ -65,7 +65,10 @@ public final class TotalsOptions {
                 .with("by", by)
                 .with("start", start)
                 .with("end", end)
-                .with("zone", terminal.variable("TZ").orElseGet(() -> ZoneId.systemDefault().getId()))
+                .with(
+                        "zone",
+                        terminal.variable("TZ")
+                                .orElseGet(() -> ZoneId.systemDefault().getId()))
                 .with("user", users)
                 .with("account", accounts)
                 .with("partition", partitions)

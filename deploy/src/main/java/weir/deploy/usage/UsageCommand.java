@@ -7,7 +7,9 @@ import weir.deploy.cli.ServiceClient;
 import weir.deploy.cli.Terminal;
 
 /** {@code weir usage}. */
-@Command(description = "Totals the core-, GB- and GPU-hours that runs held. Suspended time is not charged.", sortOptions = false)
+@Command(
+        description = "Totals the core-, GB- and GPU-hours that runs held. Suspended time is not charged.",
+        sortOptions = false)
 public final class UsageCommand implements Callable<Integer> {
     @Mixin
     private final TotalsOptions options = new TotalsOptions();

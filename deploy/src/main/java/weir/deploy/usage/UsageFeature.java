@@ -22,7 +22,9 @@ public final class UsageFeature implements Feature {
         if (!service.has(Role.API)) {
             return;
         }
-        var table = new UsageTable(service.privateDir("usage"), Follower.topicIds(service, List.of(service.topics().usage())));
+        var table = new UsageTable(
+                service.privateDir("usage"),
+                Follower.topicIds(service, List.of(service.topics().usage())));
         service.onStop(table);
         var follower = new UsageFollower(table, service.log(), service.find(Ledger.class));
         service.provide(UsageFollower.class, follower);

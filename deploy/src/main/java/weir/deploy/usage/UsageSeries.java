@@ -66,11 +66,14 @@ final class UsageSeries implements MultiCollector {
                     .rows()) {
                 var scopes = byCluster.computeIfAbsent(row.names().get(0), cluster -> new HashMap<>());
                 for (int i = 0; i < SCOPES.size(); i++) {
-                    add(scopes.computeIfAbsent(SCOPES.get(i), scope -> new HashMap<>()), row.names().get(i), row.total());
+                    add(
+                            scopes.computeIfAbsent(SCOPES.get(i), scope -> new HashMap<>()),
+                            row.names().get(i),
+                            row.total());
                 }
             }
-            byCluster.forEach((cluster, scopes) -> scopes.forEach(
-                    (scope, totals) -> scope(gauges, scope, Labels.of("cluster", cluster, "window", days + "d"), totals)));
+            byCluster.forEach((cluster, scopes) -> scopes.forEach((scope, totals) ->
+                    scope(gauges, scope, Labels.of("cluster", cluster, "window", days + "d"), totals)));
         }
         return gauges.snapshots();
     }
