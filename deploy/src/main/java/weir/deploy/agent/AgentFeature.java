@@ -23,6 +23,7 @@ import weir.deploy.service.Findings;
 import weir.deploy.service.Role;
 import weir.deploy.service.Service;
 import weir.deploy.service.ServiceSettings;
+import weir.deploy.wire.WireFeature;
 
 /** Produces what the hook and the relay leave in the spool. */
 public final class AgentFeature implements Feature {
@@ -70,7 +71,7 @@ public final class AgentFeature implements Feature {
         }
         Config config = service.config();
         Spool spool = open(spoolDir(config));
-        List<SpoolFormat> formats = List.of(new CallFiles(config.get(CLUSTER)));
+        List<SpoolFormat> formats = List.of(new CallFiles(config.get(CLUSTER)), WireFeature.spoolFormat(service));
         var agent = new SpoolAgent(
                 spool, Set.copyOf(config.get(USERS)), formats, service.log(), service.clock(), service.metrics());
         service.worker("spool", () -> agent.run(config.get(RESCAN)));
