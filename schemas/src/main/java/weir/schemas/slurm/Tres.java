@@ -3,7 +3,7 @@ package weir.schemas.slurm;
 import java.util.Collections;
 import java.util.Map;
 import java.util.SortedMap;
-import java.util.StringJoiner;
+import java.util.ArrayList;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -85,9 +85,11 @@ public record Tres(SortedMap<String, Long> counts) {
     /** As sacct shows it. */
     @Override
     public String toString() {
-        var text = new StringJoiner(",");
-        counts.forEach((name, count) -> text.add(name + "=" + (isSize(name) ? Size.format(count * Size.MIB) : count)));
-        return text.toString();
+        var entries = new ArrayList<String>();
+        counts.forEach((name, count) -> entries.add(name + "=" + (isSize(name) ? Size.format(count * Size.MIB) : count)));
+        // Whole entries, which puts gres/gpu:a100=1 before gres/gpu=1.
+        Collections.sort(entries);
+        return String.join(",", entries);
     }
 
     private static String[] entries(@Nullable String text) {

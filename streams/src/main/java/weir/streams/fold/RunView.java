@@ -75,6 +75,7 @@ final class RunView {
     }
 
     private void describe() {
+        run.setSlurmVersion(facts.getSlurmVersion());
         run.setUid(facts.getUid());
         run.setGid(facts.getGid());
         run.setJobName(text(facts.getJobName()));
