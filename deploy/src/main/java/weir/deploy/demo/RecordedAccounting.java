@@ -1,0 +1,48 @@
+package weir.deploy.demo;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import weir.connectors.accounting.Accounting;
+import weir.connectors.accounting.JobRow;
+import weir.deploy.config.Setting;
+import weir.deploy.service.Feature;
+import weir.deploy.service.Service;
+import weir.schemas.Runs;
+import weir.schemas.avro.Lookup;
+
+/** Stands where sacct would, answers only what it is asked, and counts how often that is. */
+final class RecordedAccounting implements Feature, Accounting {
+    private final List<JobRow> rows;
+    private final AtomicInteger queries = new AtomicInteger();
+
+    RecordedAccounting(List<JobRow> rows) {
+        this.rows = rows;
+    }
+
+    int queries() {
+        return queries.get();
+    }
+
+    @Override
+    public List<Setting<?>> settings() {
+        return List.of();
+    }
+
+    @Override
+    public void start(Service service) {
+        service.provide(Accounting.class, this);
+    }
+
+    @Override
+    public List<JobRow> lookUp(String cluster, List<Lookup> lookups) {
+        queries.incrementAndGet();
+        return rows.stream()
+                .filter(row -> row.cluster().equals(cluster) && lookups.stream().anyMatch(lookup -> answers(row, lookup)))
+                .toList();
+    }
+
+    private static boolean answers(JobRow job, Lookup lookup) {
+        long leader = Runs.leader(job.jobId(), job.row().getArrayJobId(), job.row().getHetJobId());
+        return job.jobId() == lookup.getJobId() || (lookup.getWholeGroup() && leader == lookup.getJobId());
+    }
+}
