@@ -20,7 +20,9 @@ import weir.deploy.service.Logging;
 import weir.deploy.service.Service;
 
 /** Runs a whole Weir in a scratch directory. It reads no configuration file, so it can reach nothing of the site's. */
-@Command(name = "demo", description = "Play a recording of a real cluster through the whole pipeline, and show the result.")
+@Command(
+        name = "demo",
+        description = "Play a recording of a real cluster through the whole pipeline, and show the result.")
 public final class DemoCommand implements Callable<Integer> {
     private static final int USUAL_PORT = 8750;
 
@@ -29,7 +31,10 @@ public final class DemoCommand implements Callable<Integer> {
     @Option(names = "--keep", description = "Stay up afterwards, for the page and the other commands, until Ctrl-C.")
     private boolean keep;
 
-    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "Overrides one key of the configuration. Repeatable.")
+    @Option(
+            names = "--set",
+            paramLabel = "KEY=VALUE",
+            description = "Overrides one key of the configuration. Repeatable.")
     private List<String> overrides = new ArrayList<>();
 
     public DemoCommand(Terminal terminal) {
@@ -88,9 +93,10 @@ public final class DemoCommand implements Callable<Integer> {
                 terminal.out().println("\nRun it with --keep to look at the page and try the other commands.");
                 return;
             }
-            terminal.out().printf(
-                    "%nWeir stays up until Ctrl-C. Open %s/ or try:%n  export WEIR_URL=%s%n  weir report 2 -M demo%n  weir why 10 -M demo%n  weir status%nAll the mails are in %s%n",
-                    url, url, service.dataDir().resolve("mail"));
+            terminal.out()
+                    .printf(
+                            "%nWeir stays up until Ctrl-C. Open %s/ or try:%n  export WEIR_URL=%s%n  weir report 2 -M demo%n  weir why 10 -M demo%n  weir status%nAll the mails are in %s%n",
+                            url, url, service.dataDir().resolve("mail"));
             terminal.out().flush();
             Thread.currentThread().join();
         }

@@ -37,12 +37,14 @@ final class RecordedAccounting implements Feature, Accounting {
     public List<JobRow> lookUp(String cluster, List<Lookup> lookups) {
         queries.incrementAndGet();
         return rows.stream()
-                .filter(row -> row.cluster().equals(cluster) && lookups.stream().anyMatch(lookup -> answers(row, lookup)))
+                .filter(row ->
+                        row.cluster().equals(cluster) && lookups.stream().anyMatch(lookup -> answers(row, lookup)))
                 .toList();
     }
 
     private static boolean answers(JobRow job, Lookup lookup) {
-        long leader = Runs.leader(job.jobId(), job.row().getArrayJobId(), job.row().getHetJobId());
+        long leader =
+                Runs.leader(job.jobId(), job.row().getArrayJobId(), job.row().getHetJobId());
         return job.jobId() == lookup.getJobId() || (lookup.getWholeGroup() && leader == lookup.getJobId());
     }
 }

@@ -32,7 +32,9 @@ record Show(Service service, Recording recording, RecordedAccounting accounting,
     private static final String COLUMNS = "JobID%10,JobName%9,User%6,State%17,Elapsed,NCPUS%5,CPUEff,MemEff";
 
     void give() throws IOException, InterruptedException {
-        terminal.err().println("Playing " + recording.calls().size() + " hook calls and " + recording.flood().size() + " slurmdbd messages...");
+        terminal.err()
+                .println("Playing " + recording.calls().size() + " hook calls and "
+                        + recording.flood().size() + " slurmdbd messages...");
         for (Call call : recording.calls()) {
             CallFiles.write(call, AgentFeature.spoolDir(service.config()));
         }
@@ -65,7 +67,20 @@ record Show(Service service, Recording recording, RecordedAccounting accounting,
 
     private void showJobs() {
         heading("Some of the jobs: weir jobs -a -X -D -j " + SHOWN_JOBS);
-        int exit = Main.run(terminal, "jobs", "--url", service.http().url().toString(), "-M", Recording.CLUSTER, "-a", "-X", "-D", "-j", SHOWN_JOBS, "-o", COLUMNS);
+        int exit = Main.run(
+                terminal,
+                "jobs",
+                "--url",
+                service.http().url().toString(),
+                "-M",
+                Recording.CLUSTER,
+                "-a",
+                "-X",
+                "-D",
+                "-j",
+                SHOWN_JOBS,
+                "-o",
+                COLUMNS);
         if (exit != 0) {
             throw new Failure("weir jobs failed");
         }
@@ -79,24 +94,39 @@ record Show(Service service, Recording recording, RecordedAccounting accounting,
         }
         try (var in = Files.newInputStream(file)) {
             var mail = new MimeMessage(Session.getInstance(new Properties()), in);
-            terminal.out().printf("To: %s%nSubject: %s%n%n%s%n", mail.getHeader("To", ", "), mail.getSubject(), plainText(mail).replace("\r", "").stripTrailing());
+            terminal.out()
+                    .printf(
+                            "To: %s%nSubject: %s%n%n%s%n",
+                            mail.getHeader("To", ", "),
+                            mail.getSubject(),
+                            plainText(mail).replace("\r", "").stripTrailing());
         } catch (MessagingException e) {
             throw new IOException("cannot read " + file, e);
         }
     }
 
     private static String plainText(Part part) throws IOException, MessagingException {
-        return part.getContent() instanceof Multipart parts ? plainText(parts.getBodyPart(0)) : part.getContent().toString();
+        return part.getContent() instanceof Multipart parts
+                ? plainText(parts.getBodyPart(0))
+                : part.getContent().toString();
     }
 
     private void showSavings() {
         long perJob = recording.calls().stream()
-                .filter(call -> !call.isMail() || List.of("Ended", "Failed", "Requeued").contains(call.env().getOrDefault("SLURM_JOB_MAIL_TYPE", "")))
+                .filter(call -> !call.isMail()
+                        || List.of("Ended", "Failed", "Requeued")
+                                .contains(call.env().getOrDefault("SLURM_JOB_MAIL_TYPE", "")))
                 .count();
         long redundant = jobStarts("redundant");
         heading("What Slurm was spared");
-        terminal.out().printf("Accounting queries: %d, where one sacct for each epilog and end mail makes %d. Lookups saved: %d.%n", accounting.queries(), perJob, perJob - accounting.queries());
-        terminal.out().printf("DBD_JOB_START flood: %d of %d messages were redundant, and went no further than the ledger.%n", redundant, redundant + jobStarts("applied"));
+        terminal.out()
+                .printf(
+                        "Accounting queries: %d, where one sacct for each epilog and end mail makes %d. Lookups saved: %d.%n",
+                        accounting.queries(), perJob, perJob - accounting.queries());
+        terminal.out()
+                .printf(
+                        "DBD_JOB_START flood: %d of %d messages were redundant, and went no further than the ledger.%n",
+                        redundant, redundant + jobStarts("applied"));
     }
 
     private long jobStarts(String outcome) {

@@ -1,9 +1,9 @@
 package weir.schemas.slurm;
 
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Map;
 import java.util.SortedMap;
-import java.util.ArrayList;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -86,7 +86,8 @@ public record Tres(SortedMap<String, Long> counts) {
     @Override
     public String toString() {
         var entries = new ArrayList<String>();
-        counts.forEach((name, count) -> entries.add(name + "=" + (isSize(name) ? Size.format(count * Size.MIB) : count)));
+        counts.forEach(
+                (name, count) -> entries.add(name + "=" + (isSize(name) ? Size.format(count * Size.MIB) : count)));
         // Whole entries, which puts gres/gpu:a100=1 before gres/gpu=1.
         Collections.sort(entries);
         return String.join(",", entries);
