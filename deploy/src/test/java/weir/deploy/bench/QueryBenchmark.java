@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.Random;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import weir.deploy.testing.Shell;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.RunKey;
@@ -108,9 +110,11 @@ public final class QueryBenchmark {
             log.append(log.topics().steps(), RunKey.step(run.getRunKey(), "batch"), step);
         }
         log.flush();
+        // So many ids fall in every partition.
+        String latest = LongStream.rangeClosed(to - 99, to).mapToObj(Long::toString).collect(Collectors.joining(","));
         await().atMost(Duration.ofMinutes(20))
                 .pollInterval(Duration.ofSeconds(1))
-                .until(() -> weir.get("/metrics").body().contains("weir_index_lag_records 0.0"));
+                .until(() -> weir.cli("jobs", "-n", "-j", latest).ok().lines().count() == 2 * 100);
         printMemory(String.format(Locale.ROOT, "%,d runs", to));
     }
 
