@@ -27,6 +27,8 @@ final class Progress {
     /** A hook's clock and the controller's need not agree to the second. */
     private static final long SLACK_SECONDS = 5;
 
+    private static final Duration NODE_LIST_DELAY = Duration.ofSeconds(10);
+
     private final JobRef job;
     private final Goal goal;
     private final Graces graces;
@@ -127,6 +129,10 @@ final class Progress {
         }
         boolean reached = goal == Goal.STARTED ? attempt.started() : state == JobState.COMPLETED;
         var verdict = Verdict.certainly(reached ? Outcome.REACHED : Outcome.ENDED);
+        if (goal == Goal.STARTED && reached && attempt.nodeList() == null && !attempt.imported()) {
+            // Up to Slurm 24.05 a step's start can come seconds before the job's own record.
+            return verdict.notBefore(lastNews.plus(NODE_LIST_DELAY));
+        }
         // Slurm closes the row with these states whether or not it requeues the job, and says no more until it does.
         if (state == JobState.NODE_FAIL || state == JobState.PREEMPTED) {
             Instant ended = attempt.end() == null ? lastNews : Instant.ofEpochSecond(attempt.end());

@@ -111,7 +111,8 @@ public final class QueryBenchmark {
         }
         log.flush();
         // So many ids fall in every partition.
-        String latest = LongStream.rangeClosed(to - 99, to).mapToObj(Long::toString).collect(Collectors.joining(","));
+        String latest =
+                LongStream.rangeClosed(to - 99, to).mapToObj(Long::toString).collect(Collectors.joining(","));
         await().atMost(Duration.ofMinutes(20))
                 .pollInterval(Duration.ofSeconds(1))
                 .until(() -> weir.cli("jobs", "-n", "-j", latest).ok().lines().count() == 2 * 100);

@@ -40,6 +40,15 @@ class ProgressTest {
     }
 
     @Test
+    void aStartIsHeldBackBrieflyForItsNodeList() {
+        await("7", Goal.STARTED);
+
+        assertThat(hear(running(7, T, T).setNodeList(null)))
+                .isEqualTo(new Verdict(Outcome.REACHED, NOW.plusSeconds(10)));
+        assertThat(hear(running(7, T, T))).isEqualTo(REACHED);
+    }
+
+    @Test
     void aJobThatIsNeverHeardOfIsUnknownAfterTheGrace() {
         await("7", Goal.FINISHED);
 
