@@ -5,7 +5,7 @@ import java.util.OptionalInt;
 /** The first exchange of a connection, which alone gives the cluster's name and the protocol version. */
 public final class Handshake {
     /** Far more than any credential needs. */
-    public static final int LARGEST_FRAME = 32 * 1024;
+    public static final int LARGEST_FRAME = 16 * 1024;
 
     private Handshake() {}
 

@@ -1,6 +1,5 @@
 package weir.deploy.relay;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static weir.deploy.relay.Tally.ANSWERED;
 import static weir.deploy.relay.Tally.FORWARDED;
 import static weir.deploy.relay.Tally.OPAQUE_CONNECTIONS;
@@ -8,8 +7,6 @@ import static weir.deploy.relay.Tally.UNREAD;
 
 import java.io.IOException;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.dbd.Exchange;
 import weir.connectors.dbd.Handshake;
@@ -18,10 +15,11 @@ import weir.connectors.dbd.Message;
 import weir.connectors.dbd.MessageType;
 import weir.connectors.dbd.Release;
 import weir.connectors.dbd.RepeatFilter;
+import weir.deploy.relay.Flow.Next;
 
 /**
- * One client's connection to slurmdbd. One thread carries requests and another replies, and they take turns, as the
- * protocol does. Once anything is not understood the conversation turns opaque for good, and only bytes are copied.
+ * One client's talk with slurmdbd, in which requests and replies take turns. Once the turns or the framing are in doubt
+ * it becomes opaque for good, and only bytes are copied.
  */
 final class Conversation {
     /** About 15,000 waiting tasks. */
@@ -29,12 +27,9 @@ final class Conversation {
 
     private static final int LARGEST_REPLY = 1 << 20;
 
-    /** Slurm's clients wait for each reply. If another client does not and the reply is slow, it is not held up. */
-    private static final long TURN_SECONDS = 10;
-
-    /** What to do with the reply that is due. */
-    private interface ReplyHandler {
-        void handle() throws IOException;
+    /** What to do with the reply that is due, once its length and type have come or clearly never will. */
+    private interface Expectation {
+        void meet(boolean isFrame) throws IOException;
     }
 
     /**
@@ -44,113 +39,113 @@ final class Conversation {
      */
     record Shared(boolean dedupe, SpoolWriter spool, Tallies tallies, Warnings warnings, Semaphore memory) {}
 
-    private final Peer client;
-    private final Peer upstream;
+    private final Flow requests;
+    private final Flow replies;
     private final Shared shared;
     private final RepeatFilter filter = new RepeatFilter(FILTER_BYTES);
-    private final AtomicBoolean opaque = new AtomicBoolean();
-    private final AtomicInteger heldBytes = new AtomicInteger();
-
-    /** Taken for a request and given back after its reply. It guards the filter, the release and the cluster. */
-    private final Semaphore turn = new Semaphore(1);
-
-    private volatile @Nullable ReplyHandler due;
+    private @Nullable Expectation due;
     private @Nullable Release release;
     private String cluster = "";
+    private boolean opaque;
+    private int heldBytes;
 
-    Conversation(Peer client, Peer upstream, Shared shared) {
-        this.client = client;
-        this.upstream = upstream;
+    Conversation(Flow requests, Flow replies, Shared shared) {
+        this.requests = requests;
+        this.replies = replies;
         this.shared = shared;
     }
 
-    /** Returns when the client has nothing more to send. */
-    void carryRequests() throws IOException, InterruptedException {
-        while (client.hasMore() && !opaque.get() && turn.tryAcquire(TURN_SECONDS, SECONDS)) {
-            if (opaque.get() || !request()) {
-                break;
+    /** Does all that can be done without waiting. */
+    void advance() throws IOException {
+        boolean moved = true;
+        while (moved) {
+            moved = requests.isUndecided() && decideRequest();
+            moved |= requests.advance();
+            moved |= replies.isUndecided() && decideReply();
+            moved |= replies.advance();
+            if (heldBytes > 0 && due == null && !requests.isBusy() && !replies.isBusy()) {
+                letGo();
             }
-        }
-        if (client.hasMore()) {
-            turnOpaque();
-            client.streamRestTo(upstream);
         }
     }
 
-    /** Returns when slurmdbd has closed the connection. */
-    void carryReplies() throws IOException {
-        while (upstream.hasMore()) {
-            var handler = due;
-            if (handler == null) {
-                // With a request half way through, this could be taken for the answer to messages that were held back.
-                if (!opaque.get() && !turn.tryAcquire()) {
-                    throw new IOException("slurmdbd spoke out of turn");
-                }
-                turnOpaque();
-                turn.release();
-                upstream.streamRestTo(client);
-                return;
-            }
-            due = null;
-            handler.handle();
-            letGo();
-            turn.release();
+    /** The client has sent more before its reply came, which Slurm's own clients never do. */
+    boolean isOutOfTurn() {
+        return due != null && requests.isUndecided();
+    }
+
+    /** Stops reading, from the next frame in each direction. A reply that is due is still dealt with. */
+    void turnOpaque() {
+        if (!opaque) {
+            opaque = true;
+            shared.tallies().add(OPAQUE_CONNECTIONS, 1);
         }
     }
 
     /** Gives back the memory that the current exchange holds. */
     void letGo() {
-        int bytes = heldBytes.getAndSet(0);
-        if (bytes > 0) {
-            shared.memory().release(bytes);
-        }
+        shared.memory().release(heldBytes);
+        heldBytes = 0;
     }
 
-    /** Returns false, with nothing consumed, if what comes next is not understood. */
-    private boolean request() throws IOException {
-        var known = release;
-        if (known == null) {
-            return opening();
-        }
-        if (!client.hasFrame() || client.frameType() == MessageType.PERSIST_INIT) {
-            return false;
-        }
-        var type = client.frameType();
-        boolean watched = type.isNews() || type.isBatchRequest();
-        if (watched && hold(client.frameLength())) {
-            exchange(client.readFrame(upstream), known);
+    private boolean decideRequest() {
+        if (opaque) {
+            requests.streamRest();
             return true;
         }
-        if (watched) {
-            unread("a " + type + " of " + client.frameLength() + " bytes is too large to read");
-        }
-        filter.passed(type);
-        due = () -> otherReply(known);
-        client.streamFrameTo(upstream);
-        return true;
-    }
-
-    private boolean opening() throws IOException {
-        // TLS shows in its first byte, which in a frame would mean a length of many megabytes.
-        if (client.firstByte() != 0
-                || !client.hasFrame()
-                || client.frameType() != MessageType.PERSIST_INIT
-                || client.frameLength() > Handshake.LARGEST_FRAME) {
-            shared.warnings().warn("opening", "A connection is not in Slurm's plain protocol. It is passed on unread.");
+        if (due != null || replies.isBusy()) {
             return false;
         }
-        byte[] opening = client.readFrame(upstream);
-        due = () -> openingReply(opening);
-        upstream.writeFrame(opening);
+        var known = release;
+        // TLS shows in its first byte, which in an opening frame would mean a length of many megabytes.
+        var next = known == null && requests.firstByte() != 0 ? Next.NOT_A_FRAME : requests.next();
+        if (next == Next.TOO_LITTLE) {
+            return false;
+        }
+        boolean opening = next == Next.FRAME && requests.nextType() == MessageType.PERSIST_INIT;
+        if (known == null && opening && requests.nextLength() <= Handshake.LARGEST_FRAME) {
+            requests.collectFrame(true, this::open);
+        } else if (known != null && next == Next.FRAME && !opening) {
+            request(known);
+        } else {
+            shared.warnings().warn("opening", "A connection is not in Slurm's plain protocol. It is passed on unread.");
+            turnOpaque();
+        }
         return true;
     }
 
-    private void openingReply(byte[] opening) throws IOException {
-        if (upstream.firstByte() != 0 || !upstream.hasFrame() || upstream.frameLength() > Handshake.LARGEST_FRAME) {
+    private boolean decideReply() throws IOException {
+        var expectation = due;
+        if (expectation == null) {
+            // With a request half way in, what follows could be taken for the answer to messages that are held back.
+            if (!opaque && requests.isBusy()) {
+                throw new IOException("slurmdbd spoke out of turn");
+            }
             turnOpaque();
-            return;
+            replies.streamRest();
+            return true;
         }
-        byte[] reply = upstream.readFrame(client);
+        var next = release == null && replies.firstByte() != 0 ? Next.NOT_A_FRAME : replies.next();
+        if (next == Next.TOO_LITTLE) {
+            return false;
+        }
+        due = null;
+        expectation.meet(next == Next.FRAME);
+        return true;
+    }
+
+    private void open(byte[] opening) {
+        requests.send(opening);
+        due = isFrame -> {
+            if (isFrame && replies.nextLength() <= Handshake.LARGEST_FRAME) {
+                replies.collectFrame(true, reply -> opened(opening, reply));
+            } else {
+                turnOpaque();
+            }
+        };
+    }
+
+    private void opened(byte[] opening, byte[] reply) {
         try {
             cluster = Handshake.cluster(opening);
             Handshake.version(reply)
@@ -162,46 +157,59 @@ final class Conversation {
         if (release == null) {
             turnOpaque();
         }
-        client.writeFrame(reply);
+        replies.send(reply);
     }
 
-    private void exchange(byte[] frame, Release known) throws IOException {
+    private void request(Release known) {
+        var type = requests.nextType();
+        boolean watched = type.isNews() || type.isBatchRequest();
+        if (watched && hold(requests.nextLength())) {
+            requests.collectFrame(true, frame -> exchange(frame, known));
+            return;
+        }
+        if (watched) {
+            unread("a " + type + " of " + requests.nextLength() + " bytes is too large to read");
+        }
+        filter.passed(type);
+        due = isFrame -> otherReply(isFrame, known);
+        requests.streamFrame();
+    }
+
+    private void exchange(byte[] frame, Release known) {
         Exchange exchange;
         try {
             exchange = new Exchange(frame, known, message -> shared.dedupe() && filter.isRepeat(message));
         } catch (MalformedMessageException e) {
             unread(e.getMessage());
             filter.forgetAll();
-            due = () -> otherReply(known);
-            upstream.writeFrame(frame);
+            due = isFrame -> otherReply(isFrame, known);
+            requests.send(frame);
             return;
         }
         exchange.faults().forEach(this::unread);
         byte[] forward = exchange.forward();
         if (forward == null) {
             deliver(exchange.answerAlone());
-            letGo();
-            turn.release();
-        } else {
-            shared.tallies().add(FORWARDED, exchange.forwardedCount());
-            due = () -> reply(exchange);
-            upstream.writeFrame(forward);
-        }
-    }
-
-    private void reply(Exchange exchange) throws IOException {
-        if (!upstream.hasFrame() || upstream.frameLength() > LARGEST_REPLY) {
-            unreadReply(exchange, "slurmdbd's reply is not a frame of a likely size");
-            turnOpaque();
             return;
         }
-        // Half a reply is of no use to the client, which finds the connection closed and sends the request again.
-        byte[] reply = upstream.readFrame(exchange.isShortened() ? null : client);
+        shared.tallies().add(FORWARDED, exchange.forwardedCount());
+        requests.send(forward);
+        due = isFrame -> {
+            if (isFrame && replies.nextLength() <= LARGEST_REPLY) {
+                replies.collectFrame(!exchange.isShortened(), reply -> finish(exchange, reply));
+            } else {
+                unreadReply(exchange, "slurmdbd's reply is not a frame of a likely size");
+                turnOpaque();
+            }
+        };
+    }
+
+    private void finish(Exchange exchange, byte[] reply) throws IOException {
         try {
             deliver(exchange.finish(reply));
         } catch (MalformedMessageException e) {
             unreadReply(exchange, e.getMessage());
-            client.writeFrame(reply);
+            replies.send(reply);
         }
     }
 
@@ -209,58 +217,56 @@ final class Conversation {
         unread(reason);
         filter.forgetAll();
         if (exchange.isShortened()) {
+            // The client finds the connection closed, and sends the whole batch again.
             throw new IOException("the reply to a shortened batch cannot be put back in order");
         }
     }
 
-    private void deliver(Exchange.Outcome outcome) throws IOException {
+    private void deliver(Exchange.Outcome outcome) {
         if (!outcome.whole()) {
             filter.forgetAll();
         }
         shared.tallies().add(ANSWERED, outcome.answered());
         shared.spool().offer(cluster, outcome.accepted());
-        client.writeFrame(outcome.reply());
+        replies.send(outcome.reply());
     }
 
     /** The names of TRES and QOS are taken from whichever client asks for them. */
-    private void otherReply(Release known) throws IOException {
-        if (!upstream.hasFrame()) {
+    private void otherReply(boolean isFrame, Release known) {
+        if (!isFrame) {
             turnOpaque();
-        } else if (upstream.frameType().listsNames()
-                && upstream.frameLength() <= LARGEST_REPLY
-                && hold(upstream.frameLength())) {
-            byte[] reply = upstream.readFrame(client);
-            try {
-                shared.spool().offerNames(cluster, Message.decode(reply, known));
-            } catch (MalformedMessageException e) {
-                shared.warnings().warn("names", "A list of names was passed on unread: " + e.getMessage());
-            }
-            client.writeFrame(reply);
+        } else if (replies.nextType().listsNames()
+                && replies.nextLength() <= LARGEST_REPLY
+                && hold(replies.nextLength())) {
+            replies.collectFrame(true, reply -> learnNames(reply, known));
         } else {
-            upstream.streamFrameTo(client);
+            replies.streamFrame();
         }
+    }
+
+    private void learnNames(byte[] reply, Release known) {
+        try {
+            shared.spool().offerNames(cluster, Message.decode(reply, known));
+        } catch (MalformedMessageException e) {
+            shared.warnings().warn("names", "A list of names was passed on unread: " + e.getMessage());
+        }
+        replies.send(reply);
     }
 
     /** Whether there is memory for a frame of this size. */
     private boolean hold(long bytes) {
-        if (bytes <= Peer.BUFFER_BYTES) {
+        if (bytes <= Flow.BUFFER_BYTES) {
             return true;
         }
         if (bytes > Integer.MAX_VALUE || !shared.memory().tryAcquire((int) bytes)) {
             return false;
         }
-        heldBytes.addAndGet((int) bytes);
+        heldBytes += (int) bytes;
         return true;
     }
 
     private void unread(@Nullable String reason) {
         shared.tallies().add(UNREAD, 1);
         shared.warnings().warn("unread", "A message was passed on unread: " + reason);
-    }
-
-    private void turnOpaque() {
-        if (!opaque.getAndSet(true)) {
-            shared.tallies().add(OPAQUE_CONNECTIONS, 1);
-        }
     }
 }

@@ -1,18 +1,22 @@
 package weir.deploy.relay;
 
 import java.io.Closeable;
-import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Clock;
-import java.util.Map;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +27,7 @@ import weir.deploy.config.Causes;
  * closed, because slurmctld recovers from a closed connection at once and from a silent one only after 15 minutes.
  */
 public final class Relay implements AutoCloseable {
-    private static final int CONNECT_MILLIS = 10_000;
+    private static final long TICK_MILLIS = 1_000;
     private static final int STOP_MILLIS = 5_000;
 
     /** For all frames that are being read at one time. A larger batch is streamed through unread. */
@@ -45,12 +49,19 @@ public final class Relay implements AutoCloseable {
         void run() throws IOException, InterruptedException;
     }
 
+    private interface Step {
+        boolean goesOn() throws IOException;
+    }
+
     private final Settings settings;
     private final ServerSocketChannel listener;
     private final InetSocketAddress address;
     private final Conversation.Shared shared;
     private final Semaphore slots;
-    private final Set<SocketChannel> sockets = ConcurrentHashMap.newKeySet();
+    private final Selector selector;
+    private final Queue<Link> arrivals = new ConcurrentLinkedQueue<>();
+    private final Set<Link> links = new HashSet<>();
+    private final Thread carrier;
     private final Thread acceptor;
     private final Thread writer;
     private final Thread printer;
@@ -65,6 +76,7 @@ public final class Relay implements AutoCloseable {
             listener.close();
             throw e;
         }
+        selector = Selector.open();
         address = (InetSocketAddress) listener.getLocalAddress();
         String name = settings.listen().getAddress().getHostAddress() + ":" + address.getPort();
         var tallies = new Tallies();
@@ -74,6 +86,7 @@ public final class Relay implements AutoCloseable {
         slots = new Semaphore(settings.maxConnections());
         printer = start("log", () -> warnings.printUntilInterrupted(log));
         writer = start("spool", spool::run);
+        carrier = start("carry", this::carry);
         acceptor = start("accept", this::accept);
     }
 
@@ -82,18 +95,23 @@ public final class Relay implements AutoCloseable {
     }
 
     public long count(Tally tally) {
-        Map<Tally, Long> counts = shared.tallies().snapshot();
-        return counts.getOrDefault(tally, 0L);
+        return shared.tallies().snapshot().getOrDefault(tally, 0L);
+    }
+
+    /** Returns only if the relay has broken down or been closed. */
+    public void awaitEnd() throws InterruptedException {
+        carrier.join();
     }
 
     /** Drops the connections, whose clients will send again whatever was not answered, and empties the queue. */
     @Override
     public void close() {
         close(listener);
-        acceptor.interrupt();
         try {
-            acceptor.join(STOP_MILLIS);
-            sockets.forEach(this::close);
+            for (var thread : List.of(acceptor, carrier)) {
+                thread.interrupt();
+                thread.join(STOP_MILLIS);
+            }
             shared.spool().stop();
             writer.join(STOP_MILLIS);
         } catch (InterruptedException e) {
@@ -102,98 +120,124 @@ public final class Relay implements AutoCloseable {
         printer.interrupt();
     }
 
+    /** On a thread of its own, because looking up a name can block. */
     private void accept() throws InterruptedException {
         while (listener.isOpen()) {
             if (!slots.tryAcquire()) {
-                shared.warnings()
-                        .warn(
-                                "slots",
-                                settings.maxConnections()
-                                        + " connections are open, and others must wait. See --max-connections.");
+                warn("slots", settings.maxConnections() + " connections are open, and others must wait");
                 slots.acquire();
             }
             try {
-                var client = listener.accept();
-                sockets.add(client);
-                shared.tallies().add(Tally.CONNECTIONS, 1);
-                start("replies", () -> serve(client));
+                connect(listener.accept());
             } catch (IOException e) {
                 slots.release();
                 if (listener.isOpen()) {
-                    shared.warnings().warn("accept", "Cannot accept a connection: " + Causes.of(e));
+                    warn("accept", "Cannot accept a connection: " + Causes.of(e));
                     Thread.sleep(100);
                 }
             }
         }
     }
 
-    private void serve(SocketChannel client) throws IOException, InterruptedException {
-        try (client;
-                var upstream = SocketChannel.open()) {
-            if (connect(upstream)) {
-                converse(client, upstream);
-            }
-        } finally {
-            sockets.remove(client);
-            slots.release();
+    private void connect(SocketChannel client) throws IOException {
+        shared.tallies().add(Tally.CONNECTIONS, 1);
+        SocketChannel upstream;
+        try {
+            upstream = SocketChannel.open();
+        } catch (IOException e) {
+            client.close();
+            throw e;
         }
-    }
-
-    private boolean connect(SocketChannel upstream) {
-        String host = settings.upstream().getHostString();
-        int port = settings.upstream().getPort();
+        var link = new Link(client, upstream, shared);
         try {
             if (settings.source() != null) {
                 upstream.bind(new InetSocketAddress(settings.source(), 0));
             }
-            upstream.socket().connect(new InetSocketAddress(InetAddress.getByName(host), port), CONNECT_MILLIS);
-            return true;
+            var host = InetAddress.getByName(settings.upstream().getHostString());
+            upstream.configureBlocking(false);
+            upstream.connect(new InetSocketAddress(host, settings.upstream().getPort()));
+            arrivals.add(link);
+            selector.wakeup();
         } catch (IOException e) {
-            shared.tallies().add(Tally.UPSTREAM_FAILURES, 1);
-            shared.warnings().warn("upstream", "Cannot reach slurmdbd at " + host + ":" + port + ": " + Causes.of(e));
-            return false;
+            fail(link, e);
         }
     }
 
-    private void converse(SocketChannel client, SocketChannel upstream) throws IOException, InterruptedException {
-        var slurmdbd = new Peer(upstream);
-        var conversation = new Conversation(new Peer(client), slurmdbd, shared);
-        sockets.add(upstream);
-        var requests = start("requests", () -> {
-            boolean ended = false;
-            try {
-                try {
-                    conversation.carryRequests();
-                } catch (EOFException endedInsideAFrame) {
-                    shared.warnings().warn("cut", "A client went away in the middle of a message.");
+    /** One thread carries every connection, since a thread for each would cost more memory than all the rest. */
+    private void carry() throws IOException {
+        try (selector) {
+            long lastTick = System.nanoTime();
+            while (!Thread.currentThread().isInterrupted()) {
+                selector.select(this::handle, TICK_MILLIS);
+                while (!arrivals.isEmpty()) {
+                    var link = arrivals.remove();
+                    links.add(link);
+                    attempt(link, () -> {
+                        link.register(selector);
+                        return true;
+                    });
                 }
-                // A reply may still be on its way.
-                slurmdbd.endOutput();
-                ended = true;
-            } finally {
-                if (!ended) {
-                    close(upstream);
+                if (System.nanoTime() - lastTick >= TICK_MILLIS * 1_000_000) {
+                    lastTick = System.nanoTime();
+                    List.copyOf(links).forEach(link -> attempt(link, () -> link.tick(selector)));
                 }
             }
-        });
-        try {
-            conversation.carryReplies();
         } finally {
-            close(client);
-            close(upstream);
-            sockets.remove(upstream);
-            requests.interrupt();
-            requests.join();
-            conversation.letGo();
+            links.addAll(arrivals);
+            links.forEach(this::end);
         }
+    }
+
+    private void handle(SelectionKey key) {
+        if (key.isValid()) {
+            var link = (Link) key.attachment();
+            attempt(link, () -> link.handle(key));
+        }
+    }
+
+    private void attempt(Link link, Step step) {
+        try {
+            if (step.goesOn()) {
+                return;
+            }
+            end(link);
+        } catch (IOException e) {
+            fail(link, e);
+        } catch (RuntimeException e) {
+            warn("fault", "A connection was closed by a fault in the relay: " + e);
+            end(link);
+        }
+        links.remove(link);
+    }
+
+    /** A reset is how many connections end, and Slurm logs it if it matters. */
+    private void fail(Link link, IOException cause) {
+        if (!link.isConnected()) {
+            shared.tallies().add(Tally.UPSTREAM_FAILURES, 1);
+            var there = settings.upstream();
+            warn(
+                    "upstream",
+                    "Cannot reach slurmdbd at " + there.getHostString() + ":" + there.getPort() + ": "
+                            + Causes.of(cause));
+        }
+        end(link);
+    }
+
+    private void end(Link link) {
+        close(link::close);
+        slots.release();
     }
 
     private void close(Closeable socket) {
         try {
             socket.close();
         } catch (IOException e) {
-            shared.warnings().warn("close", "Cannot close a socket: " + Causes.of(e));
+            warn("close", "Cannot close a socket: " + Causes.of(e));
         }
+    }
+
+    private void warn(String kind, String line) {
+        shared.warnings().warn(kind, line);
     }
 
     private static Thread start(String name, Task task) {
@@ -201,8 +245,10 @@ public final class Relay implements AutoCloseable {
                 () -> {
                     try {
                         task.run();
-                    } catch (IOException | InterruptedException e) {
-                        // This is how every connection ends, and Slurm logs it if it matters.
+                    } catch (InterruptedException stopped) {
+                        Thread.currentThread().interrupt();
+                    } catch (IOException e) {
+                        throw new UncheckedIOException(e);
                     }
                 },
                 "relay-" + name);

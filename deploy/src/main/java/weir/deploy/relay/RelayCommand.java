@@ -62,7 +62,10 @@ public final class RelayCommand implements Callable<Integer> {
                 var relay = new Relay(settings, Clock.systemUTC(), this::log)) {
             log("Relaying port " + relay.port() + " to " + upstream + ", spooling to " + settings.spool()
                     + (dedupe ? ", and answering redundant job starts" : ", and changing nothing"));
-            signal.await();
+            relay.awaitEnd();
+            if (!signal.hasCome()) {
+                throw new Failure("the relay has broken down; start it again");
+            }
         } catch (IOException e) {
             throw new Failure("cannot listen on " + listen + ": " + Causes.of(e), e);
         } catch (InterruptedException e) {

@@ -22,7 +22,7 @@ import weir.deploy.config.Causes;
 
 /** Stands between the connections and the disk. Offering never waits: what does not fit in memory is counted and lost. */
 final class SpoolWriter {
-    private static final int QUEUE_BYTES = 8 << 20;
+    private static final int QUEUE_BYTES = 6 << 20;
     private static final int SEGMENT_BYTES = 4 << 20;
     private static final int MOST_LISTINGS = 1000;
 

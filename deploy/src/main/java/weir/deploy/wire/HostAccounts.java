@@ -17,7 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** This host's users or groups by number. It asks {@code getent}, since at most sites they are not in /etc. */
-final class HostAccounts {
+public final class HostAccounts {
     private static final Logger logger = LoggerFactory.getLogger(HostAccounts.class);
     private static final Duration KNOWN_FOR = Duration.ofHours(1);
     private static final Duration UNKNOWN_FOR = Duration.ofMinutes(1);
@@ -28,13 +28,13 @@ final class HostAccounts {
     private final Map<String, Instant> askAgainAt = new HashMap<>();
 
     /** @param database passwd or group */
-    HostAccounts(String database, Clock clock) {
+    public HostAccounts(String database, Clock clock) {
         this.database = database;
         this.clock = clock;
     }
 
     /** The names of those ids that have not been asked about lately. */
-    Map<String, String> news(Set<String> ids) {
+    public Map<String, String> news(Set<String> ids) {
         var now = clock.instant();
         var due = ids.stream()
                 .filter(id -> !now.isBefore(askAgainAt.getOrDefault(id, Instant.MIN)))

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.dbd.Names;
 import weir.connectors.jobcomp.JobcompRecords;
 import weir.connectors.jobcomp.JobcompTopics;
 import weir.connectors.spool.SpoolFormat;
@@ -45,7 +46,12 @@ public final class WireFeature implements Feature {
         return new SegmentFormat(service.clock());
     }
 
-    static JobcompRecords jobcompRecords(Config config, @Nullable String forcedCluster) {
+    /** For a capture: the names that the relay of the same cluster has learned by now, and never this host's. */
+    public static Names knownNames(Service service) {
+        return new ClusterNames(service.log());
+    }
+
+    public static JobcompRecords jobcompRecords(Config config, @Nullable String forcedCluster) {
         return new JobcompRecords(
                 config.get(ZONE), forcedCluster, config.get(CLUSTER).orElse(null));
     }
