@@ -23,7 +23,9 @@ public enum Commands {
     WAIT("waiting.WaitCommand", "Wait until jobs start or finish"),
     WHY("why.WhyCommand", "Show every event, lookup and mail of a job"),
     MAIL("mail.MailCommand", "Preview and manage mail"),
-    STATUS("status.StatusCommand", "Show lag, queues and throttles");
+    STATUS("status.StatusCommand", "Show lag, queues and throttles"),
+    REJECTED("rejected.RejectedCommand", "List, retry or discard input that could not be read"),
+    CLIENT_CONFIG("kafka.ClientConfigCommand", "Print the settings for a Kafka client");
 
     private final String className;
     private final String summary;

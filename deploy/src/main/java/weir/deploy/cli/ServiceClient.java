@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
+import java.net.InetAddress;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.nio.file.Files;
@@ -60,10 +61,12 @@ public final class ServiceClient {
     /** The body of the answer, as it arrives. The caller closes it. */
     public InputStream get(Target target) {
         try {
-            HttpURLConnection connection = open(target, namedTokenFile() == null ? null : bearer());
-            if (connection.getResponseCode() == HttpURLConnection.HTTP_UNAUTHORIZED && namedTokenFile() == null) {
-                String identity = identity(connection);
-                connection = identity == null ? connection : open(target, identity);
+            HttpURLConnection connection = open(target, null);
+            if (wantsIdentity(connection) && offersToken()) {
+                connection = open(target, bearer());
+            }
+            if (wantsIdentity(connection) && "Munge".equals(connection.getHeaderField("WWW-Authenticate"))) {
+                connection = open(target, "Munge ".concat(MungeCredential.make(terminal)));
             }
             return answer(connection);
         } catch (IOException e) {
@@ -190,14 +193,18 @@ public final class ServiceClient {
                 status, reason != null ? reason : url() + " answered " + status + "; is that Weir's address?", null);
     }
 
-    /** The admin token if this user can read it, else a MUNGE credential if the service takes one. */
-    private @Nullable String identity(HttpURLConnection refused) {
-        if (Files.isReadable(defaultTokenFile())) {
-            return bearer();
+    private static boolean wantsIdentity(HttpURLConnection connection) throws IOException {
+        return connection.getResponseCode() == HttpURLConnection.HTTP_UNAUTHORIZED;
+    }
+
+    /** For reading, a token that nobody named goes only to this host. */
+    private boolean offersToken() throws IOException {
+        String named = namedTokenFile();
+        if (named != null) {
+            return tokenFile != null || Files.isReadable(Path.of(named));
         }
-        return "Munge".equals(refused.getHeaderField("WWW-Authenticate"))
-                ? "Munge " + MungeCredential.make(terminal)
-                : null;
+        return InetAddress.getByName(new URL(url()).getHost()).isLoopbackAddress()
+                && Files.isReadable(defaultTokenFile());
     }
 
     private String bearer() {

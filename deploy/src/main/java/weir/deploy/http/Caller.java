@@ -23,7 +23,14 @@ public record Caller(
     static final Caller NOBODY = new Caller(false, false, null, null, null);
 
     /** A job, with the tasks or components that it leads. The owner is part of it because job ids come round again. */
-    public record Link(String cluster, long jobId, String owner) {}
+    public record Link(String cluster, long jobId, String owner) {
+        boolean opens(Run run) {
+            Long id = jobId;
+            return cluster.equals(run.getCluster())
+                    && owner.equals(requireNonNullElse(run.getUserName(), ""))
+                    && (id.equals(run.getJobId()) || id.equals(run.getArrayJobId()) || id.equals(run.getHetJobId()));
+        }
+    }
 
     public static Caller of(Context request) {
         return requireNonNullElse(request.attribute(Caller.class.getName()), NOBODY);
@@ -39,11 +46,8 @@ public record Caller(
     }
 
     public boolean maySee(Run run) {
-        if (link != null && !seesAll) {
-            Long id = link.jobId();
-            return link.cluster().equals(run.getCluster())
-                    && link.owner().equals(requireNonNullElse(run.getUserName(), ""))
-                    && (id.equals(run.getJobId()) || id.equals(run.getArrayJobId()) || id.equals(run.getHetJobId()));
+        if (link != null && link.opens(run)) {
+            return true;
         }
         return maySeeUser(run.getUserName()) || (run.getUserName() == null && uid != null && uid.equals(run.getUid()));
     }

@@ -2,11 +2,15 @@ package weir.deploy.http;
 
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Optional;
+import javax.net.ssl.SSLContext;
+import org.eclipse.jetty.server.AbstractConnectionFactory;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
-import weir.deploy.config.Config;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
 
 /** The listening socket. */
 final class Connectors {
@@ -17,11 +21,19 @@ final class Connectors {
 
     private Connectors() {}
 
-    static ServerConnector create(Server jetty, HttpConfiguration http, Config config) {
+    static ServerConnector create(
+            Server jetty, HttpConfiguration http, InetSocketAddress address, Optional<SSLContext> tls) {
         http.setSendServerVersion(false);
         http.setRequestHeaderSize(MAX_HEAD_BYTES);
-        var connector = new ServerConnector(jetty, 1, 1, new HttpConnectionFactory(http));
-        InetSocketAddress address = config.get(HttpSettings.LISTEN);
+        SslContextFactory.Server secure = null;
+        if (tls.isPresent()) {
+            secure = new SslContextFactory.Server();
+            secure.setSslContext(tls.get());
+            // Checking the name is the client's part, and health checks come by address.
+            http.addCustomizer(new SecureRequestCustomizer(false));
+        }
+        var connector = new ServerConnector(
+                jetty, 1, 1, AbstractConnectionFactory.getFactories(secure, new HttpConnectionFactory(http)));
         connector.setHost(address.getHostString());
         connector.setPort(address.getPort());
         connector.setIdleTimeout(IDLE_LIMIT.toMillis());

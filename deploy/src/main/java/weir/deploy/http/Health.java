@@ -28,6 +28,8 @@ final class Health implements Filter {
             throws IOException, ServletException {
         var response = (HttpServletResponse) servletResponse;
         response.setHeader("X-Content-Type-Options", "nosniff");
+        // The address of a page may hold a signed link.
+        response.setHeader("Referrer-Policy", "no-referrer");
         String path = ((HttpServletRequest) request).getRequestURI();
         Supplier<List<String>> conditions = waitingFor;
         if (path.equals("/health/live")) {

@@ -22,6 +22,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
 import org.eclipse.jetty.ee10.servlet.FilterHolder;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
@@ -44,7 +45,9 @@ public final class Http implements AutoCloseable {
     private static final int MAX_THREADS = 128;
 
     private final InetSocketAddress address;
+    private final String scheme;
     private final Gate gate;
+    private final Limits limits;
     private final Health health = new Health();
     private final OpenApi openApi = new OpenApi();
     private final SortedMap<String, Access> routes = new TreeMap<>();
@@ -53,7 +56,9 @@ public final class Http implements AutoCloseable {
 
     private Http(Config config, Gate gate) {
         this.address = config.get(HttpSettings.LISTEN);
+        this.scheme = config.get(HttpSettings.TLS_KEY).isPresent() ? "https" : "http";
         this.gate = gate;
+        this.limits = new Limits(config);
         this.server = Javalin.create(javalin -> configure(javalin, config));
     }
 
@@ -92,8 +97,9 @@ public final class Http implements AutoCloseable {
     public void route(HandlerType method, String path, Access access, Handler handler) {
         routes.put(method + " " + path, access);
         server.unsafe.internalRouter.addHttpEndpoint(new Endpoint(method, path, request -> {
-            request.attribute(Caller.class.getName(), gate.admit(request, access));
-            handler.handle(request);
+            Caller caller = gate.admit(request, access);
+            request.attribute(Caller.class.getName(), caller);
+            limits.serve(caller, request, handler);
         }));
     }
 
@@ -117,7 +123,7 @@ public final class Http implements AutoCloseable {
         String host = address.getHostString();
         String reachable = host.equals("0.0.0.0") || host.equals("::") ? "127.0.0.1" : host;
         return URI.create(
-                "http://" + (reachable.contains(":") ? "[" + reachable + "]" : reachable) + ":" + server.port());
+                scheme + "://" + (reachable.contains(":") ? "[" + reachable + "]" : reachable) + ":" + server.port());
     }
 
     public Optional<String> jobLink(Caller.Link job) {
@@ -137,13 +143,17 @@ public final class Http implements AutoCloseable {
         javalin.startup.startupWatcherEnabled = false;
         javalin.http.compressionStrategy = CompressionStrategy.NONE;
         javalin.http.prefer405over404 = true;
+        javalin.http.maxRequestSize = Limits.MAX_BODY_BYTES;
         javalin.http.defaultContentType = "text/plain; charset=utf-8";
         javalin.jsonMapper(new JavalinJackson(Json.MAPPER, false));
         var threads = new QueuedThreadPool(MAX_THREADS, 4);
         threads.setName("weir-http");
         threads.setStopTimeout(1000);
         javalin.jetty.threadPool = threads;
-        javalin.jetty.addConnector((jetty, http) -> Connectors.create(jetty, http, config));
+        Optional<SSLContext> tls = config.get(HttpSettings.TLS_CERTIFICATE)
+                .map(certificate -> Pem.serverContext(
+                        certificate, config.get(HttpSettings.TLS_KEY).orElseThrow()));
+        javalin.jetty.addConnector((jetty, http) -> Connectors.create(jetty, http, address, tls));
         javalin.jetty.modifyServletContextHandler(context -> {
             var filter = new FilterHolder(health);
             filter.setAsyncSupported(true);

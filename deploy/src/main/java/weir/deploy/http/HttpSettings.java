@@ -1,15 +1,24 @@
 package weir.deploy.http;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import weir.connectors.log.Rate;
 import weir.deploy.cli.Installation;
+import weir.deploy.config.Causes;
 import weir.deploy.config.Config;
+import weir.deploy.config.ConfigException;
 import weir.deploy.config.Setting;
 import weir.deploy.config.Values;
 
-/** The keys of the HTTP server. */
+/** The keys of the HTTP server, and of who may see what through it. */
 public final class HttpSettings {
     public static final Setting<InetSocketAddress> LISTEN = Setting.of(
             "http.listen",
@@ -21,9 +30,133 @@ public final class HttpSettings {
     public static final Setting<Optional<URI>> PUBLIC_URL =
             Setting.url("http.public-url", "The address at which users reach the page. Mail links to it.");
 
-    public static final List<Setting<?>> ALL = List.of(LISTEN, PUBLIC_URL);
+    static final Setting<Optional<Path>> TLS_CERTIFICATE = Setting.path(
+            "http.tls.certificate", "A PEM file with the server's certificate, then its chain. Turns HTTPS on.");
+
+    static final Setting<Optional<Path>> TLS_KEY =
+            Setting.path("http.tls.key", "A PEM file with its private key, in PKCS #8 and not encrypted.");
+
+    static final Setting<Boolean> ALLOW_PLAINTEXT = Setting.flag(
+            "http.allow-plaintext",
+            false,
+            "Listen beyond loopback without TLS. Tokens and jobs then cross the network in the clear.");
+
+    static final Setting<Rate> RATE = Setting.rate(
+            "http.rate",
+            "50/s",
+            "Requests that one caller may make, after a burst of 20 periods' worth. Anonymous callers on loopback are limited only if this is set.");
+
+    static final Setting<Optional<Boolean>> PRIVATE_JOBS = Setting.optional(
+                    "access.private-jobs", "true or false", Values::flag, "Users see only their own jobs.")
+            .defaultShownAs("true beyond loopback or with a proxy, else false");
+
+    static final Setting<Optional<Boolean>> ANONYMOUS = Setting.optional(
+                    "access.anonymous",
+                    "true or false",
+                    Values::flag,
+                    "Callers need not say who they are. Only where jobs are not private.")
+            .defaultShownAs("true on loopback unless jobs are private");
+
+    static final Setting<List<String>> OPERATORS = Setting.list("access.operators", "root", "Users who see every job.");
+
+    static final Setting<Boolean> MUNGE = Setting.flag(
+            "access.munge.enabled", true, "Take MUNGE credentials from the command line. Needs `unmunge` on the path.");
+
+    static final Setting<Optional<Path>> MUNGE_SOCKET = Setting.path(
+            "access.munge.socket",
+            "The socket of `munged`, if it is not the usual one. Commands take `$WEIR_MUNGE_SOCKET`.");
+
+    static final Setting<Optional<String>> PROXY_HEADER = Setting.optionalText(
+            "access.proxy.header",
+            "The header in which a proxy names the user who has logged in, such as `X-Remote-User`.");
+
+    static final Setting<Optional<String>> PROXY_SECRET = Setting.secret(
+                    "access.proxy.secret", "What that proxy sends in `X-Weir-Proxy-Secret` to be believed.")
+            .map(HttpSettings::unguessable);
+
+    static final Setting<List<String>> SCRAPER_TOKENS = Setting.secret(
+                    "access.scraper-tokens",
+                    "Bearer tokens that read everything and change nothing, with commas or line ends between them.")
+            .map(text -> text.stream()
+                    .flatMap(all -> Arrays.stream(all.strip().split("[,\\s]+")))
+                    .map(HttpSettings::unguessable)
+                    .toList());
+
+    static final Setting<Optional<String>> LINK_SECRET = Setting.secret(
+                    "access.link.secret", "Signs the links in mail. Give every instance the same one.")
+            .map(HttpSettings::unguessable)
+            .defaultShownAs("derived from the admin token");
+
+    static final Setting<Duration> LINK_LIFETIME =
+            Setting.duration("access.link.lifetime", "30d", "How long the link in a mail opens its job.");
+
+    public static final List<Setting<?>> ALL = List.of(
+            LISTEN,
+            PUBLIC_URL,
+            TLS_CERTIFICATE,
+            TLS_KEY,
+            ALLOW_PLAINTEXT,
+            RATE,
+            PRIVATE_JOBS,
+            ANONYMOUS,
+            OPERATORS,
+            MUNGE,
+            MUNGE_SOCKET,
+            PROXY_HEADER,
+            PROXY_SECRET,
+            SCRAPER_TOKENS,
+            LINK_SECRET,
+            LINK_LIFETIME);
+
+    private static final int SHORTEST_SECRET = 16;
 
     private HttpSettings() {}
 
-    public static void validate(Config config) {}
+    public static boolean jobsArePrivate(Config config) {
+        return config.get(PRIVATE_JOBS)
+                .orElseGet(() -> !isLoopback(config) || config.get(PROXY_HEADER).isPresent());
+    }
+
+    static boolean admitsAnonymous(Config config) {
+        return config.get(ANONYMOUS).orElseGet(() -> isLoopback(config) && !jobsArePrivate(config));
+    }
+
+    static boolean isLoopback(Config config) {
+        try {
+            return InetAddress.getByName(config.get(LISTEN).getHostString()).isLoopbackAddress();
+        } catch (UnknownHostException e) {
+            throw new ConfigException(LISTEN, Causes.of(e));
+        }
+    }
+
+    public static void validate(Config config) {
+        var mistakes = new ArrayList<String>();
+        if (config.get(TLS_CERTIFICATE).isPresent() != config.get(TLS_KEY).isPresent()) {
+            mistakes.add(TLS_CERTIFICATE + ": goes together with " + TLS_KEY + "; set both or neither");
+        } else if (!isLoopback(config) && config.get(TLS_KEY).isEmpty() && !config.get(ALLOW_PLAINTEXT)) {
+            mistakes.add(LISTEN + ": beyond loopback Weir needs TLS; set " + TLS_CERTIFICATE + " and " + TLS_KEY
+                    + ", or waive it with " + ALLOW_PLAINTEXT + "=true");
+        }
+        if (config.get(PROXY_HEADER).isPresent() != config.get(PROXY_SECRET).isPresent()) {
+            mistakes.add(PROXY_HEADER + ": goes together with " + PROXY_SECRET + ", or anyone could send the header");
+        }
+        if (admitsAnonymous(config) && jobsArePrivate(config)) {
+            mistakes.add(ANONYMOUS + ": shows every job to anyone, so it also needs " + PRIVATE_JOBS + "=false");
+        }
+        if (!mistakes.isEmpty()) {
+            throw new ConfigException(String.join("\n  ", mistakes));
+        }
+    }
+
+    private static Optional<String> unguessable(Optional<String> secret) {
+        return secret.map(HttpSettings::unguessable);
+    }
+
+    private static String unguessable(String secret) {
+        if (secret.length() < SHORTEST_SECRET) {
+            throw new IllegalArgumentException(
+                    "needs " + SHORTEST_SECRET + " characters or more; 'openssl rand -hex 24' makes a good one");
+        }
+        return secret;
+    }
 }

@@ -56,13 +56,13 @@ final class TopicSetup {
                 .filter(topic -> existing.contains(topic.name()))
                 .toList();
         old.forEach(this::checkPartitions);
-        updateRetention(old.stream().filter(topic -> !topic.compacted()).toList());
+        updateRetention(old.stream().filter(this::ages).toList());
     }
 
     private Map<String, String> settings(Topic<?> topic, int replicationFactor) {
         var settings = new HashMap<>(Map.of(
                 "cleanup.policy",
-                topic.compacted() ? "compact" : "delete",
+                !ages(topic) ? "compact" : topic.compacted() ? "compact,delete" : "delete",
                 "min.insync.replicas",
                 replicationFactor >= 3 ? "2" : "1",
                 // A timestamp says when Weir heard the record, and an import must be able to keep it.
@@ -74,21 +74,33 @@ final class TopicSetup {
                 Long.toString(Long.MAX_VALUE),
                 // Kafka deletes and compacts only closed segments.
                 "segment.ms",
-                millis(WEEK)));
+                millis(topic.name().equals(topics.samples().name()) ? Duration.ofDays(1) : WEEK)));
         if (topic.compacted()) {
             // A reader that was away for a while must still meet the tombstones.
             settings.put("delete.retention.ms", millis(MONTH));
             settings.put("min.compaction.lag.ms", millis(Duration.ofHours(1)));
-        } else {
+        }
+        if (ages(topic)) {
             settings.put(RETENTION, millis(retentionOf(topic)));
             settings.put("retention.bytes", "-1");
         }
         return settings;
     }
 
+    /** Runs expire without a tombstone, since that would delete them from a sink. Usage is kept for good. */
+    private boolean ages(Topic<?> topic) {
+        return !topic.name().equals(topics.usage().name())
+                && !topic.name().equals(topics.clusterFacts().name());
+    }
+
     private Duration retentionOf(Topic<?> topic) {
-        if (topic.name().equals(topics.samples().name())
-                || topic.name().equals(topics.rejected().name())) {
+        if (topic.compacted()) {
+            return retention;
+        }
+        if (topic.name().equals(topics.samples().name())) {
+            return WEEK;
+        }
+        if (topic.name().equals(topics.rejected().name())) {
             return MONTH;
         }
         // Longer than the runs, so that a replay finds all it needs for every run still kept.

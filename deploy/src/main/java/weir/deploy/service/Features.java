@@ -14,14 +14,16 @@ import weir.deploy.connect.ConnectFeature;
 import weir.deploy.http.HttpSettings;
 import weir.deploy.influx.InfluxFeature;
 import weir.deploy.ingest.IngestFeature;
-import weir.deploy.kafka.KafkaSettings;
+import weir.deploy.kafka.KafkaFeature;
 import weir.deploy.mail.MailFeature;
 import weir.deploy.page.PageFeature;
 import weir.deploy.processor.ProcessorFeature;
 import weir.deploy.query.QueryFeature;
+import weir.deploy.rejected.RejectedFeature;
 import weir.deploy.report.ReportFeature;
 import weir.deploy.scheduler.SchedulerFeature;
 import weir.deploy.stats.StatsFeature;
+import weir.deploy.status.StatusFeature;
 import weir.deploy.usage.UsageFeature;
 import weir.deploy.waiting.WaitFeature;
 import weir.deploy.why.WhyFeature;
@@ -48,14 +50,17 @@ public final class Features {
                 new UsageFeature(),
                 new InfluxFeature(),
                 new PageFeature(),
-                new ConnectFeature());
+                new ConnectFeature(),
+                new KafkaFeature(),
+                new RejectedFeature(),
+                new StatusFeature());
     }
 
     /** Every key that Weir knows. */
     public static List<Setting<?>> settings() {
         var settings = new ArrayList<Setting<?>>(ServiceSettings.ALL);
         settings.addAll(HttpSettings.ALL);
-        settings.addAll(KafkaSettings.ALL);
+
         all().forEach(feature -> settings.addAll(feature.settings()));
         return settings;
     }
@@ -63,7 +68,7 @@ public final class Features {
     /** Reads and checks a whole configuration. Each override is {@code KEY=VALUE}. */
     public static Config configure(@Nullable Path file, List<String> overrides) {
         Config config = Config.load(settings(), file, overrides);
-        var checks = new ArrayList<Consumer<Config>>(List.of(HttpSettings::validate, KafkaSettings::validate));
+        var checks = new ArrayList<Consumer<Config>>(List.of(HttpSettings::validate));
         all().forEach(feature -> checks.add(feature::validate));
         var mistakes = new ArrayList<String>();
         for (Consumer<Config> check : checks) {

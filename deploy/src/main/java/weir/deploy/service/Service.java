@@ -172,7 +172,8 @@ public final class Service implements AutoCloseable {
         workers.start(name, task);
     }
 
-    Map<String, String> workerFailures() {
+    /** By worker, how often it has failed and why it did last. */
+    public Map<String, String> workerFailures() {
         return workers.failures();
     }
 

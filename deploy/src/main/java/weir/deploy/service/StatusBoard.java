@@ -18,7 +18,7 @@ public final class StatusBoard {
         lines.put(name, value);
     }
 
-    Map<String, Object> read() {
+    public Map<String, Object> read() {
         var values = new LinkedHashMap<String, Object>();
         new LinkedHashMap<>(lines).forEach((name, supplier) -> {
             try {

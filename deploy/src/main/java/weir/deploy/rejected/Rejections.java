@@ -1,0 +1,119 @@
+package weir.deploy.rejected;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.common.hash.HashCode;
+import com.google.common.hash.Hashing;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.CountDownLatch;
+import weir.connectors.log.Entry;
+import weir.connectors.log.Log;
+import weir.connectors.log.Reader;
+import weir.schemas.Topic;
+import weir.schemas.avro.Rejected;
+
+/**
+ * Follows the rejected topic. Several readers may reject the same record, and again after a restart, so equal inputs
+ * count once. A tombstone whose key is an id says that it has been retried or discarded.
+ */
+public final class Rejections {
+    private static final int MOST_KEPT = 100_000;
+    private static final long PATIENCE_SECONDS = 10;
+
+    private final Log log;
+    private final Map<HashCode, Rejection> open = new LinkedHashMap<>();
+    private final Map<String, HashCode> identities = new HashMap<>();
+    private final Deque<CountDownLatch> askers = new ConcurrentLinkedDeque<>();
+
+    Rejections(Log log) {
+        this.log = log;
+    }
+
+    /** Oldest first, as of a moment ago. */
+    public synchronized List<Rejection> known() {
+        return List.copyOf(open.values());
+    }
+
+    /** The same with everything up to now, unless Kafka is slow to answer. */
+    public List<Rejection> current() {
+        var caughtUp = new CountDownLatch(1);
+        askers.add(caughtUp);
+        try {
+            if (!caughtUp.await(PATIENCE_SECONDS, SECONDS)) {
+                askers.remove(caughtUp);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        return known();
+    }
+
+    void follow() {
+        Topic<Rejected> topic = log.topics().rejected();
+        try (Reader<Rejected> reader = log.reader(topic, Map.of())) {
+            while (true) {
+                reader.poll(1000, Duration.ofMillis(250)).forEach(this::take);
+                List<CountDownLatch> waiting = List.copyOf(askers);
+                if (!waiting.isEmpty()) {
+                    reader.readUntil(log.endOffsets(topic), this::take);
+                    askers.removeAll(waiting);
+                    waiting.forEach(CountDownLatch::countDown);
+                }
+            }
+        }
+    }
+
+    /** The whole record, unless Kafka has dropped it for its age. */
+    Optional<Rejected> load(long id) {
+        var found = new ArrayList<Rejected>();
+        try (Reader<Rejected> reader = log.reader(log.topics().rejected(), Map.of(0, id))) {
+            reader.readUntil(Map.of(0, id + 1), entry -> {
+                if (entry.offset() == id && entry.value() != null) {
+                    found.add(entry.value());
+                }
+            });
+        }
+        return found.stream().findFirst();
+    }
+
+    void close(long id) {
+        var unused = log.append(log.topics().rejected(), Long.toString(id), null);
+    }
+
+    private synchronized void take(Entry<Rejected> entry) {
+        Rejected rejected = entry.value();
+        if (rejected == null) {
+            open.remove(identities.remove(entry.key()));
+            return;
+        }
+        HashCode identity = Hashing.murmur3_128()
+                .newHasher()
+                .putString(rejected.getSource(), UTF_8)
+                .putBytes(rejected.getContent().duplicate())
+                .hash();
+        if (!open.containsKey(identity)) {
+            open.put(
+                    identity,
+                    new Rejection(
+                            entry.offset(),
+                            rejected.getRejectedTime(),
+                            rejected.getSource(),
+                            rejected.getReason(),
+                            rejected.getContent().remaining()));
+            identities.put(Long.toString(entry.offset()), identity);
+        }
+        if (open.size() > MOST_KEPT) {
+            open.remove(identities.remove(
+                    Long.toString(open.values().iterator().next().id())));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package weir.deploy.status;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.stream.Stream;
+import weir.deploy.cli.Terminal;
+import weir.deploy.http.Json;
+import weir.schemas.slurm.SlurmTime;
+
+/** The status as a person reads it. */
+final class StatusText {
+    private static final int LABEL_WIDTH = 16;
+
+    private final StringBuilder text = new StringBuilder();
+
+    private StatusText() {}
+
+    static String of(Status status, ZoneId zone) {
+        var page = new StatusText();
+        page.line(
+                "Weir " + status.version(),
+                status.ready() ? "ready" : "waiting for " + String.join(", ", status.waitingFor()));
+        page.line("up", SlurmTime.formatDuration(status.uptimeSeconds()));
+        page.line(
+                "roles", String.join(", ", status.roles()) + (status.shadow() ? "; shadow mode, nothing is sent" : ""));
+        page.line("kafka", status.kafka());
+        status.details().forEach((name, value) -> page.line(name, words(Json.MAPPER.valueToTree(value))));
+
+        page.section(
+                "Lag",
+                status.lag().stream()
+                        .map(lag -> "%-30s %-44s %8d%s"
+                                .formatted(
+                                        lag.group(),
+                                        lag.topic(),
+                                        lag.lag(),
+                                        lag.members() == 0 ? "  (no instance runs it)" : "")));
+        page.section(
+                "Queues",
+                status.queues().entrySet().stream()
+                        .map(queue -> "%-30s %8d".formatted(queue.getKey(), queue.getValue())));
+        page.section(
+                "Throttles",
+                status.throttles().stream()
+                        .map(pace -> "%-30s %8s  %d calls%s"
+                                .formatted(
+                                        pace.name(),
+                                        pace.rate(),
+                                        pace.calls(),
+                                        pace.restSeconds() > 0
+                                                ? "; slowed, resting %.0f s after each".formatted(pace.restSeconds())
+                                                : "")));
+        page.section(
+                "Worker failures",
+                status.workerFailures().entrySet().stream().map(each -> each.getKey() + ": " + each.getValue()));
+        Status.SetAside rejected = status.rejected();
+        if (rejected != null) {
+            page.text.append("\nRejected: ").append(rejected.count()).append('\n');
+            rejected.latest().forEach(each -> page.item(each.describe(zone)));
+        }
+        return page.text.toString();
+    }
+
+    private static String words(JsonNode value) {
+        if (value.isObject()) {
+            return value.propertyStream()
+                    .filter(field -> !field.getValue().isNull())
+                    .map(field -> field.getKey().replace('_', ' ') + " " + words(field.getValue()))
+                    .collect(joining(", "));
+        }
+        return value.isArray() ? value.valueStream().map(StatusText::words).collect(joining("; ")) : value.asText();
+    }
+
+    private void line(String label, String value) {
+        text.append(Terminal.printable(label + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - label.length())) + value))
+                .append('\n');
+    }
+
+    private void section(String title, Stream<String> lines) {
+        List<String> items = lines.toList();
+        if (!items.isEmpty()) {
+            text.append('\n').append(title).append('\n');
+            items.forEach(this::item);
+        }
+    }
+
+    private void item(String item) {
+        text.append("  ").append(Terminal.printable(item)).append('\n');
+    }
+}

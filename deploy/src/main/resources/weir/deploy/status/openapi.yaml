@@ -1,0 +1,17 @@
+paths:
+  /api/v1/status:
+    get:
+      summary: Lag, queues, throttles and the latest rejected input
+      description: Where jobs are private, only for callers who may see every job.
+      parameters:
+        - {name: format, in: query, schema: {type: string, enum: [json, text], default: json}}
+      responses:
+        "200": {description: What `weir status` prints.}
+        "403": {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      summary: Metrics for Prometheus
+      description: Where jobs are private, only for callers who may see every job.
+      responses:
+        "200": {description: Prometheus' text format or OpenMetrics.}
+        "403": {$ref: "#/components/responses/Error"}
