@@ -1,5 +1,6 @@
 package weir.schemas.slurm;
 
+import com.google.common.primitives.Longs;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Locale;
@@ -11,6 +12,7 @@ public final class Size {
     public static final long MIB = KIB * KIB;
     public static final long GIB = MIB * KIB;
 
+    private static final int PLAIN_DIGITS = 12;
     private static final String UNITS = "KMGTP";
     private static final Pattern TEXT = Pattern.compile("(\\d+(?:\\.\\d+)?)([KMGTP]?)", Pattern.CASE_INSENSITIVE);
 
@@ -18,6 +20,11 @@ public final class Size {
 
     /** Reads 3136K or 1.50G as bytes. A bare number counts in {@code bareUnit}. */
     public static long parse(String text, long bareUnit) {
+        // The ledger reads several plain counts for every event.
+        Long plain = text.length() <= PLAIN_DIGITS ? Longs.tryParse(text) : null;
+        if (plain != null && plain >= 0 && bareUnit <= MIB) {
+            return plain * bareUnit;
+        }
         var match = TEXT.matcher(text.strip());
         if (!match.matches()) {
             throw new IllegalArgumentException("\"" + text + "\" is not a size; write it like 512M or 1.5G");

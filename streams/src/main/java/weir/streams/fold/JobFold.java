@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import weir.schemas.RunKey;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Run;
@@ -30,6 +31,7 @@ public final class JobFold {
     private final StepStore steps;
     private final List<Long> flushes;
     private List<Attempt> attempts;
+    private @Nullable Map<String, Run> runs;
 
     /** What an event says, read before anything is changed, so that a bad event changes nothing. */
     public static final class Reading {
@@ -67,22 +69,29 @@ public final class JobFold {
     }
 
     /** A quick test that spares working out the runs of a job that has plainly ended. */
-    public static boolean mayBeOpen(JobHistory history) {
-        return Attempts.of(history.getFragments()).stream().anyMatch(attempt -> attempt.phase() != Phase.ENDED);
+    public boolean wouldBeOpenButForFlushes() {
+        return attempts.stream().anyMatch(attempt -> attempt.phase() != Phase.ENDED);
     }
 
     /** By key, oldest first. */
     public Map<String, Run> runs() {
-        var runs = new LinkedHashMap<String, Run>();
+        if (runs == null) {
+            runs = view();
+        }
+        return runs;
+    }
+
+    private Map<String, Run> view() {
+        var views = new LinkedHashMap<String, Run>();
         boolean followsResize = false;
         for (var attempt : attempts) {
             var key = key(attempt);
             var totals = history.getStepTotals().get(key.toString());
             var run = RunView.of(key, attempt, totals != null ? totals : StepFold.none(), followsResize, flushes);
-            runs.put(run.getRunKey(), run);
+            views.put(run.getRunKey(), run);
             followsResize = attempt.resized();
         }
-        return runs;
+        return views;
     }
 
     /** Reports the steps that changed. Compare {@link #runs} before and after for the runs. */
@@ -92,7 +101,7 @@ public final class JobFold {
         for (var claim : reading.claims) {
             touched.add(merge(claim, reading.live));
         }
-        attempts = Attempts.of(history.getFragments());
+        match();
         moveSteps(former, changes);
         for (int at = 0; at < touched.size(); at++) {
             var claimed = reading.claims.get(at).steps();
@@ -134,8 +143,13 @@ public final class JobFold {
         newer.removeAll(older.getFragments());
         history.setFragments(newer);
         long floor = attempts.get(half).since();
-        attempts = Attempts.of(history.getFragments());
+        match();
         return new Split(older, floor);
+    }
+
+    private void match() {
+        attempts = Attempts.of(history.getFragments());
+        runs = null;
     }
 
     private Fragment merge(Claim claim, boolean live) {

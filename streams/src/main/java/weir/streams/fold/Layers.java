@@ -104,9 +104,12 @@ final class Layers<L> {
             // The best layer stays even if it is empty, because it gives the phase.
             boolean wins = kept.isEmpty();
             for (int at = 0; at < fields.length; at++) {
+                if (record.get(fields[at]) == null) {
+                    continue;
+                }
                 if (taken[at]) {
                     record.put(fields[at], null);
-                } else if (record.get(fields[at]) != null) {
+                } else {
                     taken[at] = true;
                     wins = true;
                 }

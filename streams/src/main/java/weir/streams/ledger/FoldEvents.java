@@ -61,8 +61,8 @@ final class FoldEvents {
         this.listener = listener;
         histories = context.getStateStore(HISTORIES);
         states = context.getStateStore(STATE);
-        pages = new JobPages(histories);
         steps = new StoredSteps(context.getStateStore(STEPS));
+        pages = new JobPages(histories, steps, this::flushes);
         var stored = states.get(STATE);
         state = stored != null ? stored : new LedgerState(0L, new HashMap<>(), null);
         context.schedule(Duration.ofMillis(100), PunctuationType.WALL_CLOCK_TIME, now -> publishWithheld());
@@ -107,21 +107,21 @@ final class FoldEvents {
     private boolean fold(Event event, JobFold.Reading reading, long heard) {
         var page = pages.at(event.getCluster(), event.getJobId(), reading.time());
         var history = page.history();
-        var fold = foldOf(page);
+        var fold = page.fold();
         history.setHeard(Math.max(history.getHeard(), heard));
         boolean changed = true;
         if (replaying() || history.getWithheld()) {
             fold.add(reading, change -> {});
             history.setWithheld(true);
             if (!replaying()) {
-                release(page, fold);
+                release(page);
             }
         } else {
             var before = fold.runs();
             fold.add(reading, change -> emit(page.job(), change, heard));
             changed = publish(page, before, fold.runs());
         }
-        pages.save(page, fold);
+        pages.save(page);
         return changed;
     }
 
@@ -166,13 +166,14 @@ final class FoldEvents {
         Collections.sort(all);
         state.getFlushes().put(cluster, all);
         states.put(STATE, state);
+        pages.closeAll();
         StateStores.forEach(histories, cluster + "/", (key, history) -> {
-            var page = Page.stored(key, history);
-            if (!history.getWithheld() && JobFold.mayBeOpen(history)) {
+            var page = pages.of(key, history);
+            if (!history.getWithheld() && page.fold().wouldBeOpenButForFlushes()) {
                 publish(
                         page,
                         new JobFold(cluster, page.jobId(), history, steps, earlier).runs(),
-                        foldOf(page).runs());
+                        page.fold().runs());
             }
         });
     }
@@ -189,9 +190,9 @@ final class FoldEvents {
         var slice = StateStores.page(histories, from, PAGES_AT_ONCE);
         for (var entry : slice) {
             if (entry.value.getWithheld()) {
-                var page = Page.stored(entry.key, entry.value);
-                release(page, foldOf(page));
-                histories.put(entry.key, entry.value);
+                var page = pages.of(entry.key, entry.value);
+                release(page);
+                pages.save(page);
             }
         }
         state.setWithheldFrom(
@@ -199,10 +200,11 @@ final class FoldEvents {
         states.put(STATE, state);
     }
 
-    private void release(Page page, JobFold fold) {
+    private void release(Page page) {
         page.history().setWithheld(false);
-        fold.publishSteps(change -> emit(page.job(), change, page.history().getHeard()));
-        publish(page, Map.of(), fold.runs());
+        page.fold()
+                .publishSteps(change -> emit(page.job(), change, page.history().getHeard()));
+        publish(page, Map.of(), page.fold().runs());
     }
 
     /** Writes no tombstone, so that expiry deletes nothing from a sink. */
@@ -211,16 +213,12 @@ final class FoldEvents {
                 || now - entry.value.getHeard() < settings.retention().toMillis()) {
             return;
         }
-        var page = Page.stored(entry.key, entry.value);
-        if (foldOf(page).runs().values().stream().allMatch(Runs::ended) && pages.remove(page)) {
+        var page = pages.of(entry.key, entry.value);
+        if (page.fold().runs().values().stream().allMatch(Runs::ended) && pages.remove(page)) {
             for (String runKey : entry.value.getStepTotals().keySet()) {
                 steps.ofRun(runKey).keySet().forEach(stepId -> steps.put(runKey, stepId, null));
             }
         }
-    }
-
-    private JobFold foldOf(Page page) {
-        return new JobFold(page.cluster(), page.jobId(), page.history(), steps, flushes(page.cluster()));
     }
 
     private List<Long> flushes(String cluster) {
