@@ -44,7 +44,7 @@ public final class AccountingSettings {
             .defaultShownAs("what the database or sacct says");
     static final Setting<Optional<Rate>> RATE = Setting.optional(
                     "accounting.rate", "rate", Rate::parse, "The most batches asked of accounting.")
-            .defaultShownAs("2/s with sql, 1/2s with sacct");
+            .defaultShownAs("2/s with sql, 1/s with sacct");
     static final Setting<Integer> BATCH_SIZE =
             Setting.integer("accounting.batch-size", 50, 1, 1000, "The most jobs looked up in one batch.");
     static final Setting<Duration> TIMEOUT = Setting.duration(
@@ -96,7 +96,7 @@ public final class AccountingSettings {
     }
 
     static Rate rate(Config config) {
-        return config.get(RATE).orElseGet(() -> Rate.parse(source(config).equals(SQL) ? "2/s" : "1/2s"));
+        return config.get(RATE).orElseGet(() -> Rate.parse(source(config).equals(SQL) ? "2/s" : "1/s"));
     }
 
     static Duration pollInterval(Config config) {

@@ -1,0 +1,143 @@
+package weir.deploy.accounting;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import weir.connectors.accounting.Accounting;
+import weir.connectors.accounting.AccountingException;
+import weir.connectors.log.Backoff;
+import weir.connectors.log.Inbox;
+import weir.connectors.log.Log;
+import weir.schemas.avro.Lookup;
+
+/** Answers the topic accounting-requests in batches. It has one partition, so one instance at a time holds it. */
+final class LookupWorker {
+    private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(15));
+    private static final Duration TICK = Duration.ofMillis(200);
+    private static final int MOST_IN_HAND = 10_000;
+    /** A batch of this many says that a burst is under way. */
+    private static final int BURST = 5;
+
+    private final Accounting accounting;
+    private final Turns turns;
+    private final Answers answers;
+    private final Log log;
+    private final Clock clock;
+    private final int batchSize;
+    private final Duration linger;
+    private final WaitingLookups waiting = new WaitingLookups();
+    private final AtomicLong asked = new AtomicLong();
+    private final AtomicLong answered = new AtomicLong();
+    private final AtomicLong refused = new AtomicLong();
+    private volatile int inHand;
+    private volatile boolean serving;
+    private int failuresInRow;
+    private Instant retryAt = Instant.MIN;
+    private Instant fillUntil = Instant.MIN;
+
+    /** @param linger how long, during a burst, a batch that is not full waits for more */
+    LookupWorker(Accounting accounting, Turns turns, Answers answers, Log log, Clock clock, int batchSize, Duration linger) {
+        this.accounting = accounting;
+        this.turns = turns;
+        this.answers = answers;
+        this.log = log;
+        this.clock = clock;
+        this.batchSize = batchSize;
+        this.linger = linger;
+    }
+
+    void run() throws InterruptedException {
+        waiting.clear();
+        try (var inbox = log.inbox(log.topics().accountingRequests(), "accounting")) {
+            while (!Thread.currentThread().isInterrupted()) {
+                gather(inbox, isDue() ? Duration.ZERO : TICK);
+                if (isDue()) {
+                    serve(inbox);
+                }
+            }
+        } finally {
+            serving = false;
+        }
+    }
+
+    /** Whether this instance is the one that talks to accounting. */
+    boolean isServing() {
+        return serving;
+    }
+
+    long asked() {
+        return asked.get();
+    }
+
+    long answered() {
+        return answered.get();
+    }
+
+    long refused() {
+        return refused.get();
+    }
+
+    int waiting() {
+        return inHand;
+    }
+
+    private boolean isDue() {
+        Instant now = clock.instant();
+        return waiting.size() > 0 && !now.isBefore(retryAt) && (waiting.size() >= batchSize || !now.isBefore(fillUntil));
+    }
+
+    private void gather(Inbox<Lookup> inbox, Duration wait) {
+        if (waiting.size() >= MOST_IN_HAND) {
+            inbox.idle(wait);
+            if (inbox.wasRevoked()) {
+                waiting.clear();
+            }
+        }
+        for (Duration next = wait; waiting.size() < MOST_IN_HAND; next = Duration.ZERO) {
+            var entries = inbox.poll(MOST_IN_HAND, next);
+            if (inbox.wasRevoked()) {
+                waiting.clear();
+            }
+            entries.forEach(waiting::add);
+            asked.addAndGet(entries.size());
+            if (entries.isEmpty()) {
+                break;
+            }
+        }
+        serving = !inbox.partitions().isEmpty();
+        inHand = waiting.size();
+    }
+
+    private void serve(Inbox<Lookup> inbox) throws InterruptedException {
+        // Smaller and smaller batches leave a job that cannot be read on its own.
+        var batch = waiting.batch(Math.max(1, batchSize >> Math.min(failuresInRow, Integer.SIZE - 2)));
+        try {
+            turns.take(Turns.Purpose.LOOKUP, now -> {
+                accounting.lookUp(batch.get(0).getCluster(), batch, row -> answers.lookedUp(row, now));
+                return batch;
+            });
+            answered.addAndGet(batch.size());
+        } catch (AccountingException e) {
+            if (!e.isRefusal()) {
+                waiting.putOff(batch);
+                retryAt = clock.instant().plus(BACKOFF.delay(++failuresInRow));
+                return;
+            }
+            refuse(batch, e);
+        }
+        failuresInRow = 0;
+        fillUntil = batch.size() >= BURST ? clock.instant().plus(linger) : Instant.MIN;
+        answers.flush();
+        waiting.finish(batch).ifPresent(inbox::commit);
+        inHand = waiting.size();
+    }
+
+    private void refuse(List<Lookup> batch, AccountingException refusal) {
+        refused.addAndGet(batch.size());
+        log.reject(log.topics().accountingRequests().name(), String.valueOf(refusal.getMessage()), batch.toString().getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,33 @@
+package weir.deploy.ingest;
+
+import java.io.IOException;
+import java.io.InputStream;
+import weir.connectors.dbd.CaptureFrames;
+import weir.connectors.dbd.CaptureReader;
+import weir.connectors.dbd.Names;
+
+/** A recording of what slurmctld sent to slurmdbd. */
+final class CaptureFormat implements FileFormat {
+    @Override
+    public String name() {
+        return "a DBD capture";
+    }
+
+    @Override
+    public boolean recognises(byte[] head) {
+        return CaptureFrames.recognizes(head);
+    }
+
+    @Override
+    public void read(InputStream in, Upload upload) throws IOException {
+        new CaptureReader(
+                        upload.namedCluster(),
+                        Names.NONE,
+                        event -> {
+                            upload.append(event);
+                            upload.count("message", 1);
+                        },
+                        fault -> upload.problem("byte " + fault.offset(), fault.reason()))
+                .read(in);
+    }
+}
