@@ -2,6 +2,7 @@ paths:
   /api/v1/backfill:
     post:
       operationId: backfill
+      security: [{adminToken: []}]
       summary: Load history from Slurm's accounting
       description: >-
         Runs for as long as the caller reads the answer. The same request goes on where one was broken off. Needs the

@@ -2,6 +2,7 @@ paths:
   /api/v1/ingest:
     post:
       operationId: ingest
+      security: [{adminToken: []}]
       summary: Load one file of history
       description: >-
         Takes a DBD capture, jobcomp records, the output of sacct -P with its header, or an export, gzipped or not.
