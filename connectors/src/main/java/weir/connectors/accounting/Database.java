@@ -76,7 +76,8 @@ final class Database implements AutoCloseable {
                 properties.setProperty("password", settings.password());
             }
             properties.setProperty("connectTimeout", Long.toString(CONNECT_TIMEOUT.toMillis()));
-            properties.setProperty("socketTimeout", Long.toString(settings.timeout().toMillis()));
+            properties.setProperty(
+                    "socketTimeout", Long.toString(settings.timeout().toMillis()));
             properties.setProperty("allowLocalInfile", "false");
             properties.setProperty("connectionAttributes", "program_name:weir");
             open = new Driver().connect(settings.url(), properties);

@@ -31,7 +31,9 @@ final class JobTable {
         static Place parse(String text) {
             String[] parts = text.split("/", -1);
             return new Place(
-                    Long.parseUnsignedLong(parts[0]), Long.parseUnsignedLong(parts[1]), Long.parseUnsignedLong(parts[2]));
+                    Long.parseUnsignedLong(parts[0]),
+                    Long.parseUnsignedLong(parts[1]),
+                    Long.parseUnsignedLong(parts[2]));
         }
 
         @Override
@@ -52,7 +54,13 @@ final class JobTable {
     private final @Nullable String release;
     private final long now;
 
-    JobTable(Database database, Catalogue catalogue, TableRows rows, String cluster, @Nullable String release, long now) {
+    JobTable(
+            Database database,
+            Catalogue catalogue,
+            TableRows rows,
+            String cluster,
+            @Nullable String release,
+            long now) {
         this.database = database;
         this.catalogue = catalogue;
         this.rows = rows;
@@ -85,8 +93,14 @@ final class JobTable {
                 OR (time_end = %d AND time_eligible > %s) \
                 OR (time_end = %d AND time_eligible = %s AND job_db_inx > %s) \
                 ORDER BY time_end, time_eligible, job_db_inx LIMIT %d""".formatted(
-                        place.end(), latestEnd, place.end(), eligible, place.end(), eligible,
-                        Long.toUnsignedString(place.dbIndex()), limit));
+                        place.end(),
+                        latestEnd,
+                        place.end(),
+                        eligible,
+                        place.end(),
+                        eligible,
+                        Long.toUnsignedString(place.dbIndex()),
+                        limit));
     }
 
     List<Key> addedAfter(long dbIndex, int limit) throws SQLException {
@@ -104,7 +118,8 @@ final class JobTable {
         String version =
                 "CRC32(CONCAT_WS(',', mod_time, state, time_start, time_suspended, timelimit, state_reason_prev, array_task_pending))";
         database.query(
-                "SELECT time_end, time_eligible, job_db_inx, id_job, " + version + " FROM " + table("job") + " " + condition,
+                "SELECT time_end, time_eligible, job_db_inx, id_job, " + version + " FROM " + table("job") + " "
+                        + condition,
                 row -> keys.add(new Key(
                         Place.parse(row.getString(1) + "/" + row.getString(2) + "/" + row.getString(3)),
                         row.getLong(4),
@@ -148,7 +163,10 @@ final class JobTable {
                 "SELECT job_db_inx, time_start, time_end FROM " + table("suspend") + " WHERE job_db_inx IN "
                         + list(started) + " ORDER BY job_db_inx, time_start",
                 in -> {
-                    var row = found.ceilingEntry(TableRows.dbIndex(in)).getValue().job().row();
+                    var row = found.ceilingEntry(TableRows.dbIndex(in))
+                            .getValue()
+                            .job()
+                            .row();
                     long end = in.getLong("time_end");
                     row.getSuspensions().add(new Suspension(in.getLong("time_start"), end == 0 ? null : end));
                     row.setSuspendedSeconds(null);
@@ -173,7 +191,9 @@ final class JobTable {
         // After an outage of slurmdbd, the end is written long after it happened, and the rest follows then.
         long end = orZero(row.getEndTime());
         long age = now - (found.modified() - end < DAY ? Math.max(end, found.modified()) : end);
-        var open = row.getSteps().stream().filter(step -> step.getEndTime() == null).toList();
+        var open = row.getSteps().stream()
+                .filter(step -> step.getEndTime() == null)
+                .toList();
         long stepPatience = Settling.forSteps(state);
         row.setSettled((found.startReceived() || age >= Settling.PATIENT_SECONDS)
                 && (open.isEmpty() || stepPatience == 0 || age >= stepPatience));

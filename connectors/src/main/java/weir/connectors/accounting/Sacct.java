@@ -94,7 +94,8 @@ final class Sacct {
         return process;
     }
 
-    private void await(Process process, InputStream stderr) throws AccountingException, InterruptedException, IOException {
+    private void await(Process process, InputStream stderr)
+            throws AccountingException, InterruptedException, IOException {
         try {
             if (!process.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
                 throw AccountingException.outage("sacct gave no answer in " + timeout.toSeconds() + " s", null);

@@ -34,8 +34,14 @@ import weir.schemas.slurm.Tres;
 public final class SacctAccounting implements LiveAccounting {
     private static final Logger logger = LoggerFactory.getLogger(SacctAccounting.class);
     private static final Set<Column> NOT_ASKED = Set.of(
-            Column.OTHER, Column.OTHER_TEXT, Column.UNNAMED, Column.ELAPSED, Column.TIME_LIMIT, Column.ALLOC_NODES,
-            Column.MAX_RSS, Column.MAX_VM_SIZE);
+            Column.OTHER,
+            Column.OTHER_TEXT,
+            Column.UNNAMED,
+            Column.ELAPSED,
+            Column.TIME_LIMIT,
+            Column.ALLOC_NODES,
+            Column.MAX_RSS,
+            Column.MAX_VM_SIZE);
     private static final Pattern RELEASE = Pattern.compile("\\d\\d\\.\\d\\d\\.\\d+");
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss", Locale.ROOT).withZone(ZoneOffset.UTC);
@@ -49,7 +55,8 @@ public final class SacctAccounting implements LiveAccounting {
     private static final long PAGE_ROWS = 2000;
 
     /** @param release overrides sacct's own */
-    public record Settings(String program, Duration timeout, @Nullable String release) {}
+    public record Settings(
+            String program, Duration timeout, @Nullable String release) {}
 
     private final Sacct sacct;
     private final Clock clock;
@@ -74,7 +81,8 @@ public final class SacctAccounting implements LiveAccounting {
     @Override
     public void lookUp(String cluster, List<Lookup> lookups, Consumer<JobRow> sink)
             throws AccountingException, InterruptedException {
-        String ids = lookups.stream().map(lookup -> Long.toString(lookup.getJobId())).collect(joining(","));
+        String ids =
+                lookups.stream().map(lookup -> Long.toString(lookup.getJobId())).collect(joining(","));
         long since = lookups.stream().mapToLong(Lookup::getSinceTime).min().orElse(0);
         // Without a start, sacct looks back to 1970 for the jobs that it is given.
         var selection = since > 0 && since < now() ? List.of("--jobs=" + ids, start(since)) : List.of("--jobs=" + ids);
@@ -95,7 +103,8 @@ public final class SacctAccounting implements LiveAccounting {
         ask(cluster, List.of("--allocations", start(from - OVERLAP), end(to)), job -> {
             var ids = open.computeIfAbsent(job.cluster(), name -> new HashSet<>());
             if (job.ended()) {
-                reached.accumulateAndGet(Math.min(Math.min(to, now), orZero(job.row().getEndTime())), Math::max);
+                reached.accumulateAndGet(
+                        Math.min(Math.min(to, now), orZero(job.row().getEndTime())), Math::max);
                 job.row().setSettled(job.row().getSettled() && orZero(job.row().getStartTime()) == 0);
             } else {
                 ids.add(job.jobId());
@@ -157,7 +166,8 @@ public final class SacctAccounting implements LiveAccounting {
         learnRelease();
         // No job can have been given a name with this in it.
         String delimiter = "|" + UUID.randomUUID().toString().substring(24) + "|";
-        var arguments = new ArrayList<>(List.of("--allusers", "--duplicates", "--noheader", "--noconvert", "--parsable"));
+        var arguments =
+                new ArrayList<>(List.of("--allusers", "--duplicates", "--noheader", "--noconvert", "--parsable"));
         arguments.add("--delimiter=" + delimiter);
         arguments.add(columns.stream().map(Column::title).collect(joining(",", "--format=", "")));
         arguments.add(cluster.isEmpty() ? "--local" : "--clusters=" + cluster);
@@ -172,13 +182,14 @@ public final class SacctAccounting implements LiveAccounting {
             release = version.find() ? version.group() : "";
         }
         if (columns.isEmpty()) {
-            var offered = new HashSet<>(
-                    Arrays.asList(sacct.text("--helpformat").toLowerCase(Locale.ROOT).split("\\s+", -1)));
+            var offered = new HashSet<>(Arrays.asList(
+                    sacct.text("--helpformat").toLowerCase(Locale.ROOT).split("\\s+", -1)));
             if (!offered.contains("jobidraw")) {
                 throw AccountingException.outage("sacct --helpformat does not list JobIDRaw", null);
             }
             columns = Arrays.stream(Column.values())
-                    .filter(column -> !NOT_ASKED.contains(column) && offered.contains(column.title().toLowerCase(Locale.ROOT)))
+                    .filter(column -> !NOT_ASKED.contains(column)
+                            && offered.contains(column.title().toLowerCase(Locale.ROOT)))
                     .toList();
         }
     }

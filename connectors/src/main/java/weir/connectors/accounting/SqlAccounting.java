@@ -22,7 +22,11 @@ public final class SqlAccounting implements LiveAccounting {
 
     /** @param release overrides the one that the cluster registered with */
     public record Settings(
-            String url, @Nullable String user, @Nullable String password, Duration timeout, @Nullable String release) {
+            String url,
+            @Nullable String user,
+            @Nullable String password,
+            Duration timeout,
+            @Nullable String release) {
         @Override
         public String toString() {
             return "the database of " + user;
@@ -68,9 +72,16 @@ public final class SqlAccounting implements LiveAccounting {
     /** The tables that Weir would read for the cluster, and that are missing or not granted. */
     public List<String> missingTables(String cluster) throws AccountingException {
         var tables = List.of(
-                cluster + "_job_table", cluster + "_step_table", cluster + "_suspend_table", cluster + "_assoc_table",
-                cluster + "_resv_table", "tres_table", "qos_table", "cluster_table");
-        return attempt(known -> tables.stream().filter(table -> !known.has(table)).toList());
+                cluster + "_job_table",
+                cluster + "_step_table",
+                cluster + "_suspend_table",
+                cluster + "_assoc_table",
+                cluster + "_resv_table",
+                "tres_table",
+                "qos_table",
+                "cluster_table");
+        return attempt(
+                known -> tables.stream().filter(table -> !known.has(table)).toList());
     }
 
     @Override
@@ -125,11 +136,12 @@ public final class SqlAccounting implements LiveAccounting {
         return attempt(cached -> {
             var known = cached.cluster(name).isPresent() ? cached : catalogue(CATALOGUE_LEAST_LIFE_SECONDS);
             if (known.clusters().isEmpty()) {
-                throw AccountingException.outage("the database shows no job table; check its name and the grants", null);
+                throw AccountingException.outage(
+                        "the database shows no job table; check its name and the grants", null);
             }
             String cluster = known.cluster(name)
-                    .orElseThrow(() -> AccountingException.refusal("the database has no cluster \"" + name
-                            + "\", only " + String.join(", ", known.clusters())));
+                    .orElseThrow(() -> AccountingException.refusal("the database has no cluster \"" + name + "\", only "
+                            + String.join(", ", known.clusters())));
             String release = settings.release() != null ? settings.release() : known.release(cluster);
             var rows = new TableRows(known, owners);
             T result = work.with(new JobTable(database, known, rows, cluster, release, now()));

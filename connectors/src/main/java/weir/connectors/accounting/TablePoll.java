@@ -84,7 +84,9 @@ final class TablePoll {
         var next = Map.of(
                 ENDED, last(ended, endedMark).toString(),
                 LATE, last(late, lateMark).toString(),
-                ADDED, Long.toUnsignedString(last(added, new Place(0, 0, addedMark)).dbIndex()));
+                ADDED,
+                        Long.toUnsignedString(
+                                last(added, new Place(0, 0, addedMark)).dbIndex()));
         boolean more = firstRound || ended.size() == PAGE || late.size() == PAGE || added.size() == PAGE;
         return new Progress(next, last(ended, endedMark).end(), !more);
     }

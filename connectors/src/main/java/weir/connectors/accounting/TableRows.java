@@ -68,7 +68,8 @@ final class TableRows {
         row.setRestartCount(number(in, "restart_cnt"));
         row.setReason(PendingReason.name(in.getLong("state_reason_prev")));
         row.setExitStatus(ExitStatus.ofWaitStatus(in.getLong("exit_code")).toString());
-        row.setDerivedExitStatus(ExitStatus.ofWaitStatus(in.getLong("derived_ec")).toString());
+        row.setDerivedExitStatus(
+                ExitStatus.ofWaitStatus(in.getLong("derived_ec")).toString());
         row.setCancelledBy("CANCELLED".equals(row.getState()) ? number(in, "kill_requid") : null);
         setGroup(row, in);
         setNames(row, in);
@@ -153,7 +154,9 @@ final class TableRows {
         row.setGroupName(owners.group(gid));
         row.setAccount(account.isEmpty() ? text(in, "assoc_account") : account);
         row.setQos(catalogue.qos().get(in.getString("id_qos")));
-        metUnknownName |= row.getQos() == null && in.getLong("id_qos") != 0 && !catalogue.qos().isEmpty();
+        metUnknownName |= row.getQos() == null
+                && in.getLong("id_qos") != 0
+                && !catalogue.qos().isEmpty();
         row.setJobName(text(in, "job_name"));
         row.setPartition(text(in, "partition"));
         row.setReservation(in.getString("reservation"));

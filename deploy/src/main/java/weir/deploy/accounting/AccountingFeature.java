@@ -38,7 +38,8 @@ public final class AccountingFeature implements Feature {
 
     @Override
     public void validate(Config config) {
-        if (AccountingSettings.source(config).equals(SQL) && config.get(AccountingSettings.URL).isEmpty()) {
+        if (AccountingSettings.source(config).equals(SQL)
+                && config.get(AccountingSettings.URL).isEmpty()) {
             throw new ConfigException(AccountingSettings.URL, "is needed when accounting.source is sql");
         }
     }
@@ -63,11 +64,13 @@ public final class AccountingFeature implements Feature {
                 var answers = new Answers(service.log());
                 var linger = provided.isPresent() ? Duration.ZERO : name.equals(SACCT) ? SACCT_LINGER : SQL_LINGER;
                 int batchSize = config.get(AccountingSettings.BATCH_SIZE);
-                var worker = new LookupWorker(accounting, turns, answers, service.log(), service.clock(), batchSize, linger);
+                var worker =
+                        new LookupWorker(accounting, turns, answers, service.log(), service.clock(), batchSize, linger);
                 metrics.show(worker, turns);
                 service.worker("accounting", worker::run);
                 if (walkable != null && config.get(AccountingSettings.POLL)) {
-                    var poller = new Poller(service, walkable, answers, worker::isServing, AccountingSettings.pollInterval(config));
+                    var poller = new Poller(
+                            service, walkable, answers, worker::isServing, AccountingSettings.pollInterval(config));
                     metrics.show(poller, answers);
                     service.worker("accounting-poll", poller::run);
                 }
@@ -102,7 +105,8 @@ public final class AccountingFeature implements Feature {
         String release = config.get(AccountingSettings.VERSION).orElse(null);
         if (AccountingSettings.source(config).equals(SACCT)) {
             return new SacctAccounting(
-                    new SacctAccounting.Settings(config.get(AccountingSettings.SACCT_PROGRAM), timeout, release), clock);
+                    new SacctAccounting.Settings(config.get(AccountingSettings.SACCT_PROGRAM), timeout, release),
+                    clock);
         }
         var settings = new SqlAccounting.Settings(
                 config.get(AccountingSettings.URL).orElseThrow(),

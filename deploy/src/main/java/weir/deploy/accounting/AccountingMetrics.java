@@ -22,7 +22,8 @@ final class AccountingMetrics {
                 .labelNames("purpose")
                 .callback(counter -> {
                     for (var purpose : Turns.Purpose.values()) {
-                        counter.call((double) turns.queries(purpose), purpose.name().toLowerCase(Locale.ROOT));
+                        counter.call(
+                                (double) turns.queries(purpose), purpose.name().toLowerCase(Locale.ROOT));
                     }
                 })
                 .register(service.metrics());
@@ -43,8 +44,11 @@ final class AccountingMetrics {
         counter("lookups_answered", "Jobs looked up, after repeats were removed.", worker::answered);
         counter("lookups_refused", "Lookups that can never be answered, as for an unknown cluster.", worker::refused);
         gauge("lookups_waiting", "Jobs that the worker has in hand.", worker::waiting);
-        service.status().add("accounting lookups", () -> "%d asked for, %d queries made, %d waiting"
-                .formatted(worker.asked(), turns.queries(Turns.Purpose.LOOKUP), worker.waiting()));
+        service.status()
+                .add(
+                        "accounting lookups",
+                        () -> "%d asked for, %d queries made, %d waiting"
+                                .formatted(worker.asked(), turns.queries(Turns.Purpose.LOOKUP), worker.waiting()));
     }
 
     void show(Poller poller, Answers answers) {

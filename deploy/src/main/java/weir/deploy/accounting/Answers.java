@@ -20,7 +20,8 @@ final class Answers {
     private record Said(long fingerprint, boolean complete) {}
 
     private final Log log;
-    private final Cache<Row, Said> said = Caffeine.newBuilder().maximumSize(REMEMBERED).build();
+    private final Cache<Row, Said> said =
+            Caffeine.newBuilder().maximumSize(REMEMBERED).build();
     private final AtomicLong polledNews = new AtomicLong();
 
     Answers(Log log) {
@@ -61,7 +62,9 @@ final class Answers {
     }
 
     private static Said said(JobRow job) {
-        long fingerprint = Hashing.farmHashFingerprint64().hashString(job.row().toString(), UTF_8).asLong();
+        long fingerprint = Hashing.farmHashFingerprint64()
+                .hashString(job.row().toString(), UTF_8)
+                .asLong();
         return new Said(fingerprint, job.ended() && job.row().getSettled());
     }
 }

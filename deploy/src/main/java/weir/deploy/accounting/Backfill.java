@@ -66,7 +66,8 @@ final class Backfill {
             throw ApiException.badRequest("give since, such as 2026-01-01 or now-30days");
         }
         try {
-            long since = TimeSpelling.parse(text, now(), zone == null ? ZoneId.systemDefault() : TimeSpelling.zone(zone));
+            long since =
+                    TimeSpelling.parse(text, now(), zone == null ? ZoneId.systemDefault() : TimeSpelling.zone(zone));
             if (since > now()) {
                 throw ApiException.badRequest("\"" + text + "\" is in the future");
             }
@@ -98,7 +99,8 @@ final class Backfill {
         }
 
         void through(List<String> clusters, boolean restart) throws IOException, InterruptedException {
-            boolean interrupted = !restart && clusters.stream().anyMatch(cluster -> covers(cluster) && !isDone(cluster));
+            boolean interrupted =
+                    !restart && clusters.stream().anyMatch(cluster -> covers(cluster) && !isDone(cluster));
             try {
                 for (String cluster : clusters) {
                     load(cluster, interrupted && covers(cluster));
@@ -117,14 +119,16 @@ final class Backfill {
             var mark = marks.get(cluster);
             return mark.containsKey(SINCE)
                     && Long.parseLong(mark.get(SINCE)) <= since
-                    && since - Long.parseLong(mark.getOrDefault(REACHED, "0")) < Duration.ofDays(1).toSeconds();
+                    && since - Long.parseLong(mark.getOrDefault(REACHED, "0"))
+                            < Duration.ofDays(1).toSeconds();
         }
 
         private boolean isDone(String cluster) {
             return marks.get(cluster).containsKey(DONE);
         }
 
-        private void load(String cluster, boolean resume) throws AccountingException, IOException, InterruptedException {
+        private void load(String cluster, boolean resume)
+                throws AccountingException, IOException, InterruptedException {
             Map<String, String> mark = resume ? marks.get(cluster) : Map.of();
             if (resume) {
                 report.resuming(cluster, Long.parseLong(mark.getOrDefault(REACHED, "0")));
@@ -153,12 +157,14 @@ final class Backfill {
                 runs = runsBefore;
                 steps = stepsBefore;
                 try {
-                    var progress = source.turns().take(Turns.Purpose.BACKFILL, now -> source.accounting()
-                            .history(cluster, since, mark, job -> {
-                                job.events(now, true).forEach(service.log()::append);
-                                runs++;
-                                steps += job.row().getSteps().size();
-                            }));
+                    var progress = source.turns()
+                            .take(
+                                    Turns.Purpose.BACKFILL,
+                                    now -> source.accounting().history(cluster, since, mark, job -> {
+                                        job.events(now, true).forEach(service.log()::append);
+                                        runs++;
+                                        steps += job.row().getSteps().size();
+                                    }));
                     answered = true;
                     return progress;
                 } catch (AccountingException e) {

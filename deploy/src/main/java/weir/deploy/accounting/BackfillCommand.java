@@ -128,7 +128,8 @@ public final class BackfillCommand implements Callable<Integer> {
     private static String counts(JsonNode news) {
         long runs = news.path("runs").asLong();
         long steps = news.path("steps").asLong();
-        return String.format(Locale.ROOT, "%,d run%s and %,d step%s", runs, runs == 1 ? "" : "s", steps, steps == 1 ? "" : "s");
+        return String.format(
+                Locale.ROOT, "%,d run%s and %,d step%s", runs, runs == 1 ? "" : "s", steps, steps == 1 ? "" : "s");
     }
 
     private static Instant reached(JsonNode news) {

@@ -21,7 +21,19 @@ final class BackfillReport {
     }
 
     void progress(String cluster, double share, long reached, long runs, long steps) throws IOException {
-        send(Map.of("type", "progress", "cluster", cluster, "share", share, "reached", reached, "runs", runs, "steps", steps));
+        send(Map.of(
+                "type",
+                "progress",
+                "cluster",
+                cluster,
+                "share",
+                share,
+                "reached",
+                reached,
+                "runs",
+                runs,
+                "steps",
+                steps));
     }
 
     void retrying(String reason, Duration delay) throws IOException {

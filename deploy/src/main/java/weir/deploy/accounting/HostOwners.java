@@ -17,7 +17,10 @@ final class HostOwners implements SqlAccounting.Owners {
     private final Cache<List<String>, Optional<String>> names;
 
     HostOwners(Clock clock) {
-        names = Caffeine.newBuilder().ticker(() -> clock.millis() * 1_000_000).expireAfterWrite(Duration.ofHours(1)).build();
+        names = Caffeine.newBuilder()
+                .ticker(() -> clock.millis() * 1_000_000)
+                .expireAfterWrite(Duration.ofHours(1))
+                .build();
     }
 
     @Override
@@ -31,7 +34,8 @@ final class HostOwners implements SqlAccounting.Owners {
     }
 
     private @Nullable String name(String database, long id) {
-        return names.get(List.of("timeout", "5", "getent", database, Long.toString(id)), HostOwners::ask).orElse(null);
+        return names.get(List.of("timeout", "5", "getent", database, Long.toString(id)), HostOwners::ask)
+                .orElse(null);
     }
 
     private static Optional<String> ask(List<String> command) {

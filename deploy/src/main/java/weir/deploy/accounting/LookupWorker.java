@@ -40,7 +40,8 @@ final class LookupWorker {
     private Instant fillUntil = Instant.MIN;
 
     /** @param linger how long, during a burst, a batch that is not full waits for more */
-    LookupWorker(Accounting accounting, Turns turns, Answers answers, Log log, Clock clock, int batchSize, Duration linger) {
+    LookupWorker(
+            Accounting accounting, Turns turns, Answers answers, Log log, Clock clock, int batchSize, Duration linger) {
         this.accounting = accounting;
         this.turns = turns;
         this.answers = answers;
@@ -87,7 +88,9 @@ final class LookupWorker {
 
     private boolean isDue() {
         Instant now = clock.instant();
-        return waiting.size() > 0 && !now.isBefore(retryAt) && (waiting.size() >= batchSize || !now.isBefore(fillUntil));
+        return waiting.size() > 0
+                && !now.isBefore(retryAt)
+                && (waiting.size() >= batchSize || !now.isBefore(fillUntil));
     }
 
     private void gather(Inbox<Lookup> inbox, Duration wait) {
@@ -138,6 +141,9 @@ final class LookupWorker {
 
     private void refuse(List<Lookup> batch, AccountingException refusal) {
         refused.addAndGet(batch.size());
-        log.reject(log.topics().accountingRequests().name(), String.valueOf(refusal.getMessage()), batch.toString().getBytes(UTF_8));
+        log.reject(
+                log.topics().accountingRequests().name(),
+                String.valueOf(refusal.getMessage()),
+                batch.toString().getBytes(UTF_8));
     }
 }

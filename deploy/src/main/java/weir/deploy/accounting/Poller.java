@@ -62,7 +62,9 @@ final class Poller {
         var waited = Duration.between(last, service.clock().instant()).abs();
         return waited.compareTo(interval) >= 0
                 || (waited.compareTo(FOR_A_WAITER) >= 0
-                        && service.find(UnknownJobs.class).filter(UnknownJobs::any).isPresent());
+                        && service.find(UnknownJobs.class)
+                                .filter(UnknownJobs::any)
+                                .isPresent());
     }
 
     private void poll(Marks marks) throws InterruptedException {
@@ -92,8 +94,11 @@ final class Poller {
 
     private void catchUp(String cluster, Marks marks) throws AccountingException, InterruptedException {
         while (serving.getAsBoolean()) {
-            var progress = source.turns().take(Turns.Purpose.POLL, now -> source.accounting()
-                    .poll(cluster, marks.get(cluster), row -> answers.polled(row, now)));
+            var progress = source.turns()
+                    .take(
+                            Turns.Purpose.POLL,
+                            now -> source.accounting()
+                                    .poll(cluster, marks.get(cluster), row -> answers.polled(row, now)));
             answers.flush();
             marks.put(cluster, progress.mark());
             if (progress.done()) {

@@ -46,7 +46,8 @@ final class StaleRuns {
         nextCheck = now.plus(BETWEEN_CHECKS);
         var polled = source.clusters();
         // Only a run without an end reaches into the far future.
-        var open = index.query(RunQuery.during(new Window(Long.MAX_VALUE / 2, Long.MAX_VALUE))
+        var open = index
+                .query(RunQuery.during(new Window(Long.MAX_VALUE / 2, Long.MAX_VALUE))
                         .withIneligible()
                         .where(run -> !Runs.ended(run) && Runs.since(run) < now.getEpochSecond() - YOUNG_SECONDS))
                 .stream();

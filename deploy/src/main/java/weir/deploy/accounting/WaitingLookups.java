@@ -66,7 +66,8 @@ final class WaitingLookups {
     /** Returns the entry through which everything is now done, if that has moved. */
     Optional<Entry<Lookup>> finish(List<Lookup> batch) {
         batch.forEach(lookup -> waiting.remove(Job.of(lookup)));
-        long firstWaiting = waiting.values().stream().mapToLong(Waiting::firstOffset).min().orElse(Long.MAX_VALUE);
+        long firstWaiting =
+                waiting.values().stream().mapToLong(Waiting::firstOffset).min().orElse(Long.MAX_VALUE);
         Optional<Entry<Lookup>> done = Optional.empty();
         while (!uncommitted.isEmpty() && uncommitted.getFirst().offset() < firstWaiting) {
             done = Optional.of(uncommitted.removeFirst());

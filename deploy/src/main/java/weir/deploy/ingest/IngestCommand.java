@@ -64,7 +64,8 @@ public final class IngestCommand implements Callable<Integer> {
     private static void checkReadable(String file) {
         var path = Path.of(file);
         if (!Files.isReadable(path) || Files.isDirectory(path)) {
-            String why = Files.isDirectory(path) ? "is a directory" : Files.exists(path) ? "cannot be read" : "no such file";
+            String why =
+                    Files.isDirectory(path) ? "is a directory" : Files.exists(path) ? "cannot be read" : "no such file";
             throw new Failure(Terminal.printable(file) + ": " + why + "; nothing was loaded");
         }
     }
@@ -73,7 +74,9 @@ public final class IngestCommand implements Callable<Integer> {
         var target = Target.of("/api/v1/ingest")
                 .with("name", file)
                 .with("cluster", cluster)
-                .with("tz", zone != null ? zone : client.terminal().variable("TZ").orElse(null))
+                .with(
+                        "tz",
+                        zone != null ? zone : client.terminal().variable("TZ").orElse(null))
                 .with("wait", last ? null : "false");
         try (InputStream in = file.equals(STDIN) ? client.terminal().in() : Files.newInputStream(Path.of(file))) {
             return Json.read(client.text(client.post(target, in)));
@@ -91,18 +94,23 @@ public final class IngestCommand implements Callable<Integer> {
         tally.path("problems").forEach(problem -> err.println(Terminal.printable(file + ": " + problem.asText())));
         long problems = tally.path("problem_count").asLong();
         if (problems > tally.path("problems").size()) {
-            err.println(Terminal.printable(file + ": and " + counted(problems - tally.path("problems").size(), "more problem")));
+            err.println(Terminal.printable(
+                    file + ": and " + counted(problems - tally.path("problems").size(), "more problem")));
         }
         var loaded = new ArrayList<String>();
-        tally.path("loaded").properties().forEach(count -> loaded.add(counted(count.getValue().asLong(), count.getKey())));
+        tally.path("loaded")
+                .properties()
+                .forEach(count -> loaded.add(counted(count.getValue().asLong(), count.getKey())));
         var clusters = new ArrayList<String>();
         tally.path("clusters").forEach(name -> clusters.add(name.asText()));
         String format = tally.path("format").asText();
-        client.terminal().out().println(Terminal.printable(file + ": loaded "
-                + (loaded.isEmpty() ? "nothing" : String.join(" and ", loaded))
-                + (clusters.isEmpty() ? "" : " of " + String.join(", ", clusters))
-                + (format.isEmpty() ? "" : " from " + format)
-                + (problems == 0 ? "" : ", with " + counted(problems, "problem"))));
+        client.terminal()
+                .out()
+                .println(Terminal.printable(file + ": loaded "
+                        + (loaded.isEmpty() ? "nothing" : String.join(" and ", loaded))
+                        + (clusters.isEmpty() ? "" : " of " + String.join(", ", clusters))
+                        + (format.isEmpty() ? "" : " from " + format)
+                        + (problems == 0 ? "" : ", with " + counted(problems, "problem"))));
         client.terminal().out().flush();
         return problems == 0;
     }

@@ -97,7 +97,9 @@ final class IngestRoute {
         byte[] head = new byte[most];
         int length = 0;
         try {
-            for (int count = 0; count >= 0 && length < most; count = in.read(head, length, Math.min(512, most - length))) {
+            for (int count = 0;
+                    count >= 0 && length < most;
+                    count = in.read(head, length, Math.min(512, most - length))) {
                 length += count;
             }
         } catch (IOException e) {

@@ -27,9 +27,12 @@ final class SacctFormat implements FileFormat {
             @Override
             public void row(JobRow row) {
                 if (named != null && renamed.add(row.cluster()) && renamed.size() > 1) {
-                    throw new Upload.Unusable("the file holds several clusters, whose job ids would collide; leave out --cluster");
+                    throw new Upload.Unusable(
+                            "the file holds several clusters, whose job ids would collide; leave out --cluster");
                 }
-                (named == null ? row : new JobRow(named, row.jobId(), row.row())).eventsOfFile().forEach(upload::append);
+                (named == null ? row : new JobRow(named, row.jobId(), row.row()))
+                        .eventsOfFile()
+                        .forEach(upload::append);
                 upload.count("run", 1);
                 upload.count("step", row.row().getSteps().size());
             }

@@ -96,7 +96,17 @@ public final class Upload {
 
     Map<String, Object> tally(String format) {
         return Map.of(
-                "format", format, "loaded", counts, "clusters", clusters, "problem_count", problemCount, "problems", problems,
-                "notes", notes);
+                "format",
+                format,
+                "loaded",
+                counts,
+                "clusters",
+                clusters,
+                "problem_count",
+                problemCount,
+                "problems",
+                problems,
+                "notes",
+                notes);
     }
 }

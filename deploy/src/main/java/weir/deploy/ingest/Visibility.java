@@ -26,7 +26,8 @@ public final class Visibility {
         var index = service.find(RunIndex.class).orElse(null);
         while (index != null && !index.awaitCaughtUp(PATIENCE)) {
             if (service.isStopping()) {
-                throw ApiException.unavailable("all is safe in the log, but the service stopped before queries showed it");
+                throw ApiException.unavailable(
+                        "all is safe in the log, but the service stopped before queries showed it");
             }
         }
     }

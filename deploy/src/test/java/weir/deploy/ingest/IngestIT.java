@@ -38,7 +38,9 @@ class IngestIT {
                 .only(new ProcessorFeature(), new QueryFeature(), new IngestFeature())
                 .start();
         beforeAnyCluster = ingest(HEADER + job(900));
-        loadedAll = weir.cli("ingest", Captures.path("slurm-22.05/cli/sacct-all.psv").toString()).ok();
+        loadedAll = weir.cli(
+                        "ingest", Captures.path("slurm-22.05/cli/sacct-all.psv").toString())
+                .ok();
         withOneCluster = ingest(HEADER + job(900));
     }
 
@@ -64,12 +66,14 @@ class IngestIT {
 
     @Test
     void aBadLineIsNamedAndTheOthersAreLoadedInTheGivenZone() {
-        var result = ingest(HEADER + job(1) + "2|ada|SLEEPING|||\n" + job(3), "--cluster", "oslo", "--time-zone", "Europe/Oslo");
+        var result = ingest(
+                HEADER + job(1) + "2|ada|SLEEPING|||\n" + job(3), "--cluster", "oslo", "--time-zone", "Europe/Oslo");
 
         assertThat(result.exitCode()).isEqualTo(1);
         assertThat(result.stderr()).contains("line 3: State is \"SLEEPING\", which is not a job state");
         assertThat(jobs("oslo", "1,2,3", "JobID,Start")).isEqualTo("1|2026-03-01T11:00:05\n3|2026-03-01T11:00:05\n");
-        assertThat(weir.read(weir.topics().rejected())).anyMatch(entry -> entry.value().getSource().endsWith("line 3"));
+        assertThat(weir.read(weir.topics().rejected()))
+                .anyMatch(entry -> entry.value().getSource().endsWith("line 3"));
     }
 
     @Test
@@ -101,7 +105,8 @@ class IngestIT {
     }
 
     private static String jobs(String cluster, String ids, String columns) {
-        return weir.cli("jobs", "-a", "-D", "-X", "-n", "-P", "-M", cluster, "-j", ids, "-o", columns).ok();
+        return weir.cli("jobs", "-a", "-D", "-X", "-n", "-P", "-M", cluster, "-j", ids, "-o", columns)
+                .ok();
     }
 
     private static TestWeir.Result ingest(String text, String... options) {
