@@ -5,7 +5,9 @@ import static org.awaitility.Awaitility.await;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -23,6 +25,7 @@ import weir.connectors.log.KafkaAnswers;
 import weir.deploy.processor.StreamsApp;
 import weir.deploy.service.Service;
 import weir.schemas.avro.Delivery;
+import weir.schemas.avro.Event;
 import weir.schemas.serde.StateSerde;
 import weir.streams.ledger.LedgerTopology;
 
@@ -43,8 +46,8 @@ final class FoldRace {
     }
 
     /** Events a second of the real ledger. It goes on from where it last stopped. */
-    double ledger(Workload workload, long runs) {
-        long events = workload.play(runs, service.log()::append);
+    double ledger(ToLongFunction<Consumer<Event>> source) {
+        long events = source.applyAsLong(service.log()::append);
         var settings = new LedgerTopology.Settings(Duration.ofDays(400), 0);
         return rate(
                 service.topics().prefix() + "ledger",

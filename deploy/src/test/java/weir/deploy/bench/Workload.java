@@ -12,6 +12,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecord;
 import weir.schemas.Events;
+import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.DbdJobComplete;
 import weir.schemas.avro.DbdJobStart;
 import weir.schemas.avro.DbdStepComplete;
@@ -21,8 +22,11 @@ import weir.schemas.avro.Event;
 import weir.schemas.avro.HookCall;
 import weir.schemas.avro.HookKind;
 import weir.schemas.avro.StatsSummary;
+import weir.schemas.avro.Step;
+import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Sluid;
+import weir.schemas.slurm.Tres;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
 import weir.schemas.stats.NodeSummary;
@@ -102,6 +106,19 @@ final class Workload {
             }
         }
         return events;
+    }
+
+    /** So many more runs as a backfill would give them: one event each, with the batch step. Returns the number of events. */
+    long backfill(long runs, Consumer<Event> sink) {
+        long made = 0;
+        while (made < runs) {
+            for (var job : submit(runs - made)) {
+                Events.ofRow(CLUSTER, job.id(), Events.stampOfSecond(job.end()), true, row(job))
+                        .forEach(sink);
+                made++;
+            }
+        }
+        return made;
     }
 
     /** A plain job with its own id. */
@@ -191,6 +208,42 @@ final class Workload {
 
     private static void add(List<Event> events, Job job, long time, SpecificRecord body) {
         events.add(new Event(CLUSTER, job.id(), Events.stampOfSecond(time), (long) events.size(), false, body));
+    }
+
+    private AccountingRow row(Job job) {
+        var step = new Step();
+        step.setRunKey("");
+        step.setCluster("");
+        step.setStepId("batch");
+        step.setState("COMPLETED");
+        step.setStartTime(job.start());
+        step.setEndTime(job.end());
+        step.setTotalCpuMicros((long) (random.nextDouble() * job.cpus() * (job.end() - job.start()) * 1e6));
+        step.setTotalRssBytes(random.nextInt(job.cpus() * 4000) * Size.MIB);
+        var row = new AccountingRow();
+        row.setSettled(true);
+        row.setState(JobState.ofCode(job.state()).orElseThrow().name());
+        row.setDbIndex(job.dbIndex());
+        row.setArrayJobId(job.array() == 0 ? null : job.array());
+        row.setArrayTaskId(job.array() == 0 ? null : job.task());
+        row.setJobName("simulation-" + job.user());
+        row.setUserName("user" + job.user());
+        row.setUid(10_000L + job.user());
+        row.setAccount("group" + job.user() / 10);
+        row.setPartition(job.partition());
+        row.setWorkDir("/home/user" + job.user() + "/project");
+        row.setExitStatus(job.state() == FAILED ? "1:0" : "0:0");
+        row.setSubmitTime(job.submit());
+        row.setEligibleTime(job.submit());
+        row.setStartTime(job.start());
+        row.setEndTime(job.end());
+        row.setTimeLimit("2880");
+        row.setNodeList(job.node());
+        row.setAllocTres(Tres.ofIds(job.tres(), GPU_NAMES).toString());
+        row.setReqTres(row.getAllocTres());
+        row.setSuspensions(List.of());
+        row.setSteps(List.of(step));
+        return row;
     }
 
     private static DbdJobStart record(Job job, boolean started) {
