@@ -48,12 +48,15 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
     }
 
     private List<Map<String, String>> missing() {
+        if (!occasion.isEnd() || (!occasion.isArray() && occasion.neverRan())) {
+            return List.of();
+        }
         var sentences = new ArrayList<String>();
-        if (occasion.isEnd() && occasion.notice().getMissing().contains(Gap.ACCOUNTING)) {
+        if (occasion.notice().getMissing().contains(Gap.ACCOUNTING)) {
             sentences.add(
                     "Slurm's accounting did not answer in time, so CPU and memory figures are missing or incomplete.");
         }
-        if (occasion.isEnd() && occasion.notice().getMissing().contains(Gap.STATISTICS)) {
+        if (occasion.notice().getMissing().contains(Gap.STATISTICS)) {
             sentences.add("Prometheus did not answer in time, so its statistics, GPU use among them, are missing.");
         }
         if (!sentences.isEmpty() && !occasion.isArray()) {

@@ -169,7 +169,13 @@ public record Story(String title, String lead, Tone tone) {
         if (occasion.neverRan()) {
             return "It never ran.";
         }
-        Long elapsed = occasion.run().getElapsedSeconds();
+        Run run = occasion.run();
+        Long elapsed = run.getElapsedSeconds();
+        Long whole = occasion.duration("JOB_RUN_TIME");
+        // A resize begins a new row, which is submitted as it starts.
+        if (elapsed != null && whole != null && whole > elapsed + 1 && run.getStartTime() != null && run.getStartTime().equals(run.getSubmitTime())) {
+            return "It ran for " + span(whole) + ". What follows covers the " + span(elapsed) + " since it was resized.";
+        }
         return elapsed == null ? "" : "It ran for " + (elapsed == 0 ? "less than a second" : span(elapsed)) + ".";
     }
 
@@ -191,12 +197,23 @@ public record Story(String title, String lead, Tone tone) {
                 || !isWhole(digest)
                 || (occasion.notice().getMissing().contains(Gap.ACCOUNTING) && digest.getExpectedTaskCount() == null)) {
             boolean failed = occasion.type() == MailType.FAILED;
+            if (!failed && isOfCancelledWaitingTasks(occasion)) {
+                return new Story("was cancelled", "The tasks that were waiting never ran.", Tone.WARNING);
+            }
             return new Story(
                     failed ? "ended with failures" : "ended",
                     "Weir does not know how every task ended.",
                     failed ? Tone.BAD : Tone.NEUTRAL);
         }
         return ofWholeArray(digest);
+    }
+
+    /** Slurm gives a task id unless the record is the one that all waiting tasks share. */
+    private static boolean isOfCancelledWaitingTasks(Occasion occasion) {
+        return JobState.CANCELLED.name().equals(occasion.request().getState())
+                && occasion.request().getArrayTaskId() == null
+                && occasion.variable("JOB_USER") != null
+                && occasion.variable("JOB_NODELIST") == null;
     }
 
     private static Story ofWholeArray(ArrayDigest digest) {

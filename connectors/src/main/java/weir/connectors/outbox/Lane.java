@@ -1,6 +1,5 @@
 package weir.connectors.outbox;
 
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -12,9 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What waits for one recipient, and what that recipient has had lately. */
 final class Lane {
-    /** A burst counts as over, and its digest can go, once it has been quiet this long. */
-    private static final Duration QUIET = Duration.ofSeconds(10);
-
     final String recipient;
     final Set<Ticket> queue = new LinkedHashSet<>();
     Ticket.@Nullable Bundle folded;
@@ -66,7 +62,7 @@ final class Lane {
     }
 
     Instant due(Ticket.Bundle bundle) {
-        Instant complete = Collections.min(List.of(bundle.lastAdded.plus(QUIET), bundle.opened.plus(pacing.window())));
+        Instant complete = Collections.min(List.of(bundle.lastAdded.plus(pacing.quiet()), bundle.opened.plus(pacing.window())));
         return Collections.max(List.of(complete, lastDigest.plus(pacing.window())));
     }
 

@@ -8,6 +8,9 @@ import static weir.connectors.outbox.SampleNotices.notice;
 import static weir.connectors.outbox.SampleNotices.task;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
@@ -216,6 +219,14 @@ class ComposerTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> new Templates(Map.of(name, source)))
                 .withMessageContaining(complaint);
+    }
+
+    @Test
+    void templatesSavedOnWindowsReadTheSameAndOtherFilesAreLeftAlone(@TempDir Path directory) throws IOException {
+        Files.writeString(directory.resolve("footer.txt"), "\uFEFFone\r\ntwo\r\n");
+        Files.writeString(directory.resolve("footer.txt~"), "{{#");
+
+        assertThat(Templates.read(directory)).isEqualTo(Map.of("footer.txt", "one\ntwo\n"));
     }
 
     private static Letter compose(Notice notice) {

@@ -16,6 +16,10 @@ import weir.streams.index.RunIndex;
 public record NamedJob(JobRef ref, List<Run> runs) {
 
     public static NamedJob find(RunIndex index, String id, @Nullable String cluster, Caller caller) {
+        // A mail holds a new link, so its holder could otherwise keep it alive for ever.
+        if (caller.link() != null && !caller.seesAll()) {
+            throw ApiException.forbidden("the link in a mail opens only the job's page");
+        }
         JobRef ref;
         try {
             ref = JobRef.parse(id);

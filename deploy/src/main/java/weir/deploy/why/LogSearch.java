@@ -2,6 +2,7 @@ package weir.deploy.why;
 
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,15 +38,17 @@ final class LogSearch {
         Map<Integer, Long> ends = log.endOffsets(topic);
         var found = new ArrayDeque<Entry<V>>();
         long share = Math.max(1, stretch / ends.size());
-        var done = new HashMap<Integer, Long>();
-        for (Instant moment : moments) {
-            if (!ends.entrySet().stream().allMatch(end -> done.getOrDefault(end.getKey(), 0L) >= end.getValue())) {
-                read(topic, keys, wanted, next(log.offsetsAt(topic, moment), done, ends, share), found);
-            }
-        }
+        var starts = new ArrayList<Map<Integer, Long>>();
         var tail = new HashMap<>(ends);
         tail.replaceAll((partition, end) -> Math.max(0, end - share));
-        read(topic, keys, wanted, next(tail, done, ends, share), found);
+        starts.add(tail);
+        if (tail.values().stream().anyMatch(start -> start > 0)) {
+            moments.forEach(moment -> starts.add(log.offsetsAt(topic, moment)));
+        }
+        var done = new HashMap<Integer, Long>();
+        for (int rank = 0; rank < starts.size(); rank++) {
+            read(topic, keys, wanted, next(nth(starts, rank, ends), done, ends, share), found);
+        }
         return List.copyOf(found);
     }
 
@@ -55,6 +58,13 @@ final class LogSearch {
     }
 
     private record Stretch(Map<Integer, Long> from, Map<Integer, Long> to) {}
+
+    /** In each partition, the start of this rank from the oldest. */
+    private static Map<Integer, Long> nth(List<Map<Integer, Long>> starts, int rank, Map<Integer, Long> ends) {
+        var chosen = new HashMap<>(ends);
+        chosen.replaceAll((partition, end) -> starts.stream().mapToLong(each -> each.getOrDefault(partition, end)).sorted().toArray()[rank]);
+        return chosen;
+    }
 
     private Stretch next(Map<Integer, Long> starts, Map<Integer, Long> done, Map<Integer, Long> ends, long share) {
         var from = new HashMap<Integer, Long>();

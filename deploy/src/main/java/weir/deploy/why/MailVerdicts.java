@@ -41,9 +41,7 @@ record MailVerdicts(
                 : worker.waiting(
                         Trail.values(trail.outbox()).map(Outgoing::getId).collect(toSet()));
         for (MailRequest request : requests) {
-            String task = request.getArraySummary() || request.getArrayTaskId() == null
-                    ? ""
-                    : " of task " + request.getArrayTaskId();
+            String task = request.getArraySummary() || request.getArrayTaskId() == null || scope.jobIds().size() == 1 ? "" : " (task " + request.getArrayTaskId() + ")";
             fates(request, requests, waiting)
                     .forEach(fate -> sentences.add(Words.plain(Timeline.request(request) + task + ": " + fate)));
         }
@@ -123,7 +121,7 @@ record MailVerdicts(
         }
         return Outcome.SKIPPED.isOf(receipt)
                 ? "not sent, because " + receipt.getDetail() + "."
-                : "failed for " + to + " at " + when + " (" + receipt.getDetail()
+                : "refused for " + to + " at " + when + " (" + receipt.getDetail()
                         + "). An administrator can send it again with \"weir mail retry\".";
     }
 

@@ -72,7 +72,7 @@ final class Timeline {
                 trail.statistics(),
                 request -> timeline.about(request.getRun().getJobId(), "asked Prometheus"));
         timeline.add("outbox", trail.outbox(), Timeline::outgoing);
-        timeline.add("delivery", trail.receipts(), Timeline::receipt);
+        timeline.add("delivery", trail.receipts(), receipt -> receipt(receipt, trail));
         timeline.lines.sort(Comparator.comparingLong(Line::time));
         return timeline.withoutRepeats();
     }
@@ -96,7 +96,7 @@ final class Timeline {
         var kept = new ArrayList<Line>();
         for (Line line : lines) {
             Line last = kept.isEmpty() ? null : kept.get(kept.size() - 1);
-            if (last != null && last.text().equals(line.text())) {
+            if (last != null && line.kind().equals("event") && last.text().equals(line.text())) {
                 kept.set(kept.size() - 1, new Line(last.time(), last.kind(), last.text(), last.times() + 1));
             } else {
                 kept.add(line);
@@ -173,8 +173,14 @@ final class Timeline {
                         .orElse(missing);
     }
 
-    private static String receipt(Delivery receipt) {
-        String what = receipt.getOutgoingId().equals(receipt.getMessageId()) ? "digest" : receipt.getKind();
+    private static String receipt(Delivery receipt, Trail trail) {
+        String what = receipt.getOutgoingId().equals(receipt.getMessageId())
+                ? "digest"
+                : Trail.values(trail.requests())
+                        .filter(request -> request.getId().equals(Resend.original(receipt.getOutgoingId())))
+                        .findFirst()
+                        .map(request -> request(request) + " " + receipt.getKind())
+                        .orElse(receipt.getKind());
         return what + " to " + requireNonNullElse(receipt.getAddress(), String.valueOf(receipt.getRecipient())) + ": "
                 + receipt.getOutcome() + (receipt.getAttempts() > 1 ? " at try " + receipt.getAttempts() : "")
                 + part(", ", receipt.getDetail());

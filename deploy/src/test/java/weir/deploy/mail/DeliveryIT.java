@@ -45,7 +45,7 @@ class DeliveryIT {
                 .set(smtp.settings())
                 .set("mail.from", "HPC <hpc@example.org>")
                 .set("mail.rate", "1000/s")
-                .set("mail.retry-delay", "200ms")
+                .set("mail.retry-delay", "200ms").set("mail.digest-delay", "1s")
                 .set("mail.smtp.timeout", "5m")
                 .set("webhooks.ops.url", hooks.url("/ops"))
                 .set("webhooks.ops.secret", "open sesame")
