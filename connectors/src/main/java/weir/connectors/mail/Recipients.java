@@ -15,7 +15,7 @@ public final class Recipients {
     private static final Pattern NAME = Pattern.compile(WORD);
     private static final Pattern DOMAIN = Pattern.compile(LABEL + "(?:\\." + LABEL + ")*");
     private static final Pattern WITH_DISPLAY_NAME =
-            Pattern.compile("(?:\"[^\"\\r\\n]*\" *|[^,;<>@\\r\\n]*)<([^<>]*)>");
+            Pattern.compile("(?<=^|[,;]) *+(?:\"[^\"\\r\\n]*+\" *+|[^,;<>@\\r\\n]*+)<([^<>,;]*+)>");
     private static final int LONGEST = 254;
     private static final int LONGEST_LIST = 8192;
 

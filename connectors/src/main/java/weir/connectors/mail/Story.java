@@ -173,8 +173,13 @@ public record Story(String title, String lead, Tone tone) {
         Long elapsed = run.getElapsedSeconds();
         Long whole = occasion.duration("JOB_RUN_TIME");
         // A resize begins a new row, which is submitted as it starts.
-        if (elapsed != null && whole != null && whole > elapsed + 1 && run.getStartTime() != null && run.getStartTime().equals(run.getSubmitTime())) {
-            return "It ran for " + span(whole) + ". What follows covers the " + span(elapsed) + " since it was resized.";
+        if (elapsed != null
+                && whole != null
+                && whole > elapsed + 1
+                && run.getStartTime() != null
+                && run.getStartTime().equals(run.getSubmitTime())) {
+            return "It ran for " + span(whole) + ". What follows covers the " + span(elapsed)
+                    + " since it was resized.";
         }
         return elapsed == null ? "" : "It ran for " + (elapsed == 0 ? "less than a second" : span(elapsed)) + ".";
     }

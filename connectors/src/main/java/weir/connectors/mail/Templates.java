@@ -88,7 +88,9 @@ public final class Templates {
                 String name = file.getFileName().toString();
                 if (name.matches("[^.].*\\.(txt|html)")) {
                     try {
-                        files.put(name, Files.readString(file).replace("\uFEFF", "").replaceAll("\r\n?", "\n"));
+                        files.put(
+                                name,
+                                Files.readString(file).replace("\uFEFF", "").replaceAll("\r\n?", "\n"));
                     } catch (CharacterCodingException e) {
                         throw new IllegalArgumentException(name + " is not UTF-8", e);
                     }

@@ -62,7 +62,8 @@ final class Lane {
     }
 
     Instant due(Ticket.Bundle bundle) {
-        Instant complete = Collections.min(List.of(bundle.lastAdded.plus(pacing.quiet()), bundle.opened.plus(pacing.window())));
+        Instant complete =
+                Collections.min(List.of(bundle.lastAdded.plus(pacing.quiet()), bundle.opened.plus(pacing.window())));
         return Collections.max(List.of(complete, lastDigest.plus(pacing.window())));
     }
 

@@ -13,4 +13,5 @@ import weir.connectors.log.Rate;
  * @param giveUpAfter how long a message may be refused for now before it counts as failed
  * @param memory the bytes of waiting messages to hold; beyond that they stay in the outbox
  */
-public record Pacing(Rate rate, int threshold, Duration window, Duration quiet, Backoff retry, Duration giveUpAfter, long memory) {}
+public record Pacing(
+        Rate rate, int threshold, Duration window, Duration quiet, Backoff retry, Duration giveUpAfter, long memory) {}

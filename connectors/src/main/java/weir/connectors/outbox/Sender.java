@@ -145,10 +145,11 @@ final class Sender {
                         .setDetail((answer.verdict() == Verdict.DEFERRED ? "gave up: " : "") + answer.detail())
                         .build();
                 if (outcome == Outcome.FAILED) {
+                    String what = ticket instanceof Ticket.Bundle ? "digest" : "about job " + receipt.getJobId();
                     logger.warn(
-                            "The {} about job {} for {} failed: {}",
+                            "The {} {} for {} failed: {}",
                             courier.kind(),
-                            receipt.getJobId(),
+                            what,
                             receipt.getRecipient(),
                             receipt.getDetail());
                 }

@@ -193,7 +193,8 @@ class PacerTest {
 
     private static Pacer pacer(int threshold, long memory) {
         var retry = new Backoff(Duration.ofSeconds(2), Duration.ofSeconds(30));
-        return new Pacer(new Pacing(Rate.perSecond(10), threshold, WINDOW, Duration.ofSeconds(10), retry, Duration.ofMinutes(1), memory));
+        return new Pacer(new Pacing(
+                Rate.perSecond(10), threshold, WINDOW, Duration.ofSeconds(10), retry, Duration.ofMinutes(1), memory));
     }
 
     private Outgoing add(int count, String... recipients) {

@@ -105,7 +105,8 @@ final class MailSettings {
             "mail.digest-window",
             "10m",
             "The window of that threshold, and the least time between one recipient's digests.");
-    static final Setting<Duration> DIGEST_DELAY = Setting.duration("mail.digest-delay", "10s", "How long a burst must have paused before its digest goes.");
+    static final Setting<Duration> DIGEST_DELAY =
+            Setting.duration("mail.digest-delay", "10s", "How long a burst must have paused before its digest goes.");
     static final Setting<Duration> RETRY_DELAY = span(
             "mail.retry-delay", "2s", "The wait after a temporary refusal. It doubles each time, up to 15 minutes.");
     static final Setting<Duration> GIVE_UP_AFTER = span(
@@ -139,7 +140,9 @@ final class MailSettings {
             MAX_RECIPIENTS,
             RATE,
             DIGEST_THRESHOLD,
-            DIGEST_WINDOW, DIGEST_DELAY, RETRY_DELAY,
+            DIGEST_WINDOW,
+            DIGEST_DELAY,
+            RETRY_DELAY,
             GIVE_UP_AFTER,
             QUEUE_MEMORY);
 

@@ -76,7 +76,7 @@ record PostOffice(Config config) {
                 rate,
                 config.get(MailSettings.DIGEST_THRESHOLD),
                 config.get(MailSettings.DIGEST_WINDOW),
- config.get(MailSettings.DIGEST_DELAY),
+                config.get(MailSettings.DIGEST_DELAY),
                 new Backoff(first, first.compareTo(LONGEST_RETRY_DELAY) > 0 ? first : LONGEST_RETRY_DELAY),
                 config.get(MailSettings.GIVE_UP_AFTER),
                 config.get(MailSettings.QUEUE_MEMORY));

@@ -62,7 +62,10 @@ final class LogSearch {
     /** In each partition, the start of this rank from the oldest. */
     private static Map<Integer, Long> nth(List<Map<Integer, Long>> starts, int rank, Map<Integer, Long> ends) {
         var chosen = new HashMap<>(ends);
-        chosen.replaceAll((partition, end) -> starts.stream().mapToLong(each -> each.getOrDefault(partition, end)).sorted().toArray()[rank]);
+        chosen.replaceAll((partition, end) -> starts.stream()
+                .mapToLong(each -> each.getOrDefault(partition, end))
+                .sorted()
+                .toArray()[rank]);
         return chosen;
     }
 

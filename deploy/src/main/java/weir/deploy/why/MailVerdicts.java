@@ -41,9 +41,14 @@ record MailVerdicts(
                 : worker.waiting(
                         Trail.values(trail.outbox()).map(Outgoing::getId).collect(toSet()));
         for (MailRequest request : requests) {
-            String task = request.getArraySummary() || request.getArrayTaskId() == null || scope.jobIds().size() == 1 ? "" : " (task " + request.getArrayTaskId() + ")";
+            String task = request.getArraySummary()
+                            || request.getArrayTaskId() == null
+                            || scope.jobIds().size() == 1
+                    ? ""
+                    : " (task " + request.getArrayTaskId() + ")";
             fates(request, requests, waiting)
-                    .forEach(fate -> sentences.add(Words.plain(Timeline.request(request) + task + ": " + fate)));
+                    .forEach(fate ->
+                            sentences.add(Words.plain(Timeline.request(request) + " mail" + task + ": " + fate)));
         }
         if (requests.isEmpty()) {
             sentences.add(neverAsked());

@@ -77,9 +77,17 @@ final class Timeline {
         return timeline.withoutRepeats();
     }
 
+    /** In the words of --mail-type. */
     static String request(MailRequest request) {
-        String type = request.getType().name().toLowerCase(Locale.ROOT).replace('_', '-');
-        return request.getArraySummary() ? type + " (whole array)" : type;
+        String type = switch (request.getType()) {
+            case BEGAN -> "BEGIN";
+            case ENDED -> "END";
+            case FAILED -> "FAIL";
+            case REQUEUED -> "REQUEUE";
+            case INVALID_DEPENDENCY -> "INVALID_DEPEND";
+            default -> request.getType().name();
+        };
+        return request.getArraySummary() ? "whole-array " + type : type;
     }
 
     private <V> void add(String kind, List<Entry<V>> entries, Function<V, String> words) {

@@ -26,7 +26,10 @@ class CrashIT {
 
     @Test
     void killsLoseNothingAndRepeatAtMostTheMailInFlight() {
-        int[] points = new Random(6).ints(Integer.getInteger("weir.kills", 2), 1, MAILS - 100).sorted().toArray();
+        int[] points = new Random(6)
+                .ints(Integer.getInteger("weir.kills", 2), 1, MAILS - 100)
+                .sorted()
+                .toArray();
         try (var smtp = SmtpServer.start();
                 var broker = TestWeir.create().only().start();
                 var weir = TestWeir.create().brokerOf(broker).set(smtp.settings())) {
@@ -39,7 +42,9 @@ class CrashIT {
                     // The new process takes the dead one's place at once, without waiting for its session to end.
                     .set("kafka.properties.group.instance.id", "only");
             var outbox = new Outbox(broker);
-            outbox.put(LongStream.rangeClosed(1, MAILS).mapToObj(task -> ended("user" + task % RECIPIENTS + "@example.org", task(5000, task))).toList());
+            outbox.put(LongStream.rangeClosed(1, MAILS)
+                    .mapToObj(task -> ended("user" + task % RECIPIENTS + "@example.org", task(5000, task)))
+                    .toList());
 
             for (int point : points) {
                 weir.launch();
@@ -47,7 +52,9 @@ class CrashIT {
                 weir.kill();
             }
             // These are over the threshold, which the new process can know only from the receipts.
-            outbox.put(LongStream.rangeClosed(MAILS + 1, MAILS + FOLDED).mapToObj(task -> ended("user0@example.org", task(5000, task))).toList());
+            outbox.put(LongStream.rangeClosed(MAILS + 1, MAILS + FOLDED)
+                    .mapToObj(task -> ended("user0@example.org", task(5000, task)))
+                    .toList());
             killInFlight(weir, smtp, mail -> mail.type().equals("DIGEST"));
             weir.launch();
             outbox.awaitReceipts(MAILS + FOLDED + 1, receipt -> true);
@@ -57,10 +64,16 @@ class CrashIT {
             System.out.println((points.length + 1) + " kills repeated " + repeats.size() + " mails");
             assertThat(repeats).hasSizeBetween(1, points.length + 1);
             assertThat(seen).hasSize(MAILS + 1);
-            assertThat(smtp.mails().stream().map(ReceivedMail::jobId).filter(id -> !id.isEmpty()).distinct())
-                    .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(1, MAILS).mapToObj(task -> "5000_" + task).toList());
-            assertThat(smtp.mails(mail -> mail.type().equals("DIGEST"))).hasSize(2).allSatisfy(digest ->
-                    assertThat(digest.text()).contains("COMPLETED, 40 tasks: 1001-1040\n"));
+            assertThat(smtp.mails().stream()
+                            .map(ReceivedMail::jobId)
+                            .filter(id -> !id.isEmpty())
+                            .distinct())
+                    .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(1, MAILS)
+                            .mapToObj(task -> "5000_" + task)
+                            .toList());
+            assertThat(smtp.mails(mail -> mail.type().equals("DIGEST")))
+                    .hasSize(2)
+                    .allSatisfy(digest -> assertThat(digest.text()).contains("COMPLETED, 40 tasks: 1001-1040\n"));
         }
     }
 
@@ -75,7 +88,9 @@ class CrashIT {
         });
         try {
             weir.launch();
-            await().atMost(TestWeir.PATIENCE).pollInterval(Duration.ofMillis(20)).until(arrived::isDone);
+            await().atMost(TestWeir.PATIENCE)
+                    .pollInterval(Duration.ofMillis(20))
+                    .until(arrived::isDone);
             weir.kill();
         } finally {
             killed.complete(null);

@@ -30,7 +30,13 @@ class FloodControlIT {
     @BeforeAll
     static void start() {
         smtp = SmtpServer.start();
-        weir = TestWeir.create().set(smtp.settings()).set("mail.rate", RATE + "/s").set("mail.digest-threshold", 5).set("mail.digest-delay", "200ms").only(new MailFeature(), new StatusFeature()).start();
+        weir = TestWeir.create()
+                .set(smtp.settings())
+                .set("mail.rate", RATE + "/s")
+                .set("mail.digest-threshold", 5)
+                .set("mail.digest-delay", "200ms")
+                .only(new MailFeature(), new StatusFeature())
+                .start();
         outbox = new Outbox(weir);
     }
 
@@ -49,38 +55,54 @@ class FloodControlIT {
     @Test
     void hundredJobsEndTogetherAndTheRelayTakesTenASecond() {
         List<Instant> tries = new CopyOnWriteArrayList<>();
-            smtp.refuse(step -> {
-                if (step.stage() != Stage.RECIPIENT) {
-                    return null;
-                }
-                Instant now = Instant.now();
-                tries.add(now);
-                boolean tooMany = smtp.mails(mail -> mail.time().isAfter(now.minusSeconds(1))).size() >= RELAY_LIMIT;
-                return tooMany || tries.size() == 1 ? "451 4.7.0 too many messages" : null;
-            });
+        smtp.refuse(step -> {
+            if (step.stage() != Stage.RECIPIENT) {
+                return null;
+            }
+            Instant now = Instant.now();
+            tries.add(now);
+            boolean tooMany =
+                    smtp.mails(mail -> mail.time().isAfter(now.minusSeconds(1))).size() >= RELAY_LIMIT;
+            return tooMany || tries.size() == 1 ? "451 4.7.0 too many messages" : null;
+        });
 
-            outbox.put(LongStream.rangeClosed(1, 100).mapToObj(job -> ended("user" + job % 20, completed(job))).toList());
-            smtp.awaitMails(100);
+        outbox.put(LongStream.rangeClosed(1, 100)
+                .mapToObj(job -> ended("user" + job % 20, completed(job)))
+                .toList());
+        smtp.awaitMails(100);
 
-            assertThat(outbox.awaitReceipts(100, receipt -> receipt.getRecipient().startsWith("user"))).extracting(Delivery::getOutcome).containsOnly("sent");
-            assertThat(smtp.mails()).extracting(ReceivedMail::jobId).doesNotHaveDuplicates().hasSize(100);
-            assertThat(smtp.refused()).hasSizeBetween(1, 25);
-            assertThat(tries).allSatisfy(start ->
-                    assertThat(tries.stream().filter(time -> !time.isBefore(start) && time.isBefore(start.plusSeconds(1)))).hasSizeLessThanOrEqualTo(RATE));
+        assertThat(outbox.awaitReceipts(100, receipt -> receipt.getRecipient().startsWith("user")))
+                .extracting(Delivery::getOutcome)
+                .containsOnly("sent");
+        assertThat(smtp.mails())
+                .extracting(ReceivedMail::jobId)
+                .doesNotHaveDuplicates()
+                .hasSize(100);
+        assertThat(smtp.refused()).hasSizeBetween(1, 25);
+        assertThat(tries)
+                .allSatisfy(start -> assertThat(tries.stream()
+                                .filter(time -> !time.isBefore(start) && time.isBefore(start.plusSeconds(1))))
+                        .hasSizeLessThanOrEqualTo(RATE));
     }
 
     @Test
     void retryBringsBackTheMembersOfADigestThatWasRefused() {
         smtp.refuse(step -> step.stage() == Stage.DATA && smtp.mails().size() == 5 ? "552 too large" : null);
-        outbox.put(LongStream.rangeClosed(201, 206).mapToObj(job -> ended("ada", completed(job))).toList());
-        outbox.awaitReceipts(1, receipt -> receipt.getJobId() == 0 && receipt.getOutcome().equals("failed"));
+        outbox.put(LongStream.rangeClosed(201, 206)
+                .mapToObj(job -> ended("ada", completed(job)))
+                .toList());
+        outbox.awaitReceipts(
+                1, receipt -> receipt.getJobId() == 0 && receipt.getOutcome().equals("failed"));
         smtp.acceptAll();
 
-        assertThat(weir.cli("mail", "retry").ok()).isEqualTo("lab/206 mail to ada: 552 too large\n1 message queued again.\n");
+        assertThat(weir.cli("mail", "retry").ok())
+                .isEqualTo("lab/206 mail to ada: 552 too large\n1 message queued again.\n");
 
         assertThat(smtp.awaitMails(6).get(5).text()).contains("COMPLETED, 1 job: 206\n");
         outbox.awaitReceipts(2, receipt -> receipt.getJobId() == 0);
-        assertThat(weir.cli("status").ok()).containsPattern("mail.*SMTP to 127.0.0.1:\\d+, at most 12/s; 0 queued, \\d+ sent, 2 digested, 1 failed");
+        assertThat(weir.cli("status").ok())
+                .containsPattern(
+                        "mail.*SMTP to 127.0.0.1:\\d+, at most 12/s; 0 queued, \\d+ sent, 2 digested, 1 failed");
         assertThat(weir.get("/metrics").body()).contains("weir_messages_total{kind=\"mail\",outcome=\"failed\"} 1.0");
     }
 }

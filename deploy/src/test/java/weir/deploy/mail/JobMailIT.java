@@ -78,18 +78,54 @@ class JobMailIT {
         slurm.spool("slurm-25.11/mixed/epilog.jsonl");
         slurm.account("lab", Captures.text("slurm-22.05/cli/sacct-all.psv"));
         slurm.account("demo", Captures.text("slurm-25.11/mixed/sacct.psv"));
-        slurm.account("field", Pattern.compile("T-(\\d+)").matcher(FIELD_ROWS).replaceAll(ago -> Long.toString(NOW - Long.parseLong(ago.group(1)))));
+        slurm.account(
+                "field",
+                Pattern.compile("T-(\\d+)")
+                        .matcher(FIELD_ROWS)
+                        .replaceAll(ago -> Long.toString(NOW - Long.parseLong(ago.group(1)))));
         slurm.awaitKnown();
 
         recordedCalls.addAll(slurm.spool("slurm-22.05/hooks/MailProg.jsonl"));
         recordedCalls.addAll(slurm.spool("slurm-25.11/mixed/mailprog.jsonl"));
-        ended(7000, "Array Summary Job_id=7000_* (7000) Name=sweep", "sweep", "ada@example.org", "JOB_STATE=CANCELLED", "JOB_NODELIST=(null)");
-        ended(7001, "Job_id=7001 Name=early", "early", "ada@example.org", "JOB_STATE=CANCELLED", "JOB_NODELIST=(null)", "JOB_RUN_TIME=00:00:00");
-        ended(7003, "Job_id=7003 Name=both", "both", "ada@example.org", "HET_JOB_ID=7003", "HET_JOB_OFFSET=0", "JOB_RUN_TIME=00:01:40");
-        ended(7005, "Job_id=7005 Name=nightly", "nightly", "ada@example.org", "JOB_RUN_TIME=00:00:40", "JOB_END_TIME=" + (NOW - 800));
+        ended(
+                7000,
+                "Array Summary Job_id=7000_* (7000) Name=sweep",
+                "sweep",
+                "ada@example.org",
+                "JOB_STATE=CANCELLED",
+                "JOB_NODELIST=(null)");
+        ended(
+                7001,
+                "Job_id=7001 Name=early",
+                "early",
+                "ada@example.org",
+                "JOB_STATE=CANCELLED",
+                "JOB_NODELIST=(null)",
+                "JOB_RUN_TIME=00:00:00");
+        ended(
+                7003,
+                "Job_id=7003 Name=both",
+                "both",
+                "ada@example.org",
+                "HET_JOB_ID=7003",
+                "HET_JOB_OFFSET=0",
+                "JOB_RUN_TIME=00:01:40");
+        ended(
+                7005,
+                "Job_id=7005 Name=nightly",
+                "nightly",
+                "ada@example.org",
+                "JOB_RUN_TIME=00:00:40",
+                "JOB_END_TIME=" + (NOW - 800));
         ended(7005, "Job_id=7005 Name=nightly", "nightly", "ada@example.org", "JOB_RUN_TIME=00:01:20");
         ended(7006, "Job_id=7006 Name=mpi", "mpi", "ada@example.org,bo@example.net", "JOB_RUN_TIME=00:00:53");
-        ended(7007, "Job_id=7007 Name=unheard", "unheard", "ada@example.org", "JOB_RUN_TIME=00:10:00", "JOB_NODELIST=c9");
+        ended(
+                7007,
+                "Job_id=7007 Name=unheard",
+                "unheard",
+                "ada@example.org",
+                "JOB_RUN_TIME=00:10:00",
+                "JOB_NODELIST=c9");
         ended(7008, "Job_id=7008 Name=typo", "typo", "ada at example.org");
         smtp.awaitMails(recordedCalls.size() + 7);
     }
@@ -104,10 +140,17 @@ class JobMailIT {
     void everyRecordedCallBecomesItsOwnMail() {
         List<ReceivedMail> mails = smtp.mails(from("field").negate());
 
-        assertThat(mails).extracting(ReceivedMail::messageId).doesNotHaveDuplicates().hasSameSizeAs(recordedCalls).hasSize(94);
+        assertThat(mails)
+                .extracting(ReceivedMail::messageId)
+                .doesNotHaveDuplicates()
+                .hasSameSizeAs(recordedCalls)
+                .hasSize(94);
         assertThat(mails.stream().map(ReceivedMail::subject)).containsExactlyInAnyOrderElementsOf(expectedSubjects());
         assertThat(mails.stream().map(mail -> mail.header("X-Slurm-Cluster") + mail.to()))
-                .containsExactlyInAnyOrderElementsOf(recordedCalls.stream().map(call -> call.env().get("SLURM_CLUSTER_NAME") + call.arguments().subList(2, 3)).toList());
+                .containsExactlyInAnyOrderElementsOf(recordedCalls.stream()
+                        .map(call -> call.env().get("SLURM_CLUSTER_NAME")
+                                + call.arguments().subList(2, 3))
+                        .toList());
         assertThat(mails).allSatisfy(mail -> {
             String title = mail.subject().replaceFirst("^\\[\\w+] (.*?): .*", "$1");
             assertThat(mail.recipients()).isEqualTo(mail.to());
@@ -135,9 +178,11 @@ class JobMailIT {
             demo | 12   | ENDED      | None of its 50 tasks started
             """)
     void recordedMailDescribesTheRunThatCausedIt(String cluster, String job, String type, String pattern) {
-        assertThat(smtp.mails(from(cluster).and(mail -> mail.jobId().equals(job) && mail.type().equals(type))))
+        assertThat(smtp.mails(from(cluster)
+                        .and(mail -> mail.jobId().equals(job) && mail.type().equals(type))))
                 .singleElement()
-                .satisfies(mail -> assertThat(mail.text()).containsPattern(pattern).doesNotContain("did not answer"));
+                .satisfies(
+                        mail -> assertThat(mail.text()).containsPattern(pattern).doesNotContain("did not answer"));
     }
 
     @Test
@@ -167,7 +212,15 @@ class JobMailIT {
     @Test
     void heterogeneousJobHasOneMailWithEachComponentOnce() {
         assertThat(only("field", "7003", "ENDED").text())
-                .containsSubsequence("Component 7003+0", "3 CPUs", "50.00%", "768.00 MiB of 1.50 GiB", "Component 7003+1", "1 CPU,", "25.00%", "5.00 GiB of 25.00 GiB")
+                .containsSubsequence(
+                        "Component 7003+0",
+                        "3 CPUs",
+                        "50.00%",
+                        "768.00 MiB of 1.50 GiB",
+                        "Component 7003+1",
+                        "1 CPU,",
+                        "25.00%",
+                        "5.00 GiB of 25.00 GiB")
                 .containsOnlyOnce("Component 7003+1");
     }
 
@@ -175,7 +228,9 @@ class JobMailIT {
     void severalRecipientsGetOneCopyEach() {
         ReceivedMail mail = only("field", "7006", "ENDED");
 
-        assertThat(mail.to()).containsExactly("ada@example.org", "bo@example.net").isEqualTo(mail.recipients());
+        assertThat(mail.to())
+                .containsExactly("ada@example.org", "bo@example.net")
+                .isEqualTo(mail.recipients());
     }
 
     @Test
@@ -189,7 +244,9 @@ class JobMailIT {
 
     @Test
     void memoryOfAStepCountsAllItsTasks() {
-        assertThat(only("field", "7006", "ENDED").text()).containsPattern("CPU .* 98.5\\d%").containsPattern("Memory .* 95.08% +14.86 GiB of 15.63 GiB");
+        assertThat(only("field", "7006", "ENDED").text())
+                .containsPattern("CPU .* 98.5\\d%")
+                .containsPattern("Memory .* 95.08% +14.86 GiB of 15.63 GiB");
     }
 
     @Test
@@ -197,33 +254,46 @@ class JobMailIT {
         assertThat(only("field", "7007", "ENDED").text())
                 .contains("Job 7007 completed", "It ran for 10 min.", "accounting did not answer in time", "c9")
                 .doesNotContain("%");
-        assertThat(weir.cli("why", "7007").ok()).containsSubsequence("MailProg: ended", "at the deadline and without accounting");
+        assertThat(weir.cli("why", "7007").ok())
+                .containsSubsequence("MailProg: END", "at the deadline and without accounting");
     }
 
     @Test
     void callMadeWhileTheMailServerIsDownIsMailedAfterwards() {
         smtp.stop();
         try {
-            ended(7006, "Job_id=7006 Name=mpi", "mpi", "cy@example.org", "JOB_RUN_TIME=00:00:53", "JOB_MAIL_TYPE=Failed");
-            awaitWhy("7006", "failed: queued for cy@example.org. All mail is held up: cannot reach 127.0.0.1");
+            ended(
+                    7006,
+                    "Job_id=7006 Name=mpi",
+                    "mpi",
+                    "cy@example.org",
+                    "JOB_RUN_TIME=00:00:53",
+                    "JOB_MAIL_TYPE=Failed");
+            awaitWhy("7006", "FAIL mail: queued for cy@example.org. All mail is held up: cannot reach 127.0.0.1");
         } finally {
             smtp.restart();
         }
 
-        assertThat(smtp.awaitMails(1, mail -> mail.recipients().contains("cy@example.org"))).hasSize(1);
-        awaitWhy("7006", "failed: sent to cy@example.org");
+        assertThat(smtp.awaitMails(1, mail -> mail.recipients().contains("cy@example.org")))
+                .hasSize(1);
+        awaitWhy("7006", "FAIL mail: sent to cy@example.org");
     }
 
     @Test
     void whyTellsEachStepInOrder() {
         awaitWhy("4 -M lab", "asked accounting");
-        awaitWhy("7_2", "failed: sent to alice@example.org");
+        awaitWhy("7_2", "FAIL mail: sent to alice@example.org");
 
         assertThat(weir.cli("why", "7_2").ok())
                 .startsWith("Job 7_2 on lab\n  7_2 FAILED, \"array\" of alice")
                 .contains("prolog hook", "epilog hook: exit 1:0")
-                .containsSubsequence("accounting: FAILED", "MailProg: failed, for alice@example.org", "Job 7_2 failed with exit code 1", "failed mail to alice@example.org: sent, 250");
-        assertThat(weir.cli("why", "8", "-M", "lab", "--json").json().get("mail")).hasSize(2);
+                .containsSubsequence(
+                        "accounting: FAILED",
+                        "MailProg: FAIL, for alice@example.org",
+                        "Job 7_2 failed with exit code 1",
+                        "FAIL mail to alice@example.org: sent, 250");
+        assertThat(weir.cli("why", "8", "-M", "lab", "--json").json().get("mail"))
+                .hasSize(2);
     }
 
     @Test
@@ -241,19 +311,27 @@ class JobMailIT {
 
         assertThat(weir.cli("mail", "preview", "3", "-M", "demo").ok().lines().toList())
                 .startsWith("Subject: " + sent.subject())
-                .containsSubsequence(sent.text().lines().filter(line -> !line.startsWith("  Output:")).toList());
-        assertThat(weir.cli("mail", "preview", "8", "-M", "lab", "--html").ok()).contains("<h1", "Array 8 ended, 1 of 3 tasks failed");
+                .containsSubsequence(sent.text()
+                        .lines()
+                        .filter(line -> !line.startsWith("  Output:"))
+                        .toList());
+        assertThat(weir.cli("mail", "preview", "8", "-M", "lab", "--html").ok())
+                .contains("<h1", "Array 8 ended, 1 of 3 tasks failed");
         assertThat(weir.cli("mail", "preview", "7005", "--type", "began").ok()).contains("Job 7005 began", "c2");
         byte[] eml = weir.cli("mail", "preview", "7_2", "--eml").ok().getBytes(UTF_8);
-        assertThat(new ReceivedMail("", List.of(), eml, Instant.EPOCH).subject()).isEqualTo("[lab] Job 7_2 failed with exit code 1: array");
-        assertThat(weir.cli("mail", "preview", "7006", "--type", "begin").stderr()).contains("began");
+        assertThat(new ReceivedMail("", List.of(), eml, Instant.EPOCH).subject())
+                .isEqualTo("[lab] Job 7_2 failed with exit code 1: array");
+        assertThat(weir.cli("mail", "preview", "7006", "--type", "begin").stderr())
+                .contains("began");
     }
 
     @Test
     void templatesAreCopiedOutAndNeverOverwritten(@TempDir Path directory) throws IOException {
         assertThat(weir.cli("mail", "templates", directory.toString()).ok()).contains("job.html");
 
-        assertThat(Templates.read(directory)).containsOnlyKeys(Templates.STOCK).containsEntry("job.txt", Templates.stock("job.txt"));
+        assertThat(Templates.read(directory))
+                .containsOnlyKeys(Templates.STOCK)
+                .containsEntry("job.txt", Templates.stock("job.txt"));
         assertThat(weir.cli("mail", "templates", directory.toString()).ok()).isEmpty();
     }
 
@@ -279,11 +357,17 @@ class JobMailIT {
             String[] parts = variable.split("=", 2);
             env.put("SLURM_" + parts[0], parts[1]);
         }
-        slurm.mailProg("Slurm " + subject + " " + env.get("SLURM_JOB_MAIL_TYPE") + ", " + env.get("SLURM_JOB_STATE"), recipients, env);
+        slurm.mailProg(
+                "Slurm " + subject + " " + env.get("SLURM_JOB_MAIL_TYPE") + ", " + env.get("SLURM_JOB_STATE"),
+                recipients,
+                env);
     }
 
     private static void awaitWhy(String job, String words) {
-        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(weir.cli(("why " + job).split(" ", -1)).stdout()).contains(words));
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(
+                                weir.cli(("why " + job).split(" ", -1)).stdout())
+                        .contains(words));
     }
 
     private static Predicate<ReceivedMail> from(String cluster) {
@@ -291,7 +375,8 @@ class JobMailIT {
     }
 
     private static ReceivedMail only(String cluster, String job, String type) {
-        List<ReceivedMail> mails = smtp.mails(from(cluster).and(mail -> mail.jobId().equals(job) && mail.type().equals(type)));
+        List<ReceivedMail> mails = smtp.mails(from(cluster)
+                .and(mail -> mail.jobId().equals(job) && mail.type().equals(type)));
         assertThat(mails).hasSize(1);
         return mails.get(0);
     }

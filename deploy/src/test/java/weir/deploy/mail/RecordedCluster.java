@@ -55,12 +55,19 @@ record RecordedCluster(TestWeir weir) {
 
     /** Returns once the dispatcher knows all that was said, so that no mail's deadline races with it. */
     void awaitKnown() {
-        await().atMost(TestWeir.PATIENCE).until(() -> new Spool(weir.spoolDir()).list().isEmpty());
-        assertThat(weir.service().find(Ledger.class).orElseThrow().awaitFolded(TestWeir.PATIENCE)).isTrue();
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> new Spool(weir.spoolDir()).list().isEmpty());
+        assertThat(weir.service().find(Ledger.class).orElseThrow().awaitFolded(TestWeir.PATIENCE))
+                .isTrue();
         var jobs = weir.topics().jobs();
         Map<Integer, Long> ends = weir.log().endOffsets(jobs);
         await().atMost(TestWeir.PATIENCE).pollInterval(Duration.ofMillis(100)).until(() -> {
-            var committed = weir.service().kafka().admin().listConsumerGroupOffsets(weir.topics().prefix() + "dispatcher").partitionsToOffsetAndMetadata().get();
+            var committed = weir.service()
+                    .kafka()
+                    .admin()
+                    .listConsumerGroupOffsets(weir.topics().prefix() + "dispatcher")
+                    .partitionsToOffsetAndMetadata()
+                    .get();
             return ends.entrySet().stream().allMatch(end -> {
                 var offset = committed.get(new TopicPartition(jobs.name(), end.getKey()));
                 // The last offset is a transaction's marker.

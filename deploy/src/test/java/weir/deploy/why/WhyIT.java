@@ -16,9 +16,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import weir.connectors.log.Entry;
-import weir.deploy.http.Caller;
 import weir.deploy.mail.MailFeature;
-import weir.deploy.mail.NamedJob;
 import weir.deploy.query.QueryFeature;
 import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.TestWeir;
@@ -27,7 +25,6 @@ import weir.schemas.RunKey;
 import weir.schemas.avro.HookCall;
 import weir.schemas.avro.HookKind;
 import weir.schemas.avro.Lookup;
-import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
@@ -46,7 +43,9 @@ class WhyIT {
         smtp = SmtpServer.start();
         weir = TestWeir.create()
                 .set(smtp.settings())
-                .set("shadow", true).set("access.proxy.header", "X-Remote-User").set("access.proxy.secret", PROXY_SECRET)
+                .set("shadow", true)
+                .set("access.proxy.header", "X-Remote-User")
+                .set("access.proxy.secret", PROXY_SECRET)
                 .set("mail.digest-threshold", 1)
                 .set("mail.digest-delay", "100ms")
                 .set("webhooks.chat.url", "http://127.0.0.1:" + smtp.port())
@@ -66,8 +65,15 @@ class WhyIT {
         dispatch(call(MailType.ENDED, completed(1).setJobName("al\u001b[2Jign")));
         dispatch(call(MailType.ENDED, completed(2)));
 
-        awaitWhy("1", "ended: would have gone to ada@example.org", "| Subject: [lab] Job 1 completed: al\uFFFD[2Jign", "90.00%", "ended webhook to chat: shadow");
-        awaitWhy("2", "ended: gathered into a digest, because ada@example.org had had many mails. The digest would have gone");
+        awaitWhy(
+                "1",
+                "END mail: would have gone to ada@example.org",
+                "| Subject: [lab] Job 1 completed: al\uFFFD[2Jign",
+                "90.00%",
+                "END webhook to chat: shadow");
+        awaitWhy(
+                "2",
+                "END mail: gathered into a digest, because ada@example.org had had many mails. The digest would have gone");
         assertThat(weir.cli("why", "1").ok()).doesNotContain("\u001b");
         assertThat(weir.cli("mail", "test", "ada@example.org").stderr()).contains("shadow is on");
         assertThat(smtp.connections()).isZero();
@@ -78,15 +84,26 @@ class WhyIT {
     void mailThatWaitsForFiguresAndOneNeverAskedForAreToldApart() throws InterruptedException {
         call(MailType.BEGAN, completed(3));
 
-        assertThat(weir.cli("why", "3").ok()).contains("began: not written yet. It waits for the job's figures", "Slurm asked for no mail about the end");
+        assertThat(weir.cli("why", "3").ok())
+                .contains(
+                        "BEGIN mail: not written yet. It waits for the job's figures",
+                        "Slurm asked for no mail about the end");
     }
 
     @Test
     void userSeesNothingOfAnotherUsersJobUnderTheSameId() throws InterruptedException {
         call(MailType.ENDED, completed(4));
-        call(MailType.ENDED, completed(4).setUserName("bo").setUid(1002L).setRunKey("lab/4/" + (SUBMITTED + 9)).setSubmitTime(SUBMITTED + 9));
+        call(
+                MailType.ENDED,
+                completed(4)
+                        .setUserName("bo")
+                        .setUid(1002L)
+                        .setRunKey("lab/4/" + (SUBMITTED + 9))
+                        .setSubmitTime(SUBMITTED + 9));
 
-        assertThat(askAs("ada", "/api/v1/why/4").body()).contains("ada@example.org").doesNotContain("bo@", "of bo", "epilog");
+        assertThat(askAs("ada", "/api/v1/why/4").body())
+                .contains("ada@example.org")
+                .doesNotContain("bo@", "of bo", "epilog");
         assertThat(askAs("ada", "/api/v1/mail/preview/4").body()).containsPattern("User: +ada");
         assertThat(askAs("cy", "/api/v1/why/4").status()).isEqualTo(404);
         assertThat(askAs("cy", "/api/v1/mail/preview/4").status()).isEqualTo(404);
@@ -99,13 +116,23 @@ class WhyIT {
         long first = System.currentTimeMillis() - 20_000;
         for (long place = 0; place < 20_000; place++) {
             long jobId = List.of(1000L, 5010L, 12_000L, 19_990L).contains(place) ? 77 : 78;
-            weir.log().append(topic, null, first + place, RunKey.job("lab", jobId), new Lookup("lab", jobId, false, place));
+            weir.log()
+                    .append(
+                            topic,
+                            null,
+                            first + place,
+                            RunKey.job("lab", jobId),
+                            new Lookup("lab", jobId, false, place));
         }
         weir.log().flush();
-        var search = new LogSearch(weir.log(), new TreeSet<>(List.of(Instant.ofEpochMilli(first + 990), Instant.ofEpochMilli(first + 5000))), 100);
+        var search = new LogSearch(
+                weir.log(),
+                new TreeSet<>(List.of(Instant.ofEpochMilli(first + 990), Instant.ofEpochMilli(first + 5000))),
+                100);
         var examined = new AtomicInteger();
 
-        List<Entry<Lookup>> found = search.find(topic, key -> examined.incrementAndGet() > 0 && key.equals("lab/77"), lookup -> true);
+        List<Entry<Lookup>> found =
+                search.find(topic, key -> examined.incrementAndGet() > 0 && key.equals("lab/77"), lookup -> true);
 
         assertThat(Trail.values(found)).extracting(Lookup::getSinceTime).containsExactly(1000L, 5010L, 19_990L);
         assertThat(search.isPartial()).isTrue();
@@ -121,7 +148,12 @@ class WhyIT {
     private static Notice call(MailType type, Run.Builder run) throws InterruptedException {
         Notice notice = notice(type, run.getUserName() + "@example.org", run);
         weir.log().append(weir.topics().jobs(), run.getRunKey(), run.build());
-        weir.log().append(Events.of("lab", run.getJobId(), notice.getRequest().getStamp(), new HookCall(HookKind.EPILOG, Map.of())));
+        weir.log()
+                .append(Events.of(
+                        "lab",
+                        run.getJobId(),
+                        notice.getRequest().getStamp(),
+                        new HookCall(HookKind.EPILOG, Map.of())));
         weir.log().append(weir.topics().mailRequests(), RunKey.job("lab", run.getJobId()), notice.getRequest());
         weir.log().flush();
         assertThat(index().awaitCaughtUp(TestWeir.PATIENCE)).isTrue();
@@ -134,7 +166,8 @@ class WhyIT {
     }
 
     private static void awaitWhy(String job, String... words) {
-        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(weir.cli("why", job).ok()).contains(words));
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(weir.cli("why", job).ok()).contains(words));
     }
 
     private static RunIndex index() {
