@@ -40,7 +40,7 @@ class AgentIT {
         // With so slow a rescan, only a file event can wake the agent.
         weir = TestWeir.create()
                 .set("spool.rescan", "1h")
-                .only(new AgentFeature())
+                .only(new AgentFeature(), new StatusFeature())
                 .start();
     }
 
