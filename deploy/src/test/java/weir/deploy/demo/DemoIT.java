@@ -22,7 +22,7 @@ class DemoIT {
         assertThat(out.toString(UTF_8))
                 .containsPattern("7 +again +alice +REQUEUED")
                 .contains("To: alice@example.org")
-                .containsPattern("Accounting queries: \\d, where one sacct")
+                .containsPattern("makes 63. Lookups saved: [1-9]")
                 .containsPattern("flood: \\d+ of 160 messages were redundant");
         assertThat(exit).isZero();
     }
