@@ -25,11 +25,11 @@ public final class SlurmTime {
         return seconds >= DAY ? seconds / DAY + "-" + clock : clock;
     }
 
-    /** As sacct shows TotalCPU: MM:SS.mmm between a millisecond and an hour. */
+    /** As sacct shows TotalCPU: MM:SS.mmm below an hour, unless it has no milliseconds. */
     public static String formatCpuTime(long micros) {
         long seconds = micros / MICROS;
         long millis = micros % MICROS / 1000;
-        if (seconds >= 3600 || micros == 0) {
+        if (seconds >= 3600 || millis == 0) {
             return formatDuration(seconds);
         }
         return String.format(Locale.ROOT, "%02d:%02d.%03d", seconds / 60, seconds % 60, millis);
