@@ -6,8 +6,10 @@ import static weir.connectors.accounting.JobRow.orZero;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +23,16 @@ import weir.schemas.avro.Suspension;
 final class JobTable {
     private static final int START_RECEIVED = 0x10;
     private static final long DAY = 86_400;
+    /** mod_time counts in seconds, and a suspension leaves it alone. */
+    private static final String VERSION = "CRC32(CONCAT_WS(',', mod_time, state, time_start, time_suspended, timelimit,"
+            + " state_reason_prev, array_task_pending))";
 
     /** A place in the index rollup2, which orders rows by end time. Unfinished rows come first. */
     record Place(long end, long eligible, long dbIndex) {
+        static final Comparator<Place> ORDER = Comparator.comparingLong(Place::end)
+                .thenComparing(Place::eligible, Long::compareUnsigned)
+                .thenComparing(Place::dbIndex, Long::compareUnsigned);
+
         static Place before(long end) {
             return new Place(end, 0, 0);
         }
@@ -44,6 +53,9 @@ final class JobTable {
 
     /** Enough of a row to find it, and to see that it has changed. */
     record Key(Place place, long jobId, long version) {}
+
+    /** A limited stretch of an index. */
+    record Page(String selection) {}
 
     private record Found(JobRow job, boolean startReceived, long modified) {}
 
@@ -86,50 +98,54 @@ final class JobTable {
     }
 
     /** The next rows that ended no later than {@code latestEnd}. With 0, the next unfinished ones. */
-    List<Key> after(Place place, long latestEnd, int limit) throws SQLException {
-        String eligible = Long.toUnsignedString(place.eligible());
-        return keys("""
-                FORCE INDEX (rollup2) WHERE (time_end > %d AND time_end <= %d) \
-                OR (time_end = %d AND time_eligible > %s) \
-                OR (time_end = %d AND time_eligible = %s AND job_db_inx > %s) \
-                ORDER BY time_end, time_eligible, job_db_inx LIMIT %d""".formatted(
+    static Page after(Place place, long latestEnd, int limit) {
+        return new Page("""
+                FORCE INDEX (rollup2) WHERE (time_end > %1$s AND time_end <= %4$s) \
+                OR (time_end = %1$s AND time_eligible > %2$s) \
+                OR (time_end = %1$s AND time_eligible = %2$s AND job_db_inx > %3$s) \
+                ORDER BY time_end, time_eligible, job_db_inx LIMIT %5$s""".formatted(
                         place.end(),
-                        latestEnd,
-                        place.end(),
-                        eligible,
-                        place.end(),
-                        eligible,
+                        Long.toUnsignedString(place.eligible()),
                         Long.toUnsignedString(place.dbIndex()),
+                        latestEnd,
                         limit));
     }
 
-    List<Key> addedAfter(long dbIndex, int limit) throws SQLException {
-        return keys("WHERE job_db_inx > " + Long.toUnsignedString(dbIndex) + " ORDER BY job_db_inx LIMIT " + limit);
+    static Page addedAfter(long dbIndex, int limit) {
+        return new Page("WHERE job_db_inx > " + Long.toUnsignedString(dbIndex) + " ORDER BY job_db_inx LIMIT " + limit);
     }
 
     long lastDbIndex() throws SQLException {
-        var last = keys("ORDER BY job_db_inx DESC LIMIT 1");
+        var last = keys(new Page("ORDER BY job_db_inx DESC LIMIT 1")).get(0);
         return last.isEmpty() ? 0 : last.get(0).place().dbIndex();
     }
 
-    private List<Key> keys(String condition) throws SQLException {
-        var keys = new ArrayList<Key>();
-        // mod_time counts in seconds, and a suspension or a comment leaves it alone.
-        String version =
-                "CRC32(CONCAT_WS(',', mod_time, state, time_start, time_suspended, timelimit, state_reason_prev, array_task_pending))";
+    /** Reads the pages in one statement, and so as they were at one moment. */
+    List<List<Key>> keys(Page... pages) throws SQLException {
+        var keys = new ArrayList<List<Key>>();
+        var sql = new StringJoiner(" UNION ALL ");
+        for (var page : pages) {
+            sql.add("(SELECT " + keys.size() + " AS page, time_end, time_eligible, job_db_inx, id_job, " + VERSION
+                    + " FROM " + table("job") + " " + page.selection() + ")");
+            keys.add(new ArrayList<>());
+        }
         database.query(
-                "SELECT time_end, time_eligible, job_db_inx, id_job, " + version + " FROM " + table("job") + " "
-                        + condition,
-                row -> keys.add(new Key(
-                        Place.parse(row.getString(1) + "/" + row.getString(2) + "/" + row.getString(3)),
-                        row.getLong(4),
-                        row.getLong(5))));
+                sql.toString(),
+                row -> keys.get(row.getInt(1))
+                        .add(new Key(
+                                Place.parse(row.getString(2) + "/" + row.getString(3) + "/" + row.getString(4)),
+                                row.getLong(5),
+                                row.getLong(6))));
         return keys;
     }
 
     private void read(String sql, Consumer<JobRow> sink) throws SQLException {
         NavigableMap<Long, Found> found = new TreeMap<>(Long::compareUnsigned);
+        var suspended = new ArrayList<Long>();
         database.query(sql, in -> {
+            if (in.getBoolean("was_suspended")) {
+                suspended.add(TableRows.dbIndex(in));
+            }
             var job = new JobRow(cluster, in.getLong("id_job"), rows.job(in));
             job.row().setSlurmVersion(release);
             boolean startReceived = (in.getLong("flags") & START_RECEIVED) != 0;
@@ -139,8 +155,10 @@ final class JobTable {
                 .filter(entry -> orZero(entry.getValue().job().row().getStartTime()) > 0)
                 .map(entry -> entry.getKey())
                 .toList();
+        if (!suspended.isEmpty()) {
+            readSuspensions(suspended, found);
+        }
         if (!started.isEmpty()) {
-            readSuspensions(started, found);
             database.query(
                     "SELECT " + TableRows.STEP_COLUMNS + " FROM " + table("step")
                             + " FORCE INDEX (PRIMARY) WHERE job_db_inx IN " + list(started)
@@ -155,13 +173,10 @@ final class JobTable {
         release(found, sink);
     }
 
-    private void readSuspensions(List<Long> started, NavigableMap<Long, Found> found) throws SQLException {
-        if (!catalogue.has(cluster + "_suspend_table")) {
-            return;
-        }
+    private void readSuspensions(List<Long> suspended, NavigableMap<Long, Found> found) throws SQLException {
         database.query(
                 "SELECT job_db_inx, time_start, time_end FROM " + table("suspend") + " WHERE job_db_inx IN "
-                        + list(started) + " ORDER BY job_db_inx, time_start",
+                        + list(suspended) + " ORDER BY job_db_inx, time_start",
                 in -> {
                     var row = found.ceilingEntry(TableRows.dbIndex(in))
                             .getValue()
@@ -216,8 +231,12 @@ final class JobTable {
                 ? "IF(j.id_resv = 0, '', (SELECT resv_name FROM " + table("resv")
                         + " r WHERE r.id_resv = j.id_resv ORDER BY r.time_start DESC LIMIT 1))"
                 : "NULL";
+        String suspended = catalogue.has(cluster + "_suspend_table")
+                ? "(SELECT 1 FROM " + table("suspend") + " s WHERE s.job_db_inx = j.job_db_inx LIMIT 1)"
+                : "NULL";
         // "+ 0" keeps the optimizer off the indexes on these columns, which would bound nothing.
-        return "SELECT " + columns + ", " + owner + " AS assoc_account, " + reservation + " AS reservation FROM "
+        return "SELECT " + columns + ", " + owner + " AS assoc_account, " + reservation + " AS reservation, "
+                + suspended + " AS was_suspended FROM "
                 + table("job") + " j" + (associations ? " LEFT JOIN " + table("assoc") + " a USING (id_assoc)" : "")
                 + " WHERE " + condition + " AND j.deleted + 0 = 0";
     }

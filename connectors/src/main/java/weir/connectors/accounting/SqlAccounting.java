@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.accounting.JobTable.Place;
 import weir.schemas.avro.Lookup;
 
-/** Reads Slurm's database directly, so that slurmdbd is not asked at all. A batch takes three statements. */
+/** Reads Slurm's database directly, so that slurmdbd is not asked at all. A batch takes two or three statements. */
 public final class SqlAccounting implements LiveAccounting {
     private static final long CATALOGUE_LIFE_SECONDS = 600;
     private static final long CATALOGUE_LEAST_LIFE_SECONDS = 10;
@@ -105,7 +105,8 @@ public final class SqlAccounting implements LiveAccounting {
         var from = Place.parse(mark.getOrDefault(PLACE, Place.before(0).toString()));
         boolean unfinished = from.end() == 0;
         return onTable(cluster, table -> {
-            var page = table.after(from, unfinished ? 0 : Long.MAX_VALUE, HISTORY_PAGE);
+            var page = table.keys(JobTable.after(from, unfinished ? 0 : Long.MAX_VALUE, HISTORY_PAGE))
+                    .get(0);
             table.fetch(page.stream().map(key -> key.place().dbIndex()).toList(), sink);
             boolean more = page.size() == HISTORY_PAGE;
             var next = page.isEmpty() ? from : page.get(page.size() - 1).place();
@@ -150,7 +151,7 @@ public final class SqlAccounting implements LiveAccounting {
             }
             var fresh = catalogue(CATALOGUE_LEAST_LIFE_SECONDS);
             if (!fresh.qos().equals(known.qos()) || !fresh.tres().equals(known.tres())) {
-                // Read under the same stamp, the rows with names must be told from those without.
+                // A second try has a later stamp, so its rows replace those that lack the name.
                 throw AccountingException.outage("a QOS or TRES was added; reading again", null);
             }
             return result;

@@ -49,10 +49,15 @@ final class TablePoll {
         var lateMark = Place.parse(mark.getOrDefault(LATE, first));
         long addedMark = mark.containsKey(ADDED) ? Long.parseUnsignedLong(mark.get(ADDED)) : table.lastDbIndex();
 
-        var ended = table.after(endedMark, now - FRESH_AFTER, PAGE);
-        var late = table.after(lateMark, now - LATE_AFTER, PAGE);
-        var added = table.addedAfter(addedMark, PAGE);
-        var unfinished = table.after(round, 0, PAGE);
+        var pages = table.keys(
+                JobTable.after(endedMark, now - FRESH_AFTER, PAGE),
+                JobTable.after(lateMark, now - LATE_AFTER, PAGE),
+                JobTable.addedAfter(addedMark, PAGE),
+                JobTable.after(round, 0, PAGE));
+        var ended = pages.get(0);
+        var late = pages.get(1);
+        var added = pages.get(2);
+        var unfinished = pages.get(3);
         boolean roundEnds = unfinished.size() < PAGE;
 
         var wanted = new HashSet<Long>();
@@ -85,13 +90,15 @@ final class TablePoll {
                 ENDED, last(ended, endedMark).toString(),
                 LATE, last(late, lateMark).toString(),
                 ADDED,
-                        Long.toUnsignedString(
-                                last(added, new Place(0, 0, addedMark)).dbIndex()));
+                        Long.toUnsignedString(added.stream()
+                                .map(key -> key.place().dbIndex())
+                                .max(Long::compareUnsigned)
+                                .orElse(addedMark)));
         boolean more = firstRound || ended.size() == PAGE || late.size() == PAGE || added.size() == PAGE;
         return new Progress(next, last(ended, endedMark).end(), !more);
     }
 
     private static Place last(List<Key> page, Place otherwise) {
-        return page.isEmpty() ? otherwise : page.get(page.size() - 1).place();
+        return page.stream().map(Key::place).max(Place.ORDER).orElse(otherwise);
     }
 }

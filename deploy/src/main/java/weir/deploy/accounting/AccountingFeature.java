@@ -24,7 +24,7 @@ public final class AccountingFeature implements Feature {
     /** Each sacct costs slurmdbd a connection, so during a burst a fuller batch is worth a wait. */
     private static final Duration SACCT_LINGER = Duration.ofSeconds(8);
 
-    private static final Duration SQL_LINGER = Duration.ofSeconds(2);
+    private static final Duration SQL_LINGER = Duration.ofSeconds(1);
 
     /** Whether anything answers a lookup. */
     public static boolean enabled(Config config) {

@@ -1,48 +1,38 @@
 package weir.deploy.accounting;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import java.io.IOException;
 import java.time.Clock;
-import java.time.Duration;
-import java.util.List;
-import java.util.Optional;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.accounting.SqlAccounting;
+import weir.deploy.wire.HostAccounts;
 
 /** The names of users and groups on this host. Slurm's tables hold no group's name. */
 final class HostOwners implements SqlAccounting.Owners {
-    private final Cache<List<String>, Optional<String>> names;
+    private final HostAccounts passwd;
+    private final HostAccounts group;
+    private final Map<String, String> users = new HashMap<>();
+    private final Map<String, String> groups = new HashMap<>();
 
     HostOwners(Clock clock) {
-        names = Caffeine.newBuilder()
-                .ticker(() -> clock.millis() * 1_000_000)
-                .expireAfterWrite(Duration.ofHours(1))
-                .build();
+        passwd = new HostAccounts("passwd", clock);
+        group = new HostAccounts("group", clock);
     }
 
     @Override
     public @Nullable String user(long uid) {
-        return name("passwd", uid);
+        return name(uid, passwd, users);
     }
 
     @Override
     public @Nullable String group(long gid) {
-        return name("group", gid);
+        return name(gid, group, groups);
     }
 
-    private @Nullable String name(String database, long id) {
-        return names.get(List.of("timeout", "5", "getent", database, Long.toString(id)), HostOwners::ask)
-                .orElse(null);
-    }
-
-    private static Optional<String> ask(List<String> command) {
-        try (var lines = new ProcessBuilder(command).start().inputReader(UTF_8)) {
-            return Optional.ofNullable(lines.readLine()).map(line -> line.split(":", 2)[0]);
-        } catch (IOException noGetent) {
-            return Optional.empty();
-        }
+    private static @Nullable String name(long number, HostAccounts accounts, Map<String, String> known) {
+        String id = Long.toString(number);
+        known.putAll(accounts.news(Set.of(id)));
+        return known.get(id);
     }
 }

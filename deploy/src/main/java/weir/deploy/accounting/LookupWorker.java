@@ -19,8 +19,8 @@ final class LookupWorker {
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(15));
     private static final Duration TICK = Duration.ofMillis(200);
     private static final int MOST_IN_HAND = 10_000;
-    /** A batch of this many says that a burst is under way. */
-    private static final int BURST = 5;
+    /** So many jobs with no lull between them are a burst. */
+    private static final int BURST = 8;
 
     private final Accounting accounting;
     private final Turns turns;
@@ -38,6 +38,8 @@ final class LookupWorker {
     private int failuresInRow;
     private Instant retryAt = Instant.MIN;
     private Instant fillUntil = Instant.MIN;
+    private Instant lullAt = Instant.MIN;
+    private long sinceLull;
 
     /** @param linger how long, during a burst, a batch that is not full waits for more */
     LookupWorker(
@@ -133,10 +135,17 @@ final class LookupWorker {
             refuse(batch, e);
         }
         failuresInRow = 0;
-        fillUntil = batch.size() >= BURST ? clock.instant().plus(linger) : Instant.MIN;
+        noteBurst(batch.size());
         answers.flush();
         waiting.finish(batch).ifPresent(inbox::commit);
         inHand = waiting.size();
+    }
+
+    private void noteBurst(int jobs) {
+        Instant now = clock.instant();
+        sinceLull = (now.isAfter(lullAt) ? 0 : sinceLull) + jobs;
+        lullAt = now.plus(linger.multipliedBy(2));
+        fillUntil = sinceLull >= BURST ? now.plus(linger) : Instant.MIN;
     }
 
     private void refuse(List<Lookup> batch, AccountingException refusal) {

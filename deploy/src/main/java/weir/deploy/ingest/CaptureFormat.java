@@ -4,10 +4,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import weir.connectors.dbd.CaptureFrames;
 import weir.connectors.dbd.CaptureReader;
-import weir.connectors.dbd.Names;
+import weir.deploy.service.Service;
+import weir.deploy.wire.WireFeature;
 
 /** A recording of what slurmctld sent to slurmdbd. */
 final class CaptureFormat implements FileFormat {
+    private final Service service;
+
+    CaptureFormat(Service service) {
+        this.service = service;
+    }
+
     @Override
     public String name() {
         return "a DBD capture";
@@ -22,7 +29,7 @@ final class CaptureFormat implements FileFormat {
     public void read(InputStream in, Upload upload) throws IOException {
         new CaptureReader(
                         upload.namedCluster(),
-                        Names.NONE,
+                        WireFeature.knownNames(service),
                         event -> {
                             upload.append(event);
                             upload.count("message", 1);

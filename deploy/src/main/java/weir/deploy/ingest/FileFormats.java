@@ -7,13 +7,15 @@ import weir.deploy.service.Service;
 
 /** The formats that a service can ingest. Any feature may add one as it starts. */
 public final class FileFormats {
-    private final List<FileFormat> formats =
-            new CopyOnWriteArrayList<>(List.of(new CaptureFormat(), new JobcompFormat(), new SacctFormat()));
+    private final List<FileFormat> formats;
 
-    private FileFormats() {}
+    private FileFormats(Service service) {
+        formats = new CopyOnWriteArrayList<>(
+                List.of(new CaptureFormat(service), new JobcompFormat(service.config()), new SacctFormat()));
+    }
 
     public static FileFormats of(Service service) {
-        var formats = service.find(FileFormats.class).orElseGet(FileFormats::new);
+        var formats = service.find(FileFormats.class).orElseGet(() -> new FileFormats(service));
         service.provide(FileFormats.class, formats);
         return formats;
     }

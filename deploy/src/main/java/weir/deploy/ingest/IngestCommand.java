@@ -44,7 +44,8 @@ public final class IngestCommand implements Callable<Integer> {
     @Option(
             names = "--time-zone",
             paramLabel = "ZONE",
-            description = "The zone of times that have none, such as Europe/Oslo. Default: $TZ, else the service's.")
+            description = "The zone of times that have none, such as Europe/Oslo. Default for sacct output:"
+                    + " $TZ, else the service's. For jobcomp records: jobcomp.time-zone.")
     private @Nullable String zone;
 
     public IngestCommand(Terminal terminal) {
@@ -74,9 +75,8 @@ public final class IngestCommand implements Callable<Integer> {
         var target = Target.of("/api/v1/ingest")
                 .with("name", file)
                 .with("cluster", cluster)
-                .with(
-                        "tz",
-                        zone != null ? zone : client.terminal().variable("TZ").orElse(null))
+                .with("time_zone", zone)
+                .with("tz", client.terminal().variable("TZ").orElse(null))
                 .with("wait", last ? null : "false");
         try (InputStream in = file.equals(STDIN) ? client.terminal().in() : Files.newInputStream(Path.of(file))) {
             return Json.read(client.text(client.post(target, in)));

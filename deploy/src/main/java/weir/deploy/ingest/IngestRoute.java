@@ -58,6 +58,7 @@ final class IngestRoute {
         if (cluster != null && !cluster.matches("\\w[\\w.-]*")) {
             throw ApiException.badRequest("\"" + cluster + "\" is not a cluster's name");
         }
+        String namedZone = request.queryParam("time_zone");
         String zone = request.queryParam("tz");
         try {
             return new Upload(
@@ -65,6 +66,7 @@ final class IngestRoute {
                     Objects.requireNonNullElse(request.queryParam("name"), "an upload"),
                     cluster,
                     Suppliers.memoize(this::onlyCluster),
+                    namedZone == null ? null : TimeSpelling.zone(namedZone),
                     zone == null ? ZoneId.systemDefault() : TimeSpelling.zone(zone));
         } catch (IllegalArgumentException e) {
             throw ApiException.badRequest(String.valueOf(e.getMessage()));

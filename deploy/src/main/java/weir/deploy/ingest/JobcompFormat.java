@@ -4,9 +4,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import weir.connectors.jobcomp.JobcompFile;
 import weir.connectors.jobcomp.JobcompRecords;
+import weir.deploy.config.Config;
+import weir.deploy.wire.WireFeature;
 
 /** Records of Slurm's jobcomp/kafka. */
 final class JobcompFormat implements FileFormat {
+    private final Config config;
+
+    JobcompFormat(Config config) {
+        this.config = config;
+    }
+
     @Override
     public String name() {
         return "jobcomp records";
@@ -19,8 +27,12 @@ final class JobcompFormat implements FileFormat {
 
     @Override
     public void read(InputStream in, Upload upload) throws IOException {
+        // Slurm writes these times in UTC, wherever the user who loads them sits.
+        var usual = WireFeature.jobcompRecords(config, upload.namedCluster());
+        var zone = upload.namedZone();
+        var records = zone == null ? usual : new JobcompRecords(zone, usual.forcedCluster(), usual.defaultCluster());
         new JobcompFile(
-                        new JobcompRecords(upload.zone(), upload.namedCluster(), null),
+                        records,
                         event -> {
                             upload.append(event);
                             upload.count("record", 1);

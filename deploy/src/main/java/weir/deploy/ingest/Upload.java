@@ -29,19 +29,27 @@ public final class Upload {
     private final String name;
     private final @Nullable String namedCluster;
     private final Supplier<String> onlyCluster;
-    private final ZoneId zone;
+    private final @Nullable ZoneId namedZone;
+    private final ZoneId localZone;
     private final Map<String, Long> counts = new LinkedHashMap<>();
     private final Set<String> clusters = new TreeSet<>();
     private final List<String> problems = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
     private long problemCount;
 
-    Upload(Log log, String name, @Nullable String namedCluster, Supplier<String> onlyCluster, ZoneId zone) {
+    Upload(
+            Log log,
+            String name,
+            @Nullable String namedCluster,
+            Supplier<String> onlyCluster,
+            @Nullable ZoneId namedZone,
+            ZoneId localZone) {
         this.log = log;
         this.name = name;
         this.namedCluster = namedCluster;
         this.onlyCluster = onlyCluster;
-        this.zone = zone;
+        this.namedZone = namedZone;
+        this.localZone = localZone;
     }
 
     /** The value of --cluster, which replaces what the file says. */
@@ -58,9 +66,14 @@ public final class Upload {
         return namedCluster != null ? namedCluster : onlyCluster.get();
     }
 
-    /** For times that have none. */
+    /** The value of --time-zone. */
+    public @Nullable ZoneId namedZone() {
+        return namedZone;
+    }
+
+    /** For local times that have none. */
     public ZoneId zone() {
-        return zone;
+        return namedZone != null ? namedZone : localZone;
     }
 
     /** Appends the event as imported, so that it causes no mail. One about no single job goes to every partition. */

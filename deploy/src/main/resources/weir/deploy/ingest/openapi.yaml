@@ -9,7 +9,8 @@ paths:
         What can be read is loaded, and the rest is listed under problems. Needs the admin token.
       parameters:
         - {name: cluster, in: query, schema: {type: string}, description: Load the jobs under this cluster.}
-        - {name: tz, in: query, schema: {type: string}, description: "The zone of times that have none. By default the service's."}
+        - {name: time_zone, in: query, schema: {type: string}, description: The zone of times that have none.}
+        - {name: tz, in: query, schema: {type: string}, description: "The caller's zone, which sacct output is otherwise taken to be in."}
         - {name: name, in: query, schema: {type: string}, description: What to call the file in the topic rejected.}
         - {name: wait, in: query, schema: {type: boolean, default: true}, description: Answer only once queries show the result.}
       requestBody:
