@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -41,7 +42,8 @@ public final class JobcompTopics {
 
     /** Runs until it is interrupted or fails. It may then be run again, and goes on from the last commit. */
     public void follow() {
-        try (var consumer = new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+        var consumer = new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        try {
             consumer.subscribe(topics);
             while (!Thread.currentThread().isInterrupted()) {
                 var batch = consumer.poll(POLL);
@@ -54,6 +56,12 @@ public final class JobcompTopics {
             }
         } finally {
             partitions = 0;
+            // An interrupted consumer cannot leave its group, and its successor would wait for the session to expire.
+            boolean interrupted = Thread.interrupted();
+            consumer.close(CloseOptions.timeout(POLL));
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

@@ -31,6 +31,8 @@ final class DbdClaims {
     private static final long NOT_SET = 0xFFFF_FFFEL;
     private static final long BASE_STATE = 0xFF;
     private static final long RESIZING_FLAG = 0x2000;
+    private static final long COMPLETING_FLAG = 0x8000;
+    private static final int V24_05 = 0x2900;
     private static final long OUT_OF_MEMORY_STATUS = 253;
     private static final long MICROS = 1_000_000;
     private static final long MEMORY = 2;
@@ -72,7 +74,7 @@ final class DbdClaims {
         var state = state(start.getJobState() & BASE_STATE);
         long submit = submitTime(start.getSubmitTime());
         Long index = index(start.getDbIndex());
-        boolean started = state != JobState.PENDING && !(state.ended() && isEmpty(start.getNodes()));
+        boolean started = hasStarted(start, state);
         var facts = described(start);
         facts.setWireStarted(started);
         String reason = PendingReason.name(start.getStateReasonPrev());
@@ -100,6 +102,15 @@ final class DbdClaims {
         var outcome = new Facts();
         outcome.setState(state.name());
         return List.of(record, new Claim(identity, Authority.INFERRED.rank(Phase.ENDED, event), outcome));
+    }
+
+    private static boolean hasStarted(DbdJobStart start, JobState state) {
+        if (state == JobState.PENDING) {
+            // Up to 24.05, the only record of a run that was requeued within seconds is sent while it is cleaned up.
+            // It can lack the start time, which slurmdbd then loses and the completion still has.
+            return start.getProtocolVersion() <= V24_05 && (start.getJobState() & COMPLETING_FLAG) != 0 && !isEmpty(start.getNodes());
+        }
+        return !state.ended() || !isEmpty(start.getNodes());
     }
 
     private static Facts described(DbdJobStart start) {
