@@ -9,9 +9,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import weir.connectors.dbd.DbdEvents;
 import weir.connectors.dbd.Names;
 import weir.connectors.dbd.Segment;
@@ -19,6 +22,8 @@ import weir.deploy.relay.RelayProcess;
 import weir.deploy.relay.RelayReport;
 import weir.deploy.relay.Tally;
 import weir.deploy.testing.Lab;
+import weir.schemas.avro.DbdJobStart;
+import weir.schemas.avro.Event;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 import weir.streams.testing.Folded;
@@ -29,7 +34,8 @@ import weir.streams.testing.Folded;
  */
 public final class FloodBenchmark {
     private static final int LIMIT = 4;
-    private static final Pattern STARTS = Pattern.compile("DBD_JOB_START\\s*\\(\\s*1425\\)\\s+count:(\\d+)");
+    private static final Pattern STARTS =
+            Pattern.compile("DBD_JOB_START\\s*\\(\\s*1425\\)\\s+count:(\\d+)\\s+ave_time:(\\d+)");
 
     private final Lab lab;
     private final Path spool;
@@ -55,10 +61,10 @@ public final class FloodBenchmark {
 
             long waiting = count("state = 0 and id_array_task < 4294967294");
             long startedBefore = count("time_start > 0");
-            long seenBefore = seenBySlurmdbd();
+            long seenBefore = statistic(1);
             long answeredBefore = answered();
             Thread.sleep(seconds * 1000L);
-            long seen = seenBySlurmdbd() - seenBefore;
+            long seen = statistic(1) - seenBefore;
             long answered = answered() - answeredBefore;
             long starts = count("time_start > 0") - startedBefore;
             long bound = 4 * starts + waiting;
@@ -69,6 +75,8 @@ public final class FloodBenchmark {
                     seen + answered, (seen + answered) / (double) bound);
             System.out.printf(
                     "slurmdbd counted %d, %.2f of the bound (target: at most 0.50)%n", seen, seen / (double) bound);
+
+            System.out.printf("slurmdbd spent %s us on the average one%n", statistic(2));
 
             checkWaitingRows();
             lab.run("scancel", String.valueOf(array));
@@ -116,35 +124,52 @@ public final class FloodBenchmark {
 
     /** The spool holds every message, those that slurmdbd never saw included. */
     private void checkAllRows() throws IOException {
-        var all = new Folded();
+        var events = new ArrayList<Event>();
         try (var files = Files.newDirectoryStream(spool, "*" + Segment.SUFFIX)) {
             for (var file : files) {
                 Segment.decode(Files.readAllBytes(file), heard -> {
                     if (heard.message().type().isAboutJob()) {
-                        all.add(DbdEvents.of(heard, Names.NONE, false));
+                        events.add(DbdEvents.of(heard, Names.NONE, false));
                     }
                 });
             }
         }
+        events.sort(Comparator.comparing(Event::getSequence));
+        var lastStarts = new HashMap<String, DbdJobStart>();
+        for (var event : events) {
+            if (event.getBody() instanceof DbdJobStart start) {
+                lastStarts.put(Long.toUnsignedString(start.getDbIndex()), start);
+            }
+        }
+        var all = Folded.of(events);
         var rows = new ArrayList<String>();
-        lab.sql("select state, job_db_inx, id_job, time_submit, time_eligible % 4294967295, time_start, time_end,"
+        lab.sql("select state, job_db_inx, id_job, time_submit, time_eligible, time_start, time_end,"
                         + " timelimit, (select count(*) from lab_step_table s where s.job_db_inx = j.job_db_inx)"
                         + " from lab_job_table j")
                 .lines()
                 .map(line -> line.split("\t", 2))
                 .forEach(row -> rows.add(JobState.ofCode(Long.parseLong(row[0])).orElseThrow() + "\t" + row[1]));
         assertThat(rows)
-                .containsExactlyInAnyOrderElementsOf(
-                        all.runs().stream().map(FloodBenchmark::asRow).toList());
+                .containsExactlyInAnyOrderElementsOf(all.runs().stream()
+                        .map(run -> asRow(run, lastStarts.get(run.getDbIndex())))
+                        .toList());
         System.out.printf("all %d rows of the job table equal what the unfiltered messages say%n", rows.size());
     }
 
-    private static String asRow(Run run) {
-        var row = new StringBuilder(run.getState() + "\t" + run.getDbIndex());
-        for (String field : List.of("job_id", "submit_time", "eligible_time", "start_time", "end_time")) {
-            row.append('\t').append(Objects.requireNonNullElse(run.get(field), 0));
-        }
-        return row + "\t" + run.getTimeLimitMinutes() + "\t" + run.getStepCount();
+    /** Each job start overwrites its columns in Slurm's row, even with a start time of 0 for a run that has run. */
+    private static String asRow(Run run, DbdJobStart last) {
+        return Stream.of(
+                        run.getState(),
+                        run.getDbIndex(),
+                        run.getJobId(),
+                        run.getSubmitTime(),
+                        last.getEligibleTime(),
+                        last.getStartTime(),
+                        run.getEndTime(),
+                        last.getTimelimit(),
+                        run.getStepCount())
+                .map(String::valueOf)
+                .collect(Collectors.joining("\t"));
     }
 
     private long count(String condition) {
@@ -152,9 +177,10 @@ public final class FloodBenchmark {
                 lab.sql("select count(*) from lab_job_table where " + condition).strip());
     }
 
-    private long seenBySlurmdbd() {
+    /** Of DBD_JOB_START: 1 for the count, 2 for the mean time. */
+    private long statistic(int group) {
         var match = STARTS.matcher(lab.run("sacctmgr", "show", "stats"));
-        return match.find() ? Long.parseLong(match.group(1)) : 0;
+        return match.find() ? Long.parseLong(match.group(group)) : 0;
     }
 
     private long answered() throws IOException {

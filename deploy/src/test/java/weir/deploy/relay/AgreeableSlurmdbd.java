@@ -19,6 +19,7 @@ public final class AgreeableSlurmdbd implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 1000, InetAddress.getLoopbackAddress());
     private final AtomicLong jobStarts = new AtomicLong();
     private volatile int jobsReplyBytes = 2;
+    private volatile byte[] tres = Frames.recorded(MessageType.GOT_TRES);
 
     public AgreeableSlurmdbd() throws IOException {
         daemon(() -> {
@@ -63,6 +64,10 @@ public final class AgreeableSlurmdbd implements AutoCloseable {
         jobsReplyBytes = bytes;
     }
 
+    public void listTres(byte[] reply) {
+        tres = reply.clone();
+    }
+
     private void serve(End client) throws IOException {
         try (client) {
             while (true) {
@@ -101,9 +106,11 @@ public final class AgreeableSlurmdbd implements AutoCloseable {
                 yield reply;
             }
             default ->
-                code == GET_TRES || code == GET_QOS
-                        ? Frames.recorded(code == GET_TRES ? MessageType.GOT_TRES : MessageType.GOT_QOS)
-                        : Frames.rc(0, code);
+                switch (code) {
+                    case GET_TRES -> tres;
+                    case GET_QOS -> Frames.recorded(MessageType.GOT_QOS);
+                    default -> Frames.rc(0, code);
+                };
         };
     }
 

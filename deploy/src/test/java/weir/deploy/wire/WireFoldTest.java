@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.fail;
 import static org.assertj.core.api.Assertions.tuple;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -21,12 +23,14 @@ import weir.connectors.dbd.Recordings;
 import weir.connectors.jobcomp.JobcompFile;
 import weir.connectors.jobcomp.JobcompRecords;
 import weir.connectors.spool.RecordedCalls;
+import weir.schemas.Events;
 import weir.schemas.avro.DbdJobStart;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 import weir.schemas.testing.Captures;
 import weir.streams.testing.Folded;
+import weir.streams.testing.Pipeline;
 
 /** The recorded wire and jobcomp records, folded without Kafka and compared with what Slurm made of the same jobs. */
 class WireFoldTest {
@@ -60,6 +64,43 @@ class WireFoldTest {
                 .containsExactlyInAnyOrderElementsOf(lines(truth, FROM_SACCT));
         assertThat(heard.stream().filter(run -> run.getEndTime() != null && !run.getComplete()))
                 .isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Recordings.MIXED})
+    void heardAtItsOwnPaceTheWireCausesNoLookup(String capture, @TempDir Path dir) throws IOException {
+        try (var weir = new Pipeline(dir, true, false)) {
+            var events = wire(capture);
+            long first = Events.secondOf(events.get(0).getStamp());
+            for (var event : events) {
+                event.setImported(false);
+                weir.advanceTo(Events.secondOf(event.getStamp()) - first);
+                weir.hear(event);
+            }
+            weir.advance(Pipeline.DEADLINE);
+
+            assertThat(weir.counted()).hasSizeGreaterThan(20);
+            assertThat(weir.values(Pipeline.TOPICS.accountingRequests())).isEmpty();
+        }
+    }
+
+    @Test
+    void aRunRequeuedBeforeItsRecordWasSentKeepsTheStartThatSlurmLoses() throws IOException {
+        var run = wire(Recordings.OLD).stream()
+                .filter(event -> event.getJobId() == 5)
+                .limit(4)
+                .toList();
+        for (var event : run) {
+            if (event.getBody() instanceof DbdJobStart start) {
+                start.setJobState(0x8000);
+                start.setStartTime(0);
+                start.setTresAllocStr(null);
+            }
+        }
+
+        assertThat(Folded.of(run).onlyRun())
+                .extracting(Run::getState, Run::getStartTime, Run::getCpus, Run::getComplete)
+                .containsExactly("REQUEUED", 1_798_194_807L, 1L, true);
     }
 
     @Test

@@ -108,7 +108,9 @@ final class DbdClaims {
         if (state == JobState.PENDING) {
             // Up to 24.05, the only record of a run that was requeued within seconds is sent while it is cleaned up.
             // It can lack the start time, which slurmdbd then loses and the completion still has.
-            return start.getProtocolVersion() <= V24_05 && (start.getJobState() & COMPLETING_FLAG) != 0 && !isEmpty(start.getNodes());
+            return start.getProtocolVersion() <= V24_05
+                    && (start.getJobState() & COMPLETING_FLAG) != 0
+                    && !isEmpty(start.getNodes());
         }
         return !state.ended() || !isEmpty(start.getNodes());
     }
