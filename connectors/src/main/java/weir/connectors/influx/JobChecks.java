@@ -17,6 +17,9 @@ public final class JobChecks {
     /** As many as fit: 14 * 2^26 is just under a billion. */
     private static final long SLOTS_PER_JOB = 14;
 
+    /** InfluxDB's time ends in 2262. */
+    private static final long LAST_SECOND = Long.MAX_VALUE / Point.NANOS_PER_SECOND;
+
     private JobChecks() {}
 
     /** Like TIG, this leaves out a run with an exit code, with no core time, or with an efficiency of 101% or more. */
@@ -61,6 +64,7 @@ public final class JobChecks {
                 && !run.getProvisional()
                 && run.getStartTime() != null
                 && run.getEndTime() != null
+                && Math.abs(run.getEndTime()) < LAST_SECOND
                 && (run.getComplete()
                         || (run.getUserName() != null && run.getAccount() != null && run.getPartition() != null));
     }

@@ -62,7 +62,7 @@ public final class SchedulerCheck {
 
     private Point jobs(String partition, QueueTotals jobs) {
         Point reasons = point("slurm_jobsumdata").tag("partition", partition).tag("type", "pendingbyreason");
-        jobs.pending().by(QueueGroup::getReason).forEach((reason, some) -> reasons.field(reason, (double) some.jobs()));
+        jobs.pending().by(QueueTotals::reason).forEach((reason, some) -> reasons.field(reason, (double) some.jobs()));
         dashboardCount("slurm_jobsumdata", partition, "running", jobs.running().jobs());
         dashboardCount("slurm_jobsumdata", partition, "pending", jobs.pending().jobs());
         return point("slurm_jobsumdata")

@@ -42,6 +42,10 @@ public record QueueTotals(List<QueueGroup> groups) {
         return totals;
     }
 
+    public static String reason(QueueGroup group) {
+        return group.getReason() == null ? "None" : group.getReason();
+    }
+
     public long jobs() {
         return sum(QueueGroup::getJobs);
     }

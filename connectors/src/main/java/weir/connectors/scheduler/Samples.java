@@ -17,6 +17,8 @@ public final class Samples {
     /** Half of Kafka's limit, even if every character takes three bytes. */
     private static final long BYTES_PER_PART = 500_000;
 
+    private static final long ABANDONED_SECONDS = 86_400;
+
     private static final List<String> ROW_FIELDS = List.of("queue", "starts", "nodes", "loads");
 
     private final Map<String, Sample> unfinished = new HashMap<>();
@@ -53,6 +55,8 @@ public final class Samples {
 
     /** Gives the whole snapshot on its last part. One with a part missing is dropped, since its sums would be wrong. */
     public Optional<Sample> join(Sample part) {
+        // An agent that died between two parts must not keep a consumer from committing for ever.
+        unfinished.values().removeIf(begun -> begun.getSampleTime() < part.getSampleTime() - ABANDONED_SECONDS);
         Sample whole = unfinished.remove(key(part));
         if (part.getPart() == 0) {
             whole = withoutRows(part);

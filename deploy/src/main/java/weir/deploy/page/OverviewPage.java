@@ -179,7 +179,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
 
     private static List<Reason> reasons(Sample queue) {
         QueueTotals pending = new QueueTotals(queue.getQueue()).pending();
-        return pending.by(group -> requireNonNullElse(group.getReason(), "None")).entrySet().stream()
+        return pending.by(QueueTotals::reason).entrySet().stream()
                 .sorted(Comparator.comparingLong(reason -> -reason.getValue().tasks()))
                 .limit(MOST_REASONS)
                 .map(reason -> new Reason(

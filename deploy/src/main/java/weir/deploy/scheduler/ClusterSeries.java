@@ -73,7 +73,7 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
     private void queue(Gauges gauges, Labels cluster, Sample sample) {
         var all = new QueueTotals(sample.getQueue());
         Function<String, String> reason =
-                Gauges.largest(all.pending().by(QueueGroup::getReason), QueueTotals::jobs, mostNames);
+                Gauges.largest(all.pending().by(QueueTotals::reason), QueueTotals::jobs, mostNames);
         jobs(gauges, "cluster", cluster, all);
         reasons(gauges, "cluster", cluster, all, reason);
         all.byPartition(sample.getPartitions()).forEach((name, jobs) -> {
@@ -126,7 +126,7 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
     private static void reasons(
             Gauges gauges, String scope, Labels labels, QueueTotals all, Function<String, String> bound) {
         all.pending()
-                .by(group -> bound.apply(group.getReason()))
+                .by(group -> bound.apply(QueueTotals.reason(group)))
                 .forEach((reason, jobs) -> gauges.add(
                         "weir_" + scope + "_pending_jobs",
                         "Pending jobs by reason.",

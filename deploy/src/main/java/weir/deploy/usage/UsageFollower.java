@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Log;
 import weir.deploy.http.ApiException;
@@ -17,6 +18,9 @@ public final class UsageFollower {
     private static final Duration LEDGER_PATIENCE = Duration.ofSeconds(5);
 
     private static final Duration OWN_PATIENCE = Duration.ofSeconds(30);
+
+    /** The topic is public, so something other than the ledger may have written to it. */
+    private static final Pattern KEY = Pattern.compile("[^/]*/\\d{1,18}/");
 
     private final UsageTable table;
     private final Log log;
@@ -54,7 +58,7 @@ public final class UsageFollower {
         try (var reader = log.reader(log.topics().usage(), positions())) {
             while (!Thread.currentThread().isInterrupted()) {
                 Map<String, @Nullable Usage> totals = new HashMap<>();
-                reader.poll(5000, Duration.ofMillis(250)).forEach(entry -> totals.put(entry.key(), entry.value()));
+                reader.poll(5000, Duration.ofMillis(250)).stream().filter(entry -> KEY.matcher(entry.key()).lookingAt()).forEach(entry -> totals.put(entry.key(), entry.value()));
                 Map<Integer, Long> reached = Map.copyOf(reader.positions());
                 if (!reached.equals(positions())) {
                     table.apply(totals, reached);
