@@ -213,7 +213,10 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
         add(facts, "CPUs", run.getCpus());
         add(facts, "Memory", run.getMemoryBytes() == null ? null : Size.readable(run.getMemoryBytes()));
         add(facts, "GPUs", Objects.equals(run.getGpus(), 0L) ? null : run.getGpus());
-        add(facts, "Requested", run.getReqTres());
+        add(
+                facts,
+                "Requested",
+                run.getReqTres() == null ? null : run.getReqTres().replace(",", ", "));
         add(
                 facts,
                 "Time limit",

@@ -43,12 +43,16 @@ record Words(Clock clock, ZoneId zone) {
             return UNKNOWN;
         }
         if (seconds >= 86_400) {
-            return seconds / 86_400 + " d " + seconds % 86_400 / 3600 + " h";
+            return seconds / 86_400 + " d" + unlessZero(seconds % 86_400 / 3600, "h");
         }
         if (seconds >= 3600) {
-            return seconds / 3600 + " h " + seconds % 3600 / 60 + " min";
+            return seconds / 3600 + " h" + unlessZero(seconds % 3600 / 60, "min");
         }
-        return seconds >= 60 ? seconds / 60 + " min " + seconds % 60 + " s" : seconds + " s";
+        return seconds >= 60 ? seconds / 60 + " min" + unlessZero(seconds % 60, "s") : seconds + " s";
+    }
+
+    private static String unlessZero(long count, String unit) {
+        return count == 0 ? "" : " " + count + " " + unit;
     }
 
     static String count(@Nullable Number count) {

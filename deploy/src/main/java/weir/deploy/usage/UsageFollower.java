@@ -58,7 +58,9 @@ public final class UsageFollower {
         try (var reader = log.reader(log.topics().usage(), positions())) {
             while (!Thread.currentThread().isInterrupted()) {
                 Map<String, @Nullable Usage> totals = new HashMap<>();
-                reader.poll(5000, Duration.ofMillis(250)).stream().filter(entry -> KEY.matcher(entry.key()).lookingAt()).forEach(entry -> totals.put(entry.key(), entry.value()));
+                reader.poll(5000, Duration.ofMillis(250)).stream()
+                        .filter(entry -> KEY.matcher(entry.key()).lookingAt())
+                        .forEach(entry -> totals.put(entry.key(), entry.value()));
                 Map<Integer, Long> reached = Map.copyOf(reader.positions());
                 if (!reached.equals(positions())) {
                     table.apply(totals, reached);

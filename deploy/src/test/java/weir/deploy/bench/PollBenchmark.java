@@ -88,7 +88,8 @@ public final class PollBenchmark {
     }
 
     private static void scrape(TestWeir weir, Path calls) throws Exception {
-        await().atMost(TestWeir.PATIENCE).until(() -> weir.get("/metrics").body().contains("weir_sdiag"));
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> weir.get("/metrics").body().contains("weir_sdiag"));
         int callsBefore = Files.readAllLines(calls).size();
         double[] millis = new double[SCRAPES];
         String body = "";

@@ -138,10 +138,9 @@ class ConnectIT {
                     .containsOnly(Map.of("account", "Physics"));
             assertThat(rows("SELECT * FROM weir_jobs"))
                     .hasSize(20 + 4)
-                    .containsExactlyInAnyOrderElementsOf(
-                            flat(weir.cli("jobs", "--json", "-a", "-D", "-j", everyJobId())
-                                    .json()
-                                    .get("jobs")));
+                    .containsExactlyInAnyOrderElementsOf(flat(weir.cli("jobs", "--json", "-a", "-D", "-j", everyJobId())
+                            .json()
+                            .get("jobs")));
             assertThat(rows("SELECT user_name AS user, account, `partition`, SUM(core_seconds) AS core_seconds,"
                             + " SUM(memory_mib_seconds) AS memory_mib_seconds, SUM(gpu_seconds) AS gpu_seconds,"
                             + " SUM(runs_started) AS runs FROM weir_usage GROUP BY 1, 2, 3"))
@@ -156,7 +155,8 @@ class ConnectIT {
 
     @Test
     void confluentsClientDecodesEveryPublicTopicThroughTheEmbeddedRegistry() throws IOException {
-        List<Topic<?>> topics = weir.topics().all().stream().filter(Topic::isPublic).toList();
+        List<Topic<?>> topics =
+                weir.topics().all().stream().filter(Topic::isPublic).toList();
         await().atMost(TestWeir.PATIENCE)
                 .until(() -> topics.stream().noneMatch(topic -> weir.read(topic).isEmpty()));
         var before = new TreeMap<String, List<JsonNode>>();
@@ -169,7 +169,8 @@ class ConnectIT {
                 Checkout.path("deploy/src/test/connect/decode.py").toString(),
                 Files.writeString(
                                 dir.resolve("client.properties"),
-                                weir.cli("client-config", "--format", "librdkafka").ok())
+                                weir.cli("client-config", "--format", "librdkafka")
+                                        .ok())
                         .toString(),
                 weir.url()));
         command.addAll(before.keySet());
@@ -179,9 +180,11 @@ class ConnectIT {
                 .map(Json::read)
                 .collect(groupingBy(record -> record.get("topic").asText()));
 
-        assertThat(before).hasSize(5).allSatisfy((topic, values) -> assertThat(decoded.get(topic))
-                .map(record -> record.get("value"))
-                .containsAll(values));
+        assertThat(before)
+                .hasSize(5)
+                .allSatisfy((topic, values) -> assertThat(decoded.get(topic))
+                        .map(record -> record.get("value"))
+                        .containsAll(values));
     }
 
     private static <V extends SpecificRecord> List<JsonNode> asWeirReadsIt(Topic<V> topic) {
@@ -199,8 +202,9 @@ class ConnectIT {
     }
 
     private static List<Map<String, String>> usage() {
-        var rows = flat(
-                weir.cli("usage", "--json", "--by", "user,account,partition").json().get("rows"));
+        var rows = flat(weir.cli("usage", "--json", "--by", "user,account,partition")
+                .json()
+                .get("rows"));
         rows.forEach(row -> row.keySet().removeIf(column -> column.endsWith("_hours")));
         return rows;
     }
@@ -210,7 +214,8 @@ class ConnectIT {
         for (JsonNode object : objects) {
             var row = new TreeMap<String, String>();
             object.properties().stream()
-                    .filter(field -> field.getValue().isValueNode() && !field.getValue().isNull())
+                    .filter(field ->
+                            field.getValue().isValueNode() && !field.getValue().isNull())
                     .forEach(field -> row.put(field.getKey(), field.getValue().asText()));
             rows.add(row);
         }

@@ -61,7 +61,8 @@ final class ConnectWorker implements AutoCloseable {
     private static String classPath() throws IOException {
         Path pom = Checkout.path(POM);
         Path file = Files.createDirectories(Checkout.path("deploy").resolve("target"))
-                .resolve("connect-worker-" + Integer.toHexString(Files.readString(pom).hashCode()) + ".classpath");
+                .resolve("connect-worker-"
+                        + Integer.toHexString(Files.readString(pom).hashCode()) + ".classpath");
         if (!Files.exists(file)) {
             Shell.run(new ProcessBuilder(
                                     Checkout.path("mvnw").toString(),

@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.jsoup.Jsoup;
 import org.jsoup.nodes.Document;
 import org.junit.jupiter.api.AfterAll;
@@ -16,20 +18,18 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.Keys;
 import weir.connectors.scheduler.CannedSlurm;
-import weir.deploy.http.Caller;
-import weir.deploy.query.Follower;
 import weir.deploy.testing.JobSeries;
 import weir.deploy.testing.MadeUpCluster;
 import weir.deploy.testing.TestPrometheus;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.AccountingRow;
-import weir.schemas.avro.Run;
 import weir.schemas.avro.Suspension;
 import weir.schemas.slurm.Size;
 
 class PageIT {
     private static final String HOSTILE = "<img src=x onerror=alert(1)>\"'><script>document.title='x'</script>{{root}}";
     private static final long NOW = Instant.now().getEpochSecond();
+    private static final String PROXY_SECRET = "shared-with-the-proxy";
     private static final int HISTORY = 240;
     private static final long GPU_JOB = 900;
     private static final long ARRAY = 910;
@@ -67,7 +67,10 @@ class PageIT {
                 .set("scheduler.max-events", 0)
                 .set("prometheus.url", prometheus.url())
                 .set("stats.window", "100ms")
-                .start();
+                .set("access.private-jobs", true)
+                .set("access.proxy.header", "X-User")
+                .set("access.proxy.secret", PROXY_SECRET);
+        weir.set("http.public-url", weir.url()).start();
 
         AccountingRow gpu = cluster.row(HOSTILE, "gpu", start - 2400, start, end);
         gpu.setSuspensions(List.of(new Suspension(start + 600, start + 900)));
@@ -81,12 +84,13 @@ class PageIT {
             row.setState(task == 1 ? "TIMEOUT" : "COMPLETED");
             cluster.events(ARRAY + 2 - task, row).forEach(weir.log()::append);
         }
-        cluster.history(HISTORY, 3).forEach(event -> {
+        cluster.history(HISTORY, 6).forEach(event -> {
             event.setImported(true);
             weir.log().append(event);
         });
         weir.log().flush();
         browser = new Browser(dir.resolve("profile"));
+        browser.sendHeader("Authorization", "Bearer " + weir.adminToken());
         await().atMost(TestWeir.PATIENCE).untilAsserted(() -> {
             assertThat(weir.cli("usage", "--json").json().at("/total/runs").asInt())
                     .isEqualTo(HISTORY + 5);
@@ -107,7 +111,7 @@ class PageIT {
     @Test
     void fromTheOverviewToAJobWhoseNameStaysText() throws IOException {
         awaitPoll();
-        browser.resize(1280, 1000);
+        browser.resize(1280, 1160);
         browser.driver.get(weir.url());
         assertThat(browser.texts("#partitions tbody th")).containsExactly("compute", "gpu", "highmem");
         assertThat(browser.texts(".tiles h2")).contains("Running", "Pending", "GPUs");
@@ -118,6 +122,9 @@ class PageIT {
         assertThat(browser.find("input[name=q]").getDomProperty("value")).isEqualTo("\"'><script");
         assertThat(browser.find(".jobs .name").getDomProperty("textContent")).isEqualTo(HOSTILE);
 
+        // An overloaded Prometheus can miss the page's deadline. Once drawn, the charts are cached.
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> !page("/jobs/example/" + GPU_JOB).select("#charts").isEmpty());
         browser.resize(1280, 1200);
         browser.follow("" + GPU_JOB);
         assertThat(browser.find("#job-name").getText()).isEqualTo(HOSTILE);
@@ -127,7 +134,7 @@ class PageIT {
                 .map(heading -> heading.replace('\n', ' '))
                 .containsExactly("CPU peak 50%", "Memory peak 75%", "GPU peak 93%", "GPU memory peak 25%");
         assertThat(browser.texts("#timeline .legend span"))
-                .containsExactly("Waiting 40 min 0 s", "Running 2 h 55 min", "Suspended 5 min 0 s");
+                .containsExactly("Waiting 40 min", "Running 2 h 55 min", "Suspended 5 min");
         browser.screenshot("job");
 
         browser.follow("attempt 1");
@@ -180,25 +187,51 @@ class PageIT {
     }
 
     @Test
-    void searchShowsAUserOnlyTheirOwnJobs() {
-        var index = weir.service().find(Follower.class).orElseThrow().current();
-        var search = new JobSearch(index, Caller.ofUser("user02", null), NOW);
+    void userSeesOnlyTheirOwnJobsAndUsage() {
+        String owner = page("/jobs?q=" + GPU_JOB)
+                .select(".jobs td:nth-child(3)")
+                .first()
+                .text();
+        String other = owner.equals("user01") ? "user02" : "user01";
+        String[] headers = {"X-User", other, "X-Weir-Proxy-Secret", PROXY_SECRET};
 
-        assertThat(search.newest("", run -> true, 1000).runs())
-                .isNotEmpty()
-                .extracting(Run::getUserName)
-                .containsOnly("user02");
-        assertThat(search.newest("user01", run -> true, 1000).runs()).isEmpty();
+        assertThat(List.of("/", "/jobs", "/usage", "/api/v1/usage", "/api/v1/efficiency"))
+                .allSatisfy(path -> assertThat(userNames(weir.get(path, headers).body()))
+                        .as(path)
+                        .containsOnly(other));
+        assertThat(weir.get("/jobs/example/" + GPU_JOB, headers).body()).doesNotContain("onerror");
+        assertThat(weir.get("/jobs?q=onerror", headers).body()).contains("No jobs found");
+        assertThat(weir.get("/jobs").status()).isEqualTo(401);
+    }
+
+    @Test
+    void linkInAMailOpensItsOneJob() {
+        String owner = page("/jobs?q=" + GPU_JOB)
+                .select(".jobs td:nth-child(3)")
+                .first()
+                .text();
+        String link = weir.service().jobLink("example", GPU_JOB, owner).orElseThrow();
+
+        var answer = weir.get(link.substring(weir.url().length()));
+        String cookie = answer.headers().firstValue("Set-Cookie").orElseThrow().split(";", 2)[0];
+
+        assertThat(Jsoup.parse(answer.body()).select("#job-name").text()).isEqualTo(HOSTILE);
+        assertThat(Jsoup.parse(weir.get("/jobs", "Cookie", cookie).body())
+                        .select(".jobs td:first-child")
+                        .eachText())
+                .containsOnly("" + GPU_JOB);
+        assertThat(weir.get("/jobs/example/1", "Cookie", cookie).status()).isEqualTo(404);
+        assertThat(userNames(weir.get("/usage", "Cookie", cookie).body())).isEmpty();
     }
 
     @Test
     void mistakesGetAPageThatSaysSo() {
-        assertThat(weir.get("/jobs/example/99999").status()).isEqualTo(404);
-        assertThat(weir.get("/jobs/other/" + GPU_JOB).body()).contains("knows no job 900 on other");
+        assertThat(weir.adminGet("/jobs/example/99999").status()).isEqualTo(404);
+        assertThat(weir.adminGet("/jobs/other/" + GPU_JOB).body()).contains("knows no job 900 on other");
         assertThat(List.of("/jobs/example/%3Cb%3E", "/jobs?page=x", "/usage?days=0"))
                 .allSatisfy(path -> {
-                    assertThat(weir.get(path).status()).isEqualTo(400);
-                    assertThat(weir.get(path).body()).doesNotContain("<b>");
+                    assertThat(weir.adminGet(path).status()).isEqualTo(400);
+                    assertThat(weir.adminGet(path).body()).doesNotContain("<b>");
                 });
     }
 
@@ -218,13 +251,21 @@ class PageIT {
         }
     }
 
+    private static List<String> userNames(String body) {
+        return Pattern.compile("user\\d\\d")
+                .matcher(body)
+                .results()
+                .map(MatchResult::group)
+                .toList();
+    }
+
     private static void awaitPoll() {
         await().atMost(TestWeir.PATIENCE)
                 .until(() -> page("/").select(".tiles section").size() == 6);
     }
 
     private static Document page(String path) {
-        var answer = weir.get(path);
+        var answer = weir.adminGet(path);
         assertThat(answer.status()).as(answer.body()).isEqualTo(200);
         return Jsoup.parse(answer.body());
     }

@@ -70,7 +70,8 @@ class DashboardsIT {
                 .set("metrics.max-names", 10)
                 .set("prometheus.url", prometheus.url())
                 .set("stats.window", "100ms");
-        prometheus.configuration("""
+        prometheus
+                .configuration("""
                         scrape_configs:
                           - job_name: weir
                             scrape_interval: 1s
@@ -123,9 +124,10 @@ class DashboardsIT {
 
     @Test
     void usersBeyondTheBoundShareOneSeriesAndNoJobIsLost() {
-        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(series("weir_user_jobs{"))
-                .hasSize(2 * (10 + 1))
-                .anyMatch(line -> line.contains("user=\"(others)\"")));
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(series("weir_user_jobs{"))
+                        .hasSize(2 * (10 + 1))
+                        .anyMatch(line -> line.contains("user=\"(others)\"")));
 
         assertThat(series("weir_user_jobs{").stream()
                         .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
@@ -135,23 +137,30 @@ class DashboardsIT {
 
     @Test
     void failedPollRemovesItsSeriesAndLeavesTheOthers() {
-        await().atMost(TestWeir.PATIENCE).until(() -> !series("weir_cluster_jobs{").isEmpty());
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> !series("weir_cluster_jobs{").isEmpty());
 
         slurm.script("squeue", "exit 1");
         try {
-            await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(weir.get("/metrics").body())
-                    .contains("weir_poll_up{cluster=\"example\",kind=\"queue\"} 0.0")
-                    .contains("weir_poll_last_success_timestamp_seconds{cluster=\"example\",kind=\"queue\"}")
-                    .contains("weir_cluster_cpus{cluster=\"example\"} 2560.0")
-                    .doesNotContain("weir_cluster_jobs", "weir_cluster_allocated_gpus"));
+            await().atMost(TestWeir.PATIENCE)
+                    .untilAsserted(() -> assertThat(weir.get("/metrics").body())
+                            .contains("weir_poll_up{cluster=\"example\",kind=\"queue\"} 0.0")
+                            .contains("weir_poll_last_success_timestamp_seconds{cluster=\"example\",kind=\"queue\"}")
+                            .contains("weir_cluster_cpus{cluster=\"example\"} 2560.0")
+                            .doesNotContain("weir_cluster_jobs", "weir_cluster_allocated_gpus"));
         } finally {
             slurm.script("squeue", "cat \"$0.out\"");
         }
-        await().atMost(TestWeir.PATIENCE).until(() -> !series("weir_cluster_jobs{").isEmpty());
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> !series("weir_cluster_jobs{").isEmpty());
     }
 
     private static List<String> series(String prefix) {
-        return weir.get("/metrics").body().lines().filter(line -> line.startsWith(prefix)).toList();
+        return weir.get("/metrics")
+                .body()
+                .lines()
+                .filter(line -> line.startsWith(prefix))
+                .toList();
     }
 
     private static void endAJob() {
@@ -178,7 +187,8 @@ class DashboardsIT {
             queries.addAll(dashboard.findValuesAsText("expr"));
             dashboard.get("templating").findValuesAsText("query").stream()
                     .filter(query -> query.startsWith("label_values("))
-                    .forEach(query -> queries.add(query.replaceAll("label_values\\((\\w+), (\\w+)\\)", "$1{$2!=\"\"}")));
+                    .forEach(
+                            query -> queries.add(query.replaceAll("label_values\\((\\w+), (\\w+)\\)", "$1{$2!=\"\"}")));
         }
         Map.of("$cluster", MadeUpCluster.NAME, "$window", "7d", "$__rate_interval", "1m")
                 .forEach((variable, value) -> queries.replaceAll(query -> query.replace(variable, value)));

@@ -82,7 +82,10 @@ class LabMetricsIT {
         long waiting = lab.sbatch("bob", "-pgpu", "-wg2", "--mem=3G", "--gres=gpu:4", "--wrap", "true");
         lab.awaitAccounted(finished, "COMPLETED");
         lab.awaitState(requeued, "PENDING");
-        eventually(() -> assertThat(sacct("-j", "" + paused, "-o", "State")).hasSize(1).first().isEqualTo(List.of("SUSPENDED")));
+        eventually(() -> assertThat(sacct("-j", "" + paused, "-o", "State"))
+                .hasSize(1)
+                .first()
+                .isEqualTo(List.of("SUSPENDED")));
         await().until(() -> Instant.now().getEpochSecond() > suspendedAt);
         lab.run("scontrol", "resume", "" + paused);
         lab.run("scancel", "" + paused);
@@ -91,8 +94,9 @@ class LabMetricsIT {
         lab.awaitAccounted(waiting, "PENDING");
         lab.run("scontrol", "update", "nodename=g1,c2", "state=drain", "reason=fan");
         // The test cannot wait for hours, so Slurm's own table is made to say that each run began hours ago.
-        lab.sql("UPDATE " + JOBS + " SET time_submit = time_submit - 9000, time_eligible = time_submit,"
-                + " time_start = time_start - 7000 - 211 * id_job WHERE time_start > 0 AND nodelist != 'None assigned'");
+        lab.sql(
+                "UPDATE " + JOBS + " SET time_submit = time_submit - 9000, time_eligible = time_submit,"
+                        + " time_start = time_start - 7000 - 211 * id_job WHERE time_start > 0 AND nodelist != 'None assigned'");
     }
 
     @AfterAll
@@ -171,9 +175,9 @@ class LabMetricsIT {
                             "gpu_pending", 4.0));
             Map<String, Object> waits = last("slurm_pending_job_data", "account = 'chemistry'");
             long polled = Instant.parse((String) waits.get("time")).getEpochSecond();
-            double eligible = Long.parseLong(lab.run(
-                            "env", "SLURM_TIME_FORMAT=%s", "squeue", "-h", "-tPD", "-ubob", "-O", "EligibleTime")
-                    .strip());
+            double eligible = Long.parseLong(
+                    lab.run("env", "SLURM_TIME_FORMAT=%s", "squeue", "-h", "-tPD", "-ubob", "-O", "EligibleTime")
+                            .strip());
             assertThat(waits)
                     .containsEntry("max_pending_time", polled - eligible)
                     .containsEntry("avg_pending_time", polled - eligible);
@@ -235,7 +239,10 @@ class LabMetricsIT {
                 .build();
         weir.log().append(Events.of(Lab.CLUSTER, 9999, Events.stampOfSecond(now - 60), forgotten));
 
-        eventually(() -> assertThat(weir.get("/api/v1/jobs/9999").json().at("/jobs/0/end_time").asLong())
+        eventually(() -> assertThat(weir.get("/api/v1/jobs/9999")
+                        .json()
+                        .at("/jobs/0/end_time")
+                        .asLong())
                 .isGreaterThanOrEqualTo(now - 1));
         assertThat(weir.read(weir.topics().events()))
                 .map(entry -> entry.value())
@@ -254,7 +261,8 @@ class LabMetricsIT {
                 .anyMatch(row -> !row.get(1).equals("00:00:00"));
         // Running jobs are charged up to the latest tick, so only the hours that are over can be compared.
         long hour = Instant.now().getEpochSecond() / 3600 * 3600;
-        eventually(() -> assertThat(usage("-E", "" + hour)).hasSizeGreaterThan(3).isEqualTo(secondBySecond(hour)));
+        eventually(
+                () -> assertThat(usage("-E", "" + hour)).hasSizeGreaterThan(3).isEqualTo(secondBySecond(hour)));
 
         lab.run("scancel", "--state=PENDING", "--user=bob");
         lab.run("scancel", "--state=RUNNING", "--user=alice");
@@ -326,7 +334,8 @@ class LabMetricsIT {
 
     private static void assertActivity(Map<String, Object> point, String sinfo) {
         assertThat(Stream.of("busy", "idle", "offline", "total").map(name -> point.get("nodes_" + name)))
-                .isEqualTo(Stream.of(sinfo.strip().split("/")).map(Double::valueOf).toList());
+                .isEqualTo(
+                        Stream.of(sinfo.strip().split("/")).map(Double::valueOf).toList());
     }
 
     private static Map<String, Object> last(String measurement, String condition) {

@@ -23,7 +23,8 @@ class PollerIT {
                 TestWeir backup = agent("backup", broker)) {
             await().atMost(TestWeir.PATIENCE).until(() -> polls("primary") + polls("backup") >= 3);
             long[] before = {polls("primary"), polls("backup")};
-            await().atMost(TestWeir.PATIENCE).until(() -> polls("primary") + polls("backup") >= before[0] + before[1] + 2);
+            await().atMost(TestWeir.PATIENCE)
+                    .until(() -> polls("primary") + polls("backup") >= before[0] + before[1] + 2);
 
             boolean primaryPolls = polls("primary") > before[0];
             assertThat(List.of(primaryPolls, polls("backup") > before[1])).containsExactlyInAnyOrder(true, false);

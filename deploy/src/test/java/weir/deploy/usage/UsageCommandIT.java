@@ -53,7 +53,10 @@ class UsageCommandIT {
 
     @Test
     void efficiencyIsWeightedAndUnknownIsNotZero() {
-        assertThat(weir.cli("efficiency", "--by", "account", "--csv").ok().lines().skip(1))
+        assertThat(weir.cli("efficiency", "--by", "account", "--csv")
+                        .ok()
+                        .lines()
+                        .skip(1))
                 .containsExactly("\"'=cmd,\"\"x\"\"?[2J\",1,8,0,,,,,", "physics,2,4,4,70,,,,1.2", ",1,2,2,50,,,,1");
     }
 
@@ -69,7 +72,12 @@ class UsageCommandIT {
     @Test
     void daysAreThoseOfTheCallersZone() {
         String csv = weir.cli(
-                        Map.of("TZ", "Europe/Oslo"), InputStream.nullInputStream(), "usage", "--by=day", "-ualice", "--csv")
+                        Map.of("TZ", "Europe/Oslo"),
+                        InputStream.nullInputStream(),
+                        "usage",
+                        "--by=day",
+                        "-ualice",
+                        "--csv")
                 .ok();
 
         assertThat(csv).containsSubsequence("\n2026-03-01,1,3,", "\n2026-03-02,1,1,");
