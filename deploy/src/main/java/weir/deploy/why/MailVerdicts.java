@@ -23,6 +23,7 @@ import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.JobState;
 
 /**
  * Answers "why did I get no mail?" in sentences.
@@ -59,6 +60,9 @@ record MailVerdicts(
                             ? "Slurm asked for no mail about the end. That takes END or FAIL in --mail-type, and for an array, the end of its last task."
                             : "The job has not ended yet.");
         }
+        if (hookHeard && hasFailed() && requests.stream().noneMatch(MailVerdicts::isAboutTheEnd)) {
+            sentences.add("This job failed, and for END alone some releases, 22.05 among them, then send nothing.");
+        }
         return sentences;
     }
 
@@ -72,6 +76,17 @@ record MailVerdicts(
         return "Slurm has asked for no mail about this job"
                 + (scope.runs().isEmpty() || isOver() ? "" : ", which has not ended yet")
                 + ". It asks only for the events in --mail-type, such as --mail-type=END,FAIL.";
+    }
+
+    private boolean hasFailed() {
+        return isOver()
+                && scope.runs().stream()
+                        .filter(run -> !run.getImported())
+                        .map(Runs::state)
+                        .anyMatch(state -> state.ended()
+                                && !state.continues()
+                                && state != JobState.COMPLETED
+                                && state != JobState.CANCELLED);
     }
 
     private boolean isOver() {

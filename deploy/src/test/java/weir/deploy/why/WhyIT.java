@@ -82,12 +82,13 @@ class WhyIT {
 
     @Test
     void mailThatWaitsForFiguresAndOneNeverAskedForAreToldApart() throws InterruptedException {
-        call(MailType.BEGAN, completed(3));
+        call(MailType.BEGAN, completed(3).setState("FAILED"));
 
         assertThat(weir.cli("why", "3").ok())
                 .contains(
                         "BEGIN mail: not written yet. It waits for the job's figures",
-                        "Slurm asked for no mail about the end");
+                        "Slurm asked for no mail about the end",
+                        "for END alone");
     }
 
     @Test
