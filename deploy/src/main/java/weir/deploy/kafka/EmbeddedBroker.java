@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -27,9 +28,14 @@ public final class EmbeddedBroker implements AutoCloseable {
     public static final String USER = "weir";
     public static final String HOST = "127.0.0.1";
 
-    private final KafkaRaftServer server;
+    /** A file that exists from each start until the clean stop. */
+private static final String RUNNING = "running";
 
-    private EmbeddedBroker(KafkaRaftServer server) {
+private final KafkaRaftServer server;
+private final Path running;
+
+private EmbeddedBroker(KafkaRaftServer server, Path running) {
+this.running = running;
         this.server = server;
     }
 
@@ -42,8 +48,9 @@ public final class EmbeddedBroker implements AutoCloseable {
                 format(directory, 1, Uuid.randomUuid().toString());
             }
             server = new KafkaRaftServer(new KafkaConfig(settings(directory, port, secret), false), Time.SYSTEM);
-            server.startup();
-            return new EmbeddedBroker(server);
+            Path running = Files.write(directory.resolve(RUNNING), new byte[0]);
+server.startup();
+return new EmbeddedBroker(server, running);
         } catch (Exception e) {
             if (server != null) {
                 Thread.interrupted();
@@ -68,8 +75,11 @@ public final class EmbeddedBroker implements AutoCloseable {
 
     @Override
     public void close() {
-        server.shutdown();
+        // An interrupt would cut the broker's farewell to its controller short.
+Thread.interrupted();
+server.shutdown();
         server.awaitShutdown();
+try { Files.deleteIfExists(running); } catch (IOException e) { throw new UncheckedIOException(e); }
     }
 
     static void format(Path directory, int nodeId, String clusterId) throws Exception {
@@ -90,7 +100,11 @@ public final class EmbeddedBroker implements AutoCloseable {
             settings.load(requireNonNull(fixed));
         }
         String accounts = login(secret) + " user_" + USER + "=\"" + secret + "\";";
-        settings.put("log.dirs", directory.toString());
+        if (Files.exists(directory.resolve(RUNNING))) {
+// After a crash the broker can register again only when its old session has run out.
+settings.put("broker.session.timeout.ms", "5000");
+}
+settings.put("log.dirs", directory.toString());
         settings.put("listeners", "CLIENT://%s:%d,CONTROLLER://%s:%d".formatted(HOST, port, HOST, port + 1));
         settings.put("controller.quorum.voters", "1@" + HOST + ":" + (port + 1));
         settings.put("listener.name.client.plain.sasl.jaas.config", accounts);
@@ -104,7 +118,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     }
 
     /** The broker would find this out itself, but only after seconds and in several stack traces. */
-    private static void requireFree(int port) {
+    static void requireFree(int port) {
         try (var probe = new ServerSocket()) {
             probe.bind(new InetSocketAddress(HOST, port));
         } catch (IOException e) {
