@@ -24,6 +24,9 @@ public enum Commands {
     WHY("why.WhyCommand", "Show every event, lookup and mail of a job"),
     MAIL("mail.MailCommand", "Preview and manage mail"),
     STATUS("status.StatusCommand", "Show lag, queues and throttles"),
+    DOCTOR("doctor.DoctorCommand", "Check the set-up, and say how to mend each fault"),
+    REPLAY("replay.ReplayCommand", "Rebuild from the events, or feed a sink again"),
+    EXPORT("export.ExportCommand", "Write the log to a portable file"),
     REJECTED("rejected.RejectedCommand", "List, retry or discard input that could not be read"),
     CLIENT_CONFIG("kafka.ClientConfigCommand", "Print the settings for a Kafka client");
 

@@ -59,7 +59,7 @@ public final class HttpSettings {
 
     static final Setting<List<String>> OPERATORS = Setting.list("access.operators", "root", "Users who see every job.");
 
-    static final Setting<Boolean> MUNGE = Setting.flag(
+    public static final Setting<Boolean> MUNGE = Setting.flag(
             "access.munge.enabled", true, "Take MUNGE credentials from the command line. Needs `unmunge` on the path.");
 
     static final Setting<Optional<Path>> MUNGE_SOCKET = Setting.path(

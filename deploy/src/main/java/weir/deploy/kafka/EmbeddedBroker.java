@@ -29,13 +29,13 @@ public final class EmbeddedBroker implements AutoCloseable {
     public static final String HOST = "127.0.0.1";
 
     /** A file that exists from each start until the clean stop. */
-private static final String RUNNING = "running";
+    private static final String RUNNING = "running";
 
-private final KafkaRaftServer server;
-private final Path running;
+    private final KafkaRaftServer server;
+    private final Path running;
 
-private EmbeddedBroker(KafkaRaftServer server, Path running) {
-this.running = running;
+    private EmbeddedBroker(KafkaRaftServer server, Path running) {
+        this.running = running;
         this.server = server;
     }
 
@@ -49,8 +49,8 @@ this.running = running;
             }
             server = new KafkaRaftServer(new KafkaConfig(settings(directory, port, secret), false), Time.SYSTEM);
             Path running = Files.write(directory.resolve(RUNNING), new byte[0]);
-server.startup();
-return new EmbeddedBroker(server, running);
+            server.startup();
+            return new EmbeddedBroker(server, running);
         } catch (Exception e) {
             if (server != null) {
                 Thread.interrupted();
@@ -76,10 +76,14 @@ return new EmbeddedBroker(server, running);
     @Override
     public void close() {
         // An interrupt would cut the broker's farewell to its controller short.
-Thread.interrupted();
-server.shutdown();
+        Thread.interrupted();
+        server.shutdown();
         server.awaitShutdown();
-try { Files.deleteIfExists(running); } catch (IOException e) { throw new UncheckedIOException(e); }
+        try {
+            Files.deleteIfExists(running);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     static void format(Path directory, int nodeId, String clusterId) throws Exception {
@@ -101,10 +105,10 @@ try { Files.deleteIfExists(running); } catch (IOException e) { throw new Uncheck
         }
         String accounts = login(secret) + " user_" + USER + "=\"" + secret + "\";";
         if (Files.exists(directory.resolve(RUNNING))) {
-// After a crash the broker can register again only when its old session has run out.
-settings.put("broker.session.timeout.ms", "5000");
-}
-settings.put("log.dirs", directory.toString());
+            // After a crash the broker can register again only when its old session has run out.
+            settings.put("broker.session.timeout.ms", "5000");
+        }
+        settings.put("log.dirs", directory.toString());
         settings.put("listeners", "CLIENT://%s:%d,CONTROLLER://%s:%d".formatted(HOST, port, HOST, port + 1));
         settings.put("controller.quorum.voters", "1@" + HOST + ":" + (port + 1));
         settings.put("listener.name.client.plain.sasl.jaas.config", accounts);

@@ -13,6 +13,7 @@ import weir.deploy.config.Setting;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.service.Feature;
+import weir.deploy.service.Findings;
 import weir.deploy.service.Service;
 
 /** Lets other programs read the topics: the embedded registry, and the settings that {@code weir client-config} prints. */
@@ -40,6 +41,11 @@ public final class KafkaFeature implements Feature {
             request.result(
                     clientConfig(service, format, registry.orElse(service.http().url())));
         });
+    }
+
+    @Override
+    public void doctor(Config config, Findings findings) {
+        KafkaDoctor.examine(config, findings);
     }
 
     private static String clientConfig(Service service, String format, URI registry) {

@@ -21,7 +21,7 @@ import weir.deploy.config.Secrets;
 
 /** The directory that one service owns for as long as it runs. The kernel drops the lock when the process dies. */
 public final class DataDirectory implements AutoCloseable {
-    private static final long LEAST_FREE_BYTES = 64L << 20;
+
     // Closing any channel on a file drops the process's lock on it, so a second owner in this JVM must not open it.
     private static final Set<Path> OWNED = ConcurrentHashMap.newKeySet();
 
@@ -33,7 +33,7 @@ public final class DataDirectory implements AutoCloseable {
         this.lock = lock;
     }
 
-    public static DataDirectory lock(Path directory) {
+    public static DataDirectory lock(Path directory, long reserve) {
         try {
             if (!Files.isDirectory(directory)) {
                 Files.createDirectories(directory);
@@ -41,6 +41,7 @@ public final class DataDirectory implements AutoCloseable {
                 Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx--x--x"));
             }
             Path path = directory.toRealPath();
+            requireRoom(path, reserve);
             if (!OWNED.add(path)) {
                 throw inUse(path, Long.toString(ProcessHandle.current().pid()));
             }
@@ -52,6 +53,30 @@ public final class DataDirectory implements AutoCloseable {
             }
         } catch (IOException e) {
             throw new Failure("cannot use the data directory " + directory + ": " + Causes.of(e), e);
+        }
+    }
+
+    /** Whether a service runs on the directory, judged without disturbing its lock. */
+    public static boolean isInUse(Path directory) {
+        try {
+            if (OWNED.contains(directory.toRealPath())) {
+                return true;
+            }
+            try (FileChannel channel = FileChannel.open(directory.resolve("lock"))) {
+                return channel.tryLock(0, Long.MAX_VALUE, true) == null;
+            }
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    /** Stopping before the last byte is gone lets the broker and the stores close whole. */
+    static void requireRoom(Path path, long reserve) {
+        long free = path.toFile().getUsableSpace();
+        if (free < reserve && Files.exists(path)) {
+            throw new Failure(
+                    "the disk of %s is full: %d MiB are free, and disk.reserve is %d MiB. Free some space and start Weir again; nothing in its log is lost"
+                            .formatted(path, free >> 20, reserve >> 20));
         }
     }
 
@@ -104,12 +129,6 @@ public final class DataDirectory implements AutoCloseable {
         try {
             if (channel.tryLock() == null) {
                 throw inUse(path, Files.readString(file).strip());
-            }
-            long free = Files.getFileStore(path).getUsableSpace();
-            if (free < LEAST_FREE_BYTES) {
-                throw new Failure(
-                        "the disk of %s is full: %d MiB are free, and Weir needs %d. Free some space and start it again; hook calls wait in the spool"
-                                .formatted(path, free >> 20, LEAST_FREE_BYTES >> 20));
             }
             channel.truncate(0).write(UTF_8.encode(ProcessHandle.current().pid() + "\n"));
             return channel;

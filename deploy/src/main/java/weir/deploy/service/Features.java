@@ -11,6 +11,7 @@ import weir.deploy.config.Config;
 import weir.deploy.config.ConfigException;
 import weir.deploy.config.Setting;
 import weir.deploy.connect.ConnectFeature;
+import weir.deploy.export.ExportFeature;
 import weir.deploy.http.HttpSettings;
 import weir.deploy.influx.InfluxFeature;
 import weir.deploy.ingest.IngestFeature;
@@ -20,6 +21,7 @@ import weir.deploy.page.PageFeature;
 import weir.deploy.processor.ProcessorFeature;
 import weir.deploy.query.QueryFeature;
 import weir.deploy.rejected.RejectedFeature;
+import weir.deploy.replay.ReplayFeature;
 import weir.deploy.report.ReportFeature;
 import weir.deploy.scheduler.SchedulerFeature;
 import weir.deploy.stats.StatsFeature;
@@ -52,6 +54,8 @@ public final class Features {
                 new PageFeature(),
                 new ConnectFeature(),
                 new KafkaFeature(),
+                new ExportFeature(),
+                new ReplayFeature(),
                 new RejectedFeature(),
                 new StatusFeature());
     }

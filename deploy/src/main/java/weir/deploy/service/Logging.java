@@ -53,6 +53,9 @@ public final class Logging extends ContextAwareBase implements Configurator {
     private static void setLevels(LoggerContext context, Level weir, Level kafka) {
         context.getLogger("weir").setLevel(weir);
         KAFKA.forEach(name -> context.getLogger(name).setLevel(kafka));
+        // Every client would report a refused login at each attempt, and Weir says it once.
+        context.getLogger("org.apache.kafka.clients.NetworkClient")
+                .setLevel(kafka.equals(Level.ERROR) ? Level.OFF : kafka);
     }
 
     private static final class Line extends LayoutBase<ILoggingEvent> {

@@ -1,14 +1,17 @@
 package weir.deploy.service;
 
+import java.nio.file.Path;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.apache.kafka.common.utils.internals.Exit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import weir.deploy.cli.Failure;
 import weir.deploy.cli.Installation;
 import weir.deploy.cli.StopSignal;
 import weir.deploy.cli.Terminal;
@@ -38,6 +41,7 @@ public final class RunCommand implements Callable<Integer> {
     public Integer call() {
         Config config = roles.isEmpty() ? options.load() : options.load("roles=" + String.join(",", roles));
         Logging.setLevels(config.get(ServiceSettings.LOG_LEVEL), config.get(ServiceSettings.KAFKA_LOG_LEVEL));
+        explainHalts(config.get(ServiceSettings.DATA_DIR));
         try (var signal = StopSignal.interruptThisThread()) {
             try (Service service = Service.start(config, Clock.systemDefaultZone())) {
                 service.awaitReady();
@@ -46,7 +50,7 @@ public final class RunCommand implements Callable<Integer> {
                         Installation.version(),
                         service.http().url(),
                         service.dataDir());
-                signal.await();
+                watchDisk(service);
             } catch (InterruptedException e) {
                 log.info("Stopped");
             } catch (RuntimeException e) {
@@ -56,5 +60,30 @@ public final class RunCommand implements Callable<Integer> {
             }
         }
         return 0;
+    }
+
+    /** Ends only by throwing: when the signal comes, or the disk is full. */
+    private static void watchDisk(Service service) throws InterruptedException {
+        long reserve = service.config().get(ServiceSettings.DISK_RESERVE);
+        while (true) {
+            Thread.sleep(250);
+            try {
+                DataDirectory.requireRoom(service.dataDir(), reserve);
+            } catch (Failure full) {
+                // Whatever fails from here on has this one cause.
+                Logging.setLevels("off", "off");
+                throw full;
+            }
+        }
+    }
+
+    /** The broker halts the process when it cannot write, and would leave only its stack traces as a reason. */
+    private static void explainHalts(Path dataDir) {
+        Exit.setHaltProcedure((code, message) -> {
+            boolean full = dataDir.toFile().getUsableSpace() < (1 << 20);
+            System.err.println("weir: the embedded broker cannot write to " + dataDir
+                    + (full ? ": the disk is full. Free some space" : ". Check the disk") + " and start Weir again");
+            Runtime.getRuntime().halt(1);
+        });
     }
 }

@@ -73,7 +73,8 @@ public final class Service implements AutoCloseable {
         var closer = new Closer();
         Service service = null;
         try {
-            DataDirectory directory = closer.add(DataDirectory.lock(config.get(ServiceSettings.DATA_DIR)));
+            DataDirectory directory = closer.add(
+                    DataDirectory.lock(config.get(ServiceSettings.DATA_DIR), config.get(ServiceSettings.DISK_RESERVE)));
             Http http =
                     closer.add(Http.listen(config, new Gate(config, clock, directory.secret(Installation.TOKEN_FILE))));
             Kafka kafka = closer.add(Kafka.connect(config, directory, clock));

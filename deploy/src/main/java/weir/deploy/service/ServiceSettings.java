@@ -33,6 +33,11 @@ public final class ServiceSettings {
                     "retention", "400d", "How long a run is kept after Weir last heard of it.")
             .map(ServiceSettings::aboveZero);
 
+    public static final Setting<Long> DISK_RESERVE = Setting.size(
+            "disk.reserve",
+            "64MiB",
+            "With less than this free in the data directory, Weir stops cleanly and does not start.");
+
     public static final Setting<String> LOG_LEVEL = Setting.choice(
             "log.level", "info", List.of("error", "warn", "info", "debug"), "How much Weir logs, on standard error.");
 
@@ -42,7 +47,8 @@ public final class ServiceSettings {
             List.of("error", "warn", "info", "debug"),
             "How much Kafka's clients and the embedded broker log.");
 
-    static final List<Setting<?>> ALL = List.of(DATA_DIR, ROLES, SHADOW, RETENTION, LOG_LEVEL, KAFKA_LOG_LEVEL);
+    static final List<Setting<?>> ALL =
+            List.of(DATA_DIR, ROLES, SHADOW, RETENTION, DISK_RESERVE, LOG_LEVEL, KAFKA_LOG_LEVEL);
 
     private ServiceSettings() {}
 

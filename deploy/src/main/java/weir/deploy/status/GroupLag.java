@@ -38,7 +38,7 @@ public record GroupLag(String group, String topic, long lag, int members) {
     private static final long PATIENCE_SECONDS = 10;
 
     /** Asks Kafka about every group of Weir's. It gives up within seconds, since people and scrapers wait for it. */
-    static List<GroupLag> measure(Admin admin, Topics topics) {
+    public static List<GroupLag> measure(Admin admin, Topics topics) {
         List<String> groups = answer(admin.listGroups().all()).stream()
                 .map(GroupListing::groupId)
                 .filter(group -> group.startsWith(topics.prefix()))

@@ -12,7 +12,7 @@ import weir.schemas.slurm.SlurmTime;
 
 /** The status as a person reads it. */
 final class StatusText {
-    private static final int LABEL_WIDTH = 16;
+    private static final int LABEL_WIDTH = 20;
 
     private final StringBuilder text = new StringBuilder();
 
@@ -32,23 +32,23 @@ final class StatusText {
         page.section(
                 "Lag",
                 status.lag().stream()
-                        .map(lag -> "%-30s %-44s %8d%s"
+                        .map(lag -> "%8d  %s on %s%s"
                                 .formatted(
+                                        lag.lag(),
                                         lag.group(),
                                         lag.topic(),
-                                        lag.lag(),
                                         lag.members() == 0 ? "  (no instance runs it)" : "")));
         page.section(
                 "Queues",
                 status.queues().entrySet().stream()
-                        .map(queue -> "%-30s %8d".formatted(queue.getKey(), queue.getValue())));
+                        .map(queue -> "%8d  %s".formatted(queue.getValue(), queue.getKey())));
         page.section(
                 "Throttles",
                 status.throttles().stream()
-                        .map(pace -> "%-30s %8s  %d calls%s"
+                        .map(pace -> "%8s  %s: %d calls%s"
                                 .formatted(
-                                        pace.name(),
                                         pace.rate(),
+                                        pace.name(),
                                         pace.calls(),
                                         pace.restSeconds() > 0
                                                 ? "; slowed, resting %.0f s after each".formatted(pace.restSeconds())

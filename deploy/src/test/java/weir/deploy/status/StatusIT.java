@@ -68,8 +68,8 @@ class StatusIT {
             assertThat(status.at("/queues/accounting-requests").asInt()).isEqualTo(6);
             assertThat(status.at("/throttles/0/calls").asInt()).isEqualTo(1);
             assertThat(weir.cli("status").ok())
-                    .containsPattern("weir.accounting +weir.accounting-requests +6\n")
-                    .containsPattern("accounting +2/s");
+                    .containsPattern(" 6  weir.accounting on weir.accounting-requests\n")
+                    .containsPattern("2/s  accounting: 1 calls");
             await().atMost(PATIENCE)
                     .untilAsserted(() -> assertThat(weir.get("/metrics").body())
                             .contains(

@@ -88,6 +88,7 @@ public final class TestWeir implements AutoCloseable {
     private final List<Feature> extraFeatures = new ArrayList<>();
     private final List<String> jvmOptions = new ArrayList<>();
     private Clock clock = Clock.systemDefaultZone();
+    private Class<?> mainClass = Main.class;
     private boolean bare;
     private Service service;
     private Process process;
@@ -136,6 +137,12 @@ public final class TestWeir implements AutoCloseable {
     /** Only for a child process. */
     public TestWeir jvm(String... options) {
         jvmOptions.addAll(List.of(options));
+        return this;
+    }
+
+    /** What a child process runs in place of the weir command. */
+    public TestWeir mainClass(Class<?> type) {
+        mainClass = type;
         return this;
     }
 
@@ -195,7 +202,7 @@ public final class TestWeir implements AutoCloseable {
         command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx768m"));
         command.add("-Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir");
         command.addAll(jvmOptions);
-        command.add(Main.class.getName());
+        command.add(mainClass.getName());
         command.addAll(List.of(args));
         var builder = new ProcessBuilder(command);
         builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));

@@ -34,6 +34,7 @@ public final class AvroCodec<V extends SpecificRecord> {
     public AvroCodec(Class<V> type) {
         data = new SpecificData(type.getClassLoader());
         data.setFastReaderEnabled(true);
+        data.setCustomCoders(true);
         schema = data.getSchema(type);
         writer = new SpecificDatumWriter<>(schema, data);
     }

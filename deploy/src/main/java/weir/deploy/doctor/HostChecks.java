@@ -1,0 +1,150 @@
+package weir.deploy.doctor;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import weir.deploy.cli.Installation;
+import weir.deploy.config.Causes;
+import weir.deploy.config.Config;
+import weir.deploy.config.Values;
+import weir.deploy.http.HttpSettings;
+import weir.deploy.kafka.Kafka;
+import weir.deploy.service.DataDirectory;
+import weir.deploy.service.Findings;
+import weir.deploy.service.ServiceSettings;
+
+/** The doctor's checks that belong to no one feature. */
+final class HostChecks {
+    private static final int PATIENCE_MILLIS = 10_000;
+    private static final long COMFORTABLE_BYTES = 2L << 30;
+    private static final long TOLERABLE_SKEW_SECONDS = 5;
+
+    private HostChecks() {}
+
+    static void disk(Config config, Findings findings) {
+        Path directory = config.get(ServiceSettings.DATA_DIR);
+        Path existing = directory;
+        while (!Files.exists(existing)) {
+            existing = requireNonNull(existing.getParent());
+        }
+        long free = existing.toFile().getUsableSpace();
+        String room = String.format(Locale.ROOT, "%.1f GiB are free for %s", free / (double) (1 << 30), directory);
+        if (!Files.isDirectory(existing) || !Files.isWritable(existing)) {
+            findings.fault(
+                    "disk",
+                    System.getProperty("user.name") + " cannot write to " + existing,
+                    "run the doctor as the service's user, or give that user the directory " + directory);
+        } else if (free < config.get(ServiceSettings.DISK_RESERVE)) {
+            findings.fault(
+                    "disk", "only " + room + ", which is less than disk.reserve", "free some space, or move data-dir");
+        } else if (free < COMFORTABLE_BYTES) {
+            findings.warning("disk", "only " + room, "free some space, or lower retention");
+        } else {
+            findings.ok("disk", room);
+        }
+    }
+
+    static void access(Config config, Findings findings) {
+        for (String name : List.of(Installation.TOKEN_FILE, Kafka.SECRET_FILE)) {
+            Path file = config.get(ServiceSettings.DATA_DIR).resolve(name);
+            try {
+                if (Files.exists(file)
+                        && Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ)) {
+                    findings.fault(
+                            "access",
+                            "every user can read " + file,
+                            "delete it and restart the service, which makes a new one");
+                }
+            } catch (IOException e) {
+                findings.warning(
+                        "access",
+                        "cannot examine " + file + ": " + Causes.of(e),
+                        "run the doctor as the service's user");
+            }
+        }
+        if (!HttpSettings.jobsArePrivate(config)) {
+            findings.ok("access", "whoever may call the API sees every job; access.private-jobs=true changes that");
+        } else if (config.get(HttpSettings.MUNGE) && !isOnPath("unmunge")) {
+            findings.fault(
+                    "access",
+                    "jobs are private, but without unmunge no user's command can say who runs it",
+                    "install MUNGE with the cluster's key, or set access.munge.enabled=false");
+        } else {
+            findings.ok("access", "users see only their own jobs");
+        }
+    }
+
+    static void service(Config config, Findings findings) {
+        InetSocketAddress listen = config.get(HttpSettings.LISTEN);
+        String address = listen.getHostString() + ":" + listen.getPort();
+        boolean running = DataDirectory.isInUse(config.get(ServiceSettings.DATA_DIR));
+        try (var probe = new ServerSocket()) {
+            if (!running) {
+                probe.bind(new InetSocketAddress(listen.getHostString(), listen.getPort()));
+                findings.warning(
+                        "service",
+                        "no Weir runs on this data directory",
+                        "start it with 'weir run' or 'systemctl start weir'");
+            } else {
+                findings.ok("service", "Weir runs, at " + address + "; 'weir status' shows how it is doing");
+            }
+        } catch (IOException e) {
+            findings.fault(
+                    "service",
+                    "no Weir runs on this data directory, and it could not listen on " + address + ": " + Causes.of(e),
+                    "stop what uses that port, or change http.listen; if it is Weir, give the doctor the same --data-dir");
+        }
+    }
+
+    /** A server's clock shows in the Date header of any answer. */
+    static void clocks(Config config, Findings findings) {
+        for (String key : List.of("prometheus.url", "influx.url", "schema-registry.url")) {
+            config.given(key).flatMap(HostChecks::secondsAhead).ifPresent(ahead -> {
+                if (Math.abs(ahead) <= TOLERABLE_SKEW_SECONDS) {
+                    findings.ok("clock", "agrees with the server at " + key);
+                } else {
+                    findings.fault(
+                            "clock",
+                            "the server at " + key + " is " + Math.abs(ahead) + " s "
+                                    + (ahead > 0 ? "ahead of" : "behind") + " this host",
+                            "synchronise both with NTP; statistics are fetched by each job's start and end times");
+                }
+            });
+        }
+    }
+
+    private static Optional<Long> secondsAhead(String url) {
+        try {
+            var connection = (HttpURLConnection) Values.url(url).toURL().openConnection();
+            connection.setConnectTimeout(PATIENCE_MILLIS);
+            connection.setReadTimeout(PATIENCE_MILLIS);
+            connection.setInstanceFollowRedirects(false);
+            long before = System.currentTimeMillis();
+            long theirs = connection.getDate();
+            long after = System.currentTimeMillis();
+            connection.disconnect();
+            // Any time between the question and the answer counts as agreement.
+            return theirs == 0
+                    ? Optional.empty()
+                    : Optional.of((theirs - Math.max(before, Math.min(after, theirs))) / 1000);
+        } catch (IOException e) {
+            // That server's own check reports it.
+            return Optional.empty();
+        }
+    }
+
+    private static boolean isOnPath(String program) {
+        return Arrays.stream(System.getenv().getOrDefault("PATH", "").split(":"))
+                .anyMatch(directory -> Files.isExecutable(Path.of(directory, program)));
+    }
+}

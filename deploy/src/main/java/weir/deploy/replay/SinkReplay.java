@@ -1,0 +1,105 @@
+package weir.deploy.replay;
+
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import weir.connectors.log.KafkaAnswers;
+import weir.connectors.log.KafkaLog;
+import weir.deploy.http.ApiException;
+import weir.deploy.status.GroupLag;
+import weir.schemas.Topic;
+
+/** Has a sink write again what it has written since some time, by setting its consumer groups back. */
+final class SinkReplay {
+    /** Only these write the same keys every time. Setting a mail worker back would repeat mail. */
+    static final List<String> SINKS = List.of("influx", "connect");
+
+    private static final Logger logger = LoggerFactory.getLogger(SinkReplay.class);
+    private static final int ATTEMPTS = 20;
+
+    private final KafkaLog log;
+    private final String sink;
+
+    SinkReplay(KafkaLog log, String sink) {
+        if (!SINKS.contains(sink)) {
+            throw ApiException.badRequest("\"" + sink + "\" is not a sink; choose " + String.join(" or ", SINKS));
+        }
+        this.log = log;
+        this.sink = sink;
+    }
+
+    /** Returns the number of records to be written again. */
+    long rewind(Instant since, boolean dryRun) {
+        long records = 0;
+        for (GroupLag group : groups()) {
+            Topic<?> topic = log.topics().all().stream()
+                    .filter(each -> each.name().equals(group.topic()))
+                    .findFirst()
+                    .orElseThrow();
+            var committed = KafkaAnswers.insist(
+                    () -> log.admin().listConsumerGroupOffsets(group.group()).partitionsToOffsetAndMetadata());
+            Map<Integer, Long> ends = log.endOffsets(topic);
+            var offsets = new HashMap<TopicPartition, OffsetAndMetadata>();
+            for (Map.Entry<Integer, Long> from : log.offsetsAt(topic, since).entrySet()) {
+                var partition = new TopicPartition(topic.name(), from.getKey());
+                OffsetAndMetadata done = committed.get(partition);
+                // Never forward: a sink that is behind must not skip what it has yet to write.
+                long offset = Math.min(from.getValue(), done == null ? 0 : done.offset());
+                offsets.put(partition, new OffsetAndMetadata(offset));
+                records += ends.getOrDefault(from.getKey(), offset) - offset;
+            }
+            if (!dryRun) {
+                setBack(group.group(), offsets);
+            }
+        }
+        return records;
+    }
+
+    Progress progress() {
+        long left = groups().stream().mapToLong(GroupLag::lag).sum();
+        return new Progress(left, left == 0);
+    }
+
+    private List<GroupLag> groups() {
+        List<GroupLag> groups = GroupLag.measure(log.admin(), log.topics()).stream()
+                .filter(lag -> lag.group().startsWith(log.topics().prefix() + sink + "-"))
+                .toList();
+        if (groups.isEmpty()) {
+            throw ApiException.notFound("the " + sink
+                    + " sink has never run here. Once configured, it starts from the beginning by itself");
+        }
+        return groups;
+    }
+
+    /** Kafka moves only an empty group's offsets. Its members, on whichever instance, join again by themselves. */
+    private void setBack(String group, Map<TopicPartition, OffsetAndMetadata> offsets) {
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            try {
+                KafkaAnswers.insist(() ->
+                        log.admin().alterConsumerGroupOffsets(group, offsets).all());
+                return;
+            } catch (UnknownMemberIdException hasMembers) {
+                dismissMembers(group);
+            }
+        }
+        throw ApiException.unavailable("the members of " + group + " keep coming back too quickly; try again");
+    }
+
+    private void dismissMembers(String group) {
+        try {
+            KafkaAnswers.await(log.admin()
+                    .removeMembersFromConsumerGroup(group, new RemoveMembersFromConsumerGroupOptions())
+                    .all());
+        } catch (KafkaException | IllegalArgumentException e) {
+            logger.debug("The members of {} changed meanwhile", group, e);
+        }
+    }
+}

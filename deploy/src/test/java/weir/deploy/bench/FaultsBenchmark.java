@@ -1,0 +1,33 @@
+package weir.deploy.bench;
+
+import java.util.List;
+import java.util.Locale;
+import weir.deploy.faults.FaultRun;
+
+/** The fault run at full length. Arguments: the number of jobs (20,000) and the seed (1). */
+public final class FaultsBenchmark {
+    private static final int RATE = 150;
+
+    private FaultsBenchmark() {}
+
+    public static void main(String[] args) throws Exception {
+        int jobs = args.length > 0 ? Integer.parseInt(args[0]) : 20_000;
+        long seed = args.length > 1 ? Long.parseLong(args[1]) : 1;
+        try (var run = new FaultRun(seed, RATE)) {
+            FaultRun.Outcome outcome = run.play(jobs, List.of(FaultRun.Fault.values()), System.err::println);
+            System.out.printf(
+                    Locale.ROOT,
+                    "%,d jobs, seed %d: no run, mail, usage or point lost or counted twice; %d mails repeated under the same Message-ID%n",
+                    jobs,
+                    seed,
+                    outcome.repeatedMails());
+            System.out.printf(
+                    Locale.ROOT,
+                    "busiest five seconds, against %d/s: %.1f mails/s, %.1f queries/s%n",
+                    RATE,
+                    outcome.mailRate(),
+                    outcome.queryRate());
+        }
+        System.exit(0);
+    }
+}
