@@ -9,7 +9,7 @@ record Column(String name, int width, Overflow overflow, Cell cell) {
     enum Overflow {
         END_WITH_PLUS,
         SPILL,
-        HASHES
+        CUT
     }
 
     interface Cell {
@@ -31,7 +31,7 @@ record Column(String name, int width, Overflow overflow, Cell cell) {
         return switch (overflow) {
             case END_WITH_PLUS -> value.substring(0, value.offsetByCodePoints(0, room - 1)) + "+";
             case SPILL -> value;
-            case HASHES -> "#".repeat(room);
+            case CUT -> value.substring(0, value.offsetByCodePoints(0, room));
         };
     }
 }

@@ -55,8 +55,6 @@ final class Columns {
             text("JobID", -12, (row, as) -> row.id(row.run().getDisplayId())),
             text("JobIDRaw", -12, (row, as) -> row.id(Long.toString(row.run().getJobId()))),
             text("JobName", 10, (row, as) -> row.either(Run::getJobName, Step::getStepName)),
-            text("MaxDiskRead", 12, (row, as) -> as.transferred(row.either(run -> null, Step::getDiskReadBytes))),
-            text("MaxDiskWrite", 12, (row, as) -> as.transferred(row.either(run -> null, Step::getDiskWriteBytes))),
             text("MaxRSS", 10, (row, as) -> as.used(row.either(run -> null, Step::getMaxRssBytes))),
             text("MaxVMSize", 10, (row, as) -> as.used(row.either(run -> null, Step::getMaxVmBytes))),
             number("NCPUS", 10, Row::cpus),
@@ -125,8 +123,9 @@ final class Columns {
             percent("SeffCPU", Run::getCpuEfficiency),
             percent("SeffMem", Run::getMemoryEfficiency),
             text("MemUsed", 10, (row, as) -> as.used(row.either(Run::getMemoryUsedBytes, Step::getTotalRssBytes))),
-            number(
-                    "NGPUS",
+            number("DiskRead", 14, row -> row.either(run -> null, Step::getDiskReadBytes)),
+number("DiskWrite", 14, row -> row.either(run -> null, Step::getDiskWriteBytes)),
+number("NGPUS",
                     6,
                     row -> row.either(
                             Run::getGpus,
@@ -138,7 +137,8 @@ final class Columns {
     private static final List<String> NOT_KEPT = List.of("""
             AssocID AveCPU AveCPUFreq AveDiskRead AveDiskWrite AvePages AveRSS AveVMSize BlockID ConsumedEnergy
             ConsumedEnergyRaw Container Exclusive Extra Flags Layout Licenses MaxDiskReadNode MaxDiskReadTask
-            MaxDiskWriteNode MaxDiskWriteTask MaxPages MaxPagesNode MaxPagesTask MaxRSSNode MaxRSSTask MaxVMSizeNode
+            MaxDiskRead MaxDiskWrite MaxDiskWriteNode MaxDiskWriteTask
+            MaxPages MaxPagesNode MaxPagesTask MaxRSSNode MaxRSSTask MaxVMSizeNode
             MaxVMSizeTask McsLabel MinCPU MinCPUNode MinCPUTask OriginalSLUID OverSubscribe Priority QOSRAW QOSREQ
             ReqCPUFreq ReqCPUFreqGov ReqCPUFreqMax ReqCPUFreqMin ReqReservation ReservationId ResvCPU ResvCPURAW
             SegmentSize StdIn SubmitLine SystemComment TRESUsageInAve TRESUsageInMax TRESUsageInMaxNode
@@ -225,7 +225,7 @@ final class Columns {
     }
 
     private static Column time(String name, Cell cell) {
-        return new Column(name, 19, Overflow.HASHES, cell);
+        return new Column(name, 19, Overflow.CUT, cell);
     }
 
     private static Column duration(String name, Function<Row, @Nullable Long> value) {

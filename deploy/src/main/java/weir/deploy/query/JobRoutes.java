@@ -70,7 +70,7 @@ final class JobRoutes {
             throw ApiException.forbidden(
                     "the count of entries examined tells of other users' jobs, so it is not shown");
         }
-        Scan scan = follower.current().query(selection.query());
+        Scan scan = selection.scan(follower.current());
         given.optional("after", scan::after);
         Writer out = new BufferedWriter(new OutputStreamWriter(unflushed(request.outputStream()), UTF_8));
         Answer answer = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")))

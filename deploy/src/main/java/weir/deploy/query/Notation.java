@@ -37,14 +37,6 @@ record Notation(LongFunction<String> times, @Nullable String unit, boolean conve
         return unit != null ? in(unit, bytes) : convert ? Size.format(bytes) : bytes.toString();
     }
 
-    @Nullable
-    String transferred(@Nullable Long bytes) {
-        if (bytes == null) {
-            return null;
-        }
-        return bytes > Size.MIB && (unit != null || (convert && bytes % Size.MIB == 0)) ? used(bytes) : in("M", bytes);
-    }
-
     /** What a job asked for or was given, which Slurm stores in MiB. */
     String granted(long bytes) {
         return unit != null ? in(unit, bytes) : convert ? Size.format(bytes) : in("M", bytes);

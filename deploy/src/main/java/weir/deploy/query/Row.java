@@ -32,13 +32,16 @@ record Row(Run run, @Nullable Step step, long now) {
     String exitCode() {
         Long code = either(Run::getExitCode, Step::getExitCode);
         Long signal = either(Run::getExitSignal, Step::getExitSignal);
-        if (code == null && signal == null && (step != null || mayHaveFailed())) {
+        if (code == null && signal == null && mayHaveFailed()) {
             return null;
         }
         return requireNonNullElse(code, 0L) + ":" + requireNonNullElse(signal, 0L);
     }
 
     private boolean mayHaveFailed() {
+        if (step != null) {
+            return !"RESIZING".equals(step.getState());
+        }
         JobState state = Runs.state(run);
         return state == JobState.FAILED || state == JobState.COMPLETING || state == JobState.OUT_OF_MEMORY;
     }
@@ -85,7 +88,7 @@ record Row(Run run, @Nullable Step step, long now) {
     @Nullable
     Long cpus() {
         if (neverStarted()) {
-            return 0L;
+            return showsRequestAsAllocation() ? requestedTres().cpus() : Long.valueOf(0);
         }
         Long ofStep = step == null ? null : Tres.parse(step.getAllocTres()).cpus();
         return ofStep != null ? ofStep : run.getCpus();
@@ -103,7 +106,17 @@ record Row(Run run, @Nullable Step step, long now) {
 
     @Nullable
     Long requestedNodes() {
-        return either(any -> Tres.parse(run.getReqTres()).nodes(), Step::getNodes);
+        return either(any -> requestedTres().nodes(), Step::getNodes);
+    }
+
+    /** Until 23.02, sacct did that for a run that has no allocation. */
+    private boolean showsRequestAsAllocation() {
+        String release = run.getSlurmVersion();
+        return release != null && release.compareTo("23") < 0;
+    }
+
+    private Tres requestedTres() {
+        return Tres.parse(run.getReqTres());
     }
 
     /** sacct shows zero until a step has reported. So does Weir, except where the figure exists and was not heard. */

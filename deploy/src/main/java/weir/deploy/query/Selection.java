@@ -21,7 +21,9 @@ import weir.schemas.avro.Step;
 import weir.schemas.slurm.HostList;
 import weir.schemas.slurm.JobState;
 import weir.streams.index.JobRef;
+import weir.streams.index.RunIndex;
 import weir.streams.index.RunQuery;
+import weir.streams.index.Scan;
 import weir.streams.index.Window;
 
 /** The runs and steps that a request asks for and its caller may see. */
@@ -74,13 +76,18 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
                 .and(oneOf(given.names("groups"), Run::getGroupName).or(oneOf(given.names("groups"), Run::getGid)))
                 .and(given.get("ncpus", run -> true, text -> between(text, Run::getCpus)))
                 .and(given.get("nnodes", run -> true, text -> between(text, Run::getNodes)))
-                .and(run -> isOn(nodes, run.getNodeList()))
+                
                 .and(caller::maySee);
         Set<String> users = given.names("users");
         var query = new RunQuery(
                 window, jobs, users.isEmpty() ? own(caller) : users, states, given.flag("duplicates", false), filter);
         // sacct leaves steps out when only pending jobs are asked for.
         return new Selection(query, nodes, given.flag("steps", true) && !states.equals(Set.of(JobState.PENDING)));
+    }
+
+    /** sacct looks at the nodes only after it has chosen the latest run of each id. */
+    Scan scan(RunIndex index) {
+        return index.query(query).keeping(run -> isOn(nodes, run.getNodeList()));
     }
 
     /** False where only steps of the run were asked for, as in 7.batch. */

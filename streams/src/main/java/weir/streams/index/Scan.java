@@ -48,6 +48,7 @@ public final class Scan implements Iterator<Run> {
     private final List<Lists.Range> ranges;
     private final Queue<Run> page = new ArrayDeque<>();
     private byte @Nullable [] resume;
+    private Predicate<Run> kept = run -> true;
     private boolean exhausted;
     private long examined;
 
@@ -69,6 +70,12 @@ public final class Scan implements Iterator<Run> {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("\"" + bookmark + "\" did not come from an earlier answer", e);
         }
+        return this;
+    }
+
+    /** Drops runs after the latest of each id has been chosen, so that a dropped run still hides earlier ones. */
+    public Scan keeping(Predicate<Run> condition) {
+        kept = condition;
         return this;
     }
 
@@ -147,7 +154,7 @@ public final class Scan implements Iterator<Run> {
         examined++;
         if (stored != null) {
             Run run = RUNS.decode(stored);
-            if (query.matches(run) && (query.duplicates() || !isSuperseded(view, run))) {
+            if (query.matches(run) && kept.test(run) && (query.duplicates() || !isSuperseded(view, run))) {
                 page.add(run);
             }
         }
