@@ -124,8 +124,9 @@ final class Columns {
             percent("SeffMem", Run::getMemoryEfficiency),
             text("MemUsed", 10, (row, as) -> as.used(row.either(Run::getMemoryUsedBytes, Step::getTotalRssBytes))),
             number("DiskRead", 14, row -> row.either(run -> null, Step::getDiskReadBytes)),
-number("DiskWrite", 14, row -> row.either(run -> null, Step::getDiskWriteBytes)),
-number("NGPUS",
+            number("DiskWrite", 14, row -> row.either(run -> null, Step::getDiskWriteBytes)),
+            number(
+                    "NGPUS",
                     6,
                     row -> row.either(
                             Run::getGpus,

@@ -76,7 +76,6 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
                 .and(oneOf(given.names("groups"), Run::getGroupName).or(oneOf(given.names("groups"), Run::getGid)))
                 .and(given.get("ncpus", run -> true, text -> between(text, Run::getCpus)))
                 .and(given.get("nnodes", run -> true, text -> between(text, Run::getNodes)))
-                
                 .and(caller::maySee);
         Set<String> users = given.names("users");
         var query = new RunQuery(

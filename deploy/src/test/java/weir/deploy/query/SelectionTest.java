@@ -60,6 +60,6 @@ class SelectionTest {
 
     private static List<Long> ids(Caller caller, Map<String, List<String>> parameters) {
         var selection = Selection.of(new Parameters(parameters, Selection.PARAMETERS), caller, T + 60, ZoneOffset.UTC);
-        return index.query(selection.query()).stream().map(Run::getJobId).toList();
+        return selection.scan(index).stream().map(Run::getJobId).toList();
     }
 }
