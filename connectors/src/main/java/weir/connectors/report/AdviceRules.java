@@ -1,15 +1,21 @@
 package weir.connectors.report;
 
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /** The stock advice in advice.yaml, with a site's changes and additions, which have the same form. */
 public final class AdviceRules {
+    private static final Pattern OPTION = Pattern.compile("--[\\w-]+");
+
     private final List<Rule> rules;
 
     private AdviceRules(List<Rule> rules) {
@@ -33,10 +39,26 @@ public final class AdviceRules {
                 replaced.add(rule.replaces());
             }
         }
-        return rules.stream()
+        return withOneLineAnOption(rules.stream()
                 .filter(rule -> !replaced.contains(rule.name()))
                 .flatMap(rule -> rule.advise(facts).stream())
-                .toList();
+                .toList());
+    }
+
+    /** Where two rules would set the same option, only the later one's line is kept, as in a job script. */
+    private static List<Report.Advice> withOneLineAnOption(List<Report.Advice> advice) {
+        var taken = new HashSet<String>();
+        var kept = new ArrayDeque<Report.Advice>();
+        for (var piece : Lists.reverse(advice)) {
+            String line = piece.sbatch();
+            List<String> options = line == null
+                    ? List.of()
+                    : OPTION.matcher(line).results().map(MatchResult::group).toList();
+            boolean repeated = options.stream().anyMatch(taken::contains);
+            taken.addAll(options);
+            kept.addFirst(repeated ? new Report.Advice(piece.name(), piece.severity(), piece.text(), null) : piece);
+        }
+        return List.copyOf(kept);
     }
 
     private static void apply(Map<?, ?> definitions, Map<String, Rule> rules, boolean standIns) {

@@ -9,6 +9,9 @@ import java.util.regex.Pattern;
 record Wording(String template, List<Fact> facts) {
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{([A-Za-z_-]+)}");
 
+    /** As in "{nodes} node(s)". */
+    private static final Pattern PLURAL = Pattern.compile("(\\{([A-Za-z_-]+)} \\w+)\\(s\\)");
+
     static Wording parse(String template) {
         return new Wording(
                 template.strip(),
@@ -24,8 +27,10 @@ record Wording(String template, List<Fact> facts) {
         if (template.isEmpty() || facts.stream().anyMatch(fact -> known.text(fact) == null)) {
             return Optional.empty();
         }
+        String counted = PLURAL.matcher(template)
+                .replaceAll(match -> "1".equals(known.text(Fact.named(match.group(2)))) ? "$1" : "$1s");
         return Optional.of(PLACEHOLDER
-                .matcher(template)
+                .matcher(counted)
                 .replaceAll(match -> Matcher.quoteReplacement(String.valueOf(known.text(Fact.named(match.group(1)))))));
     }
 }

@@ -2,7 +2,6 @@ package weir.connectors.stats;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import weir.schemas.slurm.Sluid;
 import weir.schemas.stats.Measure;
@@ -14,37 +13,33 @@ import weir.schemas.stats.Measure;
  * @param gpuJobIdLabel false for the older GPU exporter, whose series name no job
  */
 public record PromQl(Duration step, boolean gpuJobIdLabel) {
-    /** Holds "run.measure", each by its index, in the answer to a batch. */
+    /** Holds "run.measure.term", each by its index, in the answer to a batch. */
     static final String TERM_LABEL = "weir_term";
 
     /** Cheap, and yet it needs the server's storage to work. */
     static final String PROBE = "count(cgroup_cpus{jobid=\"0\"})";
 
-    static List<Measure> measures(Span span) {
-        return Arrays.stream(Measure.values())
-                .filter(measure -> !measure.perGpu() || span.mayHaveGpus())
-                .toList();
-    }
+    /** A query for one measure of one run. Where a measure has several, the largest answer counts. */
+    record Term(Measure measure, String text) {}
 
     /**
-     * A term for each run and measure, pinned to that run's end. One range shared by a regex of job ids would take in
-     * earlier attempts and samples from after the end.
+     * The terms of all runs, each pinned to its run's end. One range shared by a regex of job ids would take in earlier
+     * attempts and samples from after the end.
      */
     String batch(List<Span> spans) {
-        var terms = new ArrayList<String>();
-        for (int index = 0; index < spans.size(); index++) {
-            Span span = spans.get(index);
-            for (var measure : measures(span)) {
-                terms.add("label_replace(" + term(span, measure, " @ " + span.end()) + ",\"" + TERM_LABEL + "\",\""
-                        + index + "." + measure.ordinal() + "\",\"\",\"\")");
+        var labelled = new ArrayList<String>();
+        for (int run = 0; run < spans.size(); run++) {
+            for (Term term : terms(spans.get(run), " @ " + spans.get(run).end())) {
+                String label = run + "." + term.measure().ordinal() + "." + labelled.size();
+                labelled.add("label_replace(" + term.text() + ",\"" + TERM_LABEL + "\",\"" + label + "\",\"\",\"\")");
             }
         }
-        return union(terms);
+        return union(labelled);
     }
 
-    /** To be evaluated at the run's end, by a server that need not know the @ modifier. */
-    String single(Span span, Measure measure) {
-        return term(span, measure, "");
+    /** To be evaluated one by one at the run's end, by a server that need not know the @ modifier. */
+    List<Term> plain(Span span) {
+        return terms(span, "");
     }
 
     /** A flat chain would have the server copy its growing result once for each term. */
@@ -56,28 +51,36 @@ public record PromQl(Duration step, boolean gpuJobIdLabel) {
         return "(" + union(terms.subList(0, half)) + " or " + union(terms.subList(half, terms.size())) + ")";
     }
 
-    private String term(Span span, Measure measure, String at) {
+    private List<Term> terms(Span span, String at) {
         String range = "[" + span.seconds() + "s]" + at;
         String steps = "[" + span.seconds() + "s:" + step.toMillis() + "ms]" + at;
         String cgroup = cgroup(span);
-        String gpu = gpu(span);
-        String owned = owned(span);
         String rss = "cgroup_memory_rss_bytes" + cgroup;
-        return switch (measure) {
-            case TOTAL_MEMORY -> "max_over_time(cgroup_memory_total_bytes" + cgroup + range + ")";
-            case CPU_SECONDS -> "max_over_time(cgroup_cpu_total_seconds" + cgroup + range + ")";
-            case CPUS -> "max_over_time(cgroup_cpus" + cgroup + range + ")";
-            // The product drops the metric's name, as the sum does, so that both sides make one series.
-            case USED_MEMORY ->
-                "max_over_time((" + rss + " + cgroup_memory_shmem_bytes" + cgroup + " or " + rss + " * 1)" + steps
-                        + ")";
-            case GPU_TOTAL_MEMORY -> "max_over_time((nvidia_gpu_memory_total_bytes" + gpu + owned + ")" + steps + ")";
-            case GPU_USED_MEMORY -> "max_over_time((nvidia_gpu_memory_used_bytes" + gpu + owned + ")" + steps + ")";
-            // The comparisons drop NaN samples, one of which would make the whole mean NaN.
-            case GPU_UTILIZATION ->
-                "avg_over_time(((nvidia_gpu_duty_cycle" + gpu + " * 1 < Inf or nvidia_gpu_graphics_util_percent" + gpu
-                        + " * 100 < Inf)" + owned + ")" + steps + ")";
-        };
+        var terms = new ArrayList<>(List.of(
+                peak(Measure.TOTAL_MEMORY, "cgroup_memory_total_bytes" + cgroup + range),
+                // The peak of "rss + shmem, or else rss" is the larger of these two, which cost the server a third
+                // less.
+                peak(Measure.USED_MEMORY, rss + steps),
+                peak(Measure.USED_MEMORY, "(" + rss + " + cgroup_memory_shmem_bytes" + cgroup + ")" + steps),
+                peak(Measure.CPU_SECONDS, "cgroup_cpu_total_seconds" + cgroup + range),
+                peak(Measure.CPUS, "cgroup_cpus" + cgroup + range)));
+        if (span.mayHaveGpus()) {
+            String gpu = gpu(span);
+            String whileOwned = owned(span) + ")" + steps;
+            terms.add(peak(Measure.GPU_TOTAL_MEMORY, "(nvidia_gpu_memory_total_bytes" + gpu + whileOwned));
+            terms.add(peak(Measure.GPU_USED_MEMORY, "(nvidia_gpu_memory_used_bytes" + gpu + whileOwned));
+            // The products drop the metrics' names, so that both make one series. The comparison drops NaN samples,
+            // one of which would make the whole mean NaN.
+            terms.add(new Term(
+                    Measure.GPU_UTILIZATION,
+                    "avg_over_time(((nvidia_gpu_duty_cycle" + gpu + " * 1 or nvidia_gpu_graphics_util_percent" + gpu
+                            + " * 100) < Inf" + whileOwned + ")"));
+        }
+        return terms;
+    }
+
+    private static Term peak(Measure measure, String samples) {
+        return new Term(measure, "max_over_time(" + samples + ")");
     }
 
     String gpu(Span span) {

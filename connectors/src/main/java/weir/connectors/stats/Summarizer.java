@@ -79,22 +79,23 @@ public final class Summarizer {
         var builders = spans.stream().map(SummaryBuilder::new).toList();
         long lastEnd = spans.stream().mapToLong(Span::end).max().orElseThrow();
         for (var series : prometheus.query(settings.promQl().batch(spans), lastEnd, settings.timeout())) {
-            String[] term = series.label(PromQl.TERM_LABEL).split("\\.", 2);
-            pick(builders, term[0]).add(pick(MEASURES, term[term.length - 1]), series);
+            String[] term = (series.label(PromQl.TERM_LABEL) + ".").split("\\.", 3);
+            pick(builders, term[0]).add(pick(MEASURES, term[1]), series);
         }
         return builders.stream().map(SummaryBuilder::build).toList();
     }
 
-    /** One run's summary as jobstats gets it, with a plain request for each measure. The first is sent at once. */
+    /** One run's summary as jobstats gets it, with a plain request for each term. The first is sent at once. */
     public String alone(Span span, Pace pace) throws PrometheusException, InterruptedException {
         var builder = new SummaryBuilder(span);
-        for (var measure : PromQl.measures(span)) {
-            if (measure != MEASURES.get(0)) {
+        List<PromQl.Term> terms = settings.promQl().plain(span);
+        for (var term : terms) {
+            if (!term.equals(terms.get(0))) {
                 pace.await();
             }
             prometheus
-                    .query(settings.promQl().single(span, measure), span.end(), settings.timeout())
-                    .forEach(series -> builder.add(measure, series));
+                    .query(term.text(), span.end(), settings.timeout())
+                    .forEach(series -> builder.add(term.measure(), series));
         }
         return builder.build();
     }

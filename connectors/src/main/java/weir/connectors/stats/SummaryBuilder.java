@@ -38,7 +38,7 @@ final class SummaryBuilder {
             values = gpus.computeIfAbsent(node, name -> new HashMap<>())
                     .computeIfAbsent(gpu(series), gpu -> new EnumMap<>(Measure.class));
         }
-        // One node has two series where a label changed during the run.
+        // Used memory comes from two terms, and a label that changed during the run makes two series.
         values.merge(measure, value, BigDecimal::max);
     }
 

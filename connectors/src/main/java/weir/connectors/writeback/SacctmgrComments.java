@@ -13,11 +13,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import weir.connectors.log.Throttle;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 
 /**
  * Sets AdminComment through sacctmgr, one call a run, after one sacct for the batch. sacctmgr cannot name a row: it
- * changes the latest that was submitted by a given time. So a run that cannot be singled out that way is skipped.
+ * changes a job's latest, whatever times it is given. So earlier attempts and resized jobs are skipped.
  */
 public final class SacctmgrComments implements Destination {
     private static final Pattern RELEASE = Pattern.compile("(\\d{2})\\.\\d{2}");
@@ -98,13 +99,11 @@ public final class SacctmgrComments implements Destination {
         if (objection.isPresent()) {
             return objection.get();
         }
-        // A requeue submits the next attempt in the very second in which this one ends.
-        long lastSecond = Math.max(row.submit(), row.end() - 1);
-        boolean shadowed = listing.rows().stream()
-                .anyMatch(other ->
-                        other.jobId() == row.jobId() && other.submit() > row.submit() && other.submit() <= lastSecond);
-        if (shadowed || listing.resized().contains(row.jobId())) {
-            return Outcome.skipped("sacctmgr would also change another row of this job; write by SQL instead");
+        boolean superseded = listing.rows().stream()
+                .anyMatch(other -> other.jobId() == row.jobId() && other.submit() > row.submit());
+        // The next attempt of a requeued job may get its row at any moment.
+        if (superseded || Runs.state(run).continues() || listing.resized().contains(row.jobId())) {
+            return Outcome.skipped("sacctmgr would change another run of this job; set writeback.url to write by SQL");
         }
         throttle.acquire();
         // The bare id of an array's last task or of a first component would name the whole group; sacct's id does not.
@@ -115,7 +114,6 @@ public final class SacctmgrComments implements Destination {
                 "where",
                 "JobID=" + row.handle(),
                 "Cluster=" + run.getCluster(),
-                "EndTime=uts" + lastSecond,
                 "set",
                 "AdminComment=" + run.getStatsSummary());
         return result.status() == 0

@@ -40,11 +40,11 @@ final class PrometheusSettings {
     static final Setting<Duration> STEP = atLeastASecond(
             "prometheus.step", "15s", "The step of subqueries. jobstats uses the server's evaluation_interval.");
     static final Setting<Integer> BATCH_SIZE =
-            Setting.integer("prometheus.batch-size", 20, 1, 500, "The most runs in one request.");
+            Setting.integer("prometheus.batch-size", 10, 1, 500, "The most runs in one request.");
     static final Setting<Boolean> PER_JOB_QUERIES = Setting.flag(
             "prometheus.per-job-queries", false, "Never batch, for a server that gets the @ modifier wrong.");
     static final Setting<Rate> RATE =
-            Setting.rate("prometheus.rate", "50/s", "The most requests to Prometheus. One is in flight at a time.");
+            Setting.rate("prometheus.rate", "100/s", "The most requests to Prometheus. One is in flight at a time.");
     static final Setting<Rate> LIVE_RATE =
             Setting.rate("prometheus.live-rate", "2/s", "The most requests for reports on running jobs.");
     static final Setting<Duration> TIMEOUT =

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -27,7 +28,7 @@ import weir.schemas.avro.StatsSummary;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
 
-/** The worker alone, between a real broker and a real Prometheus. The last two tests leave their mark on it. */
+/** The worker alone, between a real broker and a real Prometheus. The restart ends the job-by-job spell, and the backlog comes last. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class StatsWorkerIT {
     private static final long START = 1_780_000_020;
@@ -71,7 +72,7 @@ class StatsWorkerIT {
         request(weir.topics().statsRequests(), 1, 500);
 
         awaitRight(1, 500);
-        assertThat(proxy.queries).hasSizeBetween(25, 80);
+        assertThat(proxy.queries).hasSizeBetween(50, 80);
         assertThat(proxy.mostInFlight).hasValue(1);
         assertThat(proxy.authorization).isEqualTo("Bearer open-sesame");
     }
@@ -101,7 +102,7 @@ class StatsWorkerIT {
 
     @Test
     @Order(3)
-    void poisonedRunHoldsUpNothingAndSurvivesARestart() {
+    void poisonedRunHoldsUpNothingAndIsTriedAgain() {
         proxy.inject(query -> query.contains("jobid=\"607\"")
                 ? new Reply(422, "{\"status\":\"error\",\"error\":\"query would load too many samples\"}")
                 : null);
@@ -111,9 +112,7 @@ class StatsWorkerIT {
         awaitRight(608, 639);
         assertThat(summaries()).doesNotContainKey(607L);
 
-        weir.stop();
         proxy.heal();
-        weir.start();
         awaitRight(607, 607);
     }
 
@@ -153,13 +152,27 @@ class StatsWorkerIT {
 
     @Test
     @Order(6)
-    void jobThatEndsNowIsServedAheadOf50000InTheBacklog() {
+    void runThatWasPutOffSurvivesARestart() {
+        proxy.inject(query -> query.contains("jobid=\"800\"") ? new Reply(500, "no") : null);
+        request(weir.topics().statsRequests(), 800, 803);
+        awaitRight(801, 803);
+
         weir.stop();
+        proxy.heal();
         weir.start();
+
+        awaitRight(800, 800);
+    }
+
+    @Test
+    @Order(7)
+    void jobThatEndsNowIsServedAheadOf50000InTheBacklog() {
         var release = new CountDownLatch(1);
+        var served = new AtomicBoolean();
         proxy.inject(query -> {
             release.await();
-            return null;
+            // Nothing is learnt from working through the rest of the backlog.
+            return served.getAndSet(served.get() || query.contains("jobid=\"900\"")) ? new Reply(503, "enough") : null;
         });
         request(weir.topics().statsBacklog(), 100_000, 149_999);
         until(() -> proxy.queries.size() == 1);

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -137,6 +138,21 @@ class SummarizerIT {
     @Test
     void clusterNameStaysText() throws Exception {
         assertThat(summary(run(1).setCluster(ODD_CLUSTER)).nodes()).containsOnlyKeys("c9");
+    }
+
+    @Test
+    void serverThatNeverAnswersIsATimeOut() throws Exception {
+        try (var silent = new FaultyProxy(server.url())) {
+            silent.inject(query -> {
+                new CountDownLatch(1).await();
+                return null;
+            });
+            var prometheus =
+                    new Prometheus(new Prometheus.Endpoint(URI.create(silent.url()), Map.of(), null), time -> {});
+
+            assertThatThrownBy(() -> prometheus.query("up", END, Duration.ofMillis(200)))
+                    .hasMessage("Prometheus did not answer within 200 ms");
+        }
     }
 
     @Test

@@ -23,9 +23,6 @@ import weir.schemas.testing.Captures;
  * }</pre>
  */
 public final class TestPrometheus implements AutoCloseable {
-    /** The server ends when its input closes, however this JVM ends. */
-    private static final String TETHER = "exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec \"$@\"";
-
     private final Path dir;
     private final int port = FreePorts.one();
     private final List<String> flags = new ArrayList<>();
@@ -87,21 +84,17 @@ public final class TestPrometheus implements AutoCloseable {
 
     /** Returns once it answers queries. After {@link #stop} it starts again on the same data and port. */
     public TestPrometheus start() {
-        var command = new ArrayList<>(List.of("sh", "-c", TETHER, "sh", "prometheus"));
+        if (process != null) {
+            return this;
+        }
+        var command = new ArrayList<>(List.of("prometheus"));
         command.add("--config.file=" + write("prometheus.yml", configuration));
         command.add("--storage.tsdb.path=" + dir + "/data");
         command.add("--storage.tsdb.retention.time=100y");
         command.add("--web.listen-address=127.0.0.1:" + port);
         command.addAll(flags);
         Path log = dir.resolve("log");
-        try {
-            process = new ProcessBuilder(command)
-                    .redirectErrorStream(true)
-                    .redirectOutput(log.toFile())
-                    .start();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        process = Tethered.start(log, command);
         await().atMost(TestWeir.PATIENCE).pollInterval(Duration.ofMillis(50)).until(() -> {
             if (!process.isAlive()) {
                 throw new AssertionError("Prometheus did not start\n" + Files.readString(log));
