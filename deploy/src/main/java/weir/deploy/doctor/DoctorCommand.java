@@ -62,8 +62,8 @@ public final class DoctorCommand implements Callable<Integer> {
         List<Finding> all = findings.all();
         if (json) {
             terminal.out()
-                    .println(Secrets.mask(Json.write(Map.of(
-                            "findings", all.stream().map(DoctorCommand::fields).toList()))));
+                    .println(Json.writeMasked(Map.of(
+                            "findings", all.stream().map(DoctorCommand::fields).toList())));
         } else {
             int width = all.stream()
                     .mapToInt(finding -> finding.check().length())

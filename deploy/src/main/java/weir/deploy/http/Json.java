@@ -1,9 +1,14 @@
 package weir.deploy.http;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.util.JsonGeneratorDelegate;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import weir.deploy.config.Secrets;
 
 /** The one JSON mapper of the service. Dates and durations are not mapped: give seconds or text. */
 public final class Json {
@@ -17,6 +22,22 @@ public final class Json {
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** The same with secrets masked in every string. Masking the finished text could break its quotes. */
+    public static String writeMasked(Object value) {
+        var text = new StringWriter();
+        try (JsonGenerator masking = new JsonGeneratorDelegate(MAPPER.createGenerator(text), false) {
+            @Override
+            public void writeString(String string) throws IOException {
+                super.writeString(Secrets.mask(string));
+            }
+        }) {
+            MAPPER.writeValue(masking, value);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toString();
     }
 
     public static JsonNode read(String text) {

@@ -23,6 +23,12 @@ import weir.deploy.config.Secrets;
 public final class Logging extends ContextAwareBase implements Configurator {
     private static final List<String> KAFKA = List.of("org.apache.kafka", "kafka", "state.change.logger");
 
+    /** These call it an error when the host is busy, or repeat for each client a refused login that Weir reports once. */
+    private static final List<String> FALSE_ALARMS = List.of(
+            "org.apache.kafka.clients.NetworkClient",
+            "org.apache.kafka.controller.ReplicationControlManager",
+            "org.apache.kafka.controller.EventPerformanceMonitor");
+
     /** Each level is error, warn, info or debug. */
     public static void setLevels(String weir, String kafka) {
         setLevels((LoggerContext) LoggerFactory.getILoggerFactory(), Level.toLevel(weir), Level.toLevel(kafka));
@@ -53,9 +59,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
     private static void setLevels(LoggerContext context, Level weir, Level kafka) {
         context.getLogger("weir").setLevel(weir);
         KAFKA.forEach(name -> context.getLogger(name).setLevel(kafka));
-        // Every client would report a refused login at each attempt, and Weir says it once.
-        context.getLogger("org.apache.kafka.clients.NetworkClient")
-                .setLevel(kafka.equals(Level.ERROR) ? Level.OFF : kafka);
+        FALSE_ALARMS.forEach(name -> context.getLogger(name).setLevel(kafka.equals(Level.ERROR) ? Level.OFF : kafka));
     }
 
     private static final class Line extends LayoutBase<ILoggingEvent> {

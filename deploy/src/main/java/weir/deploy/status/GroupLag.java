@@ -40,6 +40,8 @@ public record GroupLag(String group, String topic, long lag, int members) {
     /** Asks Kafka about every group of Weir's. It gives up within seconds, since people and scrapers wait for it. */
     public static List<GroupLag> measure(Admin admin, Topics topics) {
         List<String> groups = answer(admin.listGroups().all()).stream()
+                // A Connect cluster may share the prefix, and is no consumer group.
+                .filter(group -> !group.protocol().equals("connect"))
                 .map(GroupListing::groupId)
                 .filter(group -> group.startsWith(topics.prefix()))
                 .sorted()

@@ -41,7 +41,7 @@ public final class StatusFeature implements Feature {
                         Secrets.mask(StatusText.of(status, service.clock().getZone())));
             } else {
                 request.contentType("application/json")
-                        .result(Secrets.mask(Json.write(status)).concat("\n").getBytes(UTF_8));
+                        .result(Json.writeMasked(status).concat("\n").getBytes(UTF_8));
             }
         });
 
