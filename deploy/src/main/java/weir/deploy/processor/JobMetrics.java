@@ -25,8 +25,8 @@ final class JobMetrics implements LedgerTopology.Listener, DispatchTopology.List
     private static final String JOB_START = DbdJobStart.class.getSimpleName();
     private static final int MOST_PARTITIONS = 200;
 
-    /** A task reports ten times a second, so one that has been silent this long has moved to another instance. */
-    private static final long GONE_NANOS = 30_000_000_000L;
+    /** A task reports every minute, so one that has been silent this long has moved to another instance. */
+    private static final long GONE_NANOS = 150_000_000_000L;
 
     private record Report(String what, int count, long nanos) {}
 

@@ -2,10 +2,19 @@ package weir.deploy.processor;
 
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
@@ -105,24 +114,45 @@ public final class Ledger {
         }
     }
 
-    /** Deletes the stores and the group of a generation that has been replaced. */
-    void discard(long former) {
+    /** Deletes the topics, groups and local state of generations that have been replaced. What fails goes at the next start. */
+    void discardBefore(long current) throws IOException {
+        if (current == 0) {
+            return;
+        }
         var admin = service.kafka().admin();
-        admin.deleteTopics(internalTopics(former));
-        admin.deleteConsumerGroups(List.of(applicationId(former)));
+        Predicate<String> replaced = name -> generationOf(name) >= 0 && generationOf(name) < current;
+        admin.deleteTopics(topicNames().filter(replaced).toList());
+        admin.deleteConsumerGroups(KafkaAnswers.insist(() -> admin.listGroups().all()).stream()
+                .map(GroupListing::groupId)
+                .filter(replaced)
+                .toList());
+        try (var directories = Files.newDirectoryStream(
+                StreamsApp.stateDirectory(service),
+                path -> replaced.test(path.getFileName().toString()))) {
+            for (Path directory : directories) {
+                MoreFiles.deleteRecursively(directory, RecursiveDeleteOption.ALLOW_INSECURE);
+            }
+        }
     }
 
-    private List<String> internalTopics(long ofGeneration) {
-        String prefix = applicationId(ofGeneration) + "-";
-        return KafkaAnswers.insist(() -> service.kafka().admin().listTopics().names()).stream()
-                // The first generation's prefix begins those of the others too.
-                .filter(name -> name.startsWith(prefix) && !Character.isDigit(name.charAt(prefix.length())))
-                .toList();
+    /** Of the ledger's own topics, groups and directories. -1 for any other name. */
+    private long generationOf(String name) {
+        var match = Pattern.compile(
+                        Pattern.quote(applicationId(0)) + "(?:-(\\d{1,18}))?(?:-[a-z-]+-(?:changelog|repartition))?")
+                .matcher(name);
+        if (!match.matches()) {
+            return -1;
+        }
+        return match.group(1) == null ? 0 : Long.parseLong(match.group(1));
+    }
+
+    private Stream<String> topicNames() {
+        return KafkaAnswers.insist(() -> service.kafka().admin().listTopics().names()).stream();
     }
 
     private List<String> repartitionTopics() {
-        return internalTopics(generation).stream()
-                .filter(name -> name.endsWith("-repartition"))
+        return topicNames()
+                .filter(name -> name.endsWith("-repartition") && generationOf(name) == generation)
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package weir.deploy.processor;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -86,7 +87,8 @@ public final class ProcessorFeature implements Feature {
     }
 
     private static void runLedger(
-            Service service, Ledger ledger, JobMetrics metrics, AtomicReference<@Nullable StreamsApp> current) {
+            Service service, Ledger ledger, JobMetrics metrics, AtomicReference<@Nullable StreamsApp> current)
+            throws IOException {
         try (var generations = ledger.open()) {
             while (!service.isStopping()) {
                 long generation = ledger.generation();
@@ -94,6 +96,7 @@ public final class ProcessorFeature implements Feature {
                 var topology = LedgerTopology.build(service.topics(), service.serdes(), settings, metrics);
                 try (var app = new StreamsApp(service, ledger.applicationId(generation), topology)) {
                     current.set(app);
+                    ledger.discardBefore(generation);
                     var nextTick = Instant.MIN;
                     while (ledger.generation() == generation) {
                         var now = service.clock().instant();
@@ -107,8 +110,6 @@ public final class ProcessorFeature implements Feature {
                         ledger.follow(generations, WATCH);
                         app.throwIfFailed();
                     }
-                    app.closeAndForget();
-                    ledger.discard(generation);
                 }
             }
         }

@@ -1,5 +1,6 @@
 package weir.deploy.processor;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Properties;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -33,8 +34,7 @@ public final class StreamsApp implements AutoCloseable {
         var properties = new Properties();
         properties.putAll(service.kafkaProperties());
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, applicationId);
-        properties.put(
-                StreamsConfig.STATE_DIR_CONFIG, service.privateDir("state").toString());
+        properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDirectory(service).toString());
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         properties.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, service.kafka().replicationFactor());
         properties.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, service.config().get(ProcessorFeature.THREADS));
@@ -69,9 +69,8 @@ public final class StreamsApp implements AutoCloseable {
         }
     }
 
-    void closeAndForget() {
-        close();
-        streams.cleanUp();
+    static Path stateDirectory(Service service) {
+        return service.privateDir("state");
     }
 
     @Override

@@ -87,6 +87,7 @@ components:
         state: {type: string}
         complete: {type: boolean}
         imported: {type: boolean}
+        relayed: {type: boolean}
         slurm_version: {type: string, nullable: true}
         db_index: {type: string, nullable: true}
         sluid: {type: string, nullable: true}

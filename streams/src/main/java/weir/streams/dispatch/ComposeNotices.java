@@ -133,7 +133,8 @@ final class ComposeNotices {
         }
         var request = mail.getRequest();
         long leader = Runs.leader(request.getJobId(), request.getArrayJobId(), request.getHetJobId());
-        var draft = Draft.of(request, new GroupRuns(runs, request.getCluster(), leader));
+        var group = new GroupRuns(runs, request.getCluster(), leader);
+        var draft = Draft.of(request, group);
         long deadline = deadline(mail, now);
         if (now >= deadline || isReady(draft, mail, now)) {
             waiting.delete(key);
@@ -142,7 +143,7 @@ final class ComposeNotices {
             return;
         }
         if (now >= mail.getNextLookup()) {
-            if (needsLookup(draft, mail)) {
+            if (needsLookup(draft, mail) && !leftToTheWire(request, group, mail, now)) {
                 lookUp(draft, leader, mail.getLookups(), now);
             }
             mail.setLookups(mail.getLookups() + 1);
@@ -183,6 +184,12 @@ final class ComposeNotices {
     private boolean needsLookup(Draft draft, WaitingMail mail) {
         boolean satisfied = draft.complete() && (draft.certain() || mail.getLookups() > 0);
         return settings.accounting() && !satisfied && !draft.lookedUpAnyway();
+    }
+
+    private boolean leftToTheWire(MailRequest request, GroupRuns group, WaitingMail mail, long now) {
+        return now < mail.getWindowCloses() + settings.graceForTheWire()
+                && group.attemptsUntil(request.getJobId(), Events.secondOf(request.getStamp())).stream()
+                        .anyMatch(run -> run.getRelayed() && !run.getImported());
     }
 
     private void lookUp(Draft draft, long leader, int before, long now) {

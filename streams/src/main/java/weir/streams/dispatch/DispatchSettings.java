@@ -17,6 +17,15 @@ public record DispatchSettings(
         boolean writeBack) {
 
     private static final int MOST_DOUBLINGS = 20;
+    private static final Duration KILL_WAIT_AND_MORE = Duration.ofSeconds(55);
+
+    /**
+     * In milliseconds, how much longer than the window a relayed run waits before accounting is asked. slurmdbd knows no
+     * more than the wire, on which a cancelled job's steps end up to KillWait after the job.
+     */
+    long graceForTheWire() {
+        return Math.min(KILL_WAIT_AND_MORE.toMillis(), mailDeadline.toMillis() / 2);
+    }
 
     /** In milliseconds: one window after the first lookup, and twice as long after each that follows. */
     long pauseAfter(int lookups) {

@@ -172,6 +172,12 @@ final class SettleRuns {
     }
 
     private void lookUp(Run run, RunMemory memory, long now) {
+        if (run.getRelayed() && memory.getLookups() == 0) {
+            // The first turn is the wire's.
+            memory.setLookups(1);
+            memory.setNextLookup(now + settings.graceForTheWire());
+            return;
+        }
         Long end = run.getEndTime();
         // A narrow look is enough unless the hook was very late.
         long since = end == null || memory.getLookups() >= 2 ? 0 : Math.min(end - END_SLACK_SECONDS, Runs.since(run));

@@ -53,6 +53,7 @@ final class RunView {
         run.setJobId(key.jobId());
         run.setProvisional(key.provisional());
         run.setImported(attempt.fragments().stream().noneMatch(Fragment::getLive));
+        run.setRelayed(facts.getWireStarted() != null || facts.getWireEnded() != null);
         Long dbIndex = facts.getDbIndex();
         run.setDbIndex(dbIndex == null ? null : Long.toUnsignedString(dbIndex));
         String sluid = text(facts.getSluid());

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.streams.KeyValue;
+import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.ProcessorSupplier;
@@ -49,6 +50,7 @@ final class FoldEvents {
     private final JobPages pages;
     private final StoredSteps steps;
     private final LedgerState state;
+    private Cancellable publishing = () -> {};
 
     private FoldEvents(
             ProcessorContext<String, Change> context,
@@ -65,7 +67,9 @@ final class FoldEvents {
         pages = new JobPages(histories, steps, this::flushes);
         var stored = states.get(STATE);
         state = stored != null ? stored : new LedgerState(0L, new HashMap<>(), null);
-        context.schedule(Duration.ofMillis(100), PunctuationType.WALL_CLOCK_TIME, now -> publishWithheld());
+        if (state.getWithheldFrom() != null) {
+            beginPublishing();
+        }
         Sweep.schedule(context, histories, this::expire);
     }
 
@@ -147,6 +151,7 @@ final class FoldEvents {
             state.setTick(stamp);
             if (wasReplaying && !replaying()) {
                 state.setWithheldFrom("");
+                beginPublishing();
             }
             states.put(STATE, state);
         }
@@ -182,9 +187,15 @@ final class FoldEvents {
         return state.getTick() < settings.replayUntil();
     }
 
+    private void beginPublishing() {
+        publishing =
+                context.schedule(Duration.ofMillis(100), PunctuationType.WALL_CLOCK_TIME, now -> publishWithheld());
+    }
+
     private void publishWithheld() {
         String from = state.getWithheldFrom();
         if (from == null) {
+            publishing.cancel();
             return;
         }
         var slice = StateStores.page(histories, from, PAGES_AT_ONCE);

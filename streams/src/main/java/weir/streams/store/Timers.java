@@ -8,6 +8,7 @@ import java.util.TreeSet;
 import java.util.function.IntConsumer;
 import java.util.function.ObjLongConsumer;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessingContext;
 import org.apache.kafka.streams.state.KeyValueStore;
@@ -18,25 +19,36 @@ import org.apache.kafka.streams.state.StoreBuilder;
  * record, and on a quiet cluster that may come tomorrow.
  */
 public final class Timers {
-    private static final Duration RESOLUTION = Duration.ofMillis(100);
+    private static final long SHORTEST_SLEEP = 10;
+    private static final long LONGEST_SLEEP = 60_000;
 
     /** Keeps one transaction short. */
     private static final int MOST_AT_ONCE = 2000;
 
     private record Timer(long due, String key) {}
 
+    private final ProcessingContext context;
+    private final ObjLongConsumer<String> onDue;
+    private final IntConsumer gauge;
     private final KeyValueStore<String, Long> store;
     private final TreeSet<Timer> byTime =
             new TreeSet<>(Comparator.comparingLong(Timer::due).thenComparing(Timer::key));
 
-    /** {@code onDue} gets the key and the time. The timer is gone by then, and may be set again. {@code gauge} is kept told how many are set. */
+    // Every punctuation costs a transaction, so there is one only when something is due.
+    private Cancellable alarm;
+    private long alarmTime;
+
+    /**
+     * @param onDue gets the key and the time. The timer is gone by then, and may be set again.
+     * @param gauge is told how many are set, after each change and at least once a minute
+     */
     public Timers(ProcessingContext context, String storeName, ObjLongConsumer<String> onDue, IntConsumer gauge) {
+        this.context = context;
+        this.onDue = onDue;
+        this.gauge = gauge;
         store = context.getStateStore(storeName);
         StateStores.forEach(store, "", (key, due) -> byTime.add(new Timer(due, key)));
-        context.schedule(RESOLUTION, PunctuationType.WALL_CLOCK_TIME, now -> {
-            fire(now, onDue);
-            gauge.accept(byTime.size());
-        });
+        alarm = context.schedule(Duration.ofMillis(SHORTEST_SLEEP), PunctuationType.WALL_CLOCK_TIME, this::fire);
     }
 
     public static StoreBuilder<KeyValueStore<String, Long>> store(String name) {
@@ -45,12 +57,17 @@ public final class Timers {
 
     public void set(String key, long due) {
         Long was = store.get(key);
-        if (was == null || was != due) {
-            if (was != null) {
-                byTime.remove(new Timer(was, key));
-            }
-            store.put(key, due);
-            byTime.add(new Timer(due, key));
+        if (was != null && was == due) {
+            return;
+        }
+        if (was != null) {
+            byTime.remove(new Timer(was, key));
+        }
+        store.put(key, due);
+        byTime.add(new Timer(due, key));
+        gauge.accept(byTime.size());
+        if (due < alarmTime) {
+            wakeAt(due, context.currentSystemTimeMs());
         }
     }
 
@@ -59,6 +76,7 @@ public final class Timers {
         if (was != null) {
             store.delete(key);
             byTime.remove(new Timer(was, key));
+            gauge.accept(byTime.size());
         }
     }
 
@@ -70,7 +88,7 @@ public final class Timers {
         return keys;
     }
 
-    private void fire(long now, ObjLongConsumer<String> onDue) {
+    private void fire(long now) {
         for (int fired = 0;
                 fired < MOST_AT_ONCE && !byTime.isEmpty() && byTime.first().due() <= now;
                 fired++) {
@@ -78,5 +96,18 @@ public final class Timers {
             cancel(key);
             onDue.accept(key, now);
         }
+        gauge.accept(byTime.size());
+        wakeAt(
+                Math.min(
+                        now + LONGEST_SLEEP,
+                        byTime.isEmpty() ? Long.MAX_VALUE : byTime.first().due()),
+                now);
+    }
+
+    private void wakeAt(long time, long now) {
+        alarm.cancel();
+        alarmTime = time;
+        alarm = context.schedule(
+                Duration.ofMillis(Math.max(SHORTEST_SLEEP, time - now)), PunctuationType.WALL_CLOCK_TIME, this::fire);
     }
 }

@@ -14,6 +14,7 @@ import static weir.streams.testing.Said.imported;
 import static weir.streams.testing.Said.mail;
 import static weir.streams.testing.Said.pending;
 import static weir.streams.testing.Said.running;
+import static weir.streams.testing.Said.stamp;
 import static weir.streams.testing.Said.summary;
 
 import java.nio.file.Path;
@@ -22,6 +23,8 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weir.schemas.Events;
+import weir.schemas.avro.DbdJobComplete;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Gap;
 import weir.schemas.avro.Lookup;
@@ -100,6 +103,27 @@ class DispatchTopologyTest {
 
         assertThat(lookups()).hasSize(2);
         assertThat(weir.notices()).isEmpty();
+    }
+
+    @Test
+    void runWhoseEndCameByTheRelayIsLookedUpOnlyIfTheRestStaysAway() {
+        start(true, false);
+        var end = DbdJobComplete.newBuilder()
+                .setDbIndex(9)
+                .setJobState(4)
+                .setSubmitTime(T0 - 20)
+                .setStartTime(T0 - 10)
+                .setEndTime(T0)
+                .setNodes("c1")
+                .build();
+        weir.hear(Events.of("lab", 1, stamp(0), end));
+        weir.hear(mail(ENDED, 1, 0));
+
+        weir.advanceTo(59);
+        assertThat(lookups()).isEmpty();
+
+        weir.advanceTo(60);
+        assertThat(lookups()).hasSize(1);
     }
 
     @Test
