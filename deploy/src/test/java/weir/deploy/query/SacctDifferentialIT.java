@@ -6,7 +6,8 @@ import static org.awaitility.Awaitility.await;
 import java.io.InputStream;
 import java.time.Instant;
 import java.time.LocalDateTime;
-import java.time.ZoneId;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,7 +29,9 @@ import weir.deploy.testing.TestWeir;
 /** Asks a real sacct and Weir the same questions about the same cluster. */
 class SacctDifferentialIT {
     private static final int QUESTIONS = 300;
-    private static final String ZONE = "UTC";
+    /** A POSIX zone in which it is about noon, so that the default window does not move during the test. */
+    private static final String ZONE = "LAB" + (LocalTime.now(ZoneOffset.UTC).getHour() - 12);
+
     private static final List<String> STATES = List.of(
             "PD", "pending", "R", "RUNNING", "S", "suspended", "CD", "COMPLETED", "CA", "F", "RQ", "RS", "TO", "NF");
     /** The columns that do not move while a job runs. */
@@ -86,7 +89,7 @@ class SacctDifferentialIT {
                 "gpu",
                 "-w",
                 "g[1-2]",
-                "--exclusive",
+                "-N2", "--gres=gpu:4",
                 "--dependency=after:" + suspended,
                 "--wrap",
                 "true");
@@ -117,6 +120,9 @@ class SacctDifferentialIT {
                 .forEach(job -> unended.add(job.toString()));
 
         Stream.of(running, suspended, resumed, requeued, resized).forEach(job -> lab.awaitAccounted(job, "RUNNING"));
+        // Rows of one job id are told apart by their submit time, which counts seconds.
+        long allRunning = Instant.now().getEpochSecond();
+        await().atMost(TestWeir.PATIENCE).until(() -> Instant.now().getEpochSecond() > allRunning + 1);
         lab.run("scontrol", "suspend", suspended + "," + resumed);
         lab.run("scontrol", "requeuehold", String.valueOf(requeued));
         lab.run("scontrol", "update", "JobId=" + resized, "NumNodes=1");
@@ -138,8 +144,11 @@ class SacctDifferentialIT {
                     .map(line -> line.split("[.|]", -1)[0])
                     .toList();
             assertThat(new HashSet<>(open)).containsExactlyInAnyOrderElementsOf(unended);
+ assertThat(sacct("-nPX", "-j", blocked + "," + requeued, "-o", "State,Eligible")).doesNotContain("RUNNING", "REQUEUED").doesNotStartWith("PENDING|Unknown");
         });
         settled = Instant.now().getEpochSecond();
+        // A requeued job becomes eligible some seconds later, which must not fall between two answers to one question.
+        lab.sql("update lab_job_table set time_eligible = time_submit where time_eligible > time_submit and id_job = " + requeued);
         // An intended difference: 22.05 lets the row after a resize start with the first, and so counts that time
         // twice.
         lab.sql("update lab_job_table set time_start = time_submit where time_start between 1 and time_submit");
@@ -260,7 +269,7 @@ class SacctDifferentialIT {
     }
 
     private static String at(long time) {
-        return LocalDateTime.ofInstant(Instant.ofEpochSecond(time), ZoneId.of(ZONE))
+        return LocalDateTime.ofInstant(Instant.ofEpochSecond(time), TimeSpelling.zone(ZONE))
                 .format(DateTimeFormatter.ISO_LOCAL_DATE_TIME);
     }
 
