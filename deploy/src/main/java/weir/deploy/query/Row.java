@@ -12,6 +12,7 @@ import weir.schemas.slurm.Tres;
 
 /** One line of the table, a run or one of its steps, and what sacct would show on it. Null is a blank. */
 record Row(Run run, @Nullable Step step, long now) {
+    private static final long SHELL_SIGNAL_BASE = 128;
 
     <T> @Nullable T either(Function<Run, @Nullable T> ofRun, Function<Step, @Nullable T> ofStep) {
         return step == null ? ofRun.apply(run) : ofStep.apply(step);
@@ -35,7 +36,9 @@ record Row(Run run, @Nullable Step step, long now) {
         if (code == null && signal == null && mayHaveFailed()) {
             return null;
         }
-        return requireNonNullElse(code, 0L) + ":" + requireNonNullElse(signal, 0L);
+        long shown = requireNonNullElse(code, 0L);
+        return (shown >= SHELL_SIGNAL_BASE && isBefore("25.11") ? shown - SHELL_SIGNAL_BASE : shown) + ":"
+                + requireNonNullElse(signal, 0L);
     }
 
     private boolean mayHaveFailed() {
@@ -88,7 +91,7 @@ record Row(Run run, @Nullable Step step, long now) {
     @Nullable
     Long cpus() {
         if (neverStarted()) {
-            return showsRequestAsAllocation() ? requestedTres().cpus() : Long.valueOf(0);
+            return isBefore("23.02") ? requestedTres().cpus() : Long.valueOf(0);
         }
         Long ofStep = step == null ? null : Tres.parse(step.getAllocTres()).cpus();
         return ofStep != null ? ofStep : run.getCpus();
@@ -109,10 +112,9 @@ record Row(Run run, @Nullable Step step, long now) {
         return either(any -> requestedTres().nodes(), Step::getNodes);
     }
 
-    /** Until 23.02, sacct did that for a run that has no allocation. */
-    private boolean showsRequestAsAllocation() {
-        String release = run.getSlurmVersion();
-        return release != null && release.compareTo("23") < 0;
+    /** Where releases of sacct differ, the cluster's own counts. An unknown release counts as the latest. */
+    private boolean isBefore(String release) {
+        return run.getSlurmVersion() != null && run.getSlurmVersion().compareTo(release) < 0;
     }
 
     private Tres requestedTres() {

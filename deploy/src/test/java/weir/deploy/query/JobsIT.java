@@ -66,6 +66,14 @@ class JobsIT {
         publish(running(3, TEN + 2, TEN + 2)
                 .setJobName("x\u001b[2J\u009b\r\ny|z")
                 .setNodeList("c[1-4]"));
+        publish(completed(5, LAST_YEAR, LAST_YEAR)
+                .setState("FAILED")
+                .setExitCode(143L)
+                .setSlurmVersion("25.05.3"));
+        publish(completed(6, LAST_YEAR, LAST_YEAR)
+                .setState("FAILED")
+                .setExitCode(143L)
+                .setSlurmVersion("25.11"));
         publish(completed(4, NOW - 86_400, NOW - 86_000).setAccount("chemistry"));
         for (int task = 0; task < 700; task++) {
             publish(task(completed(1000 + task, LAST_YEAR, LAST_YEAR + 5), 1699, task));
@@ -105,6 +113,8 @@ class JobsIT {
     @CsvSource(delimiterString = " => ", textBlock = """
             -j 2 -o start,nodelist,ncpus,elapsed => None|None assigned|0|00:00:00
             -j 3 -o end,elapsed => Unknown|01:59:58
+            -j 5 -o exitcode => 15:0
+            -j 6 -o exitcode => 143:0
             -j 1.batch -o jobid => 1.batch
             -Xj 1 -o alloctres --units=M => cpu=1,mem=1536M
             -j 1.batch -o maxrss --noconvert => 3211264

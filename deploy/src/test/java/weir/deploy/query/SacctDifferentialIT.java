@@ -89,7 +89,8 @@ class SacctDifferentialIT {
                 "gpu",
                 "-w",
                 "g[1-2]",
-                "-N2", "--gres=gpu:4",
+                "-N2",
+                "--gres=gpu:4",
                 "--dependency=after:" + suspended,
                 "--wrap",
                 "true");
@@ -106,7 +107,7 @@ class SacctDifferentialIT {
                 "--comment=two words",
                 "--wrap",
                 "srun sleep 2; srun -N1 -n1 -w c2 false; srun -J last true");
-        long failed = submit("bob", "-J", "a rather long name", "--wrap", "exit 3");
+        long failed = submit("bob", "-J", "a rather long name", "--wrap", "exit 131");
         ids.addAll(List.of(
                 array + "_1",
                 array + "_3",
@@ -131,6 +132,8 @@ class SacctDifferentialIT {
         lab.awaitAccounted(het, "COMPLETED");
         lab.awaitAccounted(failed, "FAILED");
         lab.runAs("alice", "scancel", String.valueOf(resumed), String.valueOf(resized));
+        // An intended difference: cancelled before accounting has heard of it, a job gets its end as its start.
+        lab.awaitAccounted(dropped, "PENDING");
         lab.run("scancel", String.valueOf(dropped));
         Stream.of(resumed, dropped).forEach(job -> lab.awaitAccounted(job, "CANCELLED"));
         await().atMost(TestWeir.PATIENCE)
@@ -144,11 +147,14 @@ class SacctDifferentialIT {
                     .map(line -> line.split("[.|]", -1)[0])
                     .toList();
             assertThat(new HashSet<>(open)).containsExactlyInAnyOrderElementsOf(unended);
- assertThat(sacct("-nPX", "-j", blocked + "," + requeued, "-o", "State,Eligible")).doesNotContain("RUNNING", "REQUEUED").doesNotStartWith("PENDING|Unknown");
+            assertThat(sacct("-nPX", "-j", blocked + "," + requeued, "-o", "State,Eligible"))
+                    .doesNotContain("RUNNING", "REQUEUED")
+                    .doesNotStartWith("PENDING|Unknown");
         });
         settled = Instant.now().getEpochSecond();
         // A requeued job becomes eligible some seconds later, which must not fall between two answers to one question.
-        lab.sql("update lab_job_table set time_eligible = time_submit where time_eligible > time_submit and id_job = " + requeued);
+        lab.sql("update lab_job_table set time_eligible = time_submit where time_eligible > time_submit and id_job = "
+                + requeued);
         // An intended difference: 22.05 lets the row after a resize start with the first, and so counts that time
         // twice.
         lab.sql("update lab_job_table set time_start = time_submit where time_start between 1 and time_submit");
