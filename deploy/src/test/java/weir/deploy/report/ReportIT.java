@@ -21,6 +21,8 @@ import weir.schemas.avro.Run;
 class ReportIT {
     private static final long T = Instant.parse("2026-03-02T12:00:00Z").getEpochSecond();
 
+    private static final String SECRET = "the proxy's own secret";
+
     private static TestWeir weir;
 
     @BeforeAll
@@ -28,6 +30,9 @@ class ReportIT {
         weir = TestWeir.create()
                 .env("TZ", "UTC")
                 .set("advice.rules.cpu-low.when.cpu", "< 99")
+                .set("access.private-jobs", true)
+                .set("access.proxy.header", "X-User")
+                .set("access.proxy.secret", SECRET)
                 .only(new QueryFeature(), new ReportFeature())
                 .start();
         List<Run.Builder> runs = List.of(
@@ -79,6 +84,16 @@ class ReportIT {
         assertThat(json.at("/seff/time_percent").isNull()).isTrue();
         assertThat(json.at("/jobstats").isNull()).isTrue();
         assertThat(json.at("/advice").findValuesAsText("name")).containsExactly("cpu-low");
+    }
+
+    @Test
+    void anotherUsersJobIsNotEvenKnownToExist() {
+        assertThat(weir.get("/api/v1/reports/1", "X-User", "alice", "X-Weir-Proxy-Secret", SECRET)
+                        .status())
+                .isEqualTo(200);
+        assertThat(weir.get("/api/v1/reports/30", "X-User", "bob", "X-Weir-Proxy-Secret", SECRET)
+                        .status())
+                .isEqualTo(404);
     }
 
     @ParameterizedTest
