@@ -56,7 +56,12 @@ final class Cursor {
     }
 
     long u32() {
-        return unsigned(4);
+        skip(4);
+        int at = position - 4;
+        return (bytes[at] & 0xFFL) << 24
+                | (bytes[at + 1] & 0xFF) << 16
+                | (bytes[at + 2] & 0xFF) << 8
+                | (bytes[at + 3] & 0xFF);
     }
 
     /** The length of a list whose items take at least so many bytes each. A null list counts as empty. */

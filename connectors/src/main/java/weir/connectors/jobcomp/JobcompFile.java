@@ -102,7 +102,7 @@ public final class JobcompFile {
             text.append(next);
         } else if (!Character.isWhitespace(next) && "[],\uFEFF\0\u001A\u00A0".indexOf(next) < 0) {
             // A title, a comment and kcat's own remarks are no loss. Anything else among the records may be one.
-            if (firstLine > 0 && next != '%' && next != '#') {
+            if (firstLine > 0 && "%#`".indexOf(next) < 0) {
                 faults.accept(new Fault(line, "not a JSON record"));
             }
             skippingLine = true;

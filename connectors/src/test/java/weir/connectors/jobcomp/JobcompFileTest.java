@@ -42,6 +42,7 @@ class JobcompFileTest {
                 saved("a title", "Jobs of the {demo} cluster\n[December]\n\n" + bare),
                 saved("kcat's remarks", String.join("\n% Reached end of topic jobs [0] at offset 3\n", KCAT)),
                 saved("indented", String.join("\n", indented)),
+                saved("pasted from a page", "```json\n" + bare.replace("\"}", "\",}") + "\n```"),
                 saved("an array", "[" + String.join(",", BARE) + "]"),
                 saved("times with a space", bare.replace("-25T", "-25 ")),
                 saved("times with a zone", bare.replaceAll("T10(:\\d\\d:\\d\\d)", "T12$1+02:00")),

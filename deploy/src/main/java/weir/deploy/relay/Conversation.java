@@ -175,7 +175,7 @@ final class Conversation {
         requests.streamFrame();
     }
 
-    private void exchange(byte[] frame, Release known) {
+    private void exchange(byte[] frame, Release known) throws IOException {
         Exchange exchange;
         try {
             exchange = new Exchange(frame, known, message -> shared.dedupe() && filter.isRepeat(message));
@@ -222,13 +222,18 @@ final class Conversation {
         }
     }
 
-    private void deliver(Exchange.Outcome outcome) {
+    private void deliver(Exchange.Outcome outcome) throws IOException {
         if (!outcome.whole()) {
             filter.forgetAll();
         }
         shared.tallies().add(ANSWERED, outcome.answered());
-        shared.spool().offer(cluster, outcome.accepted());
         replies.send(outcome.reply());
+        try {
+            replies.flush();
+        } finally {
+            // Only now, so that the client does not wait for it.
+            shared.spool().offer(cluster, outcome.accepted());
+        }
     }
 
     /** The names of TRES and QOS are taken from whichever client asks for them. */

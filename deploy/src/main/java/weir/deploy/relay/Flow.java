@@ -129,6 +129,18 @@ final class Flow {
         if (waiting != null) {
             moved = collect(waiting);
         }
+        moved |= flush();
+        if (toStream > 0 && buffer.hasRemaining() && !blocked) {
+            int written = write(buffer, toStream);
+            toStream -= written;
+            moved |= written > 0;
+        }
+        return moved;
+    }
+
+    /** Writes as much of what was sent as the socket takes, and tells whether it took any. */
+    boolean flush() throws IOException {
+        boolean moved = false;
         blocked = false;
         while (!outgoing.isEmpty() && !blocked) {
             var bytes = outgoing.element();
@@ -136,11 +148,6 @@ final class Flow {
             if (!bytes.hasRemaining()) {
                 outgoing.remove();
             }
-        }
-        if (toStream > 0 && buffer.hasRemaining() && !blocked) {
-            int written = write(buffer, toStream);
-            toStream -= written;
-            moved |= written > 0;
         }
         return moved;
     }

@@ -108,9 +108,12 @@ final class SpoolWriter {
         handOver();
         report(false);
         boolean last = false;
+        boolean flowing = false;
         while (!last) {
-            last = awaitWork();
-            write(take());
+            last = awaitWork(flowing);
+            var records = take();
+            flowing = !records.isEmpty();
+            write(records);
             long age = System.nanoTime() - openedAt;
             if (files.size() > 0
                     && (last
@@ -130,10 +133,10 @@ final class SpoolWriter {
 
     /** While messages flow this polls, because waking a thread for each would add to every round trip. */
     @SuppressWarnings("WaitNotInLoop") // The caller loops, and an early return does no harm.
-    private synchronized boolean awaitWork() throws InterruptedException {
+    private synchronized boolean awaitWork(boolean flowing) throws InterruptedException {
         if (!stopping) {
             boolean young = files.size() > 0 && System.nanoTime() - openedAt < SEGMENT_NANOS;
-            idle = queue.isEmpty() && !young;
+            idle = queue.isEmpty() && !young && !flowing;
             wait(!idle ? WRITE_EVERY_MILLIS : files.size() > 0 ? 50 : 500);
             idle = false;
         }

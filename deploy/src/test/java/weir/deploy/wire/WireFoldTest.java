@@ -67,7 +67,7 @@ class WireFoldTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {Recordings.MIXED})
+    @ValueSource(strings = {Recordings.MIXED, Recordings.OLD})
     void heardAtItsOwnPaceTheWireCausesNoLookup(String capture, @TempDir Path dir) throws IOException {
         try (var weir = new Pipeline(dir, true, false)) {
             var events = wire(capture);
