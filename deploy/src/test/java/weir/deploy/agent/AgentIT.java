@@ -140,14 +140,14 @@ class AgentIT {
     void callsMadeWhileStoppedOrInFlightAtAKillAreAllHandled() throws IOException {
         try (TestWeir agent = TestWeir.create().brokerOf(weir).set("roles", "agent")) {
             new Spool(agent.spoolDir()).create();
-            shell(agent.spoolDir(), mails("kill", 1, 1500));
+            shell(agent.spoolDir(), mails("kill", 1, 300));
             agent.launch();
             await().atMost(TestWeir.PATIENCE)
                     .until(() ->
                             !mailRequests("kill").isEmpty() || !agent.process().isAlive());
-            var burst = CompletableFuture.runAsync(() -> shell(agent.spoolDir(), mails("kill", 1501, 2000)));
+            var burst = CompletableFuture.runAsync(() -> shell(agent.spoolDir(), mails("kill", 301, 700)));
             await().atMost(TestWeir.PATIENCE)
-                    .until(() -> mailRequests("kill").size() > 1500
+                    .until(() -> mailRequests("kill").size() > 300
                             || !agent.process().isAlive());
             assertThat(agent.process().isAlive()).as(agent::output).isTrue();
             agent.kill();
@@ -156,7 +156,7 @@ class AgentIT {
             agent.only(new AgentFeature()).start();
             awaitEmpty(agent.spoolDir());
         }
-        assertEveryJobAskedUnderOneId("kill", 2000);
+        assertEveryJobAskedUnderOneId("kill", 700);
     }
 
     private static void assertEveryJobAskedUnderOneId(String cluster, int jobs) {

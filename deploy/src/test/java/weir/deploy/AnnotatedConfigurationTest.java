@@ -1,0 +1,35 @@
+package weir.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import weir.deploy.service.Features;
+import weir.deploy.service.ServiceSettings;
+import weir.schemas.testing.Checkout;
+
+class AnnotatedConfigurationTest {
+    private static final Path SHIPPED = Checkout.path("deploy/packaging/weir.yaml");
+
+    @Test
+    void asShippedItChangesNothing() {
+        assertThat(Features.configure(SHIPPED, List.of()).get(ServiceSettings.SHADOW))
+                .isFalse();
+    }
+
+    @Test
+    void everyExampleIsAccepted(@TempDir Path dir) throws IOException {
+        Path password = Files.writeString(dir.resolve("password"), "secret");
+        String uncommented = Files.readString(SHIPPED)
+                .replaceAll("(?m)^#(?=[a-z])", "")
+                .replace("/etc/weir/db-password", password.toString());
+
+        assertThat(Features.configure(Files.writeString(dir.resolve("weir.yaml"), uncommented), List.of())
+                        .get(ServiceSettings.SHADOW))
+                .isTrue();
+    }
+}
