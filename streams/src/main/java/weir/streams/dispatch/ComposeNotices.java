@@ -83,7 +83,8 @@ final class ComposeNotices {
             DispatchSettings settings, Window window, DispatchTopology.Listener listener) {
         return Stage.of(
                 Set.of(
-                        StateStores.onDisk(RUNS, KnownRun.class),
+                        // Read backwards after deletions, which the cache does not merge reliably.
+                        StateStores.onDisk(RUNS, KnownRun.class).withCachingDisabled(),
                         StateStores.onDisk(WAITING, WaitingMail.class),
                         StateStores.onDisk(SENT, SentMail.class),
                         Timers.store(TIMERS)),

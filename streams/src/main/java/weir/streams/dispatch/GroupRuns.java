@@ -28,11 +28,8 @@ record GroupRuns(KeyValueStore<String, KnownRun> store, String cluster, long lea
         String job = key(RunKey.job(cluster, leader), RunKey.job(cluster, jobId));
         var attempts = new ArrayList<Run>();
         for (String prefix : List.of(job + "/", job + "/~")) {
-            try (var latestFirst = store.reverseRange(prefix + "0", prefix + (time + CLOCK_SLACK))) {
-                for (int taken = 0; taken < ATTEMPTS_LOOKED_AT && latestFirst.hasNext(); taken++) {
-                    attempts.add(latestFirst.next().value.getRun());
-                }
-            }
+            StateStores.last(store, prefix + "0", prefix + (time + CLOCK_SLACK), ATTEMPTS_LOOKED_AT)
+                    .forEach(known -> attempts.add(known.getRun()));
         }
         return attempts;
     }

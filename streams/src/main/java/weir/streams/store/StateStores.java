@@ -1,8 +1,10 @@
 package weir.streams.store;
 
-import java.util.ArrayList;
+import com.google.common.collect.Streams;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
@@ -28,19 +30,27 @@ public final class StateStores {
     /** The action must not write to the store. */
     public static <V> void forEach(KeyValueStore<String, V> store, String prefix, BiConsumer<String, V> action) {
         try (var entries = store.range(prefix, prefix + Character.MAX_VALUE)) {
-            entries.forEachRemaining(entry -> action.accept(entry.key, entry.value));
+            present(entries).forEach(entry -> action.accept(entry.key, entry.value));
         }
     }
 
     /** Up to {@code most} entries, from this key on. */
     public static <V> List<KeyValue<String, V>> page(KeyValueStore<String, V> store, String from, int most) {
-        var page = new ArrayList<KeyValue<String, V>>();
         try (var entries = store.range(from, String.valueOf(Character.MAX_VALUE))) {
-            while (page.size() < most && entries.hasNext()) {
-                page.add(entries.next());
-            }
+            return present(entries).limit(most).toList();
         }
-        return page;
+    }
+
+    /** Up to {@code most} values between two keys, the last first. */
+    public static <V> List<V> last(KeyValueStore<String, V> store, String from, String to, int most) {
+        try (var entries = store.reverseRange(from, to)) {
+            return present(entries).limit(most).map(entry -> entry.value).toList();
+        }
+    }
+
+    /** A scan can meet a deletion that is still in the store's cache, as an entry without a value. */
+    private static <V> Stream<KeyValue<String, V>> present(Iterator<KeyValue<String, V>> entries) {
+        return Streams.stream(entries).filter(entry -> entry.value != null);
     }
 
     /** The first key that can follow this one. */
