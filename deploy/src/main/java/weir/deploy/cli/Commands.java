@@ -17,7 +17,7 @@ public enum Commands {
     BACKFILL("accounting.BackfillCommand", "Load history from Slurm's accounting"),
     JOBS("query.JobsCommand", "List runs, with sacct's options"),
     REPORT("report.ReportCommand", "Show a run's efficiency, with advice"),
-    STATS("stats.StatsCommand", "Fetch job statistics from Prometheus"),
+    STATS("stats.StatsCommand", "Compare stored jobstats summaries with Weir's own"),
     USAGE("usage.UsageCommand", "Total the use by user, account or partition"),
     EFFICIENCY("usage.EfficiencyCommand", "Weigh efficiency by user, account or partition"),
     WAIT("waiting.WaitCommand", "Wait until jobs start or finish"),

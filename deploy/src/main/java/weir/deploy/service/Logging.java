@@ -23,9 +23,9 @@ import weir.deploy.config.Secrets;
 public final class Logging extends ContextAwareBase implements Configurator {
     private static final List<String> KAFKA = List.of("org.apache.kafka", "kafka", "state.change.logger");
 
-    /** These call it an error when the host is busy, or repeat for each client a refused login that Weir reports once. */
+    /** These call it an error when the host is busy or the controller is starting, or repeat for each client a refused login that Weir reports once. */
     private static final List<String> FALSE_ALARMS = List.of(
-            "org.apache.kafka.clients.NetworkClient",
+            "kafka.server.ControllerApis", "org.apache.kafka.clients.NetworkClient",
             "org.apache.kafka.controller.ReplicationControlManager",
             "org.apache.kafka.controller.EventPerformanceMonitor");
 
