@@ -25,7 +25,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     /** These call it an error when the host is busy or the controller is starting, or repeat for each client a refused login that Weir reports once. */
     private static final List<String> FALSE_ALARMS = List.of(
-            "kafka.server.ControllerApis", "org.apache.kafka.clients.NetworkClient",
+            "kafka.server.ControllerApis",
+            "org.apache.kafka.clients.NetworkClient",
             "org.apache.kafka.controller.ReplicationControlManager",
             "org.apache.kafka.controller.EventPerformanceMonitor");
 

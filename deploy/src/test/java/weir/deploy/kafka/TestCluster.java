@@ -106,10 +106,15 @@ public final class TestCluster implements AutoCloseable {
             EmbeddedBroker.format(directory, broker, args[3]);
         }
         Properties settings = EmbeddedBroker.settings(directory, firstPort + 2 * broker, SECRET);
-        // Elections and sessions get Kafka's own patience back, and replicas take the place of flushing.
-        settings.keySet()
-                .removeIf(key -> key.toString()
-                        .matches("controller.quorum.*timeout.ms|broker.(session|heartbeat).*|log.flush.*"));
+        // Replicas take the place of flushing. Failures must be noticed, but a busy host must not look like one.
+        settings.keySet().removeIf(key -> key.toString().startsWith("log.flush."));
+        settings.putAll(Map.of(
+                "controller.quorum.fetch.timeout.ms",
+                "6000",
+                "controller.quorum.election.timeout.ms",
+                "2000",
+                "broker.session.timeout.ms",
+                "9000"));
         settings.putAll(Map.of(
                 "node.id", "" + broker,
                 "controller.quorum.voters",
