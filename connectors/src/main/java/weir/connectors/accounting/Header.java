@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The header of a sacct file, and how it divides the rows below it. */
-record Header(String delimiter, boolean quoted, List<Column> columns) {
+record Header(String delimiter, boolean quoted, boolean padded, List<Column> columns) {
     private static final Pattern GAP = Pattern.compile("[A-Za-z]\"?([^A-Za-z0-9\"]+)\"?[A-Za-z]");
     private static final Pattern TRES_ENTRY = Pattern.compile("([a-z][\\w/:.-]*=)[^=\\s]*");
     private static final long IMPOSSIBLE = Long.MAX_VALUE / 2;
@@ -26,13 +26,14 @@ record Header(String delimiter, boolean quoted, List<Column> columns) {
         }
         // sacct never quotes. A spreadsheet does, and saves with another delimiter.
         boolean quoted = !delimiter.equals("|") || line.contains("\"");
-        var columns = new Header(delimiter, quoted, List.of())
+        boolean padded = gap.group(1).contains(" ");
+        var columns = new Header(delimiter, quoted, padded, List.of())
                 .split(line).stream().map(Column::titled).toList();
         boolean hasId = columns.contains(Column.JOB_ID) || columns.contains(Column.JOB_ID_RAW);
         long known = columns.stream()
                 .filter(column -> column != Column.OTHER && column != Column.UNNAMED)
                 .count();
-        return hasId && known >= 2 ? Optional.of(new Header(delimiter, quoted, columns)) : Optional.empty();
+        return hasId && known >= 2 ? Optional.of(new Header(delimiter, quoted, padded, columns)) : Optional.empty();
     }
 
     boolean beginsWithText() {
@@ -59,7 +60,9 @@ record Header(String delimiter, boolean quoted, List<Column> columns) {
             int close = quoted ? closingQuote(text, from) : -1;
             int next = close >= 0 ? close + 1 : text.indexOf(delimiter, from);
             int end = next < 0 ? text.length() : next;
-            pieces.add(close >= 0 ? text.substring(from + 1, close).replace("\"\"", "\"") : text.substring(from, end));
+            String piece =
+                    close >= 0 ? text.substring(from + 1, close).replace("\"\"", "\"") : text.substring(from, end);
+            pieces.add(padded ? piece.strip() : piece);
             from = end + delimiter.length();
         }
         return delimiter.equals(",") && !columns.isEmpty() && pieces.size() > columns.size()

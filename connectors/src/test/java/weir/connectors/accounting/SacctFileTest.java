@@ -162,6 +162,7 @@ class SacctFileTest {
                 CLEAN.replace("|", "\t"),
                 CLEAN.replace("|", ","),
                 CLEAN.replace("|", "^|^"),
+                CLEAN.replace("|", " | "),
                 CLEAN.replace("\n", "|\n"),
                 CLEAN.replace("\n", "\r\n"),
                 CLEAN.replace("\n", "\r"),

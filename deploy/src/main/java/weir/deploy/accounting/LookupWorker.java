@@ -19,8 +19,6 @@ final class LookupWorker {
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(15));
     private static final Duration TICK = Duration.ofMillis(200);
     private static final int MOST_IN_HAND = 10_000;
-    /** So many jobs with no lull between them are a burst. */
-    private static final int BURST = 8;
 
     private final Accounting accounting;
     private final Turns turns;
@@ -28,7 +26,7 @@ final class LookupWorker {
     private final Log log;
     private final Clock clock;
     private final int batchSize;
-    private final Duration linger;
+    private final Burst burst;
     private final WaitingLookups waiting = new WaitingLookups();
     private final AtomicLong asked = new AtomicLong();
     private final AtomicLong answered = new AtomicLong();
@@ -37,9 +35,6 @@ final class LookupWorker {
     private volatile boolean serving;
     private int failuresInRow;
     private Instant retryAt = Instant.MIN;
-    private Instant fillUntil = Instant.MIN;
-    private Instant lullAt = Instant.MIN;
-    private long sinceLull;
 
     /** @param linger how long, during a burst, a batch that is not full waits for more */
     LookupWorker(
@@ -50,7 +45,7 @@ final class LookupWorker {
         this.log = log;
         this.clock = clock;
         this.batchSize = batchSize;
-        this.linger = linger;
+        this.burst = new Burst(linger);
     }
 
     void run() throws InterruptedException {
@@ -90,9 +85,7 @@ final class LookupWorker {
 
     private boolean isDue() {
         Instant now = clock.instant();
-        return waiting.size() > 0
-                && !now.isBefore(retryAt)
-                && (waiting.size() >= batchSize || !now.isBefore(fillUntil));
+        return waiting.size() > 0 && !now.isBefore(retryAt) && (waiting.size() >= batchSize || !burst.isFilling(now));
     }
 
     private void gather(Inbox<Lookup> inbox, Duration wait) {
@@ -113,6 +106,11 @@ final class LookupWorker {
                 break;
             }
         }
+        Instant now = clock.instant();
+        var repeats = waiting.matching(lookup -> burst.hasAnswered(lookup, now));
+        if (!repeats.isEmpty()) {
+            waiting.finish(repeats).ifPresent(inbox::commit);
+        }
         serving = !inbox.partitions().isEmpty();
         inHand = waiting.size();
     }
@@ -122,7 +120,11 @@ final class LookupWorker {
         var batch = waiting.batch(Math.max(1, batchSize >> Math.min(failuresInRow, Integer.SIZE - 2)));
         try {
             turns.take(Turns.Purpose.LOOKUP, now -> {
-                accounting.lookUp(batch.get(0).getCluster(), batch, row -> answers.lookedUp(row, now));
+                burst.beginBatch(now);
+                accounting.lookUp(batch.get(0).getCluster(), batch, row -> {
+                    answers.lookedUp(row, now);
+                    burst.saw(row);
+                });
                 return batch;
             });
             answered.addAndGet(batch.size());
@@ -135,17 +137,10 @@ final class LookupWorker {
             refuse(batch, e);
         }
         failuresInRow = 0;
-        noteBurst(batch.size());
         answers.flush();
+        burst.endBatch(batch.size(), clock.instant());
         waiting.finish(batch).ifPresent(inbox::commit);
         inHand = waiting.size();
-    }
-
-    private void noteBurst(int jobs) {
-        Instant now = clock.instant();
-        sinceLull = (now.isAfter(lullAt) ? 0 : sinceLull) + jobs;
-        lullAt = now.plus(linger.multipliedBy(2));
-        fillUntil = sinceLull >= BURST ? now.plus(linger) : Instant.MIN;
     }
 
     private void refuse(List<Lookup> batch, AccountingException refusal) {

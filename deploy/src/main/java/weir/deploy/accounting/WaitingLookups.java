@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import weir.connectors.log.Entry;
 import weir.schemas.avro.Lookup;
 
@@ -41,6 +42,10 @@ final class WaitingLookups {
 
     int size() {
         return waiting.size();
+    }
+
+    List<Lookup> matching(Predicate<Lookup> condition) {
+        return waiting.values().stream().map(Waiting::lookup).filter(condition).toList();
     }
 
     /** The oldest lookup, and the next ones of its cluster. */

@@ -111,7 +111,6 @@ class DatabaseIT {
                         () -> weir.cli("backfill", "--since", since),
                         result -> !result.stderr().contains("running already"));
 
-        System.out.print(second.stderr() + second.ok());
         assertThat(second.stderr()).contains("Going on from").contains("100%");
         assertThat(Long.parseLong(second.ok().split(" ", -1)[1].replace(",", "")))
                 .isBetween(1L, (long) BACKFILLED);
