@@ -7,6 +7,8 @@ import static weir.streams.testing.Pipeline.TOPICS;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import weir.streams.dispatch.DispatchSettings;
 import weir.streams.dispatch.DispatchTopology;
@@ -20,7 +22,8 @@ class TopologyShapeTest {
     void ledgerIsAsCheckedIn() throws IOException {
         var topology = LedgerTopology.build(TOPICS, SERDES, new LedgerTopology.Settings(ANY, 0), null);
 
-        assertThat(topology.describe().toString()).isEqualToIgnoringWhitespace(checkedIn("ledger.txt"));
+        assertThat(lines(topology.describe().toString()))
+                .containsExactlyInAnyOrderElementsOf(lines(checkedIn("ledger.txt")));
     }
 
     @Test
@@ -28,7 +31,17 @@ class TopologyShapeTest {
         var topology =
                 DispatchTopology.build(TOPICS, SERDES, new DispatchSettings(ANY, ANY, ANY, true, true, true), null);
 
-        assertThat(topology.describe().toString()).isEqualToIgnoringWhitespace(checkedIn("dispatcher.txt"));
+        assertThat(lines(topology.describe().toString()))
+                .containsExactlyInAnyOrderElementsOf(lines(checkedIn("dispatcher.txt")));
+    }
+
+    /** Kafka lists a node's stores and neighbours in no fixed order. */
+    private static List<Set<String>> lines(String description) {
+        return description
+                .lines()
+                .filter(line -> !line.isBlank())
+                .map(line -> Set.copyOf(List.of(line.strip().split("[\\s,\\[\\]()]+"))))
+                .toList();
     }
 
     private String checkedIn(String name) throws IOException {
