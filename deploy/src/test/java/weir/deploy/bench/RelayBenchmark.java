@@ -157,6 +157,12 @@ public final class RelayBenchmark {
                 }
             }
             System.out.printf("  and 20,000 waiting tasks sent ten times: %.0f MB%n", relay.peakMegabytes());
+
+            byte[] largest = Frames.batch(Frames.blank(1498, 8_000_000), Frames.waiting(1, 10), Frames.waiting(1, 10));
+            for (int pass = 0; pass < 10; pass++) {
+                clients.get(0).ask(largest);
+            }
+            System.out.printf("  and the largest batch that it reads, ten times: %.0f MB%n", relay.peakMegabytes());
         } finally {
             for (var client : clients) {
                 client.close();

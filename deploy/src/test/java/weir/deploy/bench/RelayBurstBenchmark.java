@@ -35,27 +35,32 @@ public final class RelayBurstBenchmark {
                     "--mail-user=alice@example.org",
                     "--wrap",
                     "exec sleep 3600");
-            until(() -> lab.sql("select count(*) from lab_step_table").strip().equals(String.valueOf(tasks))
-                    && lab.sql("select count(*) from lab_job_table where state = 1 and time_submit > 0 and id_user > 0")
-                            .strip()
-                            .equals(String.valueOf(tasks)));
+            until(() -> count(weir, array, "relayed") == tasks
+                    && lab.run("squeue", "-h", "-t", "R").lines().count() == tasks);
+            // The tasks run for a while, so that what is measured is the burst of ends and not that of starts.
+            Thread.sleep(15_000);
 
+            long cancelled = System.currentTimeMillis();
             lab.run("scancel", String.valueOf(array));
 
             lab.awaitQueueEmpty();
-            until(() -> complete(weir, array) == tasks);
-            // Longer than the window, after which any lookup would be made.
-            Thread.sleep(15_000);
+            System.out.printf("Slurm's queue was empty after %d s%n", (System.currentTimeMillis() - cancelled) / 1000);
+            until(() -> count(weir, array, "complete") == tasks);
+            System.out.printf(
+                    "Weir had every run complete after %d s%n", (System.currentTimeMillis() - cancelled) / 1000);
+            // A mail goes only when nothing more is to be looked up for it.
+            smtp.awaitMails(tasks);
+            System.out.printf("every mail had come after %d s%n", (System.currentTimeMillis() - cancelled) / 1000);
             int lookups = weir.read(weir.topics().accountingRequests()).size();
-            System.out.printf("%d runs complete, %d lookups (target: 0)%n", complete(weir, array), lookups);
+            System.out.printf("%d runs complete, %d lookups (target: 0)%n", count(weir, array, "complete"), lookups);
             System.out.printf("the relay's peak: %.0f MB resident%n", relay.peakMegabytes());
             assertThat(lookups).isZero();
         }
     }
 
-    private static long complete(TestWeir weir, long array) {
-        return weir.cli("jobs", "-aX", "--json", "-j", String.valueOf(array)).json().findValues("complete").stream()
-                .filter(complete -> complete.asBoolean())
+    private static long count(TestWeir weir, long array, String flag) {
+        return weir.cli("jobs", "-aX", "--json", "-j", String.valueOf(array)).json().findValues(flag).stream()
+                .filter(value -> value.asBoolean())
                 .count();
     }
 
