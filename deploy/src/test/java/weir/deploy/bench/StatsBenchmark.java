@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.io.Resources;
 import com.google.common.math.Quantiles;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -61,14 +62,17 @@ public final class StatsBenchmark {
                         .start()) {
             System.out.println("       Weir               per job   as jobstats asks   without gzip");
             System.out.println(
-                    "round  requests  seconds  requests  seconds    ratio   seconds  ratio  summaries that differ");
+                    "round  requests  seconds  requests  seconds    ratio   seconds  ratio  server CPU  differing");
             var ratios = new ArrayList<Double>();
             var bareRatios = new ArrayList<Double>();
             for (var jobs : bursts) {
+                double cpuAtStart = serverCpu(prometheus);
                 Result batched = throughWeir(weir, jobs);
+                double cpuAfterWeir = serverCpu(prometheus);
                 // The ledger takes in the summaries meanwhile, and must not slow the other side down.
                 Thread.sleep(2000);
                 Result perJob = perJob(prometheus.url(), jobs, true);
+                double cpuRatio = (cpuAfterWeir - cpuAtStart) / (serverCpu(prometheus) - cpuAfterWeir);
                 Result bare = perJob(prometheus.url(), jobs, false);
                 long differing = jobs.stream()
                         .filter(job -> !perJob.summaries()
@@ -78,7 +82,7 @@ public final class StatsBenchmark {
                 ratios.add(batched.seconds() / perJob.seconds());
                 bareRatios.add(batched.seconds() / bare.seconds());
                 System.out.printf(
-                        "%5d %9d %8.2f %9d %8.2f %8.2f %9.2f %6.2f  %d%n",
+                        "%5d %9d %8.2f %9d %8.2f %8.2f %9.2f %6.2f %11.2f %10d%n",
                         ratios.size(),
                         batched.requests(),
                         batched.seconds(),
@@ -87,12 +91,21 @@ public final class StatsBenchmark {
                         batched.seconds() / perJob.seconds(),
                         bare.seconds(),
                         batched.seconds() / bare.seconds(),
+                        cpuRatio,
                         differing);
             }
             System.out.printf(
                     "median ratio %.2f, and %.2f without gzip%n",
                     Quantiles.median().compute(ratios), Quantiles.median().compute(bareRatios));
         }
+    }
+
+    private static double serverCpu(TestPrometheus prometheus) throws IOException {
+        String name = "process_cpu_seconds_total ";
+        return Resources.readLines(new URL(prometheus.url() + "/metrics"), UTF_8).stream()
+                .filter(line -> line.startsWith(name))
+                .mapToDouble(line -> Double.parseDouble(line.substring(name.length())))
+                .sum();
     }
 
     /** From 90 s to 6 h long. Half use shared memory, 27% have a GPU, 5% had an earlier attempt, and the series of 13% outlive the end. */
