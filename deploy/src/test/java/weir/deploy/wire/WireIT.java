@@ -201,6 +201,40 @@ class WireIT {
                 .doesNotContain("hunter2");
     }
 
+    @Test
+    void jobcompTopicsMayBeOnOtherBrokersAndInLocalTime() throws Exception {
+        weir.service()
+                .kafka()
+                .admin()
+                .createTopics(List.of(new NewTopic("elsewhere", 1, (short) 1)))
+                .all()
+                .get();
+        try (var slurm = new KafkaProducer<>(weir.kafkaProperties(), new StringSerializer(), new StringSerializer())) {
+            slurm.send(new ProducerRecord<>("elsewhere", """
+                    {"jobid":1,"@submit":"2026-12-25T11:00:00","@start":"2026-12-25T11:32:57"}""")).get();
+        }
+
+        try (var other = TestWeir.create().only(new WireFeature())) {
+            other.set("jobcomp.topics", "elsewhere")
+                    .set("jobcomp.time-zone", "Europe/Oslo")
+                    .set("jobcomp.cluster", "north");
+            other.set("jobcomp.properties.group.id", "other");
+            weir.kafkaProperties()
+                    .forEach((name, value) -> other.set(
+                            name.equals("bootstrap.servers")
+                                    ? "jobcomp.bootstrap-servers"
+                                    : "jobcomp.properties." + name,
+                            value));
+            other.start();
+
+            await().atMost(PATIENCE)
+                    .untilAsserted(() -> assertThat(other.read(other.topics().events()))
+                            .extracting(
+                                    entry -> entry.key() + " " + entry.value().getStamp())
+                            .containsExactly("north/1 1798194777000000"));
+        }
+    }
+
     private static Relay relay(AgreeableSlurmdbd slurmdbd) throws IOException {
         var settings = new Relay.Settings(
                 new InetSocketAddress("127.0.0.1", 0),
