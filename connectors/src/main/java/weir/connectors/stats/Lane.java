@@ -2,11 +2,11 @@ package weir.connectors.stats;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.function.BiConsumer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Entry;
@@ -16,9 +16,9 @@ import weir.schemas.avro.StatsRequest;
 /** The batches that wait their turn from one topic of requests. */
 final class Lane implements AutoCloseable {
     private static final int MOST_TAKEN = 500;
- private static final Duration LONGEST_HOLD = Duration.ofSeconds(2);
+    private static final Duration LONGEST_HOLD = Duration.ofSeconds(2);
 
- private record Held(Request request, String summary, Instant since) {}
+    private record Held(Request request, String summary, Instant since) {}
 
     record Request(Entry<StatsRequest> entry, Span span) {}
 
@@ -32,7 +32,7 @@ final class Lane implements AutoCloseable {
     private final Summarizer summarizer;
     private final Function<Entry<StatsRequest>, @Nullable Span> needsQuery;
     private final Deque<Batch> batches = new ArrayDeque<>();
- private final List<Held> held = new ArrayList<>();
+    private final List<Held> held = new ArrayList<>();
 
     /** @param needsQuery gives null for an entry that it has settled without Prometheus */
     Lane(Tray<StatsRequest> tray, Summarizer summarizer, Function<Entry<StatsRequest>, @Nullable Span> needsQuery) {
@@ -75,23 +75,24 @@ final class Lane implements AutoCloseable {
     }
 
     /** A burst's summaries go out together. One batch at a time, each would cost both topologies several transactions. */
- void hold(Request request, String summary, Instant now) {
- held.add(new Held(request, summary, now));
- }
+    void hold(Request request, String summary, Instant now) {
+        held.add(new Held(request, summary, now));
+    }
 
- boolean shouldRelease(Instant now) {
- return batches.isEmpty() || (!held.isEmpty() && now.isAfter(held.get(0).since().plus(LONGEST_HOLD)));
- }
+    boolean shouldRelease(Instant now) {
+        return batches.isEmpty()
+                || (!held.isEmpty() && now.isAfter(held.get(0).since().plus(LONGEST_HOLD)));
+    }
 
- void release(BiConsumer<Span, String> answer) {
- for (var each : held) {
- answer.accept(each.request().span(), each.summary());
- tray.done(each.request().entry());
- }
- held.clear();
- }
+    void release(BiConsumer<Span, String> answer) {
+        for (var each : held) {
+            answer.accept(each.request().span(), each.summary());
+            tray.done(each.request().entry());
+        }
+        held.clear();
+    }
 
- void idle(Duration duration) {
+    void idle(Duration duration) {
         tray.idle(duration);
         dropIfRevoked();
     }
@@ -104,7 +105,7 @@ final class Lane implements AutoCloseable {
     private void dropIfRevoked() {
         if (tray.wasRevoked()) {
             batches.clear();
- held.clear();
+            held.clear();
         }
     }
 

@@ -151,11 +151,13 @@ public final class StatsWorker {
         } catch (PrometheusException e) {
             tryOtherwise(lane, requests, perJob, e);
             // A run that is known to fail has a back-off of its own, and must not slow the others down.
-            failed(e, batch.retry() ? 0 : 1); }
- // The backlog gives way to live requests at any moment, so it keeps nothing back.
- if (lane != live || perJob || doubtful || lane.shouldRelease(clock.instant())) {
- lane.release(this::answer);
- } }
+            failed(e, batch.retry() ? 0 : 1);
+        }
+        // The backlog gives way to live requests at any moment, so it keeps nothing back.
+        if (lane != live || perJob || doubtful || lane.shouldRelease(clock.instant())) {
+            lane.release(this::answer);
+        }
+    }
 
     /** A batch is halved even after an outage, because it may have been this batch that brought the server down. */
     private void tryOtherwise(Lane lane, List<Request> requests, boolean perJob, PrometheusException failure) {
