@@ -26,9 +26,11 @@ final class LabDrain {
                 var prometheus = TestPrometheus.create().start();
                 var hooked = Lab.create()
                         .hooks(weir.spoolDir())
-                        .conf("PrologSlurmctld=", "JobCompType=jobcomp/none")
+                        .conf("PrologSlurmctld=/bin/true", "JobCompType=jobcomp/none")
                         .start();
-                var plain = Lab.create().conf("EpilogSlurmctld=/bin/true").start()) {
+                var plain = Lab.create()
+                        .conf("PrologSlurmctld=/bin/true", "EpilogSlurmctld=/bin/true")
+                        .start()) {
             var settings = database(hooked);
             settings.putAll(Map.of("prometheus.url", prometheus.url(), "writeback.admin-comment", true));
             var withWeir = new ArrayList<Double>();
