@@ -21,6 +21,12 @@ public record JobRow(String cluster, long jobId, AccountingRow row) {
         return events(Instant.ofEpochSecond(latestTime()), true);
     }
 
+    /** When a short job's end overtakes its record, slurmdbd makes up a row, and marks its start as received all the same. */
+    boolean isPlaceholder() {
+        String partition = row.getPartition();
+        return "allocation".equals(row.getJobName()) && (partition == null || partition.isEmpty());
+    }
+
     public boolean ended() {
         String state = row.getState();
         return state == null

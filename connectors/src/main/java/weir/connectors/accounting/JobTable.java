@@ -148,7 +148,7 @@ final class JobTable {
             }
             var job = new JobRow(cluster, in.getLong("id_job"), rows.job(in));
             job.row().setSlurmVersion(release);
-            boolean startReceived = (in.getLong("flags") & START_RECEIVED) != 0;
+            boolean startReceived = (in.getLong("flags") & START_RECEIVED) != 0 && !job.isPlaceholder();
             found.put(TableRows.dbIndex(in), new Found(job, startReceived, in.getLong("mod_time")));
         });
         var started = found.entrySet().stream()

@@ -238,7 +238,7 @@ public final class SacctAccounting implements LiveAccounting {
         gathersUsage |= row.getSteps().stream().anyMatch(step -> step.getTotalCpuMicros() != null);
         String state = row.getState();
         if (state != null && job.ended()) {
-            settle(job, state, startReceived);
+            settle(job, state, startReceived && !job.isPlaceholder());
         } else {
             // These grow with the clock, and would make every poll look like news.
             row.setElapsedSeconds(null);
