@@ -11,6 +11,9 @@ import weir.schemas.slurm.JobState;
 
 /** A row of Slurm's job table with its steps, and the job that it is a run of. */
 public record JobRow(String cluster, long jobId, AccountingRow row) {
+    private static final List<String> MADE_UP =
+            List.of("job_name", "user_name", "uid", "group_name", "gid", "account", "partition", "work_dir");
+
     /** What accounting said when it was asked at that time. */
     public List<Event> events(Instant asked, boolean imported) {
         return Events.ofRow(cluster, jobId, Events.stamp(asked), imported, row);
@@ -25,6 +28,15 @@ public record JobRow(String cluster, long jobId, AccountingRow row) {
     boolean isPlaceholder() {
         String partition = row.getPartition();
         return "allocation".equals(row.getJobName()) && (partition == null || partition.isEmpty());
+    }
+
+    /** A placeholder belongs to root and has no name, which must not outrank what a hook said. */
+    void forgetWhatIsMadeUp() {
+        if (isPlaceholder()) {
+            for (String field : MADE_UP) {
+                row.put(field, null);
+            }
+        }
     }
 
     public boolean ended() {

@@ -217,6 +217,8 @@ final class JobTable {
                 step.setState(state);
                 step.setEndTime(row.getEndTime());
             }
+        } else {
+            found.job().forgetWhatIsMadeUp();
         }
     }
 

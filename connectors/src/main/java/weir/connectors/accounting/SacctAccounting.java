@@ -64,7 +64,8 @@ public final class SacctAccounting implements LiveAccounting {
     private final Map<String, Set<Long>> unfinished = new HashMap<>();
     private List<Column> columns = List.of();
     private @Nullable String release;
-    private boolean gathersUsage;
+    private boolean sawUsage;
+    private boolean waitedInVain;
     private long pageSeconds = HOUR;
 
     public SacctAccounting(Settings settings, Clock clock) {
@@ -235,7 +236,7 @@ public final class SacctAccounting implements LiveAccounting {
         row.setAllocTres(converted(row.getAllocTres()));
         row.setReqTres(converted(row.getReqTres()));
         row.getSteps().forEach(step -> step.setAllocTres(converted(step.getAllocTres())));
-        gathersUsage |= row.getSteps().stream().anyMatch(step -> step.getTotalCpuMicros() != null);
+        sawUsage |= row.getSteps().stream().anyMatch(step -> step.getTotalCpuMicros() != null);
         String state = row.getState();
         if (state != null && job.ended()) {
             settle(job, state, startReceived && !job.isPlaceholder());
@@ -247,17 +248,24 @@ public final class SacctAccounting implements LiveAccounting {
         sink.accept(job);
     }
 
-    /** sacct shows an open step of an ended job with the job's end and state. Only its lack of usage gives it away. */
+    /** sacct shows an open step of an ended job with the job's end and state. Only its lack of usage and of an exit status gives it away. */
     private void settle(JobRow job, String state, boolean startReceived) {
         var row = job.row();
         long age = Math.max(0, now() - orZero(row.getEndTime()));
         List<Step> open = row.getSteps().stream()
                 .filter(step -> step.getTotalCpuMicros() == null && state.equals(step.getState()))
                 .filter(step -> orZero(step.getEndTime()) == orZero(row.getEndTime()))
+                .filter(step -> orZero(step.getExitCode()) == 0 && orZero(step.getExitSignal()) == 0)
                 .toList();
-        long patience = Math.min(Settling.forSteps(state), gathersUsage ? Long.MAX_VALUE : Settling.BRIEF_SECONDS);
+        long patience = Settling.forSteps(state);
+        // Having seen no usage yet proves nothing: the first rows of a burst can all be ahead of their steps.
+        waitedInVain |= !open.isEmpty() && patience == Settling.PATIENT_SECONDS && age >= patience;
+        if (waitedInVain && !sawUsage) {
+            patience = Math.min(patience, Settling.BRIEF_SECONDS);
+        }
         row.setSettled((startReceived || age >= Settling.PATIENT_SECONDS) && (open.isEmpty() || age >= patience));
         if (!row.getSettled()) {
+            job.forgetWhatIsMadeUp();
             for (var step : open) {
                 step.setState("RUNNING");
                 step.setEndTime(null);

@@ -23,9 +23,12 @@ import weir.schemas.avro.Lookup;
 class SacctAccountingTest {
     private static final long END = 1_780_000_000;
     private static final List<Lookup> JOB = List.of(new Lookup("lab", 7L, false, 0L));
-    private static final String JOB_LINE = "7~7~lab~CANCELLED by 0~StartRecieved~1779999900~1780000000~00:00:00~~";
-    private static final String OPEN_STEP = "7.batch~7.batch~lab~CANCELLED~~1779999900~1780000000~00:00:00~~";
-    private static final String ENDED_STEP = "7.0~7.0~lab~FAILED~~1779999900~1779999990~00:01.500~energy=0~";
+    private static final String JOB_LINE =
+            "7~7~lab~alice~cpu~CANCELLED by 0~StartRecieved~0:0~1779999900~1780000000~00:00:00~~sim~";
+    private static final String OPEN_STEP =
+            "7.batch~7.batch~lab~~~CANCELLED~~0:0~1779999900~1780000000~00:00:00~~batch~";
+    private static final String ENDED_STEP =
+            "7.0~7.0~lab~~~FAILED~~1:0~1779999900~1779999990~00:01.500~energy=0~solver~";
 
     @TempDir
     Path dir;
@@ -42,9 +45,40 @@ class SacctAccountingTest {
     }
 
     @Test
-    void aSiteThatGathersNoUsageWaitsOnlyBriefly() throws Exception {
-        assertThat(row(5, JOB_LINE, OPEN_STEP).getSettled()).isFalse();
-        assertThat(row(10, JOB_LINE, OPEN_STEP).getSettled()).isTrue();
+    void theFirstJobAfterAStartWaitsForItsUsageLikeAnyOther() throws Exception {
+        assertThat(row(60, JOB_LINE, OPEN_STEP).getSettled()).isFalse();
+    }
+
+    @Test
+    void aSiteThatHasProvedToGatherNoUsageWaitsOnlyBriefly() throws Exception {
+        String oldJob = JOB_LINE.replace("1780000000", "1779999800");
+        String oldStep = OPEN_STEP.replace("1780000000", "1779999800");
+
+        assertThat(row(5, oldJob, oldStep, JOB_LINE, OPEN_STEP).getSettled()).isFalse();
+        assertThat(row(10, oldJob, oldStep, JOB_LINE, OPEN_STEP).getSettled()).isTrue();
+        assertThat(row(10, oldJob, oldStep, ENDED_STEP, JOB_LINE, OPEN_STEP).getSettled())
+                .isFalse();
+    }
+
+    @Test
+    void aStepWithAnExitStatusHasEndedThoughItUsedNothing() throws Exception {
+        assertThat(row(1, JOB_LINE, OPEN_STEP.replace("~0:0~", "~0:15~")).getSettled())
+                .isTrue();
+    }
+
+    @Test
+    void aRowThatSlurmdbdMadeUpIsNotSettledAndNamesNobody() throws Exception {
+        String madeUp = JOB_LINE.replace("~alice~cpu~", "~root~~").replace("~sim~", "~allocation~");
+
+        var early = row(5, madeUp);
+
+        assertThat(early.getSettled()).isFalse();
+        assertThat(early.getState()).isEqualTo("CANCELLED");
+        assertThat(early.getJobName()).isNull();
+        assertThat(early.getUserName()).isNull();
+        assertThat(row(120, madeUp).getSettled()).isTrue();
+        assertThat(row(5, JOB_LINE.replace("~sim~", "~allocation~")).getSettled())
+                .isTrue();
     }
 
     @Test
@@ -88,7 +122,8 @@ class SacctAccountingTest {
     }
 
     private AccountingRow row(long secondsAfterEnd, String... lines) throws Exception {
-        return source(secondsAfterEnd, print(lines)).lookUp("lab", JOB).get(0).row();
+        var rows = source(secondsAfterEnd, print(lines)).lookUp("lab", JOB);
+        return rows.get(rows.size() - 1).row();
     }
 
     private static String print(String... lines) {
@@ -101,7 +136,7 @@ class SacctAccountingTest {
                 for argument; do
                   case $argument in
                     --version) echo slurm 22.05.8; exit ;;
-                    --helpformat) echo JobID JobIDRaw Cluster State Flags Start End TotalCPU TRESUsageInTot; exit ;;
+                    --helpformat) echo JobID JobIDRaw Cluster State Flags Start End TotalCPU TRESUsageInTot ExitCode JobName Partition User; exit ;;
                     --delimiter=*) delimiter=${argument#*=} ;;
                   esac
                 done

@@ -290,7 +290,7 @@ class AccountingLabIT {
             row.setCpus(row.getStartTime() == 0 ? null : row.getCpus());
             for (var step : row.getSteps()) {
                 for (String field : List.of("user_cpu_micros", "system_cpu_micros", "total_cpu_micros")) {
-                    step.put(field, step.get(field) instanceof Long micros ? (Object) (micros / 1000) : null);
+                    step.put(field, step.get(field) instanceof Long micros ? micros / 1000 : 0L);
                 }
             }
         }
