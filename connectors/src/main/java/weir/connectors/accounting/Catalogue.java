@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.sql.Database;
 
 /**
  * What a database holds apart from jobs: its tables, as far as they are granted, and the names behind its numbers.

@@ -13,6 +13,7 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.sql.Database;
 import weir.schemas.avro.Lookup;
 import weir.schemas.avro.Suspension;
 

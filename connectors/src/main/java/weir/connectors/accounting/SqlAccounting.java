@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.accounting.JobTable.Place;
+import weir.connectors.sql.Database;
 import weir.schemas.avro.Lookup;
 
 /** Reads Slurm's database directly, so that slurmdbd is not asked at all. A batch takes two or three statements. */
@@ -61,7 +62,7 @@ public final class SqlAccounting implements LiveAccounting {
         this.settings = settings;
         this.owners = owners;
         this.clock = clock;
-        this.database = new Database(settings);
+        this.database = new Database(settings.url(), settings.user(), settings.password(), settings.timeout());
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import weir.connectors.host.Child;
 
 /** Turns what a user wrote into an address that the site allows. Thread-safe. */
 public final class AddressBook {
@@ -66,17 +67,19 @@ public final class AddressBook {
     private String lookUp(String name) throws IOException {
         var command = new ArrayList<>(lookUpCommand);
         command.add(name);
-        Program answer = Program.run(command, new byte[0], LOOK_UP_LIMIT);
-        String address = answer.output().strip().lines().findFirst().orElse("").strip();
-        // Exit 1 in silence is how grep and its kin say "not found".
-        if (answer.exitCode() != 0
-                && (answer.exitCode() != 1 || !answer.errors().isBlank())) {
-            throw new IOException(answer.complaint("mail.lookup-command"));
+        try (var child = Child.start(new ProcessBuilder(command))) {
+            int status = child.awaitUninterruptibly(LOOK_UP_LIMIT);
+            String errors = child.errors();
+            // Exit 1 in silence is how grep and its kin say "not found".
+            if (status != 0 && (status != 1 || !errors.isEmpty())) {
+                throw new IOException("mail.lookup-command exited " + status + (errors.isEmpty() ? "" : ": " + errors));
+            }
+            String address = child.output().lines().findFirst().orElse("").strip();
+            if (!address.isEmpty() && !Recipients.isAddress(address)) {
+                throw new IOException(
+                        "mail.lookup-command printed \"" + Words.plain(address) + "\", which is not an address");
+            }
+            return address;
         }
-        if (!address.isEmpty() && !Recipients.isAddress(address)) {
-            throw new IOException(
-                    "mail.lookup-command printed \"" + Words.plain(address) + "\", which is not an address");
-        }
-        return address;
     }
 }

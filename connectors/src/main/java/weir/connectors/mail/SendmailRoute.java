@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import weir.connectors.host.Child;
 import weir.connectors.outbox.Answer;
 import weir.connectors.outbox.Answer.Verdict;
 
@@ -35,11 +36,12 @@ public record SendmailRoute(Path program, String sender, Duration limit) impleme
     }
 
     private Answer deliver(byte[] content, String address) {
-        try {
-            Program result =
-                    Program.run(List.of(program.toString(), "-i", "-f", sender, "--", address), content, limit);
-            String complaint = result.complaint(program.toString());
-            return switch (result.exitCode()) {
+        var command = new ProcessBuilder(program.toString(), "-i", "-f", sender, "--", address);
+        try (var child = Child.start(command, content)) {
+            // To kill sendmail half way would leave open whether the mail went.
+            int status = child.awaitUninterruptibly(limit);
+            String complaint = program + " exited " + status + ": " + child.complaint();
+            return switch (status) {
                 case 0 -> new Answer(Verdict.ACCEPTED, "handed to " + program);
                 case EX_DATAERR, EX_NOUSER, EX_NOHOST -> new Answer(Verdict.REFUSED, complaint);
                 // It may be the mailer or the address, and only a deferral lets other recipients go on.

@@ -8,16 +8,13 @@ import jakarta.mail.Session;
 import jakarta.mail.internet.InternetAddress;
 import jakarta.mail.internet.MimeMessage;
 import java.net.UnknownHostException;
-import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
-import javax.net.ssl.TrustManagerFactory;
 import org.eclipse.angus.mail.smtp.SMTPAddressFailedException;
 import org.eclipse.angus.mail.smtp.SMTPSendFailedException;
 import org.eclipse.angus.mail.smtp.SMTPTransport;
@@ -180,15 +177,7 @@ public final class SmtpRoute implements Route {
         properties.setProperty("mail.smtp.ssl.checkserveridentity", "true");
         properties.setProperty("mail.smtp.socketFactory.fallback", "false");
         if (settings.authorities() != null) {
-            try {
-                var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-                trust.init(settings.authorities());
-                var context = SSLContext.getInstance("TLS");
-                context.init(null, trust.getTrustManagers(), null);
-                properties.put("mail.smtp.ssl.socketFactory", context.getSocketFactory());
-            } catch (GeneralSecurityException e) {
-                throw new IllegalStateException(e);
-            }
+            properties.put("mail.smtp.ssl.socketFactory", settings.authorities());
         }
         return properties;
     }

@@ -1,19 +1,19 @@
 package weir.connectors.mail;
 
-import java.security.KeyStore;
 import java.time.Duration;
+import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How to reach a mail server.
  *
- * @param authorities the certificates to trust; null for Java's own
+ * @param authorities makes sockets that trust the site's certificates; null for Java's own
  */
 public record SmtpSettings(
         String host,
         int port,
         Tls tls,
-        @Nullable KeyStore authorities,
+        @Nullable SSLSocketFactory authorities,
         @Nullable String user,
         @Nullable String password,
         Duration timeout) {

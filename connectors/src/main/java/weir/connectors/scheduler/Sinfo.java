@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import weir.connectors.host.Child;
 
 /** Reads each node's state in sinfo's words, which scontrol does not use. */
 final class Sinfo {
@@ -29,7 +30,7 @@ final class Sinfo {
             }
         }
         if (states.isEmpty() && other != null) {
-            throw new IOException("sinfo printed a line that Weir cannot read: " + SlurmCommands.excerpt(other));
+            throw new IOException("sinfo printed a line that Weir cannot read: " + Child.excerpt(other));
         }
         return states;
     }

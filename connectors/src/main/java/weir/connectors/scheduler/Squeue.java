@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import weir.connectors.host.Child;
 import weir.schemas.slurm.TaskSet;
 import weir.schemas.slurm.Tres;
 
@@ -63,7 +64,7 @@ final class Squeue {
             if (job != null) {
                 jobs.add(job);
             } else if (unreadable == null && !line.isBlank()) {
-                unreadable = SlurmCommands.excerpt(line);
+                unreadable = Child.excerpt(line);
             }
         }
         if (unreadable != null && jobs.isEmpty()) {

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.sql.Database;
 import weir.schemas.avro.Run;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;

@@ -1,5 +1,11 @@
 package weir.connectors.writeback;
 
+import static java.util.stream.Collectors.toMap;
+
+import java.util.List;
+import java.util.Map;
+import weir.schemas.avro.Run;
+
 /** What became of one summary at one destination. */
 public record Outcome(Kind kind, String detail) {
     public enum Kind {
@@ -27,5 +33,14 @@ public record Outcome(Kind kind, String detail) {
 
     static Outcome later(String why) {
         return new Outcome(Kind.LATER, why);
+    }
+
+    static Outcome noSuchCluster(String cluster) {
+        return failed("\"" + cluster + "\" cannot be the name of a cluster in accounting");
+    }
+
+    /** This outcome under each run's key. */
+    Map<String, Outcome> forAll(List<Run> runs) {
+        return runs.stream().collect(toMap(Run::getRunKey, run -> this, (first, same) -> first));
     }
 }

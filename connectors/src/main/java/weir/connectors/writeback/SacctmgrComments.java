@@ -1,10 +1,12 @@
 package weir.connectors.writeback;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.primitives.Longs;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -12,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import weir.connectors.host.Child;
 import weir.connectors.log.Throttle;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -27,18 +30,19 @@ public final class SacctmgrComments implements Destination {
     private static final String SEPARATOR = "\u001f";
     private static final String FIELDS = "JobIDRaw,JobID,Submit,Start,End,State,AdminComment";
     private static final int FIELD_COUNT = 7;
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private record Listing(List<JobRow> rows, Set<Long> resized) {}
 
-    private final SlurmProgram sacct;
-    private final SlurmProgram sacctmgr;
+    private final String sacct;
+    private final String sacctmgr;
     private final CommentPolicy policy;
     private final Throttle throttle;
     private boolean checked;
 
     public SacctmgrComments(String sacct, String sacctmgr, CommentPolicy policy, Throttle throttle) {
-        this.sacct = new SlurmProgram(sacct);
-        this.sacctmgr = new SlurmProgram(sacctmgr);
+        this.sacct = sacct;
+        this.sacctmgr = sacctmgr;
         this.policy = policy;
         this.throttle = throttle;
     }
@@ -55,7 +59,7 @@ public final class SacctmgrComments implements Destination {
 
     /** Returns sacctmgr's release, if it is one that stores a summary intact. */
     public String check() throws IOException, InterruptedException {
-        String version = sacctmgr.output("--version").strip();
+        String version = output(sacctmgr, "--version").strip();
         var release = RELEASE.matcher(version);
         if (!release.find() || Integer.parseInt(release.group(1)) < FIRST_YEAR_KEEPING_CASE) {
             throw new IOException("sacctmgr is " + version + ", and before 23.02 it turns AdminComment to lower case,"
@@ -66,17 +70,15 @@ public final class SacctmgrComments implements Destination {
 
     @Override
     public Map<String, Outcome> store(String cluster, List<Run> runs) throws IOException, InterruptedException {
-        var outcomes = new HashMap<String, Outcome>();
         if (!CLUSTER.matcher(cluster).matches()) {
-            var refusal = Outcome.failed("\"" + cluster + "\" cannot be the name of a cluster in accounting");
-            runs.forEach(run -> outcomes.put(run.getRunKey(), refusal));
-            return outcomes;
+            return Outcome.noSuchCluster(cluster).forAll(runs);
         }
         if (!checked) {
             check();
             checked = true;
         }
         Listing listing = list(cluster, runs);
+        var outcomes = new HashMap<String, Outcome>();
         for (Run run : runs) {
             JobRow row = JobRow.ended(listing.rows(), run).orElse(null);
             outcomes.put(run.getRunKey(), row == null ? JobRow.NOT_ENDED : write(run, row, listing));
@@ -107,7 +109,7 @@ public final class SacctmgrComments implements Destination {
         }
         throttle.acquire();
         // The bare id of an array's last task or of a first component would name the whole group; sacct's id does not.
-        var result = sacctmgr.run(
+        var arguments = List.of(
                 "--immediate",
                 "modify",
                 "job",
@@ -116,9 +118,11 @@ public final class SacctmgrComments implements Destination {
                 "Cluster=" + run.getCluster(),
                 "set",
                 "AdminComment=" + run.getStatsSummary());
-        return result.status() == 0
-                ? Outcome.sent("AdminComment set by sacctmgr")
-                : Outcome.later("sacctmgr changed nothing: " + result.complaint());
+        try (var child = Child.start(Child.slurm(sacctmgr, arguments))) {
+            return child.await(TIMEOUT) == 0
+                    ? Outcome.sent("AdminComment set by sacctmgr")
+                    : Outcome.later("sacctmgr changed nothing: " + child.complaint());
+        }
     }
 
     private Listing list(String cluster, List<Run> runs) throws IOException, InterruptedException {
@@ -126,7 +130,8 @@ public final class SacctmgrComments implements Destination {
                 .map(run -> Long.toString(run.getJobId()))
                 .distinct()
                 .collect(joining(","));
-        String[] fields = sacct.output(
+        String[] fields = output(
+                        sacct,
                         "--allusers",
                         "--allocations",
                         "--duplicates",
@@ -152,6 +157,13 @@ public final class SacctmgrComments implements Destination {
             }
         }
         return listing;
+    }
+
+    private static String output(String program, String... arguments) throws IOException, InterruptedException {
+        try (var child = Child.start(Child.slurm(program, List.of(arguments)))) {
+            child.awaitSuccess(TIMEOUT);
+            return new String(child.stdout().readAllBytes(), UTF_8);
+        }
     }
 
     /** 0 for sacct's Unknown and None. */

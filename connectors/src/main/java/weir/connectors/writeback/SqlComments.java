@@ -9,7 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import weir.connectors.sql.Database;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 
@@ -39,13 +39,14 @@ public final class SqlComments implements Destination {
     @Override
     public Map<String, Outcome> store(String cluster, List<Run> runs) throws IOException {
         if (!CLUSTER.matcher(cluster).matches()) {
-            return all(runs, Outcome.failed("\"" + cluster + "\" cannot be the name of a cluster in accounting"));
+            return Outcome.noSuchCluster(cluster).forAll(runs);
         }
         try {
             return storeIn("`" + cluster + "_job_table`", runs);
         } catch (SQLException e) {
             if (e.getErrorCode() == Database.NO_SUCH_TABLE) {
-                return all(runs, Outcome.later("the database has no job table for cluster " + cluster));
+                return Outcome.later("the database has no job table for cluster " + cluster)
+                        .forAll(runs);
             }
             throw new IOException("cannot write AdminComment: " + e.getMessage(), e);
         }
@@ -54,12 +55,9 @@ public final class SqlComments implements Destination {
     /** Returns the clusters of the database, having shown that Weir may write their comments. It changes nothing. */
     public List<String> check() throws SQLException {
         var clusters = new ArrayList<String>();
-        try (var statement = database.prepare("show tables like '%\\_job\\_table'", List.of());
-                var tables = statement.executeQuery()) {
-            while (tables.next()) {
-                clusters.add(tables.getString(1).replaceFirst("_job_table$", ""));
-            }
-        }
+        database.query(
+                "show tables like '%\\_job\\_table'",
+                table -> clusters.add(table.getString(1).replaceFirst("_job_table$", "")));
         clusters.removeIf(cluster -> !CLUSTER.matcher(cluster).matches());
         for (String cluster : clusters) {
             database.update("update `" + cluster + "_job_table` set admin_comment = '' where false", List.of());
@@ -98,7 +96,7 @@ public final class SqlComments implements Destination {
             Outcome outcome = update(table, comments) == comments.size()
                     ? Outcome.sent("AdminComment set by SQL")
                     : Outcome.later("a row changed while it was being written");
-            outcomes.putAll(all(written, outcome));
+            outcomes.putAll(outcome.forAll(written));
         }
         return outcomes;
     }
@@ -137,9 +135,5 @@ public final class SqlComments implements Destination {
                 "update " + table + " set admin_comment = case job_db_inx" + " when ? then ?".repeat(comments.size())
                         + " end where job_db_inx in (" + Database.marks(comments.size()) + ")" + guard,
                 values);
-    }
-
-    private static Map<String, Outcome> all(List<Run> runs, Outcome outcome) {
-        return runs.stream().collect(Collectors.toMap(Run::getRunKey, run -> outcome, (first, same) -> first));
     }
 }

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.accounting.SqlAccounting;
-import weir.deploy.wire.HostAccounts;
+import weir.connectors.host.HostAccounts;
 
 /** The names of users and groups on this host. Slurm's tables hold no group's name. */
 final class HostOwners implements SqlAccounting.Owners {

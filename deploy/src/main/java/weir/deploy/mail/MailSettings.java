@@ -2,16 +2,10 @@ package weir.deploy.mail;
 
 import jakarta.mail.internet.InternetAddress;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -19,12 +13,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import javax.net.ssl.SSLSocketFactory;
 import org.apache.commons.text.StringTokenizer;
 import org.apache.commons.text.matcher.StringMatcherFactory;
 import weir.connectors.log.Rate;
 import weir.connectors.mail.Mime;
 import weir.connectors.mail.Recipients;
 import weir.connectors.mail.Templates;
+import weir.connectors.tls.PemTls;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Setting;
 
@@ -45,7 +41,7 @@ final class MailSettings {
             "mail.smtp.tls",
             Tls.AUTO,
             "`auto` is `implicit` on port 465, `starttls` on port 587, `none` to loopback, `starttls` with a user, and otherwise STARTTLS if it is offered. Certificates are always checked.");
-    static final Setting<Optional<KeyStore>> CA_FILE = Setting.path(
+    static final Setting<Optional<SSLSocketFactory>> CA_FILE = Setting.path(
                     "mail.smtp.ca-file",
                     "A PEM file of the authorities to trust for the mail server, in place of Java's.")
             .map(file -> file.map(MailSettings::authorities));
@@ -195,18 +191,9 @@ final class MailSettings {
         }
     }
 
-    private static KeyStore authorities(Path pem) {
-        try (InputStream in = Files.newInputStream(pem)) {
-            var store = KeyStore.getInstance(KeyStore.getDefaultType());
-            store.load(null, null);
-            for (Certificate certificate :
-                    CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-                store.setCertificateEntry("mail-" + store.size(), certificate);
-            }
-            if (store.size() == 0) {
-                throw new CertificateException("it holds none");
-            }
-            return store;
+    private static SSLSocketFactory authorities(Path pem) {
+        try {
+            return PemTls.trusting(pem);
         } catch (IOException | GeneralSecurityException e) {
             throw new IllegalArgumentException("cannot read certificates from " + pem + ": " + Causes.of(e), e);
         }

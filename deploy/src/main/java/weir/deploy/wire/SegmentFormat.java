@@ -16,6 +16,7 @@ import weir.connectors.dbd.MalformedMessageException;
 import weir.connectors.dbd.MessageType;
 import weir.connectors.dbd.Names;
 import weir.connectors.dbd.Segment;
+import weir.connectors.host.HostAccounts;
 import weir.connectors.log.Log;
 import weir.connectors.spool.DamagedFileException;
 import weir.connectors.spool.SpoolFormat;

@@ -1,7 +1,4 @@
-package weir.deploy.wire;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
+package weir.connectors.host;
 
 import java.io.IOException;
 import java.time.Clock;
@@ -12,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,7 +17,7 @@ public final class HostAccounts {
     private static final Logger logger = LoggerFactory.getLogger(HostAccounts.class);
     private static final Duration KNOWN_FOR = Duration.ofHours(1);
     private static final Duration UNKNOWN_FOR = Duration.ofMinutes(1);
-    private static final long LONGEST_WAIT_SECONDS = 5;
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
 
     private final String database;
     private final Clock clock;
@@ -48,20 +44,14 @@ public final class HostAccounts {
         var command = new ArrayList<>(List.of("getent", database));
         command.addAll(ids);
         var names = new HashMap<String, String>();
-        try {
-            var process = new ProcessBuilder(command)
-                    .redirectError(ProcessBuilder.Redirect.DISCARD)
-                    .start();
-            // A directory server that hangs must not hold up the spool.
-            CompletableFuture.delayedExecutor(LONGEST_WAIT_SECONDS, SECONDS).execute(process::destroyForcibly);
-            try (var lines = process.inputReader(UTF_8)) {
-                for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                    String[] fields = line.split(":", 4);
-                    if (fields.length == 4) {
-                        names.put(fields[2], fields[0]);
-                    }
-                }
-            }
+        try (var child = Child.start(new ProcessBuilder(command))) {
+            // A directory server that hangs must not hold up the spool. An unknown id gives status 2, and no line.
+            child.awaitUninterruptibly(LONGEST_WAIT);
+            child.reader()
+                    .lines()
+                    .map(line -> line.split(":", 4))
+                    .filter(fields -> fields.length == 4)
+                    .forEach(fields -> names.put(fields[2], fields[0]));
         } catch (IOException e) {
             logger.warn("Cannot look up names with getent {}: {}", database, e.getMessage());
         }

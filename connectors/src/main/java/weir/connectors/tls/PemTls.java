@@ -1,4 +1,4 @@
-package weir.connectors.stats;
+package weir.connectors.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -18,18 +18,19 @@ import java.util.regex.Pattern;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
-/** TLS from the PEM files that Prometheus' own configuration uses. */
+/** TLS from the PEM files that certificate authorities hand out. */
 public final class PemTls {
     private static final Pattern KEY =
             Pattern.compile("-----BEGIN PRIVATE KEY-----([A-Za-z0-9+/=\\s]+)-----END PRIVATE KEY-----");
 
     private PemTls() {}
 
-    /** Without an authority, Java's own are trusted. Without a certificate and key, the client shows none. */
+    /** Without an authority, Java's own are trusted. Without a certificate and key, none is shown. */
     public static SSLContext context(@Nullable Path authority, @Nullable Path certificate, @Nullable Path key)
             throws IOException, GeneralSecurityException {
         var context = SSLContext.getInstance("TLS");
@@ -38,6 +39,11 @@ public final class PemTls {
                 authority == null ? null : trust(authority),
                 null);
         return context;
+    }
+
+    /** Sockets that accept the certificates in a file, and only those. */
+    public static SSLSocketFactory trusting(Path authority) throws IOException, GeneralSecurityException {
+        return context(authority, null, null).getSocketFactory();
     }
 
     private static TrustManager[] trust(Path authority) throws IOException, GeneralSecurityException {
