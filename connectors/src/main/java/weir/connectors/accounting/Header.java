@@ -1,9 +1,11 @@
 package weir.connectors.accounting;
 
+import com.google.common.base.Ascii;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import weir.connectors.text.Words;
 
 /** The header of a sacct file, and how it divides the rows below it. */
 record Header(String delimiter, boolean quoted, boolean padded, List<Column> columns) {
@@ -107,11 +109,10 @@ record Header(String delimiter, boolean quoted, boolean padded, List<Column> col
             return "%s is \"%s\", which is not %s"
                     .formatted(
                             column.title(),
-                            value.length() > 60 ? value.substring(0, 60) + "..." : value,
+                            Ascii.truncate(value, 63, "..."),
                             column.shape().description());
         }
-        String count = "%d %s where the header has %d"
-                .formatted(pieces.size(), pieces.size() == 1 ? "field" : "fields", columns.size());
+        String count = Words.count(pieces.size(), "field") + " where the header has " + columns.size();
         return pieces.size() > columns.size() && delimiter.equals(",")
                 ? count + ", and it is not clear which commas divide them; save the file with sacct's own \"|\""
                 : count;

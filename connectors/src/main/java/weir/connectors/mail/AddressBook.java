@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import weir.connectors.host.Child;
+import weir.connectors.text.Words;
 
 /** Turns what a user wrote into an address that the site allows. Thread-safe. */
 public final class AddressBook {

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.function.DoubleFunction;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.mail.Story.Tone;
+import weir.connectors.text.Words;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Spread;
 import weir.schemas.avro.TaskOutcome;

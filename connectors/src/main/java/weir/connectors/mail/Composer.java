@@ -11,6 +11,7 @@ import weir.connectors.outbox.Digest;
 import weir.connectors.outbox.Mention;
 import weir.connectors.outbox.MessageIds;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.Words;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
 

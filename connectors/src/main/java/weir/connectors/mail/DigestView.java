@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import weir.connectors.outbox.Digest;
 import weir.connectors.outbox.Mention;
+import weir.connectors.text.Words;
 import weir.schemas.avro.MailType;
 
 /** Many notices, grouped by array or by job name and then by what happened, so that each is named exactly once. */

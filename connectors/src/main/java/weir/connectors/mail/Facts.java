@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.text.Words;
 import weir.schemas.slurm.SlurmTime;
 
 /** Labelled rows for a template. What is unknown gets no row. */

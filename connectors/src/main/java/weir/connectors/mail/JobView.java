@@ -11,6 +11,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.report.Report;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.Words;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Gap;
 import weir.schemas.avro.MailType;

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.text.Words;
 
 /** Turns letters into MIME messages from one sender. */
 public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {

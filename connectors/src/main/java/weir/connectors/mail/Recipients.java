@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import weir.connectors.text.Words;
 
 /**
  * Reads --mail-user, which Slurm passes on unchecked. Only plain addresses and user names get through: nothing that a

@@ -8,6 +8,7 @@ import java.util.Map;
 import weir.connectors.mail.Story.Tone;
 import weir.connectors.report.Report;
 import weir.connectors.report.ReportText;
+import weir.connectors.text.Words;
 
 /** A run's report for a template: ready-made text, and the same in pieces for HTML. */
 final class ReportView {
@@ -16,10 +17,6 @@ final class ReportView {
     private ReportView() {}
 
     static Map<String, Object> of(Report report) {
-        var notes = new ArrayList<>(report.notes());
-        if (report.source() != Report.Source.NONE) {
-            notes.add(0, "Figures from " + report.source().description() + ".");
-        }
         var tables = new ArrayList<Map<String, Object>>();
         if (report.nodes().size() > 1) {
             tables.add(table(
@@ -42,7 +39,7 @@ final class ReportView {
                 "figures", report.figures().stream().map(ReportView::figure).toList(),
                 "tables", tables,
                 "advice", report.advice().stream().map(ReportView::advice).toList(),
-                "notes", Words.plain(String.join(" ", notes)));
+                "notes", Words.plain(String.join(" ", report.footnotes())));
     }
 
     private static Map<String, Object> figure(Report.Figure figure) {

@@ -1,9 +1,9 @@
 package weir.connectors.mail;
 
 import static java.util.Objects.requireNonNullElse;
-import static weir.connectors.mail.Words.count;
-import static weir.connectors.mail.Words.number;
-import static weir.connectors.mail.Words.span;
+import static weir.connectors.text.Words.count;
+import static weir.connectors.text.Words.number;
+import static weir.connectors.text.Words.span;
 
 import java.util.Map;
 import java.util.Objects;

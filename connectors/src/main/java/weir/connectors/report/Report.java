@@ -1,5 +1,6 @@
 package weir.connectors.report;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -92,6 +93,15 @@ public record Report(
             Severity severity,
             String text,
             @Nullable String sbatch) {}
+
+    /** Where the figures come from, and then the notes. */
+    public List<String> footnotes() {
+        var all = new ArrayList<>(notes);
+        if (source != Source.NONE) {
+            all.add(0, "Figures from " + source.description() + ".");
+        }
+        return all;
+    }
 
     public Optional<Figure> figure(Kind kind) {
         return figures.stream().filter(figure -> figure.kind() == kind).findFirst();

@@ -3,6 +3,7 @@ package weir.connectors.report;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.apache.commons.text.WordUtils;
 import weir.connectors.report.Report.Advice;
 import weir.connectors.report.Report.Figure;
 
@@ -34,11 +35,7 @@ public final class ReportText {
                             "\n",
                             report.advice().stream().map(ReportText::advice).toList()));
         }
-        var notes = new ArrayList<>(report.notes());
-        if (report.source() != Report.Source.NONE) {
-            notes.add(0, "Figures from " + report.source().description() + ".");
-        }
-        sections.add(wrap(String.join(" ", notes), "", ""));
+        sections.add(wrap(String.join(" ", report.footnotes()), "", ""));
         sections.removeIf(String::isEmpty);
         return String.join("\n", sections);
     }
@@ -95,18 +92,7 @@ public final class ReportText {
     }
 
     private static String wrap(String text, String first, String indent) {
-        var lines = new StringBuilder();
-        var line = new StringBuilder(first);
-        for (String word : text.strip().split("\\s+", -1)) {
-            boolean empty = line.length() == indent.length();
-            if (!empty && line.length() + 1 + word.length() > WIDTH) {
-                lines.append(line).append('\n');
-                line = new StringBuilder(indent);
-            } else if (!empty) {
-                line.append(' ');
-            }
-            line.append(printable(word));
-        }
-        return text.isBlank() ? "" : lines.append(line).append('\n').toString();
+        String line = printable(text.strip().replaceAll("\\s+", " "));
+        return line.isEmpty() ? "" : first + WordUtils.wrap(line, WIDTH - indent.length(), "\n" + indent, false) + "\n";
     }
 }

@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.report.Report.Figure;
 import weir.connectors.report.Report.Source;
+import weir.connectors.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.stats.JobSummary;
@@ -91,7 +92,7 @@ public final class Reporter {
     }
 
     private static String gpuCount(long measured, long allocated) {
-        String gpus = allocated + (allocated == 1 ? " GPU" : " GPUs");
+        String gpus = Words.count(allocated, "GPU");
         if (measured > 0 && measured < allocated) {
             return "from " + measured + " of " + gpus;
         }

@@ -16,9 +16,9 @@ import weir.connectors.mail.DigestView;
 import weir.connectors.mail.JobLinks;
 import weir.connectors.mail.Occasion;
 import weir.connectors.mail.Story;
-import weir.connectors.mail.Words;
 import weir.connectors.report.Report;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.Words;
 import weir.schemas.avro.ArrayDigest;
 
 /** The bodies of posts: JSON for programs, and the message format that Slack and Mattermost share. */

@@ -14,9 +14,9 @@ import weir.connectors.accounting.LiveAccounting.Progress;
 import weir.connectors.log.Backoff;
 import weir.deploy.config.Secrets;
 import weir.deploy.http.ApiException;
-import weir.deploy.ingest.Visibility;
-import weir.deploy.query.TimeSpelling;
+import weir.deploy.query.Visibility;
 import weir.deploy.service.Service;
+import weir.schemas.slurm.TimeSpelling;
 
 /** Loads history from accounting for as long as the caller listens, and tells it how far it has come. */
 final class Backfill {

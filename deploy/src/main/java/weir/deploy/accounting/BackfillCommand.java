@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import weir.connectors.text.Words;
 import weir.deploy.cli.Failure;
 import weir.deploy.cli.ServiceClient;
 import weir.deploy.cli.Target;
@@ -126,10 +127,8 @@ public final class BackfillCommand implements Callable<Integer> {
     }
 
     private static String counts(JsonNode news) {
-        long runs = news.path("runs").asLong();
-        long steps = news.path("steps").asLong();
-        return String.format(
-                Locale.ROOT, "%,d run%s and %,d step%s", runs, runs == 1 ? "" : "s", steps, steps == 1 ? "" : "s");
+        return Words.count(news.path("runs").asLong(), "run") + " and "
+                + Words.count(news.path("steps").asLong(), "step");
     }
 
     private static Instant reached(JsonNode news) {

@@ -23,7 +23,6 @@ import weir.deploy.service.Findings;
 import weir.deploy.service.Role;
 import weir.deploy.service.Service;
 import weir.deploy.service.ServiceSettings;
-import weir.deploy.wire.WireFeature;
 
 /** Produces what the hook and the relay leave in the spool. */
 public final class AgentFeature implements Feature {
@@ -71,7 +70,7 @@ public final class AgentFeature implements Feature {
         }
         Config config = service.config();
         Spool spool = open(spoolDir(config));
-        List<SpoolFormat> formats = List.of(new CallFiles(config.get(CLUSTER)), WireFeature.spoolFormat(service));
+        List<SpoolFormat> formats = List.of(new CallFiles(config.get(CLUSTER)), new SegmentFormat(service.clock()));
         var agent = new SpoolAgent(
                 spool, Set.copyOf(config.get(USERS)), formats, service.log(), service.clock(), service.metrics());
         service.worker("spool", () -> agent.run(config.get(RESCAN)));
@@ -90,12 +89,17 @@ public final class AgentFeature implements Feature {
                 .callback(
                         gauge -> Backlog.of(spool, service.clock()).ifPresent(backlog -> gauge.call(backlog.seconds())))
                 .register(service.metrics());
+
+        var relays = new RelayWatch(spoolDir(config), service.clock());
+        relays.register(service.metrics());
+        service.status().add("relay", relays::status);
     }
 
     @Override
     public void doctor(Config config, Findings findings) {
         if (config.get(ServiceSettings.ROLES).contains(Role.AGENT)) {
             new SpoolDoctor(spoolDir(config), config.get(USERS), findings).examine(SlurmConf.location(System.getenv()));
+            new RelayWatch(spoolDir(config), Clock.systemUTC()).examine(findings);
         }
     }
 

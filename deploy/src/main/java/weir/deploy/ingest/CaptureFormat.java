@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import weir.connectors.dbd.CaptureFrames;
 import weir.connectors.dbd.CaptureReader;
+import weir.deploy.agent.ClusterNames;
 import weir.deploy.service.Service;
-import weir.deploy.wire.WireFeature;
 
 /** A recording of what slurmctld sent to slurmdbd. */
 final class CaptureFormat implements FileFormat {
@@ -29,7 +29,8 @@ final class CaptureFormat implements FileFormat {
     public void read(InputStream in, Upload upload) throws IOException {
         new CaptureReader(
                         upload.namedCluster(),
-                        WireFeature.knownNames(service),
+                        // Only what that cluster's relay has learned, and never this host's names.
+                        new ClusterNames(service.log()),
                         event -> {
                             upload.append(event);
                             upload.count("message", 1);

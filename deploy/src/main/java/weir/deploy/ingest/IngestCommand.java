@@ -7,13 +7,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import weir.connectors.text.Words;
 import weir.deploy.cli.Failure;
 import weir.deploy.cli.ServiceClient;
 import weir.deploy.cli.ServiceException;
@@ -94,13 +94,13 @@ public final class IngestCommand implements Callable<Integer> {
         tally.path("problems").forEach(problem -> err.println(Terminal.printable(file + ": " + problem.asText())));
         long problems = tally.path("problem_count").asLong();
         if (problems > tally.path("problems").size()) {
-            err.println(Terminal.printable(
-                    file + ": and " + counted(problems - tally.path("problems").size(), "more problem")));
+            err.println(Terminal.printable(file + ": and "
+                    + Words.count(problems - tally.path("problems").size(), "more problem")));
         }
         var loaded = new ArrayList<String>();
         tally.path("loaded")
                 .properties()
-                .forEach(count -> loaded.add(counted(count.getValue().asLong(), count.getKey())));
+                .forEach(count -> loaded.add(Words.count(count.getValue().asLong(), count.getKey())));
         var clusters = new ArrayList<String>();
         tally.path("clusters").forEach(name -> clusters.add(name.asText()));
         String format = tally.path("format").asText();
@@ -110,12 +110,8 @@ public final class IngestCommand implements Callable<Integer> {
                         + (loaded.isEmpty() ? "nothing" : String.join(" and ", loaded))
                         + (clusters.isEmpty() ? "" : " of " + String.join(", ", clusters))
                         + (format.isEmpty() ? "" : " from " + format)
-                        + (problems == 0 ? "" : ", with " + counted(problems, "problem"))));
+                        + (problems == 0 ? "" : ", with " + Words.count(problems, "problem"))));
         client.terminal().out().flush();
         return problems == 0;
-    }
-
-    private static String counted(long count, String noun) {
-        return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
     }
 }

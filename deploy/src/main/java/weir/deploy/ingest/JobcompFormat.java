@@ -5,7 +5,7 @@ import java.io.InputStream;
 import weir.connectors.jobcomp.JobcompFile;
 import weir.connectors.jobcomp.JobcompRecords;
 import weir.deploy.config.Config;
-import weir.deploy.wire.WireFeature;
+import weir.deploy.jobcomp.JobcompFeature;
 
 /** Records of Slurm's jobcomp/kafka. */
 final class JobcompFormat implements FileFormat {
@@ -28,7 +28,7 @@ final class JobcompFormat implements FileFormat {
     @Override
     public void read(InputStream in, Upload upload) throws IOException {
         // Slurm writes these times in UTC, wherever the user who loads them sits.
-        var usual = WireFeature.jobcompRecords(config, upload.namedCluster());
+        var usual = JobcompFeature.records(config, upload.namedCluster());
         var zone = upload.namedZone();
         var records = zone == null ? usual : new JobcompRecords(zone, usual.forcedCluster(), usual.defaultCluster());
         new JobcompFile(

@@ -13,21 +13,22 @@ import weir.connectors.mail.Composer;
 import weir.connectors.mail.Letter;
 import weir.connectors.mail.MailCourier;
 import weir.connectors.mail.Mime;
-import weir.connectors.mail.Words;
 import weir.connectors.outbox.Answer;
 import weir.connectors.outbox.MessageIds;
 import weir.connectors.outbox.Resender;
+import weir.connectors.text.Words;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
+import weir.deploy.http.Parameters;
 import weir.deploy.query.Follower;
-import weir.deploy.query.Parameters;
-import weir.deploy.query.TimeSpelling;
+import weir.deploy.query.NamedJob;
 import weir.deploy.service.Service;
 import weir.schemas.Runs;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.TimeSpelling;
 import weir.streams.index.JobRef;
 
 /** Serves {@code weir mail}. */
@@ -119,7 +120,7 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
                             receipt.getDetail());
             text.append(Words.plain(line)).append('\n');
         }
-        String count = failures.size() + (failures.size() == 1 ? " message" : " messages");
+        String count = Words.count(failures.size(), "message");
         request.result(text
                 + (failures.isEmpty()
                         ? "Nothing to send again."

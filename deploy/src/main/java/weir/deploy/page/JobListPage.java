@@ -15,7 +15,7 @@ import weir.deploy.query.Follower;
 import weir.schemas.avro.Run;
 
 /** {@code /jobs}: the runs that the caller may see, newest first. */
-record JobListPage(Follower runs, Words words) {
+record JobListPage(Follower runs, Formats formats) {
     private static final int PAGE_SIZE = 50;
     private static final int MOST_PAGES = 100;
     private static final List<String> STATES = List.of("all", "running", "pending", "completed", "failed", "cancelled");
@@ -55,21 +55,21 @@ record JobListPage(Follower runs, Words words) {
                 found.runs().stream()
                         .skip((page - 1L) * PAGE_SIZE)
                         .limit(PAGE_SIZE)
-                        .map(run -> JobRow.of(run, words))
+                        .map(run -> JobRow.of(run, formats))
                         .toList(),
-                found.searchedFrom() == 0 ? null : words.brief(found.searchedFrom()),
+                found.searchedFrom() == 0 ? null : formats.brief(found.searchedFrom()),
                 page > 1 ? link(search, state, page - 1) : null,
                 more ? link(search, state, page + 1) : null);
     }
 
     List<JobRow> latest(Caller caller, Predicate<Run> condition, int count) {
         return search(caller).newest("", condition, count).runs().stream()
-                .map(run -> JobRow.of(run, words))
+                .map(run -> JobRow.of(run, formats))
                 .toList();
     }
 
     private JobSearch search(Caller caller) {
-        return new JobSearch(runs.current(), caller, words.now());
+        return new JobSearch(runs.current(), caller, formats.now());
     }
 
     private static Predicate<Run> inState(String state) {

@@ -27,7 +27,7 @@ import weir.streams.index.RunIndex;
 import weir.streams.index.RunQuery;
 
 /** {@code /jobs/CLUSTER/JOBID}: one run's report, by default the latest. */
-record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation, Words words) {
+record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation, Formats formats) {
     private static final int MOST_ROWS = 50;
     private static final int MOST_ATTEMPTS = 20;
 
@@ -79,7 +79,7 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
         List<Place> places = places(report);
         return new View(
                 "Job " + run.getDisplayId(),
-                JobRow.of(run, words),
+                JobRow.of(run, formats),
                 choices(attempts, run),
                 report.figures().stream().map(JobPage::figure).toList(),
                 report.source() == Report.Source.NONE ? null : report.source().description(),
@@ -89,7 +89,7 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
                         .toList(),
                 notes,
                 charts,
-                Timeline.of(run, first(steps), words),
+                Timeline.of(run, first(steps), formats),
                 leftOut(steps.size()),
                 first(places),
                 leftOut(places.size()),
@@ -131,7 +131,7 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
         for (int i = Math.max(0, last - MOST_ATTEMPTS); attempts.size() > 1 && i < last; i++) {
             Run attempt = attempts.get(i);
             choices.add(
-                    new Choice("attempt " + (i + 1), JobRow.of(attempt, words).link(), attempt.equals(shown)));
+                    new Choice("attempt " + (i + 1), JobRow.of(attempt, formats).link(), attempt.equals(shown)));
         }
         return choices;
     }
@@ -141,7 +141,7 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
         if (utilisation.isEmpty() || start == null) {
             return List.of();
         }
-        var span = new Span(run, start, Math.max(start, Objects.requireNonNullElse(run.getEndTime(), words.now())));
+        var span = new Span(run, start, Math.max(start, Objects.requireNonNullElse(run.getEndTime(), formats.now())));
         try {
             return utilisation.get().of(span).stream()
                     .map(band -> LineChart.of(band, span))
@@ -197,9 +197,11 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
                         .map(count -> new Outcome(
                                 JobRow.stateName(count.getKey()),
                                 JobRow.tone(count.getKey()),
-                                Words.count(count.getValue())))
+                                Formats.count(count.getValue())))
                         .toList(),
-                first(troubled).stream().map(member -> JobRow.of(member, words)).toList(),
+                first(troubled).stream()
+                        .map(member -> JobRow.of(member, formats))
+                        .toList(),
                 counts.values().stream().mapToLong(Long::longValue).sum() > MOST_ROWS ? "jobs?q=" + leader : null);
     }
 
@@ -222,10 +224,10 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
                 "Time limit",
                 run.getTimeLimitMinutes() == null
                         ? run.getTimeLimitText()
-                        : Words.duration(run.getTimeLimitMinutes() * 60));
-        add(facts, "Submitted", run.getSubmitTime() == null ? null : words.time(run.getSubmitTime()));
-        add(facts, "Started", run.getStartTime() == null ? null : words.time(run.getStartTime()));
-        add(facts, "Ended", run.getEndTime() == null ? null : words.time(run.getEndTime()));
+                        : Formats.duration(run.getTimeLimitMinutes() * 60));
+        add(facts, "Submitted", run.getSubmitTime() == null ? null : formats.time(run.getSubmitTime()));
+        add(facts, "Started", run.getStartTime() == null ? null : formats.time(run.getStartTime()));
+        add(facts, "Ended", run.getEndTime() == null ? null : formats.time(run.getEndTime()));
         add(facts, "Exit code", Runs.ended(run) ? run.getExitCode() : null);
         add(facts, "Signal", Objects.equals(run.getExitSignal(), 0L) ? null : run.getExitSignal());
         add(facts, "Failed node", run.getFailedNode());
@@ -237,7 +239,7 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
 
     private static void add(List<Fact> facts, String label, @Nullable Object value) {
         if (value != null && !value.toString().isEmpty()) {
-            facts.add(new Fact(label, Words.name(value.toString())));
+            facts.add(new Fact(label, Formats.name(value.toString())));
         }
     }
 
@@ -246,6 +248,6 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
     }
 
     private static @Nullable String leftOut(int rows) {
-        return rows > MOST_ROWS ? Words.count(rows - MOST_ROWS) : null;
+        return rows > MOST_ROWS ? Formats.count(rows - MOST_ROWS) : null;
     }
 }

@@ -22,20 +22,20 @@ record JobRow(
         Meter cpu,
         Meter memory) {
 
-    static JobRow of(Run run, Words words) {
+    static JobRow of(Run run, Formats formats) {
         return new JobRow(
                 "jobs/" + Target.encode(run.getCluster()) + "/" + run.getJobId() + "?run=" + Runs.since(run),
                 run.getDisplayId(),
-                Words.name(run.getJobName()),
-                Words.name(
+                Formats.name(run.getJobName()),
+                Formats.name(
                         run.getUserName() != null || run.getUid() == null ? run.getUserName() : "uid " + run.getUid()),
-                Words.name(run.getPartition()),
+                Formats.name(run.getPartition()),
                 stateName(run.getState()),
                 tone(run.getState()),
                 run.getState().equals("PENDING") && !"None".equals(run.getReason()) ? run.getReason() : null,
-                words.brief(Runs.since(run)),
-                Words.duration(run.getStartTime() == null ? null : Runs.elapsedSeconds(run, words.now())),
-                Words.count(run.getCpus() != null ? run.getCpus() : run.getReqCpus()),
+                formats.brief(Runs.since(run)),
+                Formats.duration(run.getStartTime() == null ? null : Runs.elapsedSeconds(run, formats.now())),
+                Formats.count(run.getCpus() != null ? run.getCpus() : run.getReqCpus()),
                 // Prometheus' figure first, as in the job's own report.
                 Meter.rated(run.getStatsCpuEfficiency() != null ? run.getStatsCpuEfficiency() : run.getCpuEfficiency()),
                 Meter.rated(

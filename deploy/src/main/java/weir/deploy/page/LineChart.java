@@ -31,7 +31,7 @@ record LineChart(String label, String peak, String length, String line, String a
         return new LineChart(
                 band.kind().label(),
                 Meter.of(Collections.max(band.most().values()), "").text(),
-                Words.duration(span.seconds()),
+                Formats.duration(span.seconds()),
                 line.toString(),
                 area.toString(),
                 spread.toString());
@@ -54,11 +54,11 @@ record LineChart(String label, String peak, String length, String line, String a
     private static String points(List<Long> times, SortedMap<Long, Double> percent, Span span) {
         return times.stream()
                 .map(time -> x(time, span) + ","
-                        + Words.place(100 - Math.max(0, Math.min(100, percent.getOrDefault(time, 0.0)))))
+                        + Formats.place(100 - Math.max(0, Math.min(100, percent.getOrDefault(time, 0.0)))))
                 .collect(joining(" "));
     }
 
     private static String x(long time, Span span) {
-        return Words.place(100.0 * (time - span.start()) / Math.max(1, span.seconds()));
+        return Formats.place(100.0 * (time - span.start()) / Math.max(1, span.seconds()));
     }
 }

@@ -23,13 +23,13 @@ record Meter(String text, String width, String tone) {
 
     static Meter of(@Nullable Number percent, String tone) {
         if (percent == null) {
-            return new Meter(Words.UNKNOWN, "0", "unknown");
+            return new Meter(Formats.UNKNOWN, "0", "unknown");
         }
         double value = percent.doubleValue();
         boolean tiny = value > 0 && value < 1;
         return new Meter(
-                tiny ? "<1%" : Words.count(value) + "%",
-                Words.place(tiny ? 1 : Math.max(0, Math.min(100, value))),
+                tiny ? "<1%" : Formats.count(value) + "%",
+                Formats.place(tiny ? 1 : Math.max(0, Math.min(100, value))),
                 tone);
     }
 }

@@ -24,7 +24,7 @@ import weir.schemas.avro.Sample;
 import weir.schemas.slurm.Size;
 
 /** {@code /}: the cluster now. What the poll saw is shown only as counts, which name no user and no job. */
-record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, Words words) {
+record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, Formats formats) {
     private static final int LATEST_JOBS = 10;
     private static final int MOST_REASONS = 8;
     private static final int MOST_SQUARES = 2000;
@@ -81,7 +81,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
                         .map(name -> new Choice(
                                 name, Target.of("").with("cluster", name).toString(), name.equals(cluster)))
                         .toList(),
-                queue.map(sample -> words.time(sample.getSampleTime())).orElse(null),
+                queue.map(sample -> formats.time(sample.getSampleTime())).orElse(null),
                 warnings,
                 tiles(queue, nodes),
                 partitions(queue, nodes),
@@ -98,8 +98,8 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
     private Optional<Sample> sample(String cluster, String kind, List<String> warnings) {
         return samples.reading(cluster, kind).map(reading -> {
             Sample good = reading.lastGood();
-            if (reading.current(words.now()).isEmpty()) {
-                String age = good == null ? "unknown" : "stale, from " + words.time(good.getSampleTime());
+            if (reading.current(formats.now()).isEmpty()) {
+                String age = good == null ? "unknown" : "stale, from " + formats.time(good.getSampleTime());
                 warnings.add("The figures of the " + kind + " are " + age + ": " + reading.trouble() + ".");
             }
             return good;
@@ -111,13 +111,13 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
         queue.map(sample -> new QueueTotals(sample.getQueue())).ifPresent(all -> {
             tiles.add(new Tile(
                     "Running",
-                    Words.count(all.running().jobs()),
-                    "on " + Words.count(all.running().cpus()) + " CPUs",
+                    Formats.count(all.running().jobs()),
+                    "on " + Formats.count(all.running().cpus()) + " CPUs",
                     null));
             tiles.add(new Tile(
                     "Pending",
-                    Words.count(all.pending().tasks()),
-                    all.eligibleJobs() == 0 ? "none eligible" : "longest " + Words.duration(all.maxWaitSeconds()),
+                    Formats.count(all.pending().tasks()),
+                    all.eligibleJobs() == 0 ? "none eligible" : "longest " + Formats.duration(all.maxWaitSeconds()),
                     null));
         });
         nodes.ifPresent(sample -> {
@@ -139,7 +139,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
 
     private static Tile gauge(String label, long used, long total) {
         Meter meter = Meter.share((double) used, (double) total);
-        return new Tile(label, meter.text(), Words.count(used) + " of " + Words.count(total), meter);
+        return new Tile(label, meter.text(), Formats.count(used) + " of " + Formats.count(total), meter);
     }
 
     private static Meter memory(NodeTotals nodes) {
@@ -167,11 +167,11 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
         NodeTotals some = nodes != null ? nodes : new NodeTotals(List.of(), Map.of());
         return new Partition(
                 name,
-                Words.count(jobs == null ? null : jobs.running().jobs()),
-                Words.count(jobs == null ? null : jobs.pending().tasks()),
-                Words.duration(jobs == null || jobs.eligibleJobs() == 0 ? null : jobs.maxWaitSeconds()),
-                Words.count(nodes == null ? null : nodes.nodes().size()),
-                Words.count(nodes == null ? null : nodes.count("offline")),
+                Formats.count(jobs == null ? null : jobs.running().jobs()),
+                Formats.count(jobs == null ? null : jobs.pending().tasks()),
+                Formats.duration(jobs == null || jobs.eligibleJobs() == 0 ? null : jobs.maxWaitSeconds()),
+                Formats.count(nodes == null ? null : nodes.nodes().size()),
+                Formats.count(nodes == null ? null : nodes.count("offline")),
                 Meter.share((double) some.sum(NodeStatus::getAllocatedCpus), (double) some.sum(NodeStatus::getCpus)),
                 memory(some),
                 Meter.share(some.load(NodeLoad::getGpus), loadsKnown ? (double) some.sum(NodeStatus::getGpus) : 0));
@@ -184,7 +184,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, W
                 .limit(MOST_REASONS)
                 .map(reason -> new Reason(
                         reason.getKey(),
-                        Words.count(reason.getValue().tasks()),
+                        Formats.count(reason.getValue().tasks()),
                         Meter.share((double) reason.getValue().tasks(), (double) pending.tasks())))
                 .toList();
     }

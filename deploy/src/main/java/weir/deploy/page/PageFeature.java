@@ -10,13 +10,13 @@ import weir.connectors.stats.Utilisation;
 import weir.deploy.config.Setting;
 import weir.deploy.http.Access;
 import weir.deploy.query.Follower;
-import weir.deploy.query.TimeSpelling;
 import weir.deploy.report.Reports;
 import weir.deploy.scheduler.ClusterView;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Role;
 import weir.deploy.service.Service;
 import weir.deploy.usage.UsageFollower;
+import weir.schemas.slurm.TimeSpelling;
 
 /** The built-in page: plain HTML and SVG made on the server, with no script and nothing from another host. */
 public final class PageFeature implements Feature {
@@ -34,7 +34,7 @@ public final class PageFeature implements Feature {
         if (!service.has(Role.API)) {
             return;
         }
-        var words = new Words(service.clock(), service.config().get(TIME_ZONE).orElseGet(ZoneId::systemDefault));
+        var words = new Formats(service.clock(), service.config().get(TIME_ZONE).orElseGet(ZoneId::systemDefault));
         var site = new Site(words);
         Follower runs = service.find(Follower.class).orElseThrow();
         var usage =

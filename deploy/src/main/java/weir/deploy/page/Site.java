@@ -28,10 +28,10 @@ final class Site {
     private record Problem(String title, String message) {}
 
     private final MustacheFactory templates = new DefaultMustacheFactory("weir/deploy/page");
-    private final Words words;
+    private final Formats formats;
 
-    Site(Words words) {
-        this.words = words;
+    Site(Formats formats) {
+        this.formats = formats;
     }
 
     static Handler asset(String name, String type) {
@@ -60,7 +60,7 @@ final class Site {
                         new Choice("Cluster", "", path.equals("/")),
                         new Choice("Jobs", "jobs", path.startsWith("/jobs")),
                         new Choice("Usage", "usage", path.startsWith("/usage"))),
-                words.time(words.now()) + " " + words.zone());
+                formats.time(formats.now()) + " " + formats.zone());
         var html = new StringWriter();
         templates.compile(template + ".html").execute(html, new Object[] {frame, content});
         request.contentType("text/html; charset=utf-8")

@@ -38,12 +38,12 @@ record Timeline(String from, String until, List<Stretch> stretches, List<Phase> 
             double whole = Math.max(1, until - from);
             double width = Math.min(100, Math.max(NARROWEST, 100 * (end - start) / whole));
             double x = Math.max(0, Math.min(100 - width, 100 * (start - from) / whole));
-            return List.of(new Stretch(Words.place(x), Words.place(width), tone));
+            return List.of(new Stretch(Formats.place(x), Formats.place(width), tone));
         }
     }
 
-    static Timeline of(Run run, List<Step> steps, Words words) {
-        long end = requireNonNullElse(run.getEndTime(), words.now());
+    static Timeline of(Run run, List<Step> steps, Formats formats) {
+        long end = requireNonNullElse(run.getEndTime(), formats.now());
         long start = Math.min(end, requireNonNullElse(run.getStartTime(), end));
         long submit = Math.min(start, Runs.since(run));
         long eligible = Math.max(submit, Math.min(start, requireNonNullElse(run.getEligibleTime(), submit)));
@@ -52,25 +52,25 @@ record Timeline(String from, String until, List<Stretch> stretches, List<Phase> 
         var phases = new ArrayList<Phase>();
         if (eligible > submit) {
             stretches.addAll(life.stretch(submit, eligible, "unknown"));
-            phases.add(new Phase("Not eligible", Words.duration(eligible - submit), "unknown"));
+            phases.add(new Phase("Not eligible", Formats.duration(eligible - submit), "unknown"));
         }
         if (start > eligible) {
             stretches.addAll(life.stretch(eligible, start, "fair"));
-            phases.add(new Phase("Waiting", Words.duration(start - eligible), "fair"));
+            phases.add(new Phase("Waiting", Formats.duration(start - eligible), "fair"));
         }
         if (run.getStartTime() != null) {
             stretches.addAll(life.stretch(start, end, "plain"));
-            phases.add(new Phase("Running", Words.duration(Runs.elapsedSeconds(run, end)), "plain"));
+            phases.add(new Phase("Running", Formats.duration(Runs.elapsedSeconds(run, end)), "plain"));
         }
         for (var pause : Runs.suspensions(run)) {
             stretches.addAll(life.stretch(pause.getStartTime(), requireNonNullElse(pause.getEndTime(), end), "paused"));
         }
         if (Runs.suspendedSeconds(run, end) > 0) {
-            phases.add(new Phase("Suspended", Words.duration(Runs.suspendedSeconds(run, end)), "paused"));
+            phases.add(new Phase("Suspended", Formats.duration(Runs.suspendedSeconds(run, end)), "paused"));
         }
         return new Timeline(
-                words.time(submit),
-                run.getEndTime() == null ? "now" : words.time(end),
+                formats.time(submit),
+                run.getEndTime() == null ? "now" : formats.time(end),
                 stretches,
                 phases,
                 steps.stream().map(step -> row(step, new Scale(start, end))).toList());
@@ -82,12 +82,12 @@ record Timeline(String from, String until, List<Stretch> stretches, List<Phase> 
         long end = requireNonNullElse(step.getEndTime(), scale.until);
         return new StepRow(
                 step.getStepId(),
-                Words.name(step.getStepName()),
+                Formats.name(step.getStepName()),
                 step.getState() == null ? "unknown" : JobRow.stateName(state),
                 JobRow.tone(state),
-                Words.duration(start == null ? null : Math.max(0, end - start)),
-                step.getTotalCpuMicros() == null ? Words.UNKNOWN : SlurmTime.formatCpuTime(step.getTotalCpuMicros()),
-                step.getMaxRssBytes() == null ? Words.UNKNOWN : Size.readable(step.getMaxRssBytes()),
+                Formats.duration(start == null ? null : Math.max(0, end - start)),
+                step.getTotalCpuMicros() == null ? Formats.UNKNOWN : SlurmTime.formatCpuTime(step.getTotalCpuMicros()),
+                step.getMaxRssBytes() == null ? Formats.UNKNOWN : Size.readable(step.getMaxRssBytes()),
                 start == null ? List.of() : scale.stretch(start, end, "plain"));
     }
 }

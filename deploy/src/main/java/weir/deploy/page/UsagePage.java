@@ -20,7 +20,7 @@ import weir.schemas.avro.Usage;
 import weir.streams.usage.UsageTable;
 
 /** {@code /usage}: totals and efficiency by user, account or partition. */
-record UsagePage(UsageTable table, Words words) {
+record UsagePage(UsageTable table, Formats formats) {
     private static final long HOUR = 3600;
     private static final long DAY = 86_400;
     private static final int MOST_ROWS = 200;
@@ -68,7 +68,8 @@ record UsagePage(UsageTable table, Words words) {
         Predicate<Usage> visible = usage -> caller.maySeeUser(usage.getUserName());
         int period = Integer.parseInt(days);
         long start = start(period);
-        Breakdown breakdown = Breakdown.of(table, start, words.now() + 1, Dimension.parse(by), words.zone(), visible);
+        Breakdown breakdown =
+                Breakdown.of(table, start, formats.now() + 1, Dimension.parse(by), formats.zone(), visible);
         return new View(
                 "Usage",
                 by,
@@ -87,7 +88,7 @@ record UsagePage(UsageTable table, Words words) {
                         .map(row -> row(row.names().get(0), row.total(), breakdown.total()))
                         .toList(),
                 breakdown.rows().size() > MOST_ROWS
-                        ? Words.count(breakdown.rows().size() - MOST_ROWS)
+                        ? Formats.count(breakdown.rows().size() - MOST_ROWS)
                         : null,
                 csv("usage", by, start),
                 csv("efficiency", by, start));
@@ -98,9 +99,9 @@ record UsagePage(UsageTable table, Words words) {
         long start = start(days);
         boolean hourly = days <= 7;
         long[] coreSeconds = new long[hourly ? days * 24 : days];
-        table.forEach(start, words.now() + 1, usage -> {
-            long slot =
-                    (hourly ? ChronoUnit.HOURS : ChronoUnit.DAYS).between(words.at(start), words.at(usage.getHour()));
+        table.forEach(start, formats.now() + 1, usage -> {
+            long slot = (hourly ? ChronoUnit.HOURS : ChronoUnit.DAYS)
+                    .between(formats.at(start), formats.at(usage.getHour()));
             if (slot < coreSeconds.length && visible.test(usage)) {
                 coreSeconds[(int) slot] += usage.getCoreSeconds();
             }
@@ -111,19 +112,19 @@ record UsagePage(UsageTable table, Words words) {
         for (int slot = 0; slot < coreSeconds.length; slot++) {
             if (coreSeconds[slot] > 0) {
                 double height = Math.max(1, 100.0 * coreSeconds[slot] / peak);
-                String when = hourly ? words.brief(start + slot * HOUR) : words.date(start + slot * DAY + DAY / 2);
+                String when = hourly ? formats.brief(start + slot * HOUR) : formats.date(start + slot * DAY + DAY / 2);
                 bars.add(new Bar(
-                        Words.place((slot + 0.1) * pitch),
-                        Words.place(0.8 * pitch),
-                        Words.place(100 - height),
-                        Words.place(height),
-                        when + ": " + Words.hours((double) coreSeconds[slot] / HOUR) + " core-hours"));
+                        Formats.place((slot + 0.1) * pitch),
+                        Formats.place(0.8 * pitch),
+                        Formats.place(100 - height),
+                        Formats.place(height),
+                        when + ": " + Formats.hours((double) coreSeconds[slot] / HOUR) + " core-hours"));
             }
         }
         return new BarChart(
                 hourly ? "Core-hours per hour" : "Core-hours per day",
-                Words.hours((double) peak / HOUR),
-                hourly ? words.brief(start) : words.date(start),
+                Formats.hours((double) peak / HOUR),
+                hourly ? formats.brief(start) : formats.date(start),
                 "now",
                 bars);
     }
@@ -131,8 +132,8 @@ record UsagePage(UsageTable table, Words words) {
     /** The period ends with the present hour or, beyond a week, the present day. */
     private long start(int days) {
         return days <= 7
-                ? (words.now() / HOUR + 1) * HOUR - days * DAY
-                : words.at(words.now())
+                ? (formats.now() / HOUR + 1) * HOUR - days * DAY
+                : formats.at(formats.now())
                         .truncatedTo(ChronoUnit.DAYS)
                         .minusDays(days - 1L)
                         .toEpochSecond();
@@ -140,14 +141,14 @@ record UsagePage(UsageTable table, Words words) {
 
     private static Row row(String name, Usage usage, Usage total) {
         return new Row(
-                name.isEmpty() ? "(unknown)" : Words.name(name),
+                name.isEmpty() ? "(unknown)" : Formats.name(name),
                 Target.of("jobs").with("q", name).toString(),
-                Words.count(Column.RUNS.of(usage)),
-                Words.hours(Column.CORE_HOURS.of(usage)),
+                Formats.count(Column.RUNS.of(usage)),
+                Formats.hours(Column.CORE_HOURS.of(usage)),
                 Meter.share((double) usage.getCoreSeconds(), (double) total.getCoreSeconds()),
-                Words.hours(Column.GB_HOURS.of(usage)),
-                Words.hours(Column.GPU_HOURS.of(usage)),
-                Words.hours(Column.IDLE_CORE_HOURS.of(usage)),
+                Formats.hours(Column.GB_HOURS.of(usage)),
+                Formats.hours(Column.GPU_HOURS.of(usage)),
+                Formats.hours(Column.IDLE_CORE_HOURS.of(usage)),
                 Meter.rated(Column.CPU_EFFICIENCY.of(usage)),
                 Meter.rated(Column.MEMORY_EFFICIENCY.of(usage)),
                 Meter.rated(Column.GPU_EFFICIENCY.of(usage)));

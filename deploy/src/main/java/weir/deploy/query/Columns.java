@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.config.Spelling;
+import weir.deploy.http.Parameters;
 import weir.deploy.query.Column.Cell;
 import weir.deploy.query.Column.Overflow;
 import weir.schemas.Runs;

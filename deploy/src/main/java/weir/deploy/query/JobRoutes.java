@@ -20,9 +20,11 @@ import java.util.Set;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
+import weir.deploy.http.Parameters;
 import weir.deploy.service.Service;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
+import weir.schemas.slurm.TimeSpelling;
 import weir.streams.index.Scan;
 
 /** The job query over HTTP. An answer is written while it is read, so its size costs no memory. */

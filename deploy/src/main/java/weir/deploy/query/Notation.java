@@ -4,6 +4,7 @@ import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
+import weir.deploy.http.Parameters;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Tres;
 

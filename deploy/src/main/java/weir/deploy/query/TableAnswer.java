@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.cli.Terminal;
+import weir.deploy.http.Parameters;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 

@@ -8,9 +8,9 @@ import java.util.Map;
 import weir.deploy.config.Setting;
 import weir.deploy.http.ApiException;
 import weir.deploy.processor.Ledger;
-import weir.deploy.query.TimeSpelling;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Service;
+import weir.schemas.slurm.TimeSpelling;
 
 /** The routes behind {@code weir replay}. A replay lives in Kafka, so it goes on whatever becomes of the caller. */
 public final class ReplayFeature implements Feature {

@@ -20,6 +20,7 @@ import weir.connectors.report.Report;
 import weir.connectors.report.Report.Kind;
 import weir.connectors.report.ReportText;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
@@ -132,7 +133,7 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
     }
 
     private static @Nullable String count(@Nullable Long number, String thing) {
-        return number == null || number == 0 ? null : number + " " + thing + (number == 1 ? "" : "s");
+        return number == null || number == 0 ? null : Words.count(number, thing);
     }
 
     private static @Nullable String labelled(String label, @Nullable String value) {

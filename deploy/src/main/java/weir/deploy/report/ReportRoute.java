@@ -6,16 +6,16 @@ import java.util.Set;
 import weir.connectors.report.Reporter;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
+import weir.deploy.http.Parameters;
 import weir.deploy.query.Follower;
-import weir.deploy.query.Parameters;
-import weir.deploy.query.TimeSpelling;
 import weir.deploy.service.Service;
 import weir.deploy.stats.StatsFeature;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.TimeSpelling;
 import weir.streams.index.JobRef;
 
-/** Answers for a report from the index.  */
+/** Answers for a report from the index. */
 record ReportRoute(Service service, Reporter reporter, Reports reports) implements Handler {
     private static final Set<String> PARAMETERS = Set.of("cluster", "attempt", "format", "tz");
 
@@ -24,7 +24,7 @@ record ReportRoute(Service service, Reporter reporter, Reports reports) implemen
         var parameters = new Parameters(request.queryParamMap(), PARAMETERS);
         Subject subject = Subject.find(
                 service.find(Follower.class).orElseThrow().current(),
-                job(request.pathParam("job")),
+                Parameters.read(request.pathParam("job"), JobRef::parse),
                 parameters.text("cluster"),
                 parameters.optional("attempt", ReportRoute::attempt),
                 Caller.of(request)::maySee);
@@ -56,14 +56,6 @@ record ReportRoute(Service service, Reporter reporter, Reports reports) implemen
                     : "none is stored, and the service has no prometheus.url";
         }
         throw ApiException.notFound("job " + run.getDisplayId() + " has no jobstats summary: " + why);
-    }
-
-    private static JobRef job(String text) {
-        try {
-            return JobRef.parse(text);
-        } catch (IllegalArgumentException e) {
-            throw ApiException.badRequest(String.valueOf(e.getMessage()));
-        }
     }
 
     private static int attempt(String text) {

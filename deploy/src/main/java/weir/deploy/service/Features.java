@@ -15,6 +15,7 @@ import weir.deploy.export.ExportFeature;
 import weir.deploy.http.HttpSettings;
 import weir.deploy.influx.InfluxFeature;
 import weir.deploy.ingest.IngestFeature;
+import weir.deploy.jobcomp.JobcompFeature;
 import weir.deploy.kafka.KafkaFeature;
 import weir.deploy.mail.MailFeature;
 import weir.deploy.page.PageFeature;
@@ -29,7 +30,6 @@ import weir.deploy.status.StatusFeature;
 import weir.deploy.usage.UsageFeature;
 import weir.deploy.waiting.WaitFeature;
 import weir.deploy.why.WhyFeature;
-import weir.deploy.wire.WireFeature;
 
 /** The parts of the service, in the order in which they start. */
 public final class Features {
@@ -42,7 +42,7 @@ public final class Features {
                 new WaitFeature(),
                 new ReportFeature(),
                 new AgentFeature(),
-                new WireFeature(),
+                new JobcompFeature(),
                 new AccountingFeature(),
                 new IngestFeature(),
                 new StatsFeature(),

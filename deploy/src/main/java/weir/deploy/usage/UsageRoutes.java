@@ -11,8 +11,8 @@ import java.util.stream.Stream;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Http;
-import weir.deploy.query.TimeSpelling;
 import weir.schemas.avro.Usage;
+import weir.schemas.slurm.TimeSpelling;
 
 /** {@code /api/v1/usage} and {@code /api/v1/efficiency}. */
 record UsageRoutes(UsageFollower usage, Clock clock) {

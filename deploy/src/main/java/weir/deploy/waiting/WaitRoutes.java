@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Json;
+import weir.deploy.http.Parameters;
 import weir.deploy.query.Follower;
-import weir.deploy.query.Parameters;
 import weir.streams.index.JobRef;
 
 /** Waiting over HTTP, as a long poll or as server-sent events. Neither holds a thread. */

@@ -15,7 +15,7 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.http.Caller;
-import weir.deploy.mail.NamedJob;
+import weir.deploy.query.NamedJob;
 import weir.schemas.Events;
 import weir.schemas.Runs;
 import weir.schemas.avro.MailRequest;

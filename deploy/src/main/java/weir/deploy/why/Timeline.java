@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Entry;
 import weir.connectors.mail.Occasion;
 import weir.connectors.mail.Story;
-import weir.connectors.mail.Words;
 import weir.connectors.outbox.Resend;
+import weir.connectors.text.Words;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.DbdJobComplete;
 import weir.schemas.avro.DbdJobStart;
@@ -121,8 +121,8 @@ final class Timeline {
                     + part(": exit ", env.get("SLURM_JOB_EXIT_CODE2"));
         }
         if (body instanceof AccountingRow row) {
-            return "accounting: " + requireNonNullElse(row.getState(), "a row") + ", " + row.getStepCount()
-                    + (row.getStepCount() == 1 ? " step" : " steps") + (row.getSettled() ? "" : ", more to come");
+            return "accounting: " + requireNonNullElse(row.getState(), "a row") + ", "
+                    + Words.count(row.getStepCount(), "step") + (row.getSettled() ? "" : ", more to come");
         }
         if (body instanceof StatsSummary summary) {
             return "Prometheus: "

@@ -15,22 +15,22 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import weir.connectors.mail.Letter;
 import weir.connectors.mail.MailCourier;
-import weir.connectors.mail.Words;
 import weir.connectors.outbox.MessageIds;
 import weir.connectors.outbox.Outcome;
+import weir.connectors.text.Words;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
+import weir.deploy.http.Parameters;
 import weir.deploy.mail.Mailroom;
-import weir.deploy.mail.NamedJob;
 import weir.deploy.query.Follower;
-import weir.deploy.query.Parameters;
-import weir.deploy.query.TimeSpelling;
+import weir.deploy.query.NamedJob;
 import weir.deploy.service.Service;
 import weir.schemas.Runs;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.TimeSpelling;
 
 /** Serves {@code weir why}. */
 final class WhyRoute {

@@ -9,7 +9,7 @@ import java.time.Instant;
 import java.util.Locale;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import weir.deploy.ingest.Visibility;
+import weir.deploy.query.Visibility;
 import weir.deploy.testing.TestWeir;
 
 /** What a run costs on disk. Argument: the number of runs (20,000). */

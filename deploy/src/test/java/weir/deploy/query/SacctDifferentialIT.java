@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import weir.deploy.testing.Lab;
 import weir.deploy.testing.Shell;
 import weir.deploy.testing.TestWeir;
+import weir.schemas.slurm.TimeSpelling;
 
 /** Asks a real sacct and Weir the same questions about the same cluster. */
 class SacctDifferentialIT {

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.deploy.http.Caller;
+import weir.deploy.http.Parameters;
 import weir.schemas.avro.Run;
 import weir.streams.index.Offsets;
 import weir.streams.index.RunIndex;

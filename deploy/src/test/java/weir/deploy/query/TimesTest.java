@@ -13,6 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import weir.deploy.testing.Shell;
+import weir.schemas.slurm.TimeSpelling;
 
 class TimesTest {
     private static final ZoneId OSLO = ZoneId.of("Europe/Oslo");

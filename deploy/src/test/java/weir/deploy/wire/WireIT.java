@@ -36,6 +36,8 @@ import weir.connectors.dbd.MessageType;
 import weir.connectors.dbd.Names;
 import weir.connectors.dbd.Recordings;
 import weir.connectors.jobcomp.JobcompRecords;
+import weir.deploy.agent.ClusterNames;
+import weir.deploy.jobcomp.JobcompFeature;
 import weir.deploy.processor.Ledger;
 import weir.deploy.relay.AgreeableSlurmdbd;
 import weir.deploy.relay.End;
@@ -135,8 +137,7 @@ class WireIT {
                 controller.ask(Frames.blank(1486, 10));
                 controller.ask(Frames.blank(1448, 10));
             }
-            await().atMost(PATIENCE)
-                    .until(() -> WireFeature.knownNames(weir.service()).of("live", Names.Kind.QOS, "2") != null);
+            await().atMost(PATIENCE).until(() -> new ClusterNames(weir.log()).of("live", Names.Kind.QOS, "2") != null);
             // After a reconnect slurmctld does not ask for the names again.
             try (var relay = relay(slurmdbd);
                     var controller = End.connect(relay.port())) {
@@ -214,7 +215,7 @@ class WireIT {
                     {"jobid":1,"@submit":"2026-12-25T11:00:00","@start":"2026-12-25T11:32:57"}""")).get();
         }
 
-        try (var other = TestWeir.create().only(new WireFeature())) {
+        try (var other = TestWeir.create().only(new JobcompFeature())) {
             other.set("jobcomp.topics", "elsewhere")
                     .set("jobcomp.time-zone", "Europe/Oslo")
                     .set("jobcomp.cluster", "north");

@@ -1,4 +1,4 @@
-package weir.deploy.ingest;
+package weir.deploy.query;
 
 import java.time.Duration;
 import weir.deploy.http.ApiException;

@@ -1,4 +1,4 @@
-package weir.deploy.wire;
+package weir.deploy.agent;
 
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;

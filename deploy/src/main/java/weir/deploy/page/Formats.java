@@ -7,10 +7,11 @@ import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.text.Words;
 import weir.deploy.cli.Terminal;
 
 /** How the page writes times and figures. What is unknown is a dash, never a zero. */
-record Words(Clock clock, ZoneId zone) {
+record Formats(Clock clock, ZoneId zone) {
     static final String UNKNOWN = "–";
 
     private static final DateTimeFormatter FULL = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT);
@@ -39,24 +40,11 @@ record Words(Clock clock, ZoneId zone) {
     }
 
     static String duration(@Nullable Long seconds) {
-        if (seconds == null) {
-            return UNKNOWN;
-        }
-        if (seconds >= 86_400) {
-            return seconds / 86_400 + " d" + unlessZero(seconds % 86_400 / 3600, "h");
-        }
-        if (seconds >= 3600) {
-            return seconds / 3600 + " h" + unlessZero(seconds % 3600 / 60, "min");
-        }
-        return seconds >= 60 ? seconds / 60 + " min" + unlessZero(seconds % 60, "s") : seconds + " s";
-    }
-
-    private static String unlessZero(long count, String unit) {
-        return count == 0 ? "" : " " + count + " " + unit;
+        return seconds == null ? UNKNOWN : Words.span(seconds);
     }
 
     static String count(@Nullable Number count) {
-        return count == null ? UNKNOWN : String.format(Locale.US, "%,d", Math.round(count.doubleValue()));
+        return count == null ? UNKNOWN : Words.number(Math.round(count.doubleValue()));
     }
 
     static String hours(@Nullable Number hours) {

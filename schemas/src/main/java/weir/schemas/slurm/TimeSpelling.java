@@ -1,4 +1,4 @@
-package weir.deploy.query;
+package weir.schemas.slurm;
 
 import java.time.DateTimeException;
 import java.time.Instant;

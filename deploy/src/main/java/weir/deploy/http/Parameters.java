@@ -1,4 +1,4 @@
-package weir.deploy.query;
+package weir.deploy.http;
 
 import java.util.Arrays;
 import java.util.List;
@@ -8,7 +8,6 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.config.Spelling;
-import weir.deploy.http.ApiException;
 
 /** A query string, read strictly: a misspelt filter would otherwise give a wrong answer that looks right. */
 public final class Parameters {
@@ -67,14 +66,15 @@ public final class Parameters {
         return list(name, Parameters::split).stream().collect(Collectors.toUnmodifiableSet());
     }
 
-    static List<String> split(String list) {
+    public static List<String> split(String list) {
         return Arrays.stream(list.split(",", -1))
                 .map(String::strip)
                 .filter(item -> !item.isEmpty())
                 .toList();
     }
 
-    private static <T> T read(String text, Function<String, T> parser) {
+    /** Also for a part of the path. */
+    public static <T> T read(String text, Function<String, T> parser) {
         try {
             return parser.apply(text);
         } catch (IllegalArgumentException e) {

@@ -1,4 +1,4 @@
-package weir.deploy.wire;
+package weir.deploy.agent;
 
 import java.util.HashMap;
 import java.util.Map;
@@ -8,7 +8,7 @@ import weir.connectors.log.Log;
 import weir.schemas.avro.ClusterFact;
 
 /** The names in the topic cluster-facts. slurmctld does not fetch them again on a reconnect, so they must be kept. */
-final class ClusterNames implements Names {
+public final class ClusterNames implements Names {
     /** Keeps a fact within Kafka's default limit on a record. Further names are used, and not stored. */
     private static final int MOST_STORED = 20_000;
 
@@ -16,7 +16,7 @@ final class ClusterNames implements Names {
     private final Map<String, Map<String, String>> facts = new HashMap<>();
 
     /** Reads the topic as it stands now. */
-    ClusterNames(Log log) {
+    public ClusterNames(Log log) {
         this.log = log;
         var topic = log.topics().clusterFacts();
         try (var reader = log.reader(topic, Map.of())) {

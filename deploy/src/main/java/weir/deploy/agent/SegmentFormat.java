@@ -1,4 +1,4 @@
-package weir.deploy.wire;
+package weir.deploy.agent;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.stream.Collectors.toSet;

@@ -1,7 +1,6 @@
-package weir.deploy.wire;
+package weir.deploy.jobcomp;
 
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
-import java.time.Clock;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.HashMap;
@@ -10,22 +9,17 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.dbd.Names;
 import weir.connectors.jobcomp.JobcompRecords;
 import weir.connectors.jobcomp.JobcompTopics;
-import weir.connectors.spool.SpoolFormat;
-import weir.deploy.agent.AgentFeature;
 import weir.deploy.config.Config;
 import weir.deploy.config.ConfigException;
 import weir.deploy.config.Setting;
 import weir.deploy.service.Feature;
-import weir.deploy.service.Findings;
 import weir.deploy.service.Role;
 import weir.deploy.service.Service;
-import weir.deploy.service.ServiceSettings;
 
-/** The two sources that slurmctld feeds by itself: the relay, and the topics of jobcomp/kafka. */
-public final class WireFeature implements Feature {
+/** Follows the topics to which Slurm's jobcomp/kafka writes. */
+public final class JobcompFeature implements Feature {
     private static final Setting<List<String>> TOPICS = Setting.list(
             "jobcomp.topics", "The topics to which Slurm's jobcomp/kafka writes its finish and start records.");
     private static final Setting<Optional<String>> BROKERS = Setting.optionalText(
@@ -37,21 +31,11 @@ public final class WireFeature implements Feature {
                     "jobcomp.time-zone",
                     "UTC",
                     "The zone of the times in jobcomp records, live or ingested. Unless it is patched, Slurm writes UTC.")
-            .map(WireFeature::zone);
+            .map(JobcompFeature::zone);
     private static final Setting<Optional<String>> CLUSTER = Setting.optionalText(
             "jobcomp.cluster", "The cluster of a record that names none, as where there is no slurmdbd.");
 
-    /** How the agent reads the relay's files. */
-    public static SpoolFormat spoolFormat(Service service) {
-        return new SegmentFormat(service.clock());
-    }
-
-    /** For a capture: the names that the relay of the same cluster has learned by now, and never this host's. */
-    public static Names knownNames(Service service) {
-        return new ClusterNames(service.log());
-    }
-
-    public static JobcompRecords jobcompRecords(Config config, @Nullable String forcedCluster) {
+    public static JobcompRecords records(Config config, @Nullable String forcedCluster) {
         return new JobcompRecords(
                 config.get(ZONE), forcedCluster, config.get(CLUSTER).orElse(null));
     }
@@ -75,31 +59,19 @@ public final class WireFeature implements Feature {
 
     @Override
     public void start(Service service) {
-        if (service.has(Role.AGENT)) {
-            var relays = new RelayWatch(AgentFeature.spoolDir(service.config()), service.clock());
-            relays.register(service.metrics());
-            service.status().add("relay", relays::status);
-        }
         if (service.has(Role.WORKERS) && !service.config().get(TOPICS).isEmpty()) {
-            followJobcomp(service);
+            follow(service);
         }
     }
 
-    @Override
-    public void doctor(Config config, Findings findings) {
-        if (config.get(ServiceSettings.ROLES).contains(Role.AGENT)) {
-            new RelayWatch(AgentFeature.spoolDir(config), Clock.systemUTC()).examine(findings);
-        }
-    }
-
-    private static void followJobcomp(Service service) {
+    private static void follow(Service service) {
         var config = service.config();
         // Weir's own login is never offered to other brokers.
         var connection = new HashMap<String, Object>(config.get(BROKERS)
                 .map(brokers -> Map.<String, Object>of(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, brokers))
                 .orElseGet(service::kafkaProperties));
         connection.putAll(config.get(PROPERTIES));
-        var topics = new JobcompTopics(connection, config.get(TOPICS), jobcompRecords(config, null), service.log());
+        var topics = new JobcompTopics(connection, config.get(TOPICS), records(config, null), service.log());
         service.worker("jobcomp", topics::follow);
         service.status()
                 .add(

@@ -1,9 +1,10 @@
-package weir.deploy.mail;
+package weir.deploy.query;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
+import weir.deploy.http.Parameters;
 import weir.schemas.avro.Run;
 import weir.streams.index.JobRef;
 import weir.streams.index.RunIndex;
@@ -20,12 +21,7 @@ public record NamedJob(JobRef ref, List<Run> runs) {
         if (caller.link() != null && !caller.seesAll()) {
             throw ApiException.forbidden("the link in a mail opens only the job's page");
         }
-        JobRef ref;
-        try {
-            ref = JobRef.parse(id);
-        } catch (IllegalArgumentException e) {
-            throw ApiException.badRequest(String.valueOf(e.getMessage()));
-        }
+        JobRef ref = Parameters.read(id, JobRef::parse);
         List<Run> runs = index.runs(ref).stream()
                 .filter(run -> cluster == null || cluster.equals(run.getCluster()))
                 .filter(caller::maySee)

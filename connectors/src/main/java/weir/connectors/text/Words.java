@@ -1,11 +1,10 @@
-package weir.connectors.mail;
+package weir.connectors.text;
 
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import org.apache.commons.text.WordUtils;
 
-/** Numbers and users' text as they stand in a message. */
+/** Numbers and users' text as they stand in a mail, a page or a message. */
 public final class Words {
     private static final Pattern BREAKS = Pattern.compile("[\\r\\n\\t\\x0B\\f\\u0085\\u2028\\u2029]+");
     // The marks that change the direction of text could make one job's name read as another's.
@@ -25,16 +24,16 @@ public final class Words {
                 : text.substring(0, text.offsetByCodePoints(0, longest - 1)) + "…";
     }
 
-    static String number(long count) {
+    public static String number(long count) {
         return String.format(Locale.ROOT, "%,d", count);
     }
 
-    static String count(long count, String noun) {
+    public static String count(long count, String noun) {
         return number(count) + " " + noun + (count == 1 ? "" : "s");
     }
 
     /** The two largest units, for a sentence: 2 h 5 min. */
-    static String span(long seconds) {
+    public static String span(long seconds) {
         long[] amounts = {seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60};
         String[] units = {" d", " h", " min", " s"};
         int first = 0;
@@ -46,17 +45,7 @@ public final class Words {
     }
 
     /** Breaks a paragraph into lines at its spaces. */
-    static String wrap(String paragraph) {
-        List<String> lines = new ArrayList<>();
-        var line = new StringBuilder();
-        for (String word : paragraph.split(" ", -1)) {
-            if (!line.isEmpty() && line.length() + 1 + word.length() > WIDTH) {
-                lines.add(line.toString());
-                line.setLength(0);
-            }
-            line.append(line.isEmpty() ? "" : " ").append(word);
-        }
-        lines.add(line.toString());
-        return String.join("\n", lines);
+    public static String wrap(String paragraph) {
+        return WordUtils.wrap(paragraph, WIDTH, "\n", false);
     }
 }
