@@ -11,13 +11,13 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.report.Report;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.RunWords;
 import weir.connectors.text.Words;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Gap;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.Size;
-import weir.schemas.slurm.SlurmTime;
 
 /** What a template can say about one notice. */
 record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
@@ -110,18 +110,14 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
             facts.add("Requeued", digest.getRequeuedCount() > 0 ? Words.number(digest.getRequeuedCount()) : null);
             facts.time("First start", digest.getFirstStartTime()).time("Last end", digest.getLastEndTime());
         }
-        facts.add("Each task", resources(occasion.run())).add("Time limit", limit(occasion.run()));
+        facts.add("Each task", resources(occasion.run())).add("Time limit", RunWords.timeLimit(occasion.run()));
         facts.add("Partition", occasion.run().getPartition());
     }
 
     private void addAllocation(Facts facts, Run run, @Nullable String state) {
         facts.add("State", state);
-        if (occasion.isEnd()
-                && occasion.type() != MailType.REQUEUED
-                && !occasion.neverRan()
-                && run.getExitCode() != null) {
-            long signal = requireNonNullElse(run.getExitSignal(), 0L);
-            facts.add("Exit code", run.getExitCode() + (signal == 0 ? "" : ":" + signal + " (code:signal)"));
+        if (occasion.isEnd() && occasion.type() != MailType.REQUEUED && !occasion.neverRan()) {
+            facts.add("Exit code", RunWords.exitCode(run, state));
         }
         facts.add("Partition", run.getPartition()).add("Nodes", run.getNodeList());
         facts.add("Failed node", occasion.isEnd() ? run.getFailedNode() : null).add("Resources", resources(run));
@@ -139,7 +135,7 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
         } else {
             facts.duration("Run time", occasion.duration("JOB_RUN_TIME"));
         }
-        facts.add("Time limit", limit(run));
+        facts.add("Time limit", RunWords.timeLimit(run));
         Long minutes = run.getTimeLimitMinutes();
         if (occasion.type() == MailType.BEGAN && minutes != null && run.getStartTime() != null) {
             facts.time("Ends by", run.getStartTime() + 60 * minutes);
@@ -182,6 +178,7 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
             var part = new HashMap<String, Object>();
             part.put("heading", several ? "Component " + Words.plain(run.getDisplayId()) : "Efficiency");
             part.put("facts", facts.rows());
+            part.put("has_facts", several);
             Report report = reported ? reporter.report(run) : null;
             boolean shown = report != null && isWorthShowing(report);
             part.put("report", report != null && shown ? ReportView.of(report) : false);
@@ -211,16 +208,6 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
             parts.add(Words.count(run.getGpus(), "GPU"));
         }
         return String.join(", ", parts);
-    }
-
-    private static @Nullable String limit(Run run) {
-        if (run.getTimeLimitMinutes() != null) {
-            return SlurmTime.formatDuration(60 * run.getTimeLimitMinutes());
-        }
-        if (SlurmTime.PARTITION_LIMIT.equals(run.getTimeLimitText())) {
-            return "the partition's limit";
-        }
-        return SlurmTime.UNLIMITED.equals(run.getTimeLimitText()) ? "unlimited" : null;
     }
 
     private static Map<String, String> fields(Run run) {

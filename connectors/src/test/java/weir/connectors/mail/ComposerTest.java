@@ -110,6 +110,32 @@ class ComposerTest {
     }
 
     @Test
+    void jobThatSlurmStoppedShowsNoExitCodeOfZero() {
+        assertThat(compose(notice(MailType.FAILED, "ada", completed(7).setState("TIMEOUT")))
+                        .text())
+                .contains("State:       TIMEOUT")
+                .doesNotContain("Exit code");
+    }
+
+    @Test
+    void componentsFiguresStandApartFromItsFacts() {
+        Notice notice = notice(MailType.ENDED, "ada", completed(7));
+        notice.setRuns(List.of(
+                completed(7)
+                        .setHetJobId(7L)
+                        .setHetJobOffset(0L)
+                        .setDisplayId("7+0")
+                        .build(),
+                completed(8)
+                        .setHetJobId(7L)
+                        .setHetJobOffset(1L)
+                        .setDisplayId("7+1")
+                        .build()));
+
+        assertThat(compose(notice).text()).contains("Component 7+1\n  State:", "4 CPUs, 8.00 GiB\n\n  CPU ");
+    }
+
+    @Test
     void warningSaysHowLongIsLeft() {
         Notice notice = notice(MailType.TIME_LIMIT_80, "ada", completed(7).setState("RUNNING"));
         notice.getRequest().getEnv().put("SLURM_JOB_RUN_TIME", "01:12:00");

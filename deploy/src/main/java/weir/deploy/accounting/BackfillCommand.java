@@ -59,7 +59,7 @@ public final class BackfillCommand implements Callable<Integer> {
                 .with("since", since)
                 .with("cluster", clusters)
                 .with("restart", restart)
-                .with("tz", client.terminal().variable("TZ").orElse(null));
+                .with("tz", client.terminal().zone());
         try (var lines = new BufferedReader(new InputStreamReader(client.post(target), UTF_8))) {
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                 if (show(Json.read(line))) {

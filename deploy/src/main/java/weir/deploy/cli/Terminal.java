@@ -5,10 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TimeZone;
 
 /**
  * A command's streams and environment, which tests replace. A command or mixin gets it by taking it as the one
@@ -26,6 +30,24 @@ public record Terminal(InputStream in, PrintStream out, PrintStream err, Map<Str
     public Optional<String> variable(String name) {
         String value = environment.get(name);
         return value == null || value.isEmpty() ? Optional.empty() : Optional.of(value);
+    }
+
+    /** The user's time zone. Asking Java would load its whole zone database, which takes as long as a query. */
+    public String zone() {
+        Path link = Path.of("/etc/localtime");
+        String named = variable("TZ").orElse(link.toString());
+        if (!named.endsWith(link.toString())) {
+            return named;
+        }
+        String linked;
+        try {
+            linked = Files.readSymbolicLink(link).toString();
+        } catch (IOException notALink) {
+            linked = "";
+        }
+        return linked.contains("zoneinfo/")
+                ? linked
+                : TimeZone.getDefault().toZoneId().normalized().getId();
     }
 
     /** Text from outside, with nothing left in it that could move the cursor or start a new line. */

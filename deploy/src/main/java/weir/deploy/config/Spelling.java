@@ -14,6 +14,8 @@ public final class Spelling {
     public static Optional<String> nearest(String typed, Collection<String> known) {
         return known.stream()
                 .min(Comparator.comparingInt((String word) -> score(typed, word))
+                        // A letter is more often left out than mistaken: staus is status, not stats.
+                        .thenComparingInt(word -> -word.length())
                         .thenComparing(word -> word))
                 .filter(word -> score(typed, word) <= Math.max(2, typed.length() / 2));
     }

@@ -11,6 +11,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weir.connectors.mail.Templates;
 import weir.deploy.cli.Failure;
+import weir.deploy.cli.JobArgument;
 import weir.deploy.cli.ServiceClient;
 import weir.deploy.cli.Target;
 import weir.deploy.cli.Terminal;
@@ -33,15 +34,8 @@ public final class MailCommand {
         @Mixin
         ServiceClient client;
 
-        @Parameters(paramLabel = "JOBID", description = "A job, a task such as 7_2, or a whole array.")
-        String job;
-
-        @Option(
-                names = {"-M", "--cluster"},
-                paramLabel = "CLUSTER",
-                description = "The job's cluster.")
-        @Nullable
-        String cluster;
+        @Mixin
+        JobArgument job;
 
         @Option(
                 names = "--type",
@@ -62,8 +56,7 @@ public final class MailCommand {
             if (html && eml) {
                 throw Failure.usage("give --html or --eml, not both");
             }
-            client.print(client.get(Target.of("/api/v1/mail/preview/" + Target.encode(job))
-                    .with("cluster", cluster)
+            client.print(client.get(job.at("/api/v1/mail/preview/")
                     .with("type", type)
                     .with("format", html ? "html" : eml ? "eml" : null)));
         }
@@ -131,6 +124,7 @@ public final class MailCommand {
                     .with("cluster", cluster)
                     .with("recipient", recipient)
                     .with("since", since)
+                    .with("tz", client.terminal().zone())
                     .with("skipped", skipped)
                     .with("dry_run", dryRun)));
         }

@@ -89,13 +89,13 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
 
     private void retry(Context request) {
         var given = new Parameters(
-                request.queryParamMap(), Set.of("jobs", "cluster", "recipient", "since", "skipped", "dry_run"));
+                request.queryParamMap(), Set.of("jobs", "cluster", "recipient", "since", "tz", "skipped", "dry_run"));
         List<JobRef> jobs = given.list("jobs", JobRef::parseList);
         String cluster = given.text("cluster");
         String recipient = given.text("recipient");
         long now = now().getEpochSecond();
-        long since =
-                given.get("since", now - 7 * 86_400, text -> TimeSpelling.parse(text, now, ZoneId.systemDefault()));
+        ZoneId zone = given.get("tz", ZoneId.systemDefault(), TimeSpelling::zone);
+        long since = given.get("since", now - 7 * 86_400, text -> TimeSpelling.parse(text, now, zone));
         var resender = new Resender(
                 service.log(), service.config().get(MailSettings.GIVE_UP_AFTER).plusDays(7));
         List<Resender.Failure> failures = resender.failures(

@@ -12,6 +12,7 @@ import weir.connectors.report.Report;
 import weir.connectors.stats.PrometheusException;
 import weir.connectors.stats.Span;
 import weir.connectors.stats.Utilisation;
+import weir.connectors.text.RunWords;
 import weir.deploy.config.Secrets;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
@@ -223,13 +224,12 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
                 facts,
                 "Time limit",
                 run.getTimeLimitMinutes() == null
-                        ? run.getTimeLimitText()
+                        ? RunWords.timeLimit(run)
                         : Formats.duration(run.getTimeLimitMinutes() * 60));
         add(facts, "Submitted", run.getSubmitTime() == null ? null : formats.time(run.getSubmitTime()));
         add(facts, "Started", run.getStartTime() == null ? null : formats.time(run.getStartTime()));
         add(facts, "Ended", run.getEndTime() == null ? null : formats.time(run.getEndTime()));
-        add(facts, "Exit code", Runs.ended(run) ? run.getExitCode() : null);
-        add(facts, "Signal", Objects.equals(run.getExitSignal(), 0L) ? null : run.getExitSignal());
+        add(facts, "Exit code", Runs.ended(run) ? RunWords.exitCode(run, run.getState()) : null);
         add(facts, "Failed node", run.getFailedNode());
         add(facts, "Directory", run.getWorkDir());
         add(facts, "Output", run.getStdOut());

@@ -8,13 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.TimeZone;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import weir.deploy.cli.Failure;
 import weir.deploy.cli.ServiceClient;
@@ -178,6 +178,9 @@ public final class JobsCommand implements Callable<Integer> {
     @Mixin
     private ServiceClient service;
 
+    @Parameters(hidden = true)
+    private List<String> strays = new ArrayList<>();
+
     public JobsCommand(Terminal terminal) {
         this.terminal = terminal;
         service = new ServiceClient(terminal);
@@ -207,6 +210,10 @@ public final class JobsCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        if (!strays.isEmpty()) {
+            throw Failure.usage("\"" + Terminal.printable(strays.get(0))
+                    + "\" follows no option; name jobs with -j, and put commas but no spaces in a list");
+        }
         if (listColumns) {
             service.print(service.get(Target.of("/api/v1/columns")));
             return 0;
@@ -238,7 +245,7 @@ public final class JobsCommand implements Callable<Integer> {
                 .with("nnodes", nnodes)
                 .with("duplicates", duplicates)
                 .with("steps", allocations ? "false" : null)
-                .with("tz", zone())
+                .with("tz", terminal.zone())
                 .with("explain", explain);
     }
 
@@ -272,20 +279,6 @@ public final class JobsCommand implements Callable<Integer> {
         // Some sources give only the name, and some only the uid.
         String uid = Files.exists(self) ? Files.getAttribute(self, "unix:uid").toString() : name;
         return uid.equals("0") || uid.equals("root") ? List.of() : List.of(name, uid);
-    }
-
-    /** Asking Java would load its whole zone database, which takes as long as the query. */
-    private String zone() throws IOException {
-        Path link = Path.of("/etc/localtime");
-        String named = terminal.variable("TZ").orElse(link.toString());
-        if (!named.endsWith(link.toString())) {
-            return named;
-        }
-        String linked =
-                Files.isSymbolicLink(link) ? Files.readSymbolicLink(link).toString() : "";
-        return linked.contains("zoneinfo/")
-                ? linked
-                : TimeZone.getDefault().toZoneId().normalized().getId();
     }
 
     /** What follows a NUL is for standard error. */

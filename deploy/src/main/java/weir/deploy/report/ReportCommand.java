@@ -5,26 +5,21 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 import weir.deploy.cli.Failure;
+import weir.deploy.cli.JobArgument;
 import weir.deploy.cli.ServiceClient;
-import weir.deploy.cli.Target;
 import weir.deploy.cli.Terminal;
 
 /** {@code weir report}: how well a job used what it asked for. */
-@Command(description = "Show how well one run of a job used its CPUs, memory, GPUs and time, with advice.")
+@Command(
+        description =
+                "Show how well one run of a job used its CPUs, memory, GPUs and time, with advice. An array's id also lists its tasks.")
 public final class ReportCommand implements Callable<Integer> {
     @Mixin
     private final ServiceClient client;
 
-    @Parameters(paramLabel = "JOBID", description = "Such as 7, 7_2 or 7+1. An array's id also lists its tasks.")
-    private String job = "";
-
-    @Option(
-            names = {"-M", "--cluster", "--clusters"},
-            paramLabel = "CLUSTER",
-            description = "Needed if several clusters have this id.")
-    private @Nullable String cluster;
+    @Mixin
+    private final JobArgument job = new JobArgument();
 
     @Option(
             names = "--attempt",
@@ -47,15 +42,10 @@ public final class ReportCommand implements Callable<Integer> {
         if (json && js1) {
             throw Failure.usage("give --json or --js1, not both");
         }
-        // Anything else would be a different path, and get a puzzling answer.
-        if (!job.matches("\\w[-\\w.,:%+*\\[\\]]*")) {
-            throw Failure.usage("\"" + Terminal.printable(job) + "\" is not a job id; write it like 7, 7_2 or 7+1");
-        }
-        client.print(client.get(Target.of("/api/v1/reports/".concat(Target.encode(job)))
-                .with("cluster", cluster)
+        client.print(client.get(job.at("/api/v1/reports/")
                 .with("attempt", attempt)
                 .with("format", json ? "json" : js1 ? "js1" : "text")
-                .with("tz", client.terminal().variable("TZ").orElse(null))));
+                .with("tz", client.terminal().zone())));
         if (json) {
             client.terminal().out().println();
         }

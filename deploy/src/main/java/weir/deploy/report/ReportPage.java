@@ -20,6 +20,7 @@ import weir.connectors.report.Report;
 import weir.connectors.report.Report.Kind;
 import weir.connectors.report.ReportText;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.RunWords;
 import weir.connectors.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -66,9 +67,8 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
             line(text, "Nodes", run.getNodeList());
             line(text, "Started", time(run.getStartTime()));
         } else {
-            Long minutes = run.getTimeLimitMinutes();
             line(text, "Submitted", time(run.getSubmitTime()));
-            line(text, "Time limit", minutes == null ? run.getTimeLimitText() : SlurmTime.formatDuration(60 * minutes));
+            line(text, "Time limit", RunWords.timeLimit(run));
         }
         long suspended = Runs.suspendedSeconds(run, now);
         line(text, "Ended", time(run.getEndTime()));

@@ -67,7 +67,7 @@ public final class CompareCommand implements Callable<Integer> {
                 .with("start", start)
                 .with("end", end)
                 .with("limit", limit)
-                .with("tz", client.terminal().variable("TZ").orElse(null))));
+                .with("tz", client.terminal().zone())));
         JsonNode result = Json.read(answer);
         if (json) {
             client.terminal().out().println(answer);

@@ -1,6 +1,5 @@
 package weir.deploy.usage;
 
-import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import weir.deploy.cli.Failure;
@@ -65,10 +64,7 @@ public final class TotalsOptions {
                 .with("by", by)
                 .with("start", start)
                 .with("end", end)
-                .with(
-                        "zone",
-                        terminal.variable("TZ")
-                                .orElseGet(() -> ZoneId.systemDefault().getId()))
+                .with("zone", terminal.zone())
                 .with("user", users)
                 .with("account", accounts)
                 .with("partition", partitions)

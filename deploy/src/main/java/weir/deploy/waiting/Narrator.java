@@ -64,7 +64,7 @@ final class Narrator {
         if (outcome == Outcome.UNKNOWN) {
             terminal.err()
                     .println("weir: Weir knows no job " + Terminal.printable(String.join(", ", result.items()))
-                            + "; if it was submitted just now, allow more time with --grace");
+                            + "; if it was submitted just now, allow it a longer --grace or --timeout");
         } else if (goal == Goal.STARTED && outcome != Outcome.TIMEOUT) {
             for (Fields job : result.objects()) {
                 if (!job.text("node_list").isEmpty() && job.text("started").equals("true")) {

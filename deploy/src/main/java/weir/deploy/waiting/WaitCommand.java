@@ -96,7 +96,9 @@ public final class WaitCommand implements Callable<Integer> {
 
         Outcome outcome = await(goal, limit, delays);
         if (outcome == Outcome.TIMEOUT) {
-            terminal.err().println("weir: timed out after " + timeout);
+            terminal.err()
+                    .println("weir: timed out after " + timeout
+                            + (timeout != null && timeout.matches("\\d+") ? "s" : ""));
         }
         return outcome.exitCode();
     }

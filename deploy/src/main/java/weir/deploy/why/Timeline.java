@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Entry;
@@ -28,6 +30,7 @@ import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.QueueEntry;
+import weir.schemas.avro.Run;
 import weir.schemas.avro.StatsSummary;
 import weir.schemas.avro.Vanished;
 import weir.schemas.avro.WriteBack;
@@ -43,34 +46,35 @@ final class Timeline {
     record Line(long time, String kind, String text, int times) {}
 
     private final List<Line> lines = new ArrayList<>();
-    private final boolean severalIds;
+    private final Map<Long, String> displayIds = new HashMap<>();
 
-    private Timeline(boolean severalIds) {
-        this.severalIds = severalIds;
+    private Timeline(List<Run> runs) {
+        runs.forEach(run -> displayIds.put(run.getJobId(), run.getDisplayId()));
     }
 
-    static List<Line> of(Trail trail, boolean severalIds) {
-        var timeline = new Timeline(severalIds);
+    static List<Line> of(Trail trail, List<Run> runs) {
+        var timeline = new Timeline(runs);
         timeline.add(
                 "event",
                 trail.events(),
-                event -> timeline.about(
-                        event.getJobId(), event(event) + (event.getImported() ? " (loaded from history)" : "")));
+                event -> timeline.label(event.getJobId())
+                        + event(event)
+                        + (event.getImported() ? " (loaded from history)" : ""));
         timeline.add(
                 "request",
                 trail.requests(),
-                request -> timeline.about(
-                        request.getJobId(), "MailProg: " + request(request) + ", for " + request.getRecipients()));
+                request -> (request.getArraySummary() ? "" : timeline.label(request.getJobId())) + "MailProg: "
+                        + request(request) + ", for " + request.getRecipients());
         timeline.add(
                 "lookup",
                 trail.lookups(),
-                lookup -> timeline.about(
-                        lookup.getJobId(),
-                        "asked accounting" + (lookup.getWholeGroup() ? " about every task or component" : "")));
+                lookup -> lookup.getWholeGroup()
+                        ? "asked accounting about every task or component"
+                        : timeline.label(lookup.getJobId()) + "asked accounting");
         timeline.add(
                 "lookup",
                 trail.statistics(),
-                request -> timeline.about(request.getRun().getJobId(), "asked Prometheus"));
+                request -> timeline.label(request.getRun().getJobId()) + "asked Prometheus");
         timeline.add("outbox", trail.outbox(), Timeline::outgoing);
         timeline.add("delivery", trail.receipts(), receipt -> receipt(receipt, trail));
         timeline.lines.sort(Comparator.comparingLong(Line::time));
@@ -95,8 +99,9 @@ final class Timeline {
                 new Line(entry.timestamp(), kind, Words.plain(words.apply(requireNonNull(entry.value()))), 1)));
     }
 
-    private String about(long jobId, String text) {
-        return severalIds ? "[" + jobId + "] " + text : text;
+    /** Tells several jobs apart, by the ids that their user knows. */
+    private String label(long jobId) {
+        return displayIds.size() > 1 ? "[" + displayIds.getOrDefault(jobId, Long.toString(jobId)) + "] " : "";
     }
 
     /** slurmctld can repeat one update hundreds of times. */

@@ -102,7 +102,7 @@ final class WhyRoute {
                 scope.runs().isEmpty()
                         ? List.of("no run of it is known")
                         : scope.runs().stream().map(run -> run(run, time)).toList(),
-                Timeline.of(trail, scope.jobIds().size() > 1),
+                Timeline.of(trail, scope.runs()),
                 new MailVerdicts(scope, trail, mailroom.workers().get(MailCourier.KIND), hookHeard, time).sentences(),
                 heldBack(trail),
                 notes);

@@ -34,6 +34,7 @@ paths:
         - {name: cluster, in: query, schema: {type: string}}
         - {name: recipient, in: query, schema: {type: string}}
         - {name: since, in: query, schema: {type: string, default: now-7days}}
+        - {name: tz, in: query, schema: {type: string}, description: "The zone of since, by default the service's."}
         - {name: skipped, in: query, schema: {type: boolean}, description: Also those that were never tried.}
         - {name: dry_run, in: query, schema: {type: boolean}}
       responses:

@@ -38,6 +38,10 @@ class MainTest {
     void wrongUsageExitsTwoWithASuggestion() {
         assertThat(weir.cli("doctr"))
                 .isEqualTo(new TestWeir.Result(2, "", "weir: unknown command \"doctr\"; did you mean doctor?\n"));
+        assertThat(weir.cli("staus").stderr()).contains("did you mean status?");
+        assertThat(weir.cli("jobs", "7").stderr()).contains("name jobs with -j");
+        assertThat(weir.cli("why", "").stderr()).contains("is not a job id");
+        assertThat(weir.cli("report", "7;lab", "-M", "other").exitCode()).isEqualTo(2);
         assertThat(weir.cli("status", "--jsno").exitCode()).isEqualTo(2);
         assertThat(weir.cli("status", "--url", "ftp://127.0.0.1").exitCode()).isEqualTo(2);
         assertThat(weir.cli("run", "--set", "stats.windw=5s"))

@@ -1,6 +1,7 @@
 package weir.deploy.mail;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.format.DateTimeFormatter.ofPattern;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +13,8 @@ import static weir.connectors.outbox.SampleNotices.task;
 
 import java.io.IOException;
 import java.security.GeneralSecurityException;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -199,6 +202,11 @@ class DeliveryIT {
 
         assertThat(weir.cli("mail", "retry", "--dry-run", "70").ok())
                 .isEqualTo("lab/70 mail to typo@example.org: 550 relaying denied\n1 message would be queued again.\n");
+        String lately = LocalDateTime.now(ZoneOffset.UTC).minusHours(1).format(ofPattern("uuuu-MM-dd'T'HH:mm"));
+        String since = "/api/v1/mail/retry?dry_run=true&jobs=70&since=" + lately;
+        assertThat(weir.adminPost(since + "&tz=UTC", new byte[0]).body()).contains("1 message");
+        assertThat(weir.adminPost(since + "&tz=America/Denver", new byte[0]).body())
+                .contains("Nothing");
         assertThat(weir.cli("mail", "retry", "70").ok()).endsWith("1 message queued again.\n");
         weir.cli("mail", "retry", "70").ok();
         outbox.awaitReceipts(1, outbox.put(ended("typo@example.org", completed(71))));

@@ -48,7 +48,12 @@ class ReportIT {
                 completed(2, T + 100, T + 300),
                 task(completed(11, T, T + 100), 10, 1),
                 task(completed(12, T, T + 100).setState("FAILED"), 10, 2),
-                pending(10, T).setArrayJobId(10L).setArrayTasks("3-5").setDisplayId("10_[3-5]"),
+                pending(10, T)
+                        .setArrayJobId(10L)
+                        .setArrayTasks("3-5")
+                        .setTimeLimitMinutes(null)
+                        .setTimeLimitText("Partition_Limit")
+                        .setDisplayId("10_[3-5]"),
                 completed(20, T, T + 100).setHetJobId(20L).setHetJobOffset(0L).setDisplayId("20+0"),
                 completed(21, T, T + 100).setHetJobId(20L).setHetJobOffset(1L).setDisplayId("20+1"),
                 completed(30, T, T + 100),
@@ -100,7 +105,9 @@ class ReportIT {
     @CsvSource(delimiter = '|', textBlock = """
             2               | COMPLETED, attempt 2 of 2
             2 --attempt 1   | REQUEUED, attempt 1 of 2
+            30;other        | Job 30 on other
             10_2            | Job 10_2 on
+            10_4            | Time limit the partition's limit
             12              | Job 10_2 on
             10_4            | has not started
             10              | 1 COMPLETED, 1 FAILED, 1 PENDING

@@ -92,6 +92,14 @@ class WhyIT {
     }
 
     @Test
+    void tasksGoByTheIdsThatTheirUserKnows() throws InterruptedException {
+        call(MailType.ENDED, completed(51).setArrayJobId(50L).setArrayTaskId(1L).setDisplayId("50_1"));
+        call(MailType.ENDED, completed(52).setArrayJobId(50L).setArrayTaskId(2L).setDisplayId("50_2"));
+
+        assertThat(weir.cli("why", "50").ok()).contains("[50_1] epilog hook", "[50_2] MailProg: END");
+    }
+
+    @Test
     void userSeesNothingOfAnotherUsersJobUnderTheSameId() throws InterruptedException {
         call(MailType.ENDED, completed(4));
         call(

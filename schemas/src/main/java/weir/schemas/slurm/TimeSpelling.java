@@ -65,7 +65,7 @@ public final class TimeSpelling {
 
     /** Reads a zone as the variable TZ names it: Europe/Oslo, a path into zoneinfo, or a fixed POSIX zone like JST-9. */
     public static ZoneId zone(String tz) {
-        String name = tz.replaceFirst("^:", "").replaceFirst("^.*zoneinfo/(?:posix/)?", "");
+        String name = tz.replaceFirst("^:", "").replaceFirst("^.*zoneinfo/(?:posix/|right/)?", "");
         try {
             var posix = POSIX_ZONE.matcher(name);
             if (posix.matches()) {
