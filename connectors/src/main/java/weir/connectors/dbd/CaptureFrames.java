@@ -51,7 +51,7 @@ public final class CaptureFrames {
     }
 
     /** Whether a file that begins so is a capture of either form. */
-    public static boolean recognizes(byte[] head) {
+    public static boolean recognises(byte[] head) {
         return head.length >= MAGIC.length
                 && (Arrays.equals(head, 0, MAGIC.length, MAGIC, 0, MAGIC.length)
                         || (ByteBuffer.wrap(head).getShort(0) == 0

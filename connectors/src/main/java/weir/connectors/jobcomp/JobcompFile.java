@@ -51,7 +51,7 @@ public final class JobcompFile {
     }
 
     /** Whether a file that begins so holds such records. */
-    public static boolean recognizes(byte[] head) {
+    public static boolean recognises(byte[] head) {
         String text = new String(head, charset(head));
         return SIGNATURE.matcher(text).find()
                 && text.replace("\uFEFF", "").lines().map(String::strip).anyMatch(JobcompFile::beginsJson);

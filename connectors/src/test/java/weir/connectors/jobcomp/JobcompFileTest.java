@@ -53,7 +53,7 @@ class JobcompFileTest {
     @ParameterizedTest
     @MethodSource
     void asPeopleSaveIt(byte[] file) throws IOException {
-        assertThat(JobcompFile.recognizes(file)).isTrue();
+        assertThat(JobcompFile.recognises(file)).isTrue();
         assertThat(read(file)).hasSize(KCAT.size()).isEqualTo(read(String.join("\n", KCAT)));
         assertThat(faults).isEmpty();
     }
@@ -108,7 +108,7 @@ class JobcompFileTest {
     void otherFilesAreNotMistakenForIt() {
         assertThat(List.of(
                         "slurm-25.11/mixed/sacct.psv", "slurm-25.11/mixed/epilog.jsonl", "slurm-22.05/rest/jobs.json"))
-                .noneMatch(name -> JobcompFile.recognizes(Captures.bytes(name)));
+                .noneMatch(name -> JobcompFile.recognises(Captures.bytes(name)));
     }
 
     private static Named<byte[]> saved(String name, String text) {

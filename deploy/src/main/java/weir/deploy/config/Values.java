@@ -7,7 +7,9 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -101,6 +103,14 @@ public final class Values {
         }
         String host = address.group(1) != null ? address.group(1) : address.group(2);
         return InetSocketAddress.createUnresolved(host, integer(address.group(3), 0, 65_535));
+    }
+
+    public static ZoneId zone(String text) {
+        try {
+            return ZoneId.of(text);
+        } catch (DateTimeException e) {
+            throw new IllegalArgumentException("\"" + text + "\" is not a time zone; write UTC or Europe/Oslo", e);
+        }
     }
 
     public static String choice(String text, List<String> choices) {

@@ -22,7 +22,7 @@ final class CaptureFormat implements FileFormat {
 
     @Override
     public boolean recognises(byte[] head) {
-        return CaptureFrames.recognizes(head);
+        return CaptureFrames.recognises(head);
     }
 
     @Override

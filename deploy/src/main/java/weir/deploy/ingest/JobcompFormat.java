@@ -22,7 +22,7 @@ final class JobcompFormat implements FileFormat {
 
     @Override
     public boolean recognises(byte[] head) {
-        return JobcompFile.recognizes(head);
+        return JobcompFile.recognises(head);
     }
 
     @Override

@@ -1,7 +1,6 @@
 package weir.deploy.jobcomp;
 
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
-import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
@@ -14,6 +13,7 @@ import weir.connectors.jobcomp.JobcompTopics;
 import weir.deploy.config.Config;
 import weir.deploy.config.ConfigException;
 import weir.deploy.config.Setting;
+import weir.deploy.config.Values;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Role;
 import weir.deploy.service.Service;
@@ -31,7 +31,7 @@ public final class JobcompFeature implements Feature {
                     "jobcomp.time-zone",
                     "UTC",
                     "The zone of the times in jobcomp records, live or ingested. Unless it is patched, Slurm writes UTC.")
-            .map(JobcompFeature::zone);
+            .map(Values::zone);
     private static final Setting<Optional<String>> CLUSTER = Setting.optionalText(
             "jobcomp.cluster", "The cluster of a record that names none, as where there is no slurmdbd.");
 
@@ -88,13 +88,5 @@ public final class JobcompFeature implements Feature {
                     counter.call((double) topics.rejected(), "rejected");
                 })
                 .register(service.metrics());
-    }
-
-    private static ZoneId zone(String name) {
-        try {
-            return ZoneId.of(name);
-        } catch (DateTimeException e) {
-            throw new IllegalArgumentException("\"" + name + "\" is not a time zone; write it as Europe/Berlin or UTC");
-        }
     }
 }

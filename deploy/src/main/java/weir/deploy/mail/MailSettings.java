@@ -6,7 +6,6 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
@@ -23,6 +22,7 @@ import weir.connectors.mail.Templates;
 import weir.connectors.tls.PemTls;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Setting;
+import weir.deploy.config.Values;
 
 /** The keys under {@code mail}, but for the dispatcher's {@code mail.deadline}. */
 final class MailSettings {
@@ -68,7 +68,7 @@ final class MailSettings {
     static final Setting<ZoneId> TIME_ZONE = Setting.optional(
                     "mail.time-zone",
                     "time zone",
-                    MailSettings::zone,
+                    Values::zone,
                     "The zone of the times in mail, such as `Europe/Oslo`.")
             .map(given -> given.orElseGet(ZoneId::systemDefault))
             .defaultShownAs("the host's");
@@ -159,14 +159,6 @@ final class MailSettings {
             return Recipients.isDomain(name) ? name : "localhost";
         } catch (UnknownHostException e) {
             return "localhost";
-        }
-    }
-
-    private static ZoneId zone(String text) {
-        try {
-            return ZoneId.of(text);
-        } catch (DateTimeException e) {
-            throw new IllegalArgumentException("\"" + text + "\" is not a time zone; write UTC or Europe/Oslo", e);
         }
     }
 

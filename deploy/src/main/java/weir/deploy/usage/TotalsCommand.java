@@ -1,13 +1,17 @@
 package weir.deploy.usage;
 
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weir.deploy.cli.Failure;
+import weir.deploy.cli.ServiceClient;
 import weir.deploy.cli.Target;
 import weir.deploy.cli.Terminal;
 
-/** The options that {@code weir usage} and {@code weir efficiency} share. */
-public final class TotalsOptions {
+/** What {@code weir usage} and {@code weir efficiency} share, which is all but the route. */
+abstract class TotalsCommand implements Runnable {
+    private final String route;
+
     @Option(
             names = "--by",
             paramLabel = "LIST",
@@ -56,19 +60,28 @@ public final class TotalsOptions {
     @Option(names = "--csv", description = "Print CSV, with a header and without the total.")
     private boolean csv;
 
-    Target request(String path, Terminal terminal) {
+    @Mixin
+    private final ServiceClient client;
+
+    TotalsCommand(String route, Terminal terminal) {
+        this.route = route;
+        client = new ServiceClient(terminal);
+    }
+
+    @Override
+    public void run() {
         if (json && csv) {
             throw Failure.usage("choose one of --json and --csv");
         }
-        return Target.of(path)
+        client.print(client.get(Target.of(route)
                 .with("by", by)
                 .with("start", start)
                 .with("end", end)
-                .with("zone", terminal.zone())
+                .with("zone", client.terminal().zone())
                 .with("user", users)
                 .with("account", accounts)
                 .with("partition", partitions)
                 .with("cluster", clusters)
-                .with("format", json ? "json" : csv ? "csv" : "text");
+                .with("format", json ? "json" : csv ? "csv" : "text")));
     }
 }
