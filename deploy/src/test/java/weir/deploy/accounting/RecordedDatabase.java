@@ -10,13 +10,25 @@ public final class RecordedDatabase implements AutoCloseable {
 
     private final SlurmDatabase database;
 
-    public RecordedDatabase(Path dir) {
-        database = new SlurmDatabase(dir);
+    public RecordedDatabase(Path dir, String... serverOptions) {
+        database = new SlurmDatabase(dir, serverOptions);
         DUMPS.forEach(dump -> database.source("old", dump));
     }
 
     public Map<String, Object> settings() {
         return database.settings("old");
+    }
+
+    public String sql(String statements) {
+        return database.sql("old", statements);
+    }
+
+    public void stop() {
+        database.stop();
+    }
+
+    public void start() {
+        database.start();
     }
 
     @Override

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -21,33 +22,43 @@ import weir.schemas.testing.Captures;
 final class SlurmDatabase implements AutoCloseable {
     private final Path dir;
     private final int port = FreePorts.one();
-    private final Process server;
+    private final List<String> command = new ArrayList<>();
+    private Process server;
 
-    SlurmDatabase(Path dir) {
+    SlurmDatabase(Path dir, String... serverOptions) {
         this.dir = dir;
         String data = "--datadir=" + dir.resolve("db");
         String user = "--user=" + System.getProperty("user.name");
         Shell.run("mariadb-install-db", "--no-defaults", data, user, "--skip-test-db", "--innodb-log-file-size=16M")
                 .checked();
-        server = Tethered.start(
-                dir.resolve("log"),
-                List.of(
-                        "mariadbd",
-                        "--no-defaults",
-                        data,
-                        user,
-                        "--socket=" + dir.resolve("socket"),
-                        "--bind-address=127.0.0.1",
-                        "--port=" + port,
-                        "--skip-grant-tables",
-                        "--character-set-server=utf8mb4",
-                        "--innodb-log-file-size=16M",
-                        "--innodb-flush-log-at-trx-commit=0",
-                        "--sql-mode="));
+        command.addAll(List.of(
+                "mariadbd",
+                "--no-defaults",
+                data,
+                user,
+                "--socket=" + dir.resolve("socket"),
+                "--bind-address=127.0.0.1",
+                "--port=" + port,
+                "--skip-grant-tables",
+                "--character-set-server=utf8mb4",
+                "--innodb-log-file-size=16M",
+                "--innodb-flush-log-at-trx-commit=0",
+                "--sql-mode="));
+        command.addAll(List.of(serverOptions));
+        start();
+        sql("mysql", "CREATE DATABASE old; CREATE DATABASE new");
+    }
+
+    /** Also after {@link #stop}, with the same data and port. */
+    void start() {
+        server = Tethered.start(dir.resolve("log"), command);
         await().atMost(TestWeir.PATIENCE)
-                .until(() -> client("mysql", "CREATE DATABASE old; CREATE DATABASE new")
-                                .exitCode()
-                        == 0);
+                .until(() -> client("mysql", "SELECT 1").exitCode() == 0);
+    }
+
+    void stop() {
+        server.destroy();
+        server.onExit().join();
     }
 
     /** The database "old" stands for Slurm 22.05, and "new" for 25.11. */

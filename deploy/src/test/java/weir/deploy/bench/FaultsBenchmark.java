@@ -6,14 +6,16 @@ import weir.deploy.faults.FaultRun;
 
 /** The fault run at full length. Arguments: the number of jobs (20,000) and the seed (1). */
 public final class FaultsBenchmark {
-    private static final int RATE = 150;
+    // Below what two cores can do, so that the limits are what sets the pace.
+    private static final FaultRun.Rates LIMITS = new FaultRun.Rates(70, 20, 5);
+    private static final int BATCH_SIZE = 25;
 
     private FaultsBenchmark() {}
 
     public static void main(String[] args) throws Exception {
         int jobs = args.length > 0 ? Integer.parseInt(args[0]) : 20_000;
         long seed = args.length > 1 ? Long.parseLong(args[1]) : 1;
-        try (var run = new FaultRun(seed, RATE)) {
+        try (var run = new FaultRun(seed, LIMITS, BATCH_SIZE)) {
             FaultRun.Outcome outcome = run.play(jobs, List.of(FaultRun.Fault.values()), System.err::println);
             System.out.printf(
                     Locale.ROOT,
@@ -23,10 +25,13 @@ public final class FaultsBenchmark {
                     outcome.repeatedMails());
             System.out.printf(
                     Locale.ROOT,
-                    "busiest five seconds, against %d/s: %.1f mails/s, %.1f queries/s%n",
-                    RATE,
-                    outcome.mailRate(),
-                    outcome.queryRate());
+                    "busiest second, and its limit: %d of %d mails, %d of %d queries, %d of %d lookups%n",
+                    outcome.busiest().mails(),
+                    LIMITS.mails(),
+                    outcome.busiest().queries(),
+                    LIMITS.queries(),
+                    outcome.busiest().lookups(),
+                    LIMITS.lookups());
         }
         System.exit(0);
     }

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -17,10 +18,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.awaitility.core.ConditionFactory;
+import weir.connectors.log.Entry;
 import weir.connectors.log.Log;
+import weir.connectors.spool.Call;
+import weir.connectors.spool.CallFiles;
+import weir.deploy.accounting.RecordedDatabase;
 import weir.deploy.http.Json;
 import weir.deploy.kafka.TestCluster;
 import weir.deploy.testing.MadeUpJobs;
@@ -29,52 +35,62 @@ import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.TestInflux;
 import weir.deploy.testing.TestPrometheus;
 import weir.deploy.testing.TestWeir;
-import weir.schemas.RunKey;
 import weir.schemas.Topic;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Usage;
 
 /**
  * Two instances on three brokers take jobs while things break around them, in an order that a seed chooses. Each job
- * starts, ends, has its statistics fetched, is mailed and is written to InfluxDB.
+ * starts, ends through one instance's spool or both, is looked up in accounting, has its statistics fetched, is mailed
+ * and is written to InfluxDB.
  */
 public final class FaultRun implements AutoCloseable {
     public enum Fault {
         KILL_BROKER,
         KILL_INSTANCE,
         WIPE_STATE,
+        ACCOUNTING_DOWN,
         SMTP_DOWN,
         PROMETHEUS_DOWN,
         INFLUX_DOWN
     }
 
-    /** The rates are the highest averages over any five seconds, as the servers saw them. */
-    public record Outcome(int jobs, int repeatedMails, double mailRate, double queryRate) {}
+    /** Requests a second, over both instances. */
+    public record Rates(int mails, int queries, int lookups) {}
 
-    private static final int WINDOW_SECONDS = 5;
-    // A message that was under way when the window opened arrives within it.
-    private static final int IN_FLIGHT = 8;
-    private static final Duration OUTAGE = Duration.ofSeconds(2);
+    /** @param busiest the most in any one second, by the servers' own records */
+    public record Outcome(int jobs, int repeatedMails, Rates busiest) {}
+
+    // A request that was under way when the second began arrives within it, and an instance that takes over begins at
+    // once.
+    private static final int SLACK = 3;
+    private static final int REPEATS_PER_FAULT = 8;
+    private static final Duration SHORTEST_OUTAGE = Duration.ofSeconds(2);
 
     private final Path dir;
-    private final int rate;
+    private final Rates limits;
+    private final int batchSize;
     private final Random random;
     private final MadeUpJobs madeUp = new MadeUpJobs();
     private final TestCluster cluster;
+    private final RecordedDatabase database;
     private final TestInflux influx;
     private final TestPrometheus prometheus;
     private final SmtpServer smtp = SmtpServer.start();
     private final List<TestWeir> instances = List.of(TestWeir.create(), TestWeir.create());
-    // Never started: it stands for the agents, and reads the topics afterwards.
+    // Never started: it tells of each start, and reads the topics afterwards.
     private final TestWeir outsider = TestWeir.create();
     private int jobs;
 
-    /** @param rate of mails and of queries, each a second and over both instances */
-    public FaultRun(long seed, int rate) throws IOException {
+    /** @param batchSize the most runs in one query or lookup */
+    public FaultRun(long seed, Rates limits, int batchSize) throws IOException {
         this.dir = Files.createTempDirectory("weir-faults");
-        this.rate = rate;
+        this.limits = limits;
+        this.batchSize = batchSize;
         this.random = new Random(seed);
         this.cluster = new TestCluster(dir);
+        this.database = new RecordedDatabase(
+                Files.createDirectory(dir.resolve("mariadb")), "--general-log", "--log-output=TABLE");
         this.influx = new TestInflux(dir);
         this.prometheus =
                 TestPrometheus.create().configuration("global: {query_log_file: " + dir.resolve("queries") + "}\n");
@@ -83,6 +99,7 @@ public final class FaultRun implements AutoCloseable {
     /** Spreads the jobs over the faults, and throws if anything was lost, doubled or too fast. */
     public Outcome play(int total, List<Fault> faults, Consumer<String> commentary)
             throws IOException, InterruptedException {
+        database.sql(madeUp.rows(total));
         start();
         var order = new ArrayList<>(faults);
         Collections.shuffle(order, random);
@@ -96,7 +113,8 @@ public final class FaultRun implements AutoCloseable {
                     + smtp.mails().size() + " mailed");
             Runnable mend = strike(order.get(round));
             feedUpTo(goal);
-            Thread.sleep(OUTAGE.toMillis());
+            Thread.sleep(SHORTEST_OUTAGE.toMillis());
+            awaitBacklog(order.get(round));
             mend.run();
         }
         return verify(order.size());
@@ -107,6 +125,7 @@ public final class FaultRun implements AutoCloseable {
         instances.forEach(TestWeir::close);
         outsider.close();
         cluster.close();
+        database.close();
         influx.close();
         prometheus.close();
         smtp.close();
@@ -124,22 +143,49 @@ public final class FaultRun implements AutoCloseable {
                     .set(influx.settings())
                     .set("kafka.partitions", 2)
                     .set("prometheus.url", prometheus.url())
-                    .set("prometheus.rate", rate + "/s")
-                    .set("mail.rate", rate + "/s")
+                    .set("prometheus.rate", limits.queries() + "/s")
+                    .set("prometheus.batch-size", batchSize)
+                    .set(database.settings())
+                    .set("accounting.poll", false)
+                    .set("accounting.rate", limits.lookups() + "/s")
+                    .set("accounting.batch-size", batchSize)
+                    .set("mail.rate", limits.mails() + "/s")
                     .set("stats.window", "500ms")
                     .launch();
         }
         patiently().until(() -> instances.stream().allMatch(TestWeir::isReady));
     }
 
-    private void feedUpTo(int goal) {
+    private void feedUpTo(int goal) throws IOException {
         Log log = outsider.log();
-        for (; jobs < goal; jobs++) {
-            long id = jobs + 1L;
-            List.of(madeUp.started(id), madeUp.ended(id)).forEach(log::append);
-            log.append(log.topics().mailRequests(), RunKey.job("lab", id), madeUp.mail(id));
-        }
+        LongStream.rangeClosed(jobs + 1, goal).mapToObj(madeUp::started).forEach(log::append);
         log.flush();
+        for (; jobs < goal; jobs++) {
+            // The instances stand for a controller and its backup. Every tenth job is heard by both.
+            for (TestWeir instance : jobs % 10 == 0 ? instances : List.of(instances.get(jobs % 2))) {
+                for (Call call : madeUp.endCalls(jobs + 1L)) {
+                    CallFiles.write(call, instance.spoolDir());
+                }
+            }
+        }
+    }
+
+    /** Keeps a service down until all its work has queued up, so that nothing but the limit then holds Weir back. */
+    private void awaitBacklog(Fault fault) {
+        Topic<?> queue = switch (fault) {
+            case ACCOUNTING_DOWN -> outsider.topics().accountingRequests();
+            case PROMETHEUS_DOWN -> outsider.topics().statsRequests();
+            case SMTP_DOWN -> outsider.topics().outbox();
+            default -> null;
+        };
+        if (queue != null) {
+            patiently()
+                    .until(() -> outsider.read(queue).stream()
+                                    .map(Entry::key)
+                                    .distinct()
+                                    .count()
+                            >= jobs);
+        }
     }
 
     private Runnable strike(Fault fault) throws IOException {
@@ -160,6 +206,10 @@ public final class FaultRun implements AutoCloseable {
                             instance.dataDir().resolve(derived), RecursiveDeleteOption.ALLOW_INSECURE);
                 }
                 yield instance::launch;
+            }
+            case ACCOUNTING_DOWN -> {
+                database.stop();
+                yield database::start;
             }
             case SMTP_DOWN -> {
                 smtp.stop();
@@ -221,15 +271,19 @@ public final class FaultRun implements AutoCloseable {
                 .as("Message-IDs")
                 .isEqualTo(jobs);
         // A crash between the server's acceptance and the receipt repeats that message.
-        assertThat(mails.size() - jobs).as("repeated mails").isLessThanOrEqualTo(faults * IN_FLIGHT);
-        int mostMails = busiestWindow(mails.stream().map(ReceivedMail::time));
-        int mostQueries = busiestWindow(Files.readAllLines(dir.resolve("queries")).stream()
-                .map(line -> Instant.parse(Json.read(line).path("ts").asText())));
-        assertThat(List.of(mostMails, mostQueries))
-                .as("mails and queries in five seconds")
-                .allMatch(most -> most <= rate * WINDOW_SECONDS + IN_FLIGHT);
-        return new Outcome(
-                jobs, mails.size() - jobs, (double) mostMails / WINDOW_SECONDS, (double) mostQueries / WINDOW_SECONDS);
+        assertThat(mails.size() - jobs).as("repeated mails").isLessThanOrEqualTo(faults * REPEATS_PER_FAULT);
+        var busiest = new Rates(
+                busiestSecond(mails.stream().map(ReceivedMail::time)),
+                busiestSecond(Files.readAllLines(dir.resolve("queries")).stream()
+                        .map(line -> Instant.parse(Json.read(line).path("ts").asText()))),
+                busiestSecond(database.sql(
+                                "SELECT UNIX_TIMESTAMP(event_time) * 1000000 DIV 1 FROM mysql.general_log WHERE argument LIKE 'SELECT j.%'")
+                        .lines()
+                        .map(micros -> Instant.EPOCH.plus(Long.parseLong(micros), ChronoUnit.MICROS))));
+        assertThat(busiest.mails()).as("mails in a second").isBetween(1, limits.mails() + SLACK);
+        assertThat(busiest.queries()).as("queries in a second").isBetween(1, limits.queries() + SLACK);
+        assertThat(busiest.lookups()).as("lookups in a second").isBetween(1, limits.lookups() + SLACK);
+        return new Outcome(jobs, mails.size() - jobs, busiest);
     }
 
     private <V extends SpecificRecord> Collection<V> latest(Topic<V> topic) {
@@ -238,11 +292,11 @@ public final class FaultRun implements AutoCloseable {
         return values.values();
     }
 
-    private static int busiestWindow(Stream<Instant> moments) {
+    private static int busiestSecond(Stream<Instant> moments) {
         List<Instant> times = moments.sorted().toList();
         int most = 0;
         for (int first = 0, last = 0; last < times.size(); last++) {
-            while (!times.get(first).plusSeconds(WINDOW_SECONDS).isAfter(times.get(last))) {
+            while (!times.get(first).plusSeconds(1).isAfter(times.get(last))) {
                 first++;
             }
             most = Math.max(most, last - first + 1);

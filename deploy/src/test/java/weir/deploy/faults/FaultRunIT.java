@@ -1,6 +1,10 @@
 package weir.deploy.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static weir.deploy.faults.FaultRun.Fault.ACCOUNTING_DOWN;
+import static weir.deploy.faults.FaultRun.Fault.KILL_BROKER;
+import static weir.deploy.faults.FaultRun.Fault.SMTP_DOWN;
+import static weir.deploy.faults.FaultRun.Fault.WIPE_STATE;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -8,10 +12,13 @@ import org.junit.jupiter.api.Test;
 class FaultRunIT {
     @Test
     void nothingIsLostOrDoubledWhileThingsBreak() throws Exception {
-        try (var run = new FaultRun(1, 30)) {
-            var faults = List.of(FaultRun.Fault.KILL_BROKER, FaultRun.Fault.WIPE_STATE, FaultRun.Fault.SMTP_DOWN);
+        try (var run = new FaultRun(1, new FaultRun.Rates(12, 6, 6), 2)) {
+            var faults = List.of(KILL_BROKER, WIPE_STATE, ACCOUNTING_DOWN, SMTP_DOWN);
 
-            assertThat(run.play(240, faults, remark -> {}).jobs()).isEqualTo(240);
+            FaultRun.Outcome outcome = run.play(160, faults, System.out::println);
+
+            System.out.println(outcome);
+            assertThat(outcome.jobs()).isEqualTo(160);
         }
     }
 }
