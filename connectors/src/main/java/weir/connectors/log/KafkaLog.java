@@ -3,6 +3,7 @@ package weir.connectors.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.collect.Maps;
 import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
@@ -14,9 +15,11 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -168,6 +171,19 @@ public final class KafkaLog implements Log, AutoCloseable {
         return offsets(topic, OffsetSpec.latest());
     }
 
+    /** Includes open transactions: a commit can return before its markers have reached every partition. */
+    public Map<Integer, Long> writtenOffsets(Topic<?> topic) {
+        return new TreeMap<>(Maps.transformValues(
+                list(topic, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED), ListOffsetsResultInfo::offset));
+    }
+
+    /** The timestamps of the first record of each partition that has one. */
+    public LongStream firstTimestamps(Topic<?> topic) {
+        return list(topic, OffsetSpec.forTimestamp(0), IsolationLevel.READ_COMMITTED).values().stream()
+                .filter(first -> first.offset() >= 0)
+                .mapToLong(ListOffsetsResultInfo::timestamp);
+    }
+
     @Override
     public Map<Integer, Long> offsetsAt(Topic<?> topic, Instant time) {
         Map<Integer, Long> offsets = endOffsets(topic);
@@ -182,12 +198,17 @@ public final class KafkaLog implements Log, AutoCloseable {
 
     /** By partition, the offset that {@code spec} names, or -1 where there is none. */
     public Map<Integer, Long> offsets(Topic<?> topic, OffsetSpec spec) {
+        return new TreeMap<>(
+                Maps.transformValues(list(topic, spec, IsolationLevel.READ_COMMITTED), ListOffsetsResultInfo::offset));
+    }
+
+    private Map<Integer, ListOffsetsResultInfo> list(Topic<?> topic, OffsetSpec spec, IsolationLevel isolation) {
         Map<TopicPartition, OffsetSpec> wanted =
                 partitionsOf(topic).stream().collect(toMap(each -> each, each -> spec));
-        var options = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
-        var offsets = new TreeMap<Integer, Long>();
+        var options = new ListOffsetsOptions(isolation);
+        var offsets = new HashMap<Integer, ListOffsetsResultInfo>();
         KafkaAnswers.insist(() -> admin.listOffsets(wanted, options).all())
-                .forEach((partition, found) -> offsets.put(partition.partition(), found.offset()));
+                .forEach((partition, found) -> offsets.put(partition.partition(), found));
         return offsets;
     }
 

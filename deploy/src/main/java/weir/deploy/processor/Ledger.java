@@ -2,14 +2,18 @@ package weir.deploy.processor;
 
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -24,6 +28,7 @@ import weir.connectors.log.KafkaAnswers;
 import weir.connectors.log.Reader;
 import weir.deploy.service.Service;
 import weir.schemas.Events;
+import weir.schemas.Topic;
 import weir.schemas.avro.ClusterFact;
 
 /**
@@ -37,8 +42,21 @@ public final class Ledger {
     private static final String GENERATION = "generation";
     private static final Duration PAUSE = Duration.ofMillis(50);
 
+    /**
+     * @param number 0, or the stamp at which the replay was asked for
+     * @param ends by topic, the offsets at which its partitions ended then
+     */
+    public record Generation(long number, Map<String, String> ends) {
+        /** Empty for the first generation, which replaces nothing. */
+        public Optional<Map<Integer, Long>> beginningIn(Topic<?> topic) {
+            return Optional.ofNullable(ends.get(topic.name()))
+                    .map(text -> Splitter.on(',').withKeyValueSeparator('=').split(text).entrySet().stream()
+                            .collect(toMap(end -> Integer.valueOf(end.getKey()), end -> Long.valueOf(end.getValue()))));
+        }
+    }
+
     private final Service service;
-    private volatile long generation;
+    private volatile Generation latest = new Generation(0, Map.of());
 
     Ledger(Service service) {
         this.service = service;
@@ -74,25 +92,35 @@ public final class Ledger {
 
     /** Has every instance forget its state and fold all events again. It publishes only where each run ends up. */
     public void replay() {
-        long next = Math.max(generation + 1, Events.stamp(service.clock().instant()));
-        var fact = new ClusterFact("", "ledger", Map.of(GENERATION, Long.toString(next)));
-        service.log().append(service.topics().clusterFacts(), GENERATION_KEY, fact);
+        long next = Math.max(generation() + 1, Events.stamp(service.clock().instant()));
+        var names = new HashMap<>(Map.of(GENERATION, Long.toString(next)));
+        var topics = service.topics();
+        for (Topic<?> topic : List.of(topics.jobs(), topics.steps(), topics.usage())) {
+            names.put(
+                    topic.name(),
+                    Joiner.on(',').withKeyValueSeparator('=').join(service.log().endOffsets(topic)));
+        }
+        service.log().append(topics.clusterFacts(), GENERATION_KEY, new ClusterFact("", "ledger", names));
         service.log().flush();
-        generation = next;
+        note(names);
+    }
+
+    public Generation latest() {
+        return latest;
     }
 
     /** Also the name of its consumer group. */
     public String applicationId() {
-        return applicationId(generation);
+        return applicationId(generation());
     }
 
-    String applicationId(long ofGeneration) {
+    public String applicationId(long ofGeneration) {
         return service.topics().prefix() + "ledger" + (ofGeneration == 0 ? "" : "-" + ofGeneration);
     }
 
     /** 0, or the stamp at which the latest replay was asked for. */
     long generation() {
-        return generation;
+        return latest.number();
     }
 
     /** Reads the generation, and returns a reader for {@link #follow}. */
@@ -110,7 +138,14 @@ public final class Ledger {
     private void note(Entry<ClusterFact> entry) {
         var fact = entry.value();
         if (fact != null) {
-            generation = Math.max(generation, Long.parseLong(fact.getNames().getOrDefault(GENERATION, "0")));
+            note(fact.getNames());
+        }
+    }
+
+    private synchronized void note(Map<String, String> names) {
+        long number = Long.parseLong(names.getOrDefault(GENERATION, "0"));
+        if (number > generation()) {
+            latest = new Generation(number, Map.copyOf(names));
         }
     }
 
@@ -152,7 +187,7 @@ public final class Ledger {
 
     private List<String> repartitionTopics() {
         return topicNames()
-                .filter(name -> name.endsWith("-repartition") && generationOf(name) == generation)
+                .filter(name -> name.endsWith("-repartition") && generationOf(name) == generation())
                 .toList();
     }
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.BloomFilter;
 import com.google.common.hash.Funnels;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.avro.specific.SpecificRecord;
@@ -33,13 +33,13 @@ final class Leftovers {
                 .mapToLong(end -> end.getValue() - began.getOrDefault(end.getKey(), 0L))
                 .sum();
         BloomFilter<String> published = BloomFilter.create(Funnels.stringFunnel(UTF_8), records + 1000, MISSES);
-        var leftovers = new HashMap<String, Integer>();
+        var leftovers = new HashSet<String>();
         try (Reader<V> since = log.reader(topic, began)) {
             since.readUntil(ends, entry -> published.put(entry.key()));
             try (Reader<V> before = log.reader(topic, Map.of(), key -> !published.mightContain(key))) {
                 before.readUntil(began, entry -> {
                     if (entry.value() != null && isRebuilt.test(entry)) {
-                        leftovers.put(entry.key(), entry.partition());
+                        leftovers.add(entry.key());
                     } else {
                         leftovers.remove(entry.key());
                     }
@@ -48,7 +48,7 @@ final class Leftovers {
             // The ledger has gone on meanwhile.
             since.readUntil(log.writtenOffsets(topic), entry -> leftovers.remove(entry.key()));
         }
-        leftovers.keySet().forEach(key -> log.append(topic, key, null));
+        leftovers.forEach(key -> log.append(topic, key, null));
         log.flush();
         return leftovers.size();
     }

@@ -9,6 +9,7 @@ import weir.deploy.config.Setting;
 import weir.deploy.http.ApiException;
 import weir.deploy.processor.Ledger;
 import weir.deploy.service.Feature;
+import weir.deploy.service.Role;
 import weir.deploy.service.Service;
 import weir.schemas.slurm.TimeSpelling;
 
@@ -24,6 +25,9 @@ public final class ReplayFeature implements Feature {
     @Override
     public void start(Service service) {
         var ledger = new LedgerReplay(service, service.find(Ledger.class).orElseThrow());
+        if (service.has(Role.PROCESSOR)) {
+            service.worker("replay", ledger::finishEach);
+        }
         service.http().describe(ReplayFeature.class, "openapi.yaml");
         service.http().adminPost(PATH, request -> {
             boolean dryRun = request.queryParam("dry_run") != null && !"false".equals(request.queryParam("dry_run"));

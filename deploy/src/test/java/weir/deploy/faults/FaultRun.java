@@ -14,13 +14,11 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import org.apache.avro.specific.SpecificRecord;
 import org.awaitility.core.ConditionFactory;
 import weir.connectors.log.Entry;
 import weir.connectors.log.Log;
@@ -235,14 +233,14 @@ public final class FaultRun implements AutoCloseable {
                         .as("jobs mailed")
                         .isEqualTo(jobs));
         patiently().untilAsserted(() -> {
-            Collection<Run> runs = latest(outsider.topics().jobs());
+            Collection<Run> runs = outsider.latest(outsider.topics().jobs()).values();
             assertThat(runs.size()).as("runs").isEqualTo(jobs);
             assertThat(runs.stream()
                             .filter(run -> run.getState().equals("COMPLETED") && run.getStatsSummary() != null)
                             .count())
                     .as("finished runs")
                     .isEqualTo(jobs);
-            Collection<Usage> usage = latest(outsider.topics().usage());
+            Collection<Usage> usage = outsider.latest(outsider.topics().usage()).values();
             assertThat(usage.stream().mapToLong(Usage::getRunsStarted).sum())
                     .as("runs charged")
                     .isEqualTo(jobs);
@@ -284,12 +282,6 @@ public final class FaultRun implements AutoCloseable {
         assertThat(busiest.queries()).as("queries in a second").isBetween(1, limits.queries() + SLACK);
         assertThat(busiest.lookups()).as("lookups in a second").isBetween(1, limits.lookups() + SLACK);
         return new Outcome(jobs, mails.size() - jobs, busiest);
-    }
-
-    private <V extends SpecificRecord> Collection<V> latest(Topic<V> topic) {
-        var values = new HashMap<String, V>();
-        outsider.read(topic).forEach(entry -> values.compute(entry.key(), (key, former) -> entry.value()));
-        return values.values();
     }
 
     private static int busiestSecond(Stream<Instant> moments) {

@@ -5,8 +5,15 @@ import static org.awaitility.Awaitility.await;
 import static weir.streams.testing.Said.ended;
 import static weir.streams.testing.Said.running;
 
+import java.util.Map;
 import org.junit.jupiter.api.Test;
+import weir.connectors.log.KafkaLog;
+import weir.deploy.testing.MadeUpJobs;
 import weir.deploy.testing.TestWeir;
+import weir.schemas.Topics;
+import weir.schemas.avro.Run;
+import weir.schemas.avro.Step;
+import weir.schemas.avro.Usage;
 
 class ProcessorIT {
     @Test
@@ -31,6 +38,48 @@ class ProcessorIT {
                             .extracting(entry -> entry.value().getState())
                             .containsExactly("RUNNING", "COMPLETED", "COMPLETED"));
             assertThat(weir.get("/metrics").body()).contains("state=\"COMPLETED\"} 1.0");
+
+            replayWithdrawsWhatTheFoldDoesNotYield(weir);
         }
+    }
+
+    private static void replayWithdrawsWhatTheFoldDoesNotYield(TestWeir weir) {
+        KafkaLog log = weir.log();
+        Topics topics = weir.topics();
+        log.append(new MadeUpJobs().ended(2));
+        log.flush();
+        assertThat(weir.service().find(Ledger.class).orElseThrow().awaitFolded(TestWeir.PATIENCE))
+                .isTrue();
+        Map<String, Run> runs = weir.latest(topics.jobs());
+        Map<String, Step> steps = weir.latest(topics.steps());
+        Map<String, Usage> usage = weir.latest(topics.usage());
+
+        // As a faulty fold would have published them.
+        Run ghost = Run.newBuilder(runs.values().iterator().next())
+                .setRunKey("lab/9/9")
+                .setJobId(9)
+                .setDisplayId("9")
+                .build();
+        Usage total = usage.values().iterator().next();
+        log.append(topics.jobs(), ghost.getRunKey(), ghost);
+        log.append(topics.steps(), "lab/9/9/batch", steps.values().iterator().next());
+        log.append(topics.usage(), "lab/" + total.getHour() + "/ghost//", total);
+        // No event reaches back to these, so a replay can say nothing about them.
+        Usage frozen = Usage.newBuilder(total).setHour(3600).build();
+        Usage older = Usage.newBuilder(total).setUserName("older").build();
+        String olderKey = "lab/" + total.getHour() + "/older//";
+        log.append(topics.usage(), "lab/3600/frozen//", frozen);
+        log.append(topics.usage(), null, System.currentTimeMillis() - 86_400_000, olderKey, older);
+        usage.putAll(Map.of("lab/3600/frozen//", frozen, olderKey, older));
+        log.flush();
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> !weir.cli("jobs", "-anX", "-j", "9").ok().isEmpty());
+
+        weir.cli("replay").ok();
+
+        assertThat(weir.latest(topics.jobs())).isEqualTo(runs);
+        assertThat(weir.latest(topics.steps())).isEqualTo(steps);
+        assertThat(weir.latest(topics.usage())).isEqualTo(usage);
+        assertThat(weir.cli("jobs", "-anX", "-j", "9").ok()).isEmpty();
     }
 }

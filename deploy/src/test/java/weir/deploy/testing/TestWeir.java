@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.log.Entry;
 import weir.connectors.log.KafkaLog;
@@ -180,10 +181,8 @@ public final class TestWeir implements AutoCloseable {
 
     /** Starts {@code weir run} as a child process, and does not wait. */
     public Process launch() {
-        var args = new ArrayList<>(List.of("run"));
-        overrides().forEach(override -> args.addAll(List.of("--set", override)));
         try {
-            process = command(args.toArray(String[]::new))
+            process = command(withSettings("run"))
                     .redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(
                             home.resolve("output").toFile()))
@@ -300,6 +299,21 @@ public final class TestWeir implements AutoCloseable {
         return entries;
     }
 
+    /** What compaction would leave of the topic. */
+    public <V extends SpecificRecord> Map<String, V> latest(Topic<V> topic) {
+        var values = new TreeMap<String, V>();
+        try (Reader<V> reader = log().reader(topic, Map.of())) {
+            reader.readUntil(
+                    log().writtenOffsets(topic), entry -> values.compute(entry.key(), (key, former) -> entry.value()));
+        }
+        return values;
+    }
+
+    /** {@code weir doctor} with this Weir's settings. */
+    public Result doctor() {
+        return cli(withSettings("doctor"));
+    }
+
     /** Runs a command in this JVM, with the admin token. Several may run at once. */
     public Result cli(String... args) {
         return cli(Map.of(), InputStream.nullInputStream(), args);
@@ -353,6 +367,12 @@ public final class TestWeir implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    private String[] withSettings(String command) {
+        var args = new ArrayList<>(List.of(command));
+        overrides().forEach(override -> args.addAll(List.of("--set", override)));
+        return args.toArray(String[]::new);
     }
 
     private List<String> overrides() {
