@@ -29,7 +29,7 @@ class TopologyShapeTest {
     @Test
     void dispatcherIsAsCheckedIn() throws IOException {
         var topology =
-                DispatchTopology.build(TOPICS, SERDES, new DispatchSettings(ANY, ANY, ANY, true, true, true), null);
+                DispatchTopology.build(TOPICS, SERDES, new DispatchSettings(ANY, ANY, ANY, true, true, true, 0), null);
 
         assertThat(lines(topology.describe().toString()))
                 .containsExactlyInAnyOrderElementsOf(lines(checkedIn("dispatcher.txt")));

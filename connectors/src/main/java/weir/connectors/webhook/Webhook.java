@@ -23,7 +23,7 @@ public record Webhook(
         SLACK
     }
 
-    boolean wants(Occasion occasion) {
+    public boolean wants(Occasion occasion) {
         return (types.isEmpty() || types.contains(occasion.type()))
                 && (users.isEmpty()
                         || users.contains(requireNonNullElse(occasion.run().getUserName(), "")))

@@ -59,12 +59,18 @@ final class ExportFormat implements FileFormat {
         AvroCodec.trustWeirClasses();
         Set<String> present = present();
         long records = 0;
+        boolean atOutbox = false;
         try {
             var file = new DataFileStream<>(in, new SpecificDatumReader<>(Exported.class));
             for (; file.hasNext(); records++) {
                 Exported record = file.next();
                 if (record.getValue() instanceof ExportEnd end && end.getRecords() == records) {
                     return;
+                }
+                if (record.getValue() instanceof Outgoing && !atOutbox) {
+                    // A message may have reached some of its recipients, and the worker must find their receipts.
+                    log.flush();
+                    atOutbox = true;
                 }
                 load(record, present, upload);
             }

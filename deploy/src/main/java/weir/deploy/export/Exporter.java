@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.avro.file.CodecFactory;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Entry;
 import weir.connectors.log.KafkaLog;
 import weir.connectors.log.Reader;
+import weir.connectors.webhook.Webhook;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 import weir.schemas.avro.AccountingRow;
@@ -42,7 +44,7 @@ final class Exporter {
         this.file = file;
     }
 
-    static void write(KafkaLog log, Instant now, OutputStream out) throws IOException {
+    static void write(KafkaLog log, Collection<Webhook> webhooks, Instant now, OutputStream out) throws IOException {
         AvroCodec.trustWeirClasses();
         // Not closed on failure, which would end the answer as if it were whole.
         var file = new DataFileWriter<>(new SpecificDatumWriter<>(Exported.class));
@@ -50,12 +52,12 @@ final class Exporter {
         file.setCodec(CodecFactory.zstandardCodec(ZSTD_LEVEL, true))
                 .setSyncInterval(BLOCK_BYTES)
                 .create(Exported.getClassSchema(), out);
-        new Exporter(log, file).copyAll(now);
+        new Exporter(log, file).copyAll(webhooks, now);
         file.flush();
     }
 
-    private void copyAll(Instant now) {
-        PendingMail pending = PendingMail.of(log, now);
+    private void copyAll(Collection<Webhook> webhooks, Instant now) {
+        PendingMail pending = PendingMail.of(log, webhooks, now);
         Map<Integer, Long> events = log.endOffsets(topics.events());
         // A key that begins with a slash has no cluster: it is about this deployment's own state.
         copy(topics.clusterFacts(), entry -> !entry.key().startsWith("/"));

@@ -9,20 +9,27 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Entry;
 import weir.connectors.log.KafkaAnswers;
 import weir.connectors.log.KafkaLog;
 import weir.connectors.log.Reader;
+import weir.connectors.mail.Occasion;
+import weir.connectors.outbox.Resend;
+import weir.connectors.webhook.Webhook;
+import weir.connectors.webhook.WebhookCourier;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 import weir.schemas.avro.Delivery;
@@ -35,19 +42,20 @@ import weir.schemas.avro.Outgoing;
  * What was asked for in the last month and has not been done.
  *
  * @param requests those that the dispatcher has not put on the outbox
- * @param outbox messages and write-backs without all their receipts
+ * @param outbox messages, posts and write-backs without all their receipts
  */
 record PendingMail(List<Entry<MailRequest>> requests, List<Entry<Outgoing>> outbox) {
     private static final Duration LOOK_BACK = Duration.ofDays(30);
     private static final long SAME_SUMMARY_MICROS = 600_000_000;
 
     /** Reads each topic before the one that answers it, so that a mail on its way is met in one of them. */
-    static PendingMail of(KafkaLog log, Instant now) {
+    static PendingMail of(KafkaLog log, Collection<Webhook> webhooks, Instant now) {
         Topics topics = log.topics();
         Instant since = now.minus(LOOK_BACK);
         Map<Integer, Long> requestEnds = log.endOffsets(topics.mailRequests());
         Map<String, Long> committed = Map.of("mail", committed(log, "mail"), "writeback", committed(log, "writeback"));
 
+        long posted = webhooks.isEmpty() ? Long.MAX_VALUE : committed(log, WebhookCourier.KIND);
         var answered = new HashSet<String>();
         var summaries = new HashMap<String, Long>();
         var outbox = new ArrayList<Entry<Outgoing>>();
@@ -58,7 +66,7 @@ record PendingMail(List<Entry<MailRequest>> requests, List<Entry<Outgoing>> outb
                 summaries.put(
                         summaryKey(notice.getRequest()), notice.getRequest().getStamp());
             }
-            if (entry.offset() >= committed.getOrDefault(kind(outgoing), 0L)) {
+            if (entry.offset() >= Math.min(posted, committed.getOrDefault(kind(outgoing), 0L))) {
                 outbox.add(entry);
             }
         });
@@ -76,21 +84,64 @@ record PendingMail(List<Entry<MailRequest>> requests, List<Entry<Outgoing>> outb
                 outbox.isEmpty()
                         ? now
                         : Instant.ofEpochMilli(outbox.get(0).timestamp()).minusSeconds(3600));
-        outbox.removeIf(entry -> isDone(requireNonNull(entry.value()), receipts));
-        return new PendingMail(requests, outbox);
+        var waiting = new ArrayList<Entry<Outgoing>>();
+        for (Entry<Outgoing> entry : outbox) {
+            Outgoing outgoing = requireNonNull(entry.value());
+            boolean isPost = Resend.parse(outgoing.getId())
+                    .filter(resend -> resend.kind().equals(WebhookCourier.KIND))
+                    .isPresent();
+            if (!isPost
+                    && entry.offset() >= committed.getOrDefault(kind(outgoing), 0L)
+                    && !isDone(outgoing, receipts)) {
+                waiting.add(entry);
+            } else if (entry.offset() >= posted) {
+                waiting.addAll(posts(entry, webhooks, receipts));
+            }
+        }
+        return new PendingMail(requests, waiting);
+    }
+
+    /** Each is addressed to its webhook alone, so that the mail which has gone does not go with it. */
+    private static List<Entry<Outgoing>> posts(
+            Entry<Outgoing> entry, Collection<Webhook> webhooks, Multiset<String> receipts) {
+        Outgoing outgoing = requireNonNull(entry.value());
+        if (!(outgoing.getBody() instanceof Notice notice)) {
+            return List.of();
+        }
+        Stream<Resend> posts = Resend.parse(outgoing.getId())
+                .map(Stream::of)
+                .orElseGet(() -> webhooks.stream()
+                        .filter(webhook -> webhook.wants(Occasion.of(notice)))
+                        .map(webhook -> new Resend(outgoing.getId(), 0, WebhookCourier.KIND, webhook.name())));
+        return posts.filter(post -> post.kind().equals(WebhookCourier.KIND)
+                        && !receipts.contains(postKey(outgoing.getId(), post.recipient())))
+                .map(post -> new Entry<>(
+                        entry.partition(),
+                        entry.offset(),
+                        entry.timestamp(),
+                        post.id(),
+                        new Outgoing(post.id(), outgoing.getCreatedTime(), notice)))
+                .toList();
+    }
+
+    private static String postKey(String outgoingId, @Nullable String webhook) {
+        return WebhookCourier.KIND + " " + outgoingId + " " + webhook;
     }
 
     private static Multiset<String> receipts(KafkaLog log, Instant since) {
-        var deliveries = new LinkedHashMap<String, Delivery>();
+        var deliveries = new ArrayList<Delivery>();
         read(
                 log,
                 log.topics().deliveries(),
                 since,
                 log.endOffsets(log.topics().deliveries()),
-                (entry, delivery) -> deliveries.put(delivery.getMessageId(), delivery));
-        return deliveries.values().stream()
-                .filter(delivery -> delivery.getDigestId() == null || deliveries.containsKey(delivery.getDigestId()))
-                .map(delivery -> delivery.getKind() + " " + delivery.getOutgoingId())
+                (entry, delivery) -> deliveries.add(delivery));
+        Set<String> messageIds = deliveries.stream().map(Delivery::getMessageId).collect(Collectors.toSet());
+        return deliveries.stream()
+                .filter(delivery -> delivery.getDigestId() == null || messageIds.contains(delivery.getDigestId()))
+                .map(delivery -> delivery.getKind().equals(WebhookCourier.KIND)
+                        ? postKey(delivery.getOutgoingId(), delivery.getRecipient())
+                        : delivery.getKind() + " " + delivery.getOutgoingId())
                 .collect(Collectors.toCollection(HashMultiset::create));
     }
 

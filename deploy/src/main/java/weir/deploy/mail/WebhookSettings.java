@@ -20,10 +20,10 @@ import weir.deploy.config.Values;
 import weir.schemas.avro.MailType;
 
 /** The administrator's webhooks. */
-final class WebhookSettings {
+public final class WebhookSettings {
     private static final List<String> FIELDS = List.of("url", "format", "secret", "types", "users", "accounts");
 
-    static final Setting<Map<String, Webhook>> WEBHOOKS = Setting.properties(
+    public static final Setting<Map<String, Webhook>> WEBHOOKS = Setting.properties(
                     "webhooks",
                     "Under a name each: `url`, `format` (`json` or `slack`), `secret`, and the filters `types`, `users` and `accounts`.")
             .map(WebhookSettings::webhooks);

@@ -62,11 +62,12 @@ public final class ProcessorFeature implements Feature {
             return;
         }
         var metrics = new JobMetrics(service.metrics());
+        long started = service.clock().millis();
         var ledgerApp = watched(service, "ledger");
         var dispatcherApp = watched(service, "dispatcher");
         service.status().add("waiting for figures", metrics::waitingNow);
         service.worker("ledger", () -> runLedger(service, ledger, metrics, ledgerApp));
-        service.worker("dispatcher", () -> runDispatcher(service, metrics, dispatcherApp));
+        service.worker("dispatcher", () -> runDispatcher(service, started, metrics, dispatcherApp));
     }
 
     private static AtomicReference<@Nullable StreamsApp> watched(Service service, String name) {
@@ -116,7 +117,7 @@ public final class ProcessorFeature implements Feature {
     }
 
     private static void runDispatcher(
-            Service service, JobMetrics metrics, AtomicReference<@Nullable StreamsApp> current)
+            Service service, long started, JobMetrics metrics, AtomicReference<@Nullable StreamsApp> current)
             throws InterruptedException {
         var config = service.config();
         var settings = new DispatchSettings(
@@ -125,7 +126,8 @@ public final class ProcessorFeature implements Feature {
                 config.get(ServiceSettings.RETENTION),
                 AccountingFeature.enabled(config),
                 StatsFeature.enabled(config),
-                StatsFeature.writesBack(config));
+                StatsFeature.writesBack(config),
+                service.kafka().log().firstTimestamps(service.topics().events()).reduce(started, Math::min));
         var topology = DispatchTopology.build(service.topics(), service.serdes(), settings, metrics);
         try (var app = new StreamsApp(service, service.topics().prefix() + "dispatcher", topology)) {
             current.set(app);

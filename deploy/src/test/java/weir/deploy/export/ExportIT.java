@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.log.Entry;
 import weir.connectors.log.KafkaLog;
+import weir.connectors.outbox.Resend;
 import weir.deploy.ingest.IngestFeature;
 import weir.deploy.testing.MadeUpJobs;
 import weir.deploy.testing.TestWeir;
@@ -98,6 +99,41 @@ class ExportIT {
                     .contains(tuple(1_790_000_000_003L, JOBS.ended(3)));
         }
         assertThat(Files.getPosixFilePermissions(export)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    }
+
+    @Test
+    void waitingPostsAreCarriedWithoutTheMailThatHasGone() {
+        try (TestWeir posting = emptyWeir("posting.");
+                TestWeir target = emptyWeir("posted.")) {
+            posting.stop();
+            for (String name : List.of("up", "down")) {
+                posting.set("webhooks." + name + ".url", source.url()).set("webhooks." + name + ".format", "slack");
+            }
+            posting.start().cli("ingest", export.toString()).ok();
+            KafkaLog log = posting.log();
+            log.append(
+                    log.topics().deliveries(),
+                    "m3",
+                    receipt(3).setOutcome("sent").build());
+            log.append(
+                    log.topics().deliveries(),
+                    "m3",
+                    receipt(3)
+                            .setKind("webhook")
+                            .setRecipient("up")
+                            .setOutcome("sent")
+                            .build());
+            log.flush();
+            String file = dir.resolve("posting.avro").toString();
+
+            posting.cli("export", file).ok();
+            target.cli("ingest", file).ok();
+
+            assertThat(target.read(target.topics().outbox()))
+                    .extracting(Entry::key)
+                    .containsExactly(
+                            JOBS.mail(2).getId(), new Resend(JOBS.mail(3).getId(), 0, "webhook", "down").id());
+        }
     }
 
     @Test

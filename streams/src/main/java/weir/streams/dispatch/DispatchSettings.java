@@ -7,6 +7,7 @@ import java.time.Duration;
  * @param mailDeadline how long a mail waits for its figures
  * @param accounting there is an accounting source to ask
  * @param statistics there is a Prometheus to ask
+ * @param logBegan in epoch milliseconds. What was heard earlier came in an export, and another Weir has counted it.
  */
 public record DispatchSettings(
         Duration window,
@@ -14,7 +15,8 @@ public record DispatchSettings(
         Duration retention,
         boolean accounting,
         boolean statistics,
-        boolean writeBack) {
+        boolean writeBack,
+        long logBegan) {
 
     private static final int MOST_DOUBLINGS = 20;
     private static final Duration KILL_WAIT_AND_MORE = Duration.ofSeconds(55);

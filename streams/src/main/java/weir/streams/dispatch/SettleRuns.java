@@ -95,6 +95,9 @@ final class SettleRuns {
         memory.setLeader(leader);
         memory.setHeard(now);
         memory.setEnded(Runs.ended(run));
+        if (memory.getEnded() && record.timestamp() < settings.logBegan()) {
+            memory.setCounted(true);
+        }
         settle(run, memory, now);
     }
 

@@ -21,10 +21,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.schemas.Events;
 import weir.schemas.avro.DbdFlushJobs;
+import weir.schemas.avro.MailType;
 import weir.schemas.avro.Rejected;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Tick;
 import weir.streams.testing.Pipeline;
+import weir.streams.testing.Said;
 
 class LedgerTopologyTest {
     private Pipeline weir;
@@ -126,6 +128,22 @@ class LedgerTopologyTest {
                 .as("only the forgotten run is news")
                 .extracting(Run::getJobId)
                 .containsExactly(1L);
+    }
+
+    @Test
+    void nothingButUsageIsStoredBeyondTheRetention() {
+        weir.hear(hook(PROLOG, 1, 1), ended(1, 0, 1, 11), hook(EPILOG, 2, 11), ended(3, 0, 1, 11, row -> {
+            row.setArrayJobId(3L);
+            row.setArrayTaskId(0L);
+        }));
+        weir.hear(Said.mail(MailType.ENDED, 1, 11));
+        weir.hear(Said.mail(MailType.ENDED, 4, 11));
+        weir.advance(Pipeline.DEADLINE.plusSeconds(1));
+        weir.advance(Pipeline.RETENTION.minusDays(1));
+        assertThat(weir.storesInUse()).contains("job-histories", "step-histories", "run-memory", "sent-mail");
+
+        weir.advance(Duration.ofDays(2));
+        assertThat(weir.storesInUse()).containsExactly("usage-totals");
     }
 
     private TreeMap<String, Run> current() {

@@ -51,7 +51,7 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
 
     public Pipeline(Path directory, boolean accounting, boolean statistics) {
         this.directory = directory;
-        var settings = new DispatchSettings(WINDOW, DEADLINE, RETENTION, accounting, statistics, statistics);
+        var settings = new DispatchSettings(WINDOW, DEADLINE, RETENTION, accounting, statistics, statistics, 0);
         dispatcher = driver(DispatchTopology.build(TOPICS, SERDES, settings, this));
         ledger = ledger(0);
     }
@@ -126,6 +126,21 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
 
     public List<Run> counted() {
         return finished;
+    }
+
+    /** The names of the stores of both topologies that hold anything. */
+    public List<String> storesInUse() {
+        var names = new ArrayList<String>();
+        for (var driver : List.of(ledger, dispatcher)) {
+            for (String name : driver.getAllStateStores().keySet()) {
+                try (var entries = driver.getKeyValueStore(name).all()) {
+                    if (entries.hasNext()) {
+                        names.add(name);
+                    }
+                }
+            }
+        }
+        return names;
     }
 
     public void forgetOutput() {
