@@ -4,8 +4,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import weir.connectors.accounting.AccountingException;
 import weir.connectors.log.Backoff;
+import weir.deploy.query.QueryFeature;
 import weir.deploy.service.Service;
 import weir.schemas.Runs;
 import weir.schemas.avro.Lookup;
@@ -28,18 +30,19 @@ final class StaleRuns {
 
     private final Service service;
     private final Walkable source;
+    private final @Nullable RunIndex index;
     private Map<String, Tried> tried = new HashMap<>();
     private Instant nextCheck = Instant.MIN;
 
     StaleRuns(Service service, Walkable source) {
         this.service = service;
         this.source = source;
+        this.index = QueryFeature.indexForPoll(service).orElse(null);
     }
 
     /** To follow a successful poll. */
     void check() throws AccountingException, InterruptedException {
         Instant now = service.clock().instant();
-        var index = service.find(RunIndex.class).orElse(null);
         if (index == null || now.isBefore(nextCheck) || !index.awaitCaughtUp(Duration.ofSeconds(1))) {
             return;
         }

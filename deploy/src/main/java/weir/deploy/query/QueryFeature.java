@@ -2,6 +2,7 @@ package weir.deploy.query;
 
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import java.util.List;
+import java.util.Optional;
 import weir.deploy.config.Setting;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Role;
@@ -13,6 +14,19 @@ public final class QueryFeature implements Feature {
     @Override
     public List<Setting<?>> settings() {
         return List.of();
+    }
+
+    /**
+     * The index, for a poll that closes the runs Slurm no longer has. Without the api role, the process keeps one for
+     * this alone.
+     */
+    public static Optional<RunIndex> indexForPoll(Service service) {
+        if (!service.has(Role.API) && service.find(RunIndex.class).isEmpty()) {
+            var follower = new Follower(service);
+            follower.start();
+            service.provide(RunIndex.class, follower.index());
+        }
+        return service.find(RunIndex.class);
     }
 
     @Override

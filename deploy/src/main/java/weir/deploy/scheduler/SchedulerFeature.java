@@ -17,12 +17,12 @@ import weir.connectors.scheduler.SchedulerPoll;
 import weir.connectors.scheduler.SlurmCommands;
 import weir.deploy.config.Config;
 import weir.deploy.config.Setting;
+import weir.deploy.query.QueryFeature;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Findings;
 import weir.deploy.service.Role;
 import weir.deploy.service.Service;
 import weir.schemas.avro.Sample;
-import weir.streams.index.RunIndex;
 
 /** The agent polls Slurm into {@code samples}, and the API shows the latest of them in {@code /metrics}. */
 public final class SchedulerFeature implements Feature {
@@ -76,7 +76,7 @@ public final class SchedulerFeature implements Feature {
                     poll(config),
                     new PendingReasons(config.get(MAX_EVENTS)),
                     new MissingRuns(config.get(VANISH_AFTER), config.get(MAX_EVENTS), System.getProperty("user.name")),
-                    service.find(RunIndex.class),
+                    QueryFeature.indexForPoll(service),
                     service.log(),
                     service.clock());
             service.status().add("scheduler", poller::status);

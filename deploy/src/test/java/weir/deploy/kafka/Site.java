@@ -3,7 +3,10 @@ package weir.deploy.kafka;
 import com.google.common.io.Closer;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.Network;
@@ -24,28 +27,59 @@ final class Site implements AutoCloseable {
 
     private final Closer servers = Closer.create();
 
-    /** Starts the servers, and points a Weir at them. */
-    TestWeir serve(TestWeir weir, Path dir) throws IOException {
-        return Boolean.parseBoolean(System.getenv("WEIR_TEST_DOCKER")) ? inContainers(weir) : locally(weir, dir);
+    private final Map<String, Object> settings = new HashMap<>();
+
+    /** Starts the servers. */
+    void start(Path dir) throws IOException {
+        if (Boolean.parseBoolean(System.getenv("WEIR_TEST_DOCKER"))) {
+            inContainers();
+        } else {
+            locally(dir);
+        }
     }
 
-    private TestWeir locally(TestWeir weir, Path dir) throws IOException {
+    /** A Weir that uses the servers. It is not started yet, and is closed with them. */
+    TestWeir weir() {
+        TestWeir weir = TestWeir.create().set(settings);
+        servers.register(weir::close);
+        return weir;
+    }
+
+    void sql(String... statements) throws SQLException {
+        try (var connection = DriverManager.getConnection(
+                        (String) settings.get("accounting.url"), (String) settings.get("accounting.user"), (String)
+                                settings.get("accounting.password"));
+                var statement = connection.createStatement()) {
+            for (String sql : statements) {
+                statement.execute(sql);
+            }
+        }
+    }
+
+    private void locally(Path dir) throws IOException {
         TestWeir broker = TestWeir.create().only();
         servers.register(broker::close);
         var registry = new StandInRegistry();
         servers.register(registry::close);
         var database = new RecordedDatabase(dir);
         servers.register(database::close);
-        return weir.brokerOf(broker.start())
-                .set("kafka.topic-prefix", "site.")
-                .set("schema-registry.url", registry.url())
-                .set("schema-registry.user", StandInRegistry.USER)
-                .set("schema-registry.password", StandInRegistry.PASSWORD)
-                .set(database.settings());
+        broker.start().kafkaProperties().forEach((name, value) -> settings.put("kafka.properties." + name, value));
+        settings.putAll(database.settings());
+        settings.putAll(Map.of(
+                "kafka.bootstrap-servers",
+                broker.kafkaProperties().get("bootstrap.servers"),
+                "kafka.topic-prefix",
+                "site.",
+                "schema-registry.url",
+                registry.url(),
+                "schema-registry.user",
+                StandInRegistry.USER,
+                "schema-registry.password",
+                StandInRegistry.PASSWORD));
     }
 
     // Never yet run: it was written on a machine without Docker.
-    private TestWeir inContainers(TestWeir weir) {
+    private void inContainers() {
         Network network = Network.newNetwork();
         servers.register(network::close);
         var kafka =
@@ -66,11 +100,17 @@ final class Site implements AutoCloseable {
             mariadb.withCopyFileToContainer(
                     MountableFile.forHostPath(dump), "/docker-entrypoint-initdb.d/" + order + ".sql");
         }
-        return weir.set("kafka.bootstrap-servers", start(kafka, 9092))
-                .set("schema-registry.url", "http://" + start(registry, 8081))
-                .set("accounting.url", "jdbc:mariadb://" + start(mariadb, 3306) + "/slurm_acct_db")
-                .set("accounting.user", "root")
-                .set("accounting.password", PASSWORD);
+        settings.putAll(Map.of(
+                "kafka.bootstrap-servers",
+                start(kafka, 9092),
+                "schema-registry.url",
+                "http://" + start(registry, 8081),
+                "accounting.url",
+                "jdbc:mariadb://" + start(mariadb, 3306) + "/slurm_acct_db",
+                "accounting.user",
+                "root",
+                "accounting.password",
+                PASSWORD));
     }
 
     private String start(GenericContainer<?> container, int port) {
