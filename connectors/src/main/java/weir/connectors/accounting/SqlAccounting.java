@@ -2,6 +2,7 @@ package weir.connectors.accounting;
 
 import java.net.SocketTimeoutException;
 import java.sql.SQLException;
+import java.sql.SQLInvalidAuthorizationSpecException;
 import java.sql.SQLNonTransientConnectionException;
 import java.time.Clock;
 import java.time.Duration;
@@ -171,7 +172,10 @@ public final class SqlAccounting implements LiveAccounting {
                 boolean dropped = e instanceof SQLNonTransientConnectionException
                         && !(e.getCause() instanceof SocketTimeoutException);
                 if (!wasConnected || !dropped) {
-                    throw AccountingException.outage("the database: " + e.getMessage(), e);
+                    String what = e instanceof SQLInvalidAuthorizationSpecException
+                            ? "the database refused accounting.user and accounting.password: "
+                            : "the database: ";
+                    throw AccountingException.outage(what + e.getMessage(), e);
                 }
             }
         }

@@ -16,14 +16,18 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serializer;
+import org.apache.kafka.common.utils.Time;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -33,7 +37,10 @@ import weir.connectors.log.KafkaAnswers;
 import weir.deploy.cli.Failure;
 import weir.deploy.config.ConfigException;
 import weir.deploy.http.Json;
+import weir.deploy.processor.ProcessorFeature;
 import weir.deploy.service.Findings;
+import weir.deploy.testing.FreePorts;
+import weir.deploy.testing.MadeUpJobs;
 import weir.deploy.testing.Shell;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.Events;
@@ -142,6 +149,63 @@ class KafkaIT {
             new KafkaFeature().doctor(site.config(), findings);
             assertThat(findings.all().get(0).verdict()).isEqualTo(Findings.Verdict.FAULT);
             assertThat(findings.all().get(0).remedy()).contains("kafka.properties");
+        }
+    }
+
+    @Test
+    void sitesBrokerIsReachedOverTlsOnceItsCertificateIsTrusted() throws Exception {
+        String keys = dir.resolve("broker.p12").toString();
+        String keytool =
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+        Shell.run(
+                        keytool,
+                        "-genkeypair",
+                        "-keyalg",
+                        "EC",
+                        "-dname",
+                        "CN=broker",
+                        "-ext",
+                        "san=ip:127.0.0.1",
+                        "-keystore",
+                        keys,
+                        "-storepass",
+                        "changeit")
+                .checked();
+        Path authority = Files.writeString(
+                dir.resolve("ca.pem"),
+                Shell.run(keytool, "-exportcert", "-rfc", "-keystore", keys, "-storepass", "changeit")
+                        .checked());
+        int port = FreePorts.run(2);
+        EmbeddedBroker.format(dir.resolve("tls"), 1, Uuid.randomUuid().toString());
+        Properties settings = EmbeddedBroker.settings(dir.resolve("tls"), port, "sesame");
+        settings.putAll(Map.of(
+                "listener.security.protocol.map", "CLIENT:SASL_SSL,CONTROLLER:SASL_PLAINTEXT",
+                "ssl.keystore.location", keys,
+                "ssl.keystore.password", "changeit",
+                "ssl.truststore.type", "PEM",
+                "ssl.truststore.location", authority.toString()));
+        var broker = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
+        broker.startup();
+
+        try (TestWeir site = TestWeir.create().only(new ProcessorFeature())) {
+            EmbeddedBroker.clientProperties(port, "sesame")
+                    .forEach((name, value) -> site.set("kafka.properties." + name, value));
+            site.set("kafka.bootstrap-servers", "127.0.0.1:" + port)
+                    .set("kafka.partitions", 1)
+                    .set("kafka.properties.security.protocol", "SASL_SSL");
+            assertThatThrownBy(site::start)
+                    .isInstanceOf(Failure.class)
+                    .hasMessageContainingAll("certification path", "ssl settings");
+
+            site.set("kafka.properties.ssl.truststore.type", "PEM")
+                    .set("kafka.properties.ssl.truststore.location", authority)
+                    .start();
+            site.log().append(new MadeUpJobs().ended(1));
+            await().atMost(TestWeir.PATIENCE)
+                    .until(() -> !site.read(site.topics().jobs()).isEmpty());
+        } finally {
+            broker.shutdown();
+            broker.awaitShutdown();
         }
     }
 

@@ -2,6 +2,7 @@ package weir.deploy.service;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import static org.awaitility.Awaitility.await;
 import static weir.deploy.testing.TestWeir.PATIENCE;
 
@@ -12,9 +13,11 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -28,15 +31,22 @@ import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.subethamail.smtp.auth.EasyAuthenticationHandlerFactory;
+import org.subethamail.smtp.auth.LoginFailedException;
 import weir.connectors.log.Entry;
 import weir.connectors.spool.Spool;
+import weir.deploy.accounting.AccountingFeature;
 import weir.deploy.cli.MungeCredential;
+import weir.deploy.processor.ProcessorFeature;
+import weir.deploy.query.QueryFeature;
 import weir.deploy.testing.Lab;
 import weir.deploy.testing.MadeUpJobs;
 import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.TestInflux;
 import weir.deploy.testing.TestPrometheus;
 import weir.deploy.testing.TestWeir;
+import weir.schemas.avro.AccountingRow;
+import weir.schemas.avro.Event;
 
 /** A Weir with private jobs, as its own process beside a real Slurm, MariaDB, Prometheus, InfluxDB and SMTP server. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -44,6 +54,8 @@ class OperationsIT {
     private static final String PROXY_SECRET = "secret-of-the-test-proxy";
     private static final String SCRAPER_TOKEN = "token-of-the-test-scraper";
     private static final String DB_PASSWORD = "password-of-the-database";
+    private static final String SMTP_PASSWORD = "password-of-the-mail-server";
+    private static final long LATE_JOB = 900;
     private static final int HISTORY = 1000;
 
     @TempDir
@@ -56,16 +68,26 @@ class OperationsIT {
     private static TestWeir weir;
     private static final Map<String, Long> JOBS = new TreeMap<>();
 
+    private static volatile boolean smtpKnowsThePassword;
+    private static String statusOnceRefused = "";
+    private static TestWeir.Result doctorWhileRefused;
+
+    /** At first the database and the mail server each expect another password than Weir has. */
     @BeforeAll
     static void runOneJobForEachUser() throws IOException {
-        smtp = SmtpServer.start();
+        var login = new EasyAuthenticationHandlerFactory((user, password, context) -> {
+            if (!smtpKnowsThePassword || !password.equals(SMTP_PASSWORD)) {
+                throw new LoginFailedException();
+            }
+        });
+        smtp = SmtpServer.start(server -> server.requireAuth().authenticationHandlerFactory(login));
         prometheus = TestPrometheus.create().start();
         influx = new TestInflux(dir).start();
         weir = TestWeir.create();
         weir.set("spool.dir", weir.dataDir().resolveSibling("spool"));
         new Spool(weir.spoolDir()).create();
         lab = Lab.create().hooks(weir.spoolDir()).start();
-        lab.sql("CREATE USER weir@'%' IDENTIFIED BY '" + DB_PASSWORD + "'; GRANT SELECT ON *.* TO weir@'%';"
+        lab.sql("CREATE USER weir@'%' IDENTIFIED BY 'another'; GRANT SELECT ON *.* TO weir@'%';"
                 + " SET GLOBAL log_output = 'TABLE'; SET GLOBAL general_log = 1");
         connect(weir)
                 .set("access.private-jobs", true)
@@ -89,7 +111,21 @@ class OperationsIT {
                             "--wrap",
                             "sleep 1"));
         }
+        doctorWhileRefused = weir.doctor();
+        awaitRefusals("weir_accounting_failures_total");
+        lab.sql("ALTER USER weir@'%' IDENTIFIED BY '" + DB_PASSWORD + "'");
+        awaitRefusals("weir_message_retries_total{kind=\"mail\"}");
+        smtpKnowsThePassword = true;
         smtp.awaitMails(2);
+    }
+
+    private static void awaitRefusals(String series) {
+        soon().until(() -> weir.adminGet("/metrics")
+                .body()
+                .lines()
+                .anyMatch(line ->
+                        line.startsWith(series + " ") && Double.parseDouble(line.substring(series.length())) >= 2));
+        statusOnceRefused += weir.cli("status").stdout();
     }
 
     @AfterAll
@@ -119,6 +155,103 @@ class OperationsIT {
         assertThat(as(user, "/api/v1/jobs").body()).contains("plan-of-" + user);
         assertThat(as(user, "/metrics").status()).isEqualTo(403);
         assertThat(as(user, "/api/v1/status").status()).isEqualTo(403);
+    }
+
+    @Test
+    void waiterHearsNothingOfAnothersJobAsItEnds() {
+        var answers = new HashMap<String, CompletableFuture<String>>();
+        for (String user : JOBS.keySet()) {
+            for (String route : List.of("wait", "wait/events")) {
+                // Bob's wait ends only when its grace does.
+                String path = "/api/v1/" + route + "?jobs=" + LATE_JOB
+                        + (user.equals("alice") ? "&grace=4m&timeout=4m" : "&grace=3s");
+                answers.put(
+                        user + " " + route,
+                        CompletableFuture.supplyAsync(() -> as(user, path).body(), task -> new Thread(task).start()));
+            }
+        }
+        soon().until(() -> weir.adminGet("/metrics").body().contains("weir_waiters 4.0")
+                || answers.get("bob wait").isDone()
+                || answers.get("bob wait/events").isDone());
+        var history = new MadeUpJobs();
+        Event end = history.ended(LATE_JOB);
+        ((AccountingRow) end.getBody()).setUserName("alice");
+        List.of(history.summary(LATE_JOB), end).forEach(weir.log()::append);
+
+        for (String route : List.of("wait", "wait/events")) {
+            assertThat(answers.get("alice " + route).join()).contains("COMPLETED");
+            String ofNoJob =
+                    as("bob", "/api/v1/" + route + "?grace=0&jobs=901").body().replace("901", "" + LATE_JOB);
+            assertThat(answers.get("bob " + route).join()).contains("unknown").isEqualTo(ofNoJob);
+            assertThat(as("bob", "/api/v1/" + route + "?grace=0&jobs=" + LATE_JOB)
+                            .body())
+                    .isEqualTo(ofNoJob);
+        }
+    }
+
+    @Test
+    void wrongPasswordsGiveOneMessageEachAndLoseNothing() {
+        String database = "refused accounting.user and accounting.password";
+        String mail = "refused mail.smtp.user and mail.smtp.password";
+
+        assertThat(weir.output().lines().filter(line -> line.contains("Access denied") || line.contains("refused")))
+                .satisfiesExactly(
+                        line -> assertThat(line).contains(database),
+                        line -> assertThat(line).contains(mail));
+        assertThat(statusOnceRefused).contains(database, mail);
+        assertThat(doctorWhileRefused.exitCode()).isEqualTo(1);
+        assertThat(doctorWhileRefused.stdout())
+                .containsPattern("FAULT +accounting .*" + database)
+                .containsPattern("FAULT +mail .*" + mail);
+        assertThat(weir.output() + statusOnceRefused + doctorWhileRefused).doesNotContain(DB_PASSWORD, SMTP_PASSWORD);
+
+        assertThat(weir.cli("status").ok()).doesNotContain("refused");
+        assertThat(weir.read(weir.topics().deliveries()))
+                .extracting(entry -> entry.value().getOutcome())
+                .containsOnly("sent");
+        assertThat(smtp.mails()).hasSize(2);
+    }
+
+    @Test
+    void doctorNamesTheGrantThatIsMissing() {
+        lab.sql("CREATE USER half@'%' IDENTIFIED BY 'half-of-it'; GRANT SELECT ON lab_job_table TO half@'%'");
+        try (TestWeir other = connect(TestWeir.create())) {
+            assertThat(accountingFindings(other)).containsExactly("OK the tables of lab can be read");
+
+            other.set("accounting.user", "half").set("accounting.password", "half-of-it");
+            assertThat(accountingFindings(other))
+                    .singleElement(STRING)
+                    .startsWith("FAULT")
+                    .contains("lab_step_table");
+        }
+    }
+
+    @Test
+    void sacctServesTheDoctorAndABackfillAsTheDatabaseDoes() {
+        try (TestWeir other = TestWeir.create()
+                .only(new ProcessorFeature(), new QueryFeature(), new AccountingFeature())
+                .brokerOf(weir)
+                .set(Map.of("kafka.topic-prefix", "sacct.", "kafka.partitions", 1, "accounting.poll", false))
+                .set(Map.of(
+                        "accounting.source", "sacct", "accounting.sacct", "/bin/false", "accounting.rate", "20/s"))) {
+            assertThat(accountingFindings(other)).singleElement(STRING).startsWith("FAULT");
+            other.set("accounting.sacct", lab.program("sacct"));
+            assertThat(accountingFindings(other)).singleElement(STRING).startsWith("OK sacct answers");
+
+            other.start().cli("backfill", "--since", "now-1hour").ok();
+
+            String[] jobs = {
+                "jobs",
+                "-anP",
+                "-j",
+                JOBS.get("alice") + "," + JOBS.get("bob"),
+                "-o",
+                "JobID,Cluster,User,JobName,State,Start,End,AllocTRES"
+            };
+            soon().untilAsserted(() -> assertThat(other.cli(jobs).ok())
+                    .contains("plan-of-bob|COMPLETED", ".batch|")
+                    .isEqualTo(weir.cli(jobs).ok()));
+        }
     }
 
     @Test
@@ -211,7 +344,11 @@ class OperationsIT {
                                 .map(Entry::key)
                                 .distinct()
                                 .count()
-                        == HISTORY + 2);
+                        >= HISTORY
+                                + weir.cli("jobs", "-anX", "-j", "1,2," + LATE_JOB)
+                                        .ok()
+                                        .lines()
+                                        .count());
         soon().until(() -> influx.query("SELECT * FROM /.*/").size() >= 2 * HISTORY);
         List<Object> answers = soon().until(() -> answers(weir), first -> first.equals(answers(weir)));
         List<Long> requests = requestsToOthers();
@@ -248,6 +385,7 @@ class OperationsIT {
                     .path("lag")
                     .valueStream()
                     .allMatch(lag -> lag.path("lag").asLong() == 0));
+            assertThat(empty.get("/metrics").body()).doesNotContain("weir_jobs_finished_total{");
             assertThat(empty.read(empty.topics().statsRequests())).isEmpty();
             assertThat(empty.read(empty.topics().accountingRequests())).isEmpty();
         }
@@ -256,6 +394,8 @@ class OperationsIT {
 
     private static TestWeir connect(TestWeir instance) {
         return instance.set(smtp.settings())
+                .set("mail.smtp.user", "weir")
+                .set("mail.smtp.password", SMTP_PASSWORD)
                 .set(influx.settings())
                 .set("prometheus.url", prometheus.url())
                 .set("accounting.url", lab.jdbcUrl())
@@ -263,6 +403,14 @@ class OperationsIT {
                 .set("accounting.password", DB_PASSWORD)
                 .set("accounting.poll", false)
                 .set("stats.window", "1s");
+    }
+
+    private static List<String> accountingFindings(TestWeir instance) {
+        var findings = new Findings();
+        new AccountingFeature().doctor(instance.config(), findings);
+        return findings.all().stream()
+                .map(finding -> finding.verdict() + " " + finding.detail())
+                .toList();
     }
 
     private static List<Object> answers(TestWeir instance) {
