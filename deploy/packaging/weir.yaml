@@ -12,7 +12,7 @@
 
 ## Accounting. With a URL, Weir reads Slurm's database and asks slurmdbd nothing; the user needs
 ## only SELECT. Without one it runs sacct, one process at a time.
-#accounting.url: jdbc:mariadb://localhost:3306/slurm_acct_db
+#accounting.url: jdbc:mariadb://127.0.0.1:3306/slurm_acct_db
 #accounting.user: weir
 #accounting.password-file: /etc/weir/db-password
 
