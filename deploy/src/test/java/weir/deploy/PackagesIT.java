@@ -14,7 +14,7 @@ class PackagesIT {
         assertThat(result.checked())
                 .containsPattern("(?m)^Subject: .*hello")
                 .containsPattern("(?m)^spool: 2770 slurm weir$")
-                .contains("WEIR-JOBS(1)", "hello|COMPLETED");
+                .contains("prolog hook", "epilog hook", "WEIR-JOBS(1)", "hello|COMPLETED");
         assertThat(result.err()).doesNotContain("troff:");
     }
 }

@@ -71,7 +71,7 @@ record SpoolDoctor(Path spool, List<String> users, Findings findings) {
                 key,
                 "does not call weir-hook, so " + consequence,
                 "Set " + key
-                        + "=/usr/bin/weir-hook in slurm.conf, or call the hook from your own script; then scontrol reconfigure.");
+                        + "=/usr/bin/weir-hook in slurm.conf, or call the hook from your own script; then restart slurmctld.");
     }
 
     private void checkRights(String slurmUser, String remedy) throws IOException {
