@@ -53,7 +53,11 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
             return List.of();
         }
         var sentences = new ArrayList<String>();
-        if (occasion.notice().getMissing().contains(Gap.ACCOUNTING)) {
+        long unrecorded = unrecordedTasks();
+        if (unrecorded > 0) {
+            sentences.add("Slurm's accounting has no record of " + Words.count(unrecorded, "task")
+                    + ". It may keep none of a task that was cancelled while it waited.");
+        } else if (occasion.notice().getMissing().contains(Gap.ACCOUNTING)) {
             sentences.add(
                     "Slurm's accounting did not answer in time, so CPU and memory figures are missing or incomplete.");
         }
@@ -67,6 +71,16 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
         return sentences.stream()
                 .map(text -> Map.of("text", text, "wrapped", Words.wrap(text)))
                 .toList();
+    }
+
+    /** The tasks that are unheard of although accounting has answered for all the others. */
+    private long unrecordedTasks() {
+        ArrayDigest digest = occasion.notice().getDigest();
+        if (digest == null || digest.getExpectedTaskCount() == null || digest.getCpuEfficiency() == null) {
+            return 0;
+        }
+        boolean answered = digest.getCpuEfficiency().getCount() >= digest.getStartedCount();
+        return answered ? digest.getExpectedTaskCount() - digest.getTaskCount() : 0;
     }
 
     private List<Map<String, Object>> facts() {

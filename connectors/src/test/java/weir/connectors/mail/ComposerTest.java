@@ -20,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import weir.connectors.report.Reporter;
+import weir.schemas.avro.Gap;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.TaskOutcome;
@@ -173,6 +174,19 @@ class ComposerTest {
         notice.getDigest().setExpectedTaskCount(300L);
 
         assertThat(compose(notice).text()).contains("Array 48300 ended with failures", "300, of which Weir knows 200");
+    }
+
+    @Test
+    void accountingIsNotCalledLateForTasksThatItNeverRecorded() {
+        Notice notice = MailGallery.array();
+        notice.setMissing(List.of(Gap.ACCOUNTING));
+        notice.getDigest().setExpectedTaskCount(204L);
+
+        assertThat(compose(notice).text()).contains("has no record of 4 tasks").doesNotContain("in time");
+
+        notice.getDigest().getCpuEfficiency().setCount(150);
+
+        assertThat(compose(notice).text()).contains("did not answer in time").doesNotContain("no record");
     }
 
     @Test

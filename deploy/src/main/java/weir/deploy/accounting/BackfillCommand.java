@@ -27,7 +27,7 @@ public final class BackfillCommand implements Callable<Integer> {
     private static final String AGAIN = "Run the same command again to go on from there";
 
     @Mixin
-    private final ServiceClient client;
+    private ServiceClient client;
 
     @Option(
             names = {"-S", "--since"},
@@ -48,10 +48,6 @@ public final class BackfillCommand implements Callable<Integer> {
     private final boolean onTerminal = System.console() != null;
     private boolean barShown;
     private String lastTenth = "";
-
-    public BackfillCommand(Terminal terminal) {
-        client = new ServiceClient(terminal);
-    }
 
     @Override
     public Integer call() {

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import weir.connectors.accounting.Accounting;
 import weir.connectors.accounting.JobRow;
-import weir.deploy.config.Setting;
 import weir.deploy.service.Feature;
 import weir.deploy.service.Service;
 import weir.schemas.Runs;
@@ -21,11 +20,6 @@ final class RecordedAccounting implements Feature, Accounting {
 
     int queries() {
         return queries.get();
-    }
-
-    @Override
-    public List<Setting<?>> settings() {
-        return List.of();
     }
 
     @Override

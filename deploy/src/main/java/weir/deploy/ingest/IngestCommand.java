@@ -30,7 +30,7 @@ public final class IngestCommand implements Callable<Integer> {
     private static final String STDIN = "-";
 
     @Mixin
-    private final ServiceClient client;
+    private ServiceClient client;
 
     @Parameters(paramLabel = "FILE", arity = "1..*", description = "A file, or - for standard input.")
     private List<String> files = new ArrayList<>();
@@ -47,10 +47,6 @@ public final class IngestCommand implements Callable<Integer> {
             description = "The zone of times that have none, such as Europe/Oslo. Default for sacct output:"
                     + " $TZ, else the service's. For jobcomp records: jobcomp.time-zone.")
     private @Nullable String zone;
-
-    public IngestCommand(Terminal terminal) {
-        client = new ServiceClient(terminal);
-    }
 
     @Override
     public Integer call() {

@@ -7,7 +7,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weir.deploy.cli.ServiceClient;
 import weir.deploy.cli.Target;
-import weir.deploy.cli.Terminal;
 
 /** Prints what a Kafka client needs to read Weir's topics. */
 @Command(
@@ -22,10 +21,6 @@ public final class ClientConfigCommand implements Callable<Integer> {
             paramLabel = "FORMAT",
             description = "java (the default), or librdkafka for kcat, Python and Go.")
     private @Nullable String format;
-
-    public ClientConfigCommand(Terminal terminal) {
-        client = new ServiceClient(terminal);
-    }
 
     @Override
     public Integer call() {

@@ -9,6 +9,7 @@ import weir.deploy.config.Config;
 import weir.deploy.config.ConfigException;
 import weir.deploy.config.Setting;
 import weir.deploy.config.Values;
+import weir.schemas.Topics;
 
 /** The keys for Kafka and the schema registry. */
 public final class KafkaSettings {
@@ -24,7 +25,7 @@ public final class KafkaSettings {
     public static final Setting<String> TOPIC_PREFIX = Setting.of(
             "kafka.topic-prefix",
             "text",
-            "weir.",
+            Topics.DEFAULT_PREFIX,
             KafkaSettings::prefix,
             "Begins the name of every topic and consumer group.");
 

@@ -35,10 +35,6 @@ public final class RejectedCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print the list as JSON.")
     private boolean json;
 
-    public RejectedCommand(Terminal terminal) {
-        client = new ServiceClient(terminal);
-    }
-
     @Override
     public Integer call() {
         if (action.equals("list") && ids.isEmpty()) {

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import weir.deploy.config.Setting;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Http;
 import weir.deploy.service.Feature;
@@ -22,11 +21,6 @@ public final class RejectedFeature implements Feature {
     private static final String PATH = "/api/v1/rejected";
 
     record Outcome(long id, boolean done, String detail) {}
-
-    @Override
-    public List<Setting<?>> settings() {
-        return List.of();
-    }
 
     @Override
     public void start(Service service) {

@@ -1,6 +1,5 @@
 package weir.deploy.report;
 
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -8,18 +7,17 @@ import picocli.CommandLine.Option;
 import weir.deploy.cli.Failure;
 import weir.deploy.cli.JobArgument;
 import weir.deploy.cli.ServiceClient;
-import weir.deploy.cli.Terminal;
 
 /** {@code weir report}: how well a job used what it asked for. */
 @Command(
         description =
                 "Show how well one run of a job used its CPUs, memory, GPUs and time, with advice. An array's id also lists its tasks.")
-public final class ReportCommand implements Callable<Integer> {
+public final class ReportCommand implements Runnable {
     @Mixin
-    private final ServiceClient client;
+    private ServiceClient client;
 
     @Mixin
-    private final JobArgument job = new JobArgument();
+    private JobArgument job;
 
     @Option(
             names = "--attempt",
@@ -33,12 +31,8 @@ public final class ReportCommand implements Callable<Integer> {
     @Option(names = "--js1", description = "Print only the jobstats string. Exits 1 while there is none.")
     private boolean js1;
 
-    public ReportCommand(Terminal terminal) {
-        client = new ServiceClient(terminal);
-    }
-
     @Override
-    public Integer call() {
+    public void run() {
         if (json && js1) {
             throw Failure.usage("give --json or --js1, not both");
         }
@@ -49,6 +43,5 @@ public final class ReportCommand implements Callable<Integer> {
         if (json) {
             client.terminal().out().println();
         }
-        return 0;
     }
 }

@@ -6,7 +6,9 @@ import weir.deploy.config.Setting;
 
 /** One part of the service. Features start in the order of {@link Features} and stop in reverse. */
 public interface Feature {
-    List<Setting<?>> settings();
+    default List<Setting<?>> settings() {
+        return List.of();
+    }
 
     /** Checks between keys. It runs before anything starts, and throws {@link ConfigException}. */
     default void validate(Config config) {}

@@ -23,7 +23,7 @@ public final class CompareCommand implements Callable<Integer> {
     private static final int MOST_LINES_A_RUN = 6;
 
     @Mixin
-    private final ServiceClient client;
+    private ServiceClient client;
 
     @Option(
             names = {"-j", "--jobs"},
@@ -54,10 +54,6 @@ public final class CompareCommand implements Callable<Integer> {
 
     @Option(names = "--json", description = "Print JSON, with both strings of each run that differs.")
     private boolean json;
-
-    public CompareCommand(Terminal terminal) {
-        client = new ServiceClient(terminal);
-    }
 
     @Override
     public Integer call() {

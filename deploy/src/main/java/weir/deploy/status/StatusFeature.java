@@ -11,10 +11,8 @@ import io.prometheus.metrics.expositionformats.ExpositionFormats;
 import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
 import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
-import java.util.List;
 import java.util.function.Supplier;
 import weir.deploy.config.Secrets;
-import weir.deploy.config.Setting;
 import weir.deploy.http.Access;
 import weir.deploy.http.Json;
 import weir.deploy.service.Feature;
@@ -22,11 +20,6 @@ import weir.deploy.service.Service;
 
 /** Weir's account of itself: {@code weir status} and {@code /metrics}, in every role. */
 public final class StatusFeature implements Feature {
-    @Override
-    public List<Setting<?>> settings() {
-        return List.of();
-    }
-
     @Override
     public void start(Service service) {
         var watch = new KafkaWatch(service.kafka().admin());

@@ -1,14 +1,13 @@
 package weir.deploy.usage;
 
 import picocli.CommandLine.Command;
-import weir.deploy.cli.Terminal;
 
 /** {@code weir efficiency}. */
 @Command(
         description = "Shows the efficiency of ended runs, weighted by core-hours or, for GPUs, by GPU-hours.",
         sortOptions = false)
 public final class EfficiencyCommand extends TotalsCommand {
-    public EfficiencyCommand(Terminal terminal) {
-        super("/api/v1/efficiency", terminal);
+    public EfficiencyCommand() {
+        super("/api/v1/efficiency");
     }
 }

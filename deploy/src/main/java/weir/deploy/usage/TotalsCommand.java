@@ -6,7 +6,6 @@ import picocli.CommandLine.Option;
 import weir.deploy.cli.Failure;
 import weir.deploy.cli.ServiceClient;
 import weir.deploy.cli.Target;
-import weir.deploy.cli.Terminal;
 
 /** What {@code weir usage} and {@code weir efficiency} share, which is all but the route. */
 abstract class TotalsCommand implements Runnable {
@@ -61,11 +60,10 @@ abstract class TotalsCommand implements Runnable {
     private boolean csv;
 
     @Mixin
-    private final ServiceClient client;
+    private ServiceClient client;
 
-    TotalsCommand(String route, Terminal terminal) {
+    TotalsCommand(String route) {
         this.route = route;
-        client = new ServiceClient(terminal);
     }
 
     @Override

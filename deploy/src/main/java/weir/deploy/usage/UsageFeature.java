@@ -1,7 +1,6 @@
 package weir.deploy.usage;
 
 import java.util.List;
-import weir.deploy.config.Setting;
 import weir.deploy.processor.Ledger;
 import weir.deploy.query.Follower;
 import weir.deploy.scheduler.SchedulerFeature;
@@ -12,11 +11,6 @@ import weir.streams.usage.UsageTable;
 
 /** Answers for usage and efficiency, from the hourly totals that the ledger publishes. */
 public final class UsageFeature implements Feature {
-    @Override
-    public List<Setting<?>> settings() {
-        return List.of();
-    }
-
     @Override
     public void start(Service service) {
         if (!service.has(Role.API)) {

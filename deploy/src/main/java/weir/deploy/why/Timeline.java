@@ -126,8 +126,9 @@ final class Timeline {
                     + part(": exit ", env.get("SLURM_JOB_EXIT_CODE2"));
         }
         if (body instanceof AccountingRow row) {
-            return "accounting: " + requireNonNullElse(row.getState(), "a row") + ", "
-                    + Words.count(row.getStepCount(), "step") + (row.getSettled() ? "" : ", more to come");
+            return "accounting: " + requireNonNullElse(row.getState(), "a row")
+                    + (row.getStepCount() == 0 ? "" : ", " + Words.count(row.getStepCount(), "step"))
+                    + (row.getSettled() ? "" : ", more to come");
         }
         if (body instanceof StatsSummary summary) {
             return "Prometheus: "
