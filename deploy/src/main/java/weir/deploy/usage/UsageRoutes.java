@@ -1,16 +1,17 @@
 package weir.deploy.usage;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.javalin.http.Context;
 import java.time.Clock;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Http;
+import weir.deploy.http.Parameters;
 import weir.schemas.avro.Usage;
 import weir.schemas.slurm.TimeSpelling;
 
@@ -18,6 +19,8 @@ import weir.schemas.slurm.TimeSpelling;
 record UsageRoutes(UsageFollower usage, Clock clock) {
     private static final List<Dimension> FILTERS =
             List.of(Dimension.USER, Dimension.ACCOUNT, Dimension.PARTITION, Dimension.CLUSTER);
+    private static final Set<String> PARAMETERS =
+            Set.of("by", "start", "end", "zone", "user", "account", "partition", "cluster", "format");
 
     void register(Http http) {
         http.get("/api/v1/usage", request -> answer(request, Column.OF_USAGE, Column.EXACT));
@@ -26,11 +29,9 @@ record UsageRoutes(UsageFollower usage, Clock clock) {
     }
 
     private void answer(Context request, List<Column> shown, List<Column> exact) throws InterruptedException {
-        String format = requireNonNullElse(request.queryParam("format"), "json");
-        if (!List.of("json", "csv", "text").contains(format)) {
-            throw ApiException.badRequest("format must be json, csv or text");
-        }
-        Breakdown breakdown = breakdown(request);
+        var given = new Parameters(request.queryParamMap(), PARAMETERS);
+        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "csv", "text")));
+        Breakdown breakdown = breakdown(given, Caller.of(request));
         var full = new BreakdownText(
                 breakdown, Stream.concat(shown.stream(), exact.stream()).toList());
         switch (format) {
@@ -40,31 +41,24 @@ record UsageRoutes(UsageFollower usage, Clock clock) {
         }
     }
 
-    private Breakdown breakdown(Context request) throws InterruptedException {
-        try {
-            String zoneName = request.queryParam("zone");
-            ZoneId zone = zoneName == null ? ZoneId.systemDefault() : TimeSpelling.zone(zoneName);
-            long now = clock.instant().getEpochSecond();
-            String startText = request.queryParam("start");
-            String endText = request.queryParam("end");
-            long start = startText == null ? 0 : TimeSpelling.parse(startText, now, zone);
-            // A controller whose clock is ahead must not hide its latest runs.
-            long end = endText == null ? Math.max(start, now) + 86_400 : TimeSpelling.parse(endText, now, zone);
-            if (end < start) {
-                throw ApiException.badRequest("the end (" + endText + ") is before the start (" + startText + ")");
-            }
-            List<Dimension> by = Dimension.parse(requireNonNullElse(request.queryParam("by"), "user"));
-            return Breakdown.of(usage.caughtUp(), start, end, by, zone, filter(request, zone));
-        } catch (IllegalArgumentException e) {
-            throw ApiException.badRequest(String.valueOf(e.getMessage()));
+    private Breakdown breakdown(Parameters given, Caller caller) throws InterruptedException {
+        ZoneId zone = given.get("zone", ZoneId.systemDefault(), TimeSpelling::zone);
+        long now = clock.instant().getEpochSecond();
+        long start = given.get("start", 0L, text -> TimeSpelling.parse(text, now, zone));
+        // A controller whose clock is ahead must not hide its latest runs.
+        long end = given.get("end", Math.max(start, now) + 86_400, text -> TimeSpelling.parse(text, now, zone));
+        if (end < start) {
+            throw ApiException.badRequest(
+                    "the end (" + given.text("end") + ") is before the start (" + given.text("start") + ")");
         }
+        List<Dimension> by = given.get("by", List.of(Dimension.USER), Dimension::parse);
+        return Breakdown.of(usage.caughtUp(), start, end, by, zone, filter(given, caller, zone));
     }
 
-    private static Predicate<Usage> filter(Context request, ZoneId zone) {
-        Caller caller = Caller.of(request);
+    private static Predicate<Usage> filter(Parameters given, Caller caller, ZoneId zone) {
         Predicate<Usage> filter = usage -> caller.maySeeUser(usage.getUserName());
         for (Dimension dimension : FILTERS) {
-            String list = request.queryParam(dimension.toString());
+            String list = given.text(dimension.toString());
             if (list != null) {
                 List<String> wanted = List.of(list.split(",", -1));
                 filter = filter.and(usage -> wanted.contains(dimension.of(usage, zone)));

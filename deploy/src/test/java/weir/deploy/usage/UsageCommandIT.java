@@ -84,6 +84,14 @@ class UsageCommandIT {
     }
 
     @Test
+    void misspeltFilterIsRefusedAndNotIgnored() {
+        var answer = weir.get("/api/v1/usage?users=alice");
+
+        assertThat(answer.status()).isEqualTo(400);
+        assertThat(answer.body()).contains("did you mean user?");
+    }
+
+    @Test
     void mistakeExitsTwoAndNamesItself() {
         Map.of(
                         List.of("usage", "--by", "colour"), "cannot group by \"colour\"",
