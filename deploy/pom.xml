@@ -62,6 +62,12 @@
       <version>${kafka.version}</version>
     </dependency>
     <dependency>
+      <!-- The broker's own, at its version. -->
+      <groupId>com.yammer.metrics</groupId>
+      <artifactId>metrics-core</artifactId>
+      <version>2.2.0</version>
+    </dependency>
+    <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
     </dependency>

@@ -100,7 +100,7 @@ final class KafkaInbox<V> implements Inbox<V> {
         try {
             Intake.despiteInterrupt(this::store);
         } finally {
-            intake.close(Duration.ofSeconds(1));
+            intake.close(KafkaLog.TIME_TO_LEAVE);
         }
     }
 

@@ -47,6 +47,9 @@ public final class KafkaLog implements Log, AutoCloseable {
     /** What Kafka's own default limit of 1 MiB leaves for a value, so that no site has to raise it. */
     public static final int MAX_VALUE_BYTES = 1_000_000;
 
+    /** For a consumer to tell its group that it is leaving. The rest would be spent waiting for its last fetch. */
+    public static final Duration TIME_TO_LEAVE = Duration.ofMillis(300);
+
     private static final Logger log = LoggerFactory.getLogger(KafkaLog.class);
     private static final int MAX_REJECTED_BYTES = 900_000;
     private static final int MAX_REASON_LENGTH = 2000;
@@ -72,11 +75,13 @@ public final class KafkaLog implements Log, AutoCloseable {
                 "batch.size",
                 128 * 1024,
                 "buffer.memory",
-                16L * 1024 * 1024,
+                8L * 1024 * 1024,
                 "delivery.timeout.ms",
                 Integer.MAX_VALUE,
                 "max.block.ms",
                 (long) Integer.MAX_VALUE));
+        // If a new partition refuses our first batch and takes the second, it refuses the first for ever.
+        settings.put("max.in.flight.requests.per.connection", 1);
         settings.putAll(properties);
         settings.putAll(Map.of("acks", "all", "enable.idempotence", true));
         this.producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
@@ -155,6 +160,8 @@ public final class KafkaLog implements Log, AutoCloseable {
         // Lets a worker keep its partitions, and the entries in its hands, when another instance joins.
         settings.put("partition.assignment.strategy", "org.apache.kafka.clients.consumer.CooperativeStickyAssignor");
         settings.putIfAbsent("session.timeout.ms", 15_000);
+        // The heartbeat thread wakes this often.
+        settings.putIfAbsent("retry.backoff.ms", 500);
         settings.putIfAbsent("max.poll.interval.ms", 900_000);
         return new KafkaInbox<>(intake(topic, settings, key -> true));
     }
@@ -248,9 +255,11 @@ public final class KafkaLog implements Log, AutoCloseable {
     }
 
     private Map<String, Object> consumerSettings() {
-        // A fetch returns as soon as there is a record, so a long wait only saves an idle broker work.
+
         var settings =
                 new HashMap<String, Object>(Map.of("max.poll.records", 2000, "fetch.max.bytes", 4 * 1024 * 1024));
+        // A fetch returns as soon as there is a record, so a long wait only saves an idle broker work.
+        settings.put("fetch.max.wait.ms", 8000);
         settings.putAll(properties);
         settings.putAll(Map.of(
                 "isolation.level",

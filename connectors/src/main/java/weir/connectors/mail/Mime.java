@@ -2,6 +2,7 @@ package weir.connectors.mail;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import jakarta.activation.DataHandler;
 import jakarta.mail.Message;
 import jakarta.mail.MessagingException;
 import jakarta.mail.Session;
@@ -11,6 +12,8 @@ import jakarta.mail.internet.MimeBodyPart;
 import jakarta.mail.internet.MimeMessage;
 import jakarta.mail.internet.MimeMultipart;
 import jakarta.mail.internet.MimeUtility;
+import jakarta.mail.util.ByteArrayDataSource;
+import jakarta.mail.util.StreamProvider;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UnsupportedEncodingException;
@@ -20,11 +23,17 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import org.eclipse.angus.mail.util.MailStreamProvider;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.text.Words;
 
 /** Turns letters into MIME messages from one sender. */
 public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
+    static {
+        // Otherwise the library searches every jar for it, several times for each mail.
+        System.setProperty(StreamProvider.class.getName(), MailStreamProvider.class.getName());
+    }
+
     private static final Session SESSION = Session.getInstance(new Properties());
     /** At up to four bytes each, this many characters keep an encoded word within its limit of 75. */
     private static final int CHARACTERS_PER_WORD = 10;
@@ -88,7 +97,8 @@ public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
 
     private static MimeBodyPart part(String content, String subtype) throws MessagingException {
         var part = new MimeBodyPart();
-        part.setText(content.replaceAll("\\r?\\n", "\r\n"), UTF_8.name(), subtype);
+        byte[] bytes = content.replace("\r\n", "\n").replace("\n", "\r\n").getBytes(UTF_8);
+        part.setDataHandler(new DataHandler(new ByteArrayDataSource(bytes, "text/" + subtype + "; charset=UTF-8")));
         return part;
     }
 

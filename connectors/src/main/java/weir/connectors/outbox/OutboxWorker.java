@@ -36,6 +36,7 @@ public final class OutboxWorker {
     private static final int MARKERS = 8;
 
     private static final Duration IDLE_POLL = Duration.ofMillis(200);
+    private static final Duration EMPTY_POLL = Duration.ofSeconds(2);
     private static final Duration BACKLOG_POLL = Duration.ofSeconds(1);
     private static final Duration SLOW_SEND = Duration.ofMillis(100);
     private static final Duration CHORES = Duration.ofSeconds(1);
@@ -70,7 +71,7 @@ public final class OutboxWorker {
                 Instant before = clock.instant();
                 wait = sender.step(pacer)
                         .filter(it -> it.compareTo(IDLE_POLL) < 0)
-                        .orElse(IDLE_POLL);
+                        .orElse(pacer.size() == 0 ? EMPTY_POLL : IDLE_POLL);
                 wasAway = clock.instant().isAfter(before.plus(SLOW_SEND));
                 if (Duration.between(choresDone, clock.instant()).abs().compareTo(CHORES) >= 0) {
                     choresDone = clock.instant();

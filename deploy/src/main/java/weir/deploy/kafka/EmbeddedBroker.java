@@ -20,6 +20,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
+import org.apache.kafka.server.metrics.KafkaYammerMetrics;
 import weir.deploy.cli.Failure;
 import weir.deploy.config.Causes;
 
@@ -30,6 +31,10 @@ public final class EmbeddedBroker implements AutoCloseable {
 
     /** A file that exists from each start until the clean stop. */
     private static final String RUNNING = "running";
+
+    static {
+        KafkaYammerMetrics.defaultRegistry().addListener(StillMeters.INSTANCE);
+    }
 
     private final KafkaRaftServer server;
     private final Path running;

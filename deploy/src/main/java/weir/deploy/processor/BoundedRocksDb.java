@@ -18,8 +18,8 @@ public final class BoundedRocksDb implements RocksDBConfigSetter {
         RocksDB.loadLibrary();
     }
 
-    private static final Cache CACHE = new LRUCache(96 * MIB);
-    private static final WriteBufferManager WRITE_BUFFERS = new WriteBufferManager(48 * MIB, CACHE);
+    private static final Cache CACHE = new LRUCache(72 * MIB);
+    private static final WriteBufferManager WRITE_BUFFERS = new WriteBufferManager(40 * MIB, CACHE);
 
     @Override
     public void setConfig(String store, Options options, Map<String, Object> configs) {

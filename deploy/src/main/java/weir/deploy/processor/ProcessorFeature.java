@@ -40,7 +40,7 @@ public final class ProcessorFeature implements Feature {
             8,
             "Other instances that keep a warm copy of each piece of state, where there are any.");
 
-    private static final Duration WATCH = Duration.ofMillis(500);
+    private static final Duration WATCH = Duration.ofSeconds(2);
 
     @Override
     public List<Setting<?>> settings() {

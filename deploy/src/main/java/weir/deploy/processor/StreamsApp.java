@@ -1,5 +1,9 @@
 package weir.deploy.processor;
 
+import static org.apache.kafka.streams.StreamsConfig.CONSUMER_PREFIX;
+import static org.apache.kafka.streams.StreamsConfig.MAIN_CONSUMER_PREFIX;
+import static org.apache.kafka.streams.StreamsConfig.PRODUCER_PREFIX;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Properties;
@@ -22,7 +26,7 @@ public final class StreamsApp implements AutoCloseable {
     private volatile @Nullable Throwable failure;
 
     StreamsApp(Service service, String applicationId, Topology topology) {
-        streams = new KafkaStreams(topology, properties(service, applicationId));
+        streams = new KafkaStreams(topology, properties(service, applicationId), new DozingConsumer.Supplier());
         streams.setUncaughtExceptionHandler(cause -> {
             failure = cause;
             return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
@@ -43,19 +47,31 @@ public final class StreamsApp implements AutoCloseable {
         properties.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, BoundedRocksDb.class);
         properties.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 8 * 1024 * 1024);
         properties.put(StreamsConfig.ENSURE_EXPLICIT_INTERNAL_RESOURCE_NAMING_CONFIG, true);
+        // Twice the default, which halves what a burst spends on transactions.
+        properties.putIfAbsent(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 200);
         // Nothing here depends on the order of records across topics.
         properties.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
-        properties.putIfAbsent(StreamsConfig.consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 15_000);
-        properties.putIfAbsent(StreamsConfig.consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1000);
-        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 30_000);
-        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "lz4");
-        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 128 * 1024);
-        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.BUFFER_MEMORY_CONFIG), 16 * 1024 * 1024);
+        byDefault(properties, CONSUMER_PREFIX, ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 15_000);
+        byDefault(properties, CONSUMER_PREFIX, ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 3000);
+        // Both spare an idle host. A task that has just been restored may wait for one such fetch.
+        byDefault(properties, MAIN_CONSUMER_PREFIX, ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 2000);
+        byDefault(properties, MAIN_CONSUMER_PREFIX, ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 400);
+        byDefault(properties, PRODUCER_PREFIX, ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 30_000);
+        byDefault(properties, PRODUCER_PREFIX, ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
+        byDefault(properties, PRODUCER_PREFIX, ProducerConfig.BATCH_SIZE_CONFIG, 128 * 1024);
+        byDefault(properties, PRODUCER_PREFIX, ProducerConfig.BUFFER_MEMORY_CONFIG, 8 * 1024 * 1024);
         // Batches that overtake the first of a transaction are refused, logged as errors and sent again.
-        properties.putIfAbsent(StreamsConfig.producerPrefix(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION), 1);
+        properties.put(PRODUCER_PREFIX + ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
         // A shorter restore after a crash, since only closed segments are compacted.
         properties.put(StreamsConfig.topicPrefix("segment.bytes"), 64 * 1024 * 1024);
         return properties;
+    }
+
+    /** A setting with a prefix would beat the site's own, which has none. */
+    private static void byDefault(Properties properties, String prefix, String name, Object value) {
+        if (!properties.containsKey(name)) {
+            properties.putIfAbsent(prefix + name, value);
+        }
     }
 
     KafkaStreams.State state() {

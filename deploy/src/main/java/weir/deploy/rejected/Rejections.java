@@ -1,24 +1,20 @@
 package weir.deploy.rejected;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.CountDownLatch;
+import weir.connectors.log.Bookmark;
 import weir.connectors.log.Entry;
 import weir.connectors.log.Log;
 import weir.connectors.log.Reader;
-import weir.schemas.Topic;
 import weir.schemas.avro.Rejected;
 
 /**
@@ -27,12 +23,12 @@ import weir.schemas.avro.Rejected;
  */
 public final class Rejections {
     private static final int MOST_KEPT = 100_000;
-    private static final long PATIENCE_SECONDS = 10;
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final Log log;
     private final Map<HashCode, Rejection> open = new LinkedHashMap<>();
     private final Map<String, HashCode> identities = new HashMap<>();
-    private final Deque<CountDownLatch> askers = new ConcurrentLinkedDeque<>();
+    private final Bookmark progress = new Bookmark(Map.of());
 
     Rejections(Log log) {
         this.log = log;
@@ -45,12 +41,8 @@ public final class Rejections {
 
     /** The same with everything up to now, unless Kafka is slow to answer. */
     public List<Rejection> current() {
-        var caughtUp = new CountDownLatch(1);
-        askers.add(caughtUp);
         try {
-            if (!caughtUp.await(PATIENCE_SECONDS, SECONDS)) {
-                askers.remove(caughtUp);
-            }
+            progress.await(log.endOffsets(log.topics().rejected()), PATIENCE);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -58,16 +50,10 @@ public final class Rejections {
     }
 
     void follow() {
-        Topic<Rejected> topic = log.topics().rejected();
-        try (Reader<Rejected> reader = log.reader(topic, Map.of())) {
+        try (Reader<Rejected> reader = log.reader(log.topics().rejected(), Map.of())) {
             while (true) {
-                reader.poll(1000, Duration.ofMillis(250)).forEach(this::take);
-                List<CountDownLatch> waiting = List.copyOf(askers);
-                if (!waiting.isEmpty()) {
-                    reader.readUntil(log.endOffsets(topic), this::take);
-                    askers.removeAll(waiting);
-                    waiting.forEach(CountDownLatch::countDown);
-                }
+                reader.poll(1000, PATIENCE).forEach(this::take);
+                progress.advance(reader.positions());
             }
         }
     }

@@ -50,7 +50,7 @@ public final class RunCommand implements Callable<Integer> {
                         Installation.version(),
                         service.http().url(),
                         service.dataDir());
-                watchDisk(service);
+                watchHost(service);
             } catch (InterruptedException e) {
                 log.info("Stopped");
             } catch (RuntimeException e) {
@@ -63,10 +63,12 @@ public final class RunCommand implements Callable<Integer> {
     }
 
     /** Ends only by throwing: when the signal comes, or the disk is full. */
-    private static void watchDisk(Service service) throws InterruptedException {
+    private static void watchHost(Service service) throws InterruptedException {
         long reserve = service.config().get(ServiceSettings.DISK_RESERVE);
+        var memory = SpareMemory.ofThisProcess();
         while (true) {
             Thread.sleep(250);
+            memory.check(service.clock().instant());
             try {
                 DataDirectory.requireRoom(service.dataDir(), reserve);
             } catch (Failure full) {

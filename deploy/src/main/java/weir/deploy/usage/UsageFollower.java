@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.log.Bookmark;
 import weir.connectors.log.Log;
 import weir.deploy.http.ApiException;
 import weir.deploy.processor.Ledger;
@@ -25,13 +26,13 @@ public final class UsageFollower {
     private final UsageTable table;
     private final Log log;
     private final Optional<Ledger> ledger;
-    private Map<Integer, Long> positions;
+    private final Bookmark progress;
 
     UsageFollower(UsageTable table, Log log, Optional<Ledger> ledger) {
         this.table = table;
         this.log = log;
         this.ledger = ledger;
-        positions = table.positions();
+        progress = new Bookmark(table.positions());
     }
 
     /** The table as it stands, without asking Kafka. */
@@ -44,46 +45,29 @@ public final class UsageFollower {
         if (ledger.isPresent()) {
             ledger.get().awaitFolded(LEDGER_PATIENCE);
         }
-        if (!await(log.endOffsets(log.topics().usage()))) {
+        if (!progress.await(log.endOffsets(log.topics().usage()), OWN_PATIENCE)) {
             throw ApiException.unavailable("the usage table is still being loaded; try again in a minute");
         }
         return table;
     }
 
-    synchronized Map<Integer, Long> positions() {
-        return positions;
+    Map<Integer, Long> positions() {
+        return progress.positions();
     }
 
     void follow() {
         try (var reader = log.reader(log.topics().usage(), positions())) {
             while (!Thread.currentThread().isInterrupted()) {
                 Map<String, @Nullable Usage> totals = new HashMap<>();
-                reader.poll(5000, Duration.ofMillis(250)).stream()
+                reader.poll(5000, Duration.ofSeconds(10)).stream()
                         .filter(entry -> KEY.matcher(entry.key()).lookingAt())
                         .forEach(entry -> totals.put(entry.key(), entry.value()));
                 Map<Integer, Long> reached = Map.copyOf(reader.positions());
                 if (!reached.equals(positions())) {
                     table.apply(totals, reached);
-                    advance(reached);
+                    progress.advance(reached);
                 }
             }
         }
-    }
-
-    private synchronized void advance(Map<Integer, Long> reached) {
-        positions = reached;
-        notifyAll();
-    }
-
-    private synchronized boolean await(Map<Integer, Long> ends) throws InterruptedException {
-        long deadline = System.nanoTime() + OWN_PATIENCE.toNanos();
-        while (ends.entrySet().stream().anyMatch(end -> positions.getOrDefault(end.getKey(), 0L) < end.getValue())) {
-            long millis = (deadline - System.nanoTime()) / 1_000_000;
-            if (millis <= 0) {
-                return false;
-            }
-            wait(millis);
-        }
-        return true;
     }
 }

@@ -3,7 +3,9 @@ package weir.deploy.bench;
 import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -59,8 +61,9 @@ final class FoldRace {
     /** Records a second of the least that an exactly-once fold can do: decode a flat record, merge it into RocksDB, and publish. */
     double bare(long records) {
         var serde = StateSerde.of(Delivery.class);
-        try (var producer =
-                new KafkaProducer<>(service.kafkaProperties(), Serdes.String().serializer(), serde.serializer())) {
+        var settings = new HashMap<>(service.kafkaProperties());
+        settings.putAll(Map.of("max.in.flight.requests.per.connection", 1, "batch.size", 128 * 1024));
+        try (var producer = new KafkaProducer<>(settings, Serdes.String().serializer(), serde.serializer())) {
             for (long end = bareRecords + records; bareRecords < end; bareRecords++) {
                 // Each key comes again after a thousand others, as a job's events do.
                 long key = bareRecords / (1000 * RECORDS_PER_KEY) * 1000 + bareRecords % 1000;

@@ -100,6 +100,9 @@ public final class TestWeir implements AutoCloseable {
         set("data-dir", home.resolve("data"));
         set("http.listen", "127.0.0.1:" + FreePorts.one());
         set("kafka.embedded.port", FreePorts.run(2));
+        // Weir's own values spare an idle host, and would add a second to each of some seventy starts.
+        set("kafka.properties.retry.backoff.ms", 100);
+        set("kafka.properties.heartbeat.interval.ms", 1000);
     }
 
     public static TestWeir create() {

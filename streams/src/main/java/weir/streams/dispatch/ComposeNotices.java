@@ -203,9 +203,14 @@ final class ComposeNotices {
     }
 
     private long nextReview(Draft draft, WaitingMail mail, long now) {
+        boolean inHand = draft.certain() && (draft.complete() || draft.lookedUpAnyway());
+        if (settings.accounting() && inHand && !draft.spansGroup()) {
+            // Only news of its run can change anything, and that brings a review.
+            return Long.MAX_VALUE;
+        }
         long next = mail.getNextLookup();
         long answered = mail.getWindowCloses() + ANSWER_MILLIS;
-        if (now < answered) {
+        if (now < answered && draft.complete()) {
             next = Math.min(next, answered);
         }
         if (draft.spansGroup()) {

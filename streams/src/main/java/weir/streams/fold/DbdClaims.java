@@ -21,7 +21,6 @@ import weir.schemas.slurm.Sluid;
 import weir.schemas.slurm.SlurmTime;
 import weir.schemas.slurm.StepId;
 import weir.schemas.slurm.TaskSet;
-import weir.schemas.slurm.Tres;
 import weir.streams.avro.Facts;
 import weir.streams.avro.Identity;
 import weir.streams.avro.Phase;
@@ -92,7 +91,7 @@ final class DbdClaims {
             facts.setStartTime(resized ? Long.valueOf(eligible) : positive(start.getStartTime()));
             facts.setNodeList(start.getNodes());
             facts.setNodes(start.getAllocNodes());
-            facts.setAllocTres(tres(start.getTresAllocStr(), start.getTresNames()));
+            facts.setAllocTres(Allocations.named(start.getTresAllocStr(), start.getTresNames()));
         }
         var record = claim(identity, started ? Phase.RUNNING : Phase.PENDING, facts);
         if (!state.ended()) {
@@ -143,12 +142,9 @@ final class DbdClaims {
         facts.setEligibleTime(orZero(start.getEligibleTime()));
         facts.setTimeLimit(SlurmTime.timeLimit(start.getTimelimit()));
         facts.setReqCpus(set(start.getReqCpus()));
-        if (start.getTresReqStr() != null) {
-            var requested = Tres.ofIds(start.getTresReqStr(), start.getTresNames());
-            Long memory = requested.memoryBytes();
-            facts.setReqTres(requested.toString());
-            facts.setReqMem(memory == null ? null : Size.format(memory));
-        }
+        facts.setReqTres(Allocations.named(start.getTresReqStr(), start.getTresNames()));
+        Long memory = Allocations.parse(facts.getReqTres()).memoryBytes();
+        facts.setReqMem(memory == null ? null : Size.format(memory));
         return facts;
     }
 
@@ -190,7 +186,7 @@ final class DbdClaims {
         facts.setNodeList(end.getNodes());
         // The last step's end can follow, and add the energy used.
         var allocation = new Facts();
-        allocation.setAllocTres(tres(end.getTresAllocStr(), end.getTresNames()));
+        allocation.setAllocTres(Allocations.named(end.getTresAllocStr(), end.getTresNames()));
         return List.of(claim(identity, Phase.ENDED, facts), claim(identity, Phase.RUNNING, allocation));
     }
 
@@ -212,7 +208,7 @@ final class DbdClaims {
         step.setNodeList(start.getNodes());
         step.setNodes(set(start.getNodeCnt()));
         step.setTasks(set(start.getTotalTasks()));
-        step.setAllocTres(tres(start.getTresAllocStr(), start.getTresNames()));
+        step.setAllocTres(Allocations.named(start.getTresAllocStr(), start.getTresNames()));
         var claim = claim(row(start.getJobSubmitTime(), start.getDbIndex()), Phase.RUNNING, new Facts());
         claim.steps().add(new Claim.OfStep(claim.rank(), step, true));
         return claim;
@@ -241,7 +237,7 @@ final class DbdClaims {
             step.setDiskWriteBytes(measured(usage, usage.getOutTot(), DISK));
         }
         var facts = new Facts();
-        facts.setAllocTres(tres(end.getJobTresAllocStr(), end.getTresNames()));
+        facts.setAllocTres(Allocations.named(end.getJobTresAllocStr(), end.getTresNames()));
         // A step's end alone does not show that the row ran: after a requeue it can name the row that waits.
         var phase = facts.getAllocTres() == null ? Phase.PENDING : Phase.RUNNING;
         var claim = claim(row(end.getJobSubmitTime(), end.getDbIndex()), phase, facts);
@@ -288,10 +284,6 @@ final class DbdClaims {
     private static JobState state(long code) {
         return JobState.ofCode(code)
                 .orElseThrow(() -> new IllegalArgumentException(code + " is not the number of a job state"));
-    }
-
-    private static @Nullable String tres(@Nullable String ids, Map<String, String> names) {
-        return ids == null ? null : Tres.ofIds(ids, names).toString();
     }
 
     private static @Nullable Long index(long dbIndex) {

@@ -10,7 +10,6 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.ExitStatus;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Sluid;
-import weir.schemas.slurm.Tres;
 import weir.schemas.stats.JobSummary;
 import weir.streams.avro.Facts;
 import weir.streams.avro.Fragment;
@@ -161,7 +160,7 @@ final class RunView {
         if (attempt.phase() == Phase.PENDING || attempt.neverRan()) {
             return;
         }
-        var allocated = Tres.parse(facts.getAllocTres());
+        var allocated = Allocations.parse(facts.getAllocTres());
         run.setAllocTres(text(facts.getAllocTres()));
         run.setNodeList(text(facts.getNodeList()));
         run.setNodes(allocated.nodes() != null ? allocated.nodes() : positive(facts.getNodes()));

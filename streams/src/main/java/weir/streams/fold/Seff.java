@@ -3,7 +3,6 @@ package weir.streams.fold;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
-import weir.schemas.slurm.Tres;
 import weir.streams.avro.StepTotals;
 
 /** CPU and memory efficiency by the formulas of Slurm's seff, and the share of the time limit used. */
@@ -26,7 +25,7 @@ final class Seff {
 
     static @Nullable Double memoryEfficiency(Run run, @Nullable String slurmVersion) {
         Long requested = release(slurmVersion) < DIVIDES_BY_ALLOCATED || run.getMemoryBytes() == null
-                ? Tres.parse(run.getReqTres()).memoryBytes()
+                ? Allocations.parse(run.getReqTres()).memoryBytes()
                 : null;
         return percent(run.getMemoryUsedBytes(), requested != null ? requested : run.getMemoryBytes());
     }

@@ -46,7 +46,8 @@ final class StepFold {
 
     void add(Claim.OfStep claim) {
         String id = claim.step().getStepId();
-        var history = store.get(runKey, id);
+        // Most runs have one step, and looking for it in vain is a good part of its cost.
+        var history = totals.getListed() + totals.getUnlisted() == 0 ? null : store.get(runKey, id);
         Step before = history == null ? null : view(id, history);
         boolean wasListed = history != null && history.getListed();
 
