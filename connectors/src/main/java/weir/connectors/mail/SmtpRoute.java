@@ -175,6 +175,7 @@ public final class SmtpRoute implements Route {
                 Boolean.toString(settings.tls() == Tls.OFFERED || settings.tls() == Tls.STARTTLS));
         properties.setProperty("mail.smtp.starttls.required", Boolean.toString(settings.tls() == Tls.STARTTLS));
         properties.setProperty("mail.smtp.ssl.checkserveridentity", "true");
+        properties.put("mail.smtp.socketFactory", new PromptSockets());
         properties.setProperty("mail.smtp.socketFactory.fallback", "false");
         if (settings.authorities() != null) {
             properties.put("mail.smtp.ssl.socketFactory", settings.authorities());
