@@ -38,6 +38,7 @@ public final class StatsWorker {
     private static final Backoff AFTER_FAILURE = new Backoff(Duration.ofMillis(25), Duration.ofSeconds(10));
     private static final Backoff OF_ONE_RUN = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(10));
     private static final Duration NAP = Duration.ofMillis(100);
+    private static final Duration DOZE = Duration.ofSeconds(1);
     /** After so long, batches are tried again on a server that refused one, in case it was upgraded. */
     private static final Duration PER_JOB_SPELL = Duration.ofMinutes(30);
 
@@ -93,7 +94,8 @@ public final class StatsWorker {
     private void step(Lane live) throws InterruptedException {
         Lane lane = choose(live);
         if (lane == null) {
-            live.hasNew(NAP);
+            // A live request ends this at once. The backlog and runs that were put off can wait as long.
+            live.hasNew(backlog == null ? NAP : DOZE);
         } else {
             Duration wait = Duration.between(clock.instant(), restUntil);
             wait = wait.isNegative() || wait.isZero() ? throttle.tryAcquire() : wait;

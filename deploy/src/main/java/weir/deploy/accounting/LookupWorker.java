@@ -18,6 +18,7 @@ import weir.schemas.avro.Lookup;
 final class LookupWorker {
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(15));
     private static final Duration TICK = Duration.ofMillis(200);
+    private static final Duration DOZE = Duration.ofSeconds(2);
     private static final int MOST_IN_HAND = 10_000;
 
     private final Accounting accounting;
@@ -52,7 +53,8 @@ final class LookupWorker {
         waiting.clear();
         try (var inbox = log.inbox(log.topics().accountingRequests(), "accounting")) {
             while (!Thread.currentThread().isInterrupted()) {
-                gather(inbox, isDue() ? Duration.ZERO : TICK);
+                boolean idle = serving && waiting.size() == 0;
+                gather(inbox, isDue() ? Duration.ZERO : idle ? DOZE : TICK);
                 if (isDue()) {
                     serve(inbox);
                 }

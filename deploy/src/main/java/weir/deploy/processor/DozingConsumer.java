@@ -16,12 +16,12 @@ import weir.connectors.log.KafkaLog;
 
 /**
  * Lets a topology sleep on a quiet cluster. Streams commits and fires timers only between polls, so they must be short
- * while there is work. After a quiet spell they are longer, and a timer may then be a second late. A record still ends
+ * while there is work. After a quiet spell they are longer, and a timer may then be 2 s late. A record still ends
  * a poll at once.
  */
 final class DozingConsumer extends KafkaConsumer<byte[], byte[]> {
     private static final Duration QUIET_SPELL = Duration.ofSeconds(20);
-    private static final Duration DOZE = Duration.ofSeconds(1);
+    private static final Duration DOZE = Duration.ofSeconds(2);
 
     private long lastWork = System.nanoTime();
 

@@ -18,6 +18,8 @@ import weir.schemas.testing.Checkout;
 final class Daemon implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofHours(1);
 
+    private static final Duration MINUTE = Duration.ofMinutes(1);
+
     private final Process process;
     private final double secondsToReady;
 
@@ -55,6 +57,14 @@ final class Daemon implements AutoCloseable {
 
     double cpuSeconds() {
         return process.info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
+    }
+
+    /** Lets it rest for a minute, and watches it for another. In percent of one core. */
+    double idleCpu() throws InterruptedException {
+        Thread.sleep(MINUTE.toMillis());
+        double before = cpuSeconds();
+        Thread.sleep(MINUTE.toMillis());
+        return 100 * (cpuSeconds() - before) / MINUTE.toSeconds();
     }
 
     long residentMegabytes() {

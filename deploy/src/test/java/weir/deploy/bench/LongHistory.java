@@ -16,8 +16,7 @@ import weir.deploy.testing.TestWeir;
 final class LongHistory {
     private static final long RUNS_PER_DAY = 50_000;
     private static final long BURST = 10_000;
-    private static final Duration SETTLING = Duration.ofSeconds(60);
-    private static final Duration IDLING = Duration.ofSeconds(60);
+
     private static final Map<String, String> ALONE = Map.of("accounting.source", "none");
 
     private final long runs;
@@ -92,10 +91,7 @@ final class LongHistory {
         weir.log().flush();
         awaitCaughtUp(weir);
         long burst = daemon.peakMegabytes();
-        Thread.sleep(SETTLING.toMillis());
-        double before = daemon.cpuSeconds();
-        Thread.sleep(IDLING.toMillis());
-        double percent = 100 * (daemon.cpuSeconds() - before) / IDLING.toSeconds();
+        double percent = daemon.idleCpu();
         long idle = daemon.residentMegabytes();
         table.accept(new Limit("Resident memory in a burst", burst + " MB", "", "", "under 1 GB", burst < 1000));
         table.accept(new Limit("Resident memory, idle", idle + " MB", "", "", "under 600 MB", idle < 600));

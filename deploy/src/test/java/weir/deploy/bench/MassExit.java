@@ -52,7 +52,7 @@ final class MassExit {
 
     private MassExit() {}
 
-    static void measure(int jobs, Consumer<Limit> table) throws IOException {
+    static void measure(int jobs, Consumer<Limit> table) throws IOException, InterruptedException {
         long end = Instant.now().getEpochSecond() - 60;
         var series = new JobSeries(Lab.CLUSTER, 30);
         for (int job = 1; job <= jobs; job++) {
@@ -127,6 +127,9 @@ final class MassExit {
                         format("%.1f× faster", today / took),
                         "at least 20×",
                         today >= 20 * took));
+                System.err.println(format(
+                        "With accounting, statistics and write-back on, it then idled at %.1f%% of a core and %d MB.",
+                        daemon.idleCpu(), daemon.residentMegabytes()));
             }
         }
     }

@@ -10,7 +10,9 @@ import org.apache.kafka.streams.state.KeyValueStore;
 /** Goes round a store for ever, a slice at a time, so that finding old entries never holds up new work. */
 public final class Sweep<V> {
     private static final Duration PAUSE = Duration.ofMinutes(1);
-    private static final int SLICE = 1000;
+
+    /** With four partitions, this visits nearly three million entries a day. */
+    private static final int SLICE = 500;
 
     private final KeyValueStore<String, V> store;
     private final ObjLongConsumer<KeyValue<String, V>> visitor;
