@@ -38,7 +38,8 @@ public final class StatsWorker {
     private static final Backoff AFTER_FAILURE = new Backoff(Duration.ofMillis(25), Duration.ofSeconds(10));
     private static final Backoff OF_ONE_RUN = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(10));
     private static final Duration NAP = Duration.ofMillis(100);
-    private static final Duration DOZE = Duration.ofSeconds(1);
+    private static final Duration DOZE = Duration.ofSeconds(2);
+    private static final int NAPS_BEFORE_DOZING = 100;
     /** After so long, batches are tried again on a server that refused one, in case it was upgraded. */
     private static final Duration PER_JOB_SPELL = Duration.ofMinutes(30);
 
@@ -54,6 +55,7 @@ public final class StatsWorker {
 
     private @Nullable Lane backlog;
     private int failuresInRow;
+    private long naps;
     private boolean doubtful;
     private Instant restUntil = Instant.EPOCH;
     private @Nullable Span refusedAsBatch;
@@ -95,8 +97,9 @@ public final class StatsWorker {
         Lane lane = choose(live);
         if (lane == null) {
             // A live request ends this at once. The backlog and runs that were put off can wait as long.
-            live.hasNew(backlog == null ? NAP : DOZE);
+            live.hasNew(naps++ < NAPS_BEFORE_DOZING ? NAP : DOZE);
         } else {
+            naps = 0;
             Duration wait = Duration.between(clock.instant(), restUntil);
             wait = wait.isNegative() || wait.isZero() ? throttle.tryAcquire() : wait;
             if (!wait.isZero()) {
