@@ -2,6 +2,7 @@ package weir.connectors.log;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -27,6 +28,9 @@ public interface Inbox<V> extends AutoCloseable {
      * during which it happened are good.
      */
     boolean wasRevoked();
+
+    /** Whether everything before the given {@link Log#endOffsets} has been returned, in the partitions that it serves. */
+    boolean hasReached(Map<Integer, Long> ends);
 
     /** The partitions that this instance serves now. */
     Set<Integer> partitions();

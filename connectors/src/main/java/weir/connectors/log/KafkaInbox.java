@@ -91,6 +91,12 @@ final class KafkaInbox<V> implements Inbox<V> {
     }
 
     @Override
+    public boolean hasReached(Map<Integer, Long> ends) {
+        return progress.keySet().stream()
+                .allMatch(each -> intake.position(each).orElse(0) >= ends.getOrDefault(each.partition(), 0L));
+    }
+
+    @Override
     public Set<Integer> partitions() {
         return progress.keySet().stream().map(TopicPartition::partition).collect(toSet());
     }

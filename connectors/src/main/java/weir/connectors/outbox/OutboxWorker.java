@@ -32,12 +32,10 @@ import weir.schemas.avro.Outgoing;
 public final class OutboxWorker {
     private static final int BATCH = 500;
     private static final int BACKLOG_SIGN = 50;
-    /** Transaction markers take up offsets, so the last record lies a little before the end. */
-    private static final int MARKERS = 8;
 
     private static final Duration IDLE_POLL = Duration.ofMillis(200);
     private static final Duration EMPTY_POLL = Duration.ofSeconds(2);
-    private static final Duration BACKLOG_POLL = Duration.ofSeconds(1);
+
     private static final Duration SLOW_SEND = Duration.ofMillis(100);
     private static final Duration CHORES = Duration.ofSeconds(1);
     private static final Duration CLOCK_SKEW = Duration.ofHours(1);
@@ -49,7 +47,6 @@ public final class OutboxWorker {
     private final Sender sender;
     private volatile Pacer pacer;
     private @Nullable Receipts receipts;
-    private long readUpTo;
 
     public OutboxWorker(Log log, Courier courier, Pacing pacing, Clock clock, Tally tally) {
         this.log = log;
@@ -121,11 +118,9 @@ public final class OutboxWorker {
 
     /** Reads all that is there before choosing the next message. */
     private void catchUp(Inbox<Outgoing> inbox) {
-        long end = log.endOffsets(log.topics().outbox()).getOrDefault(0, 0L);
-        while (readUpTo < end && !pacer.isFull()) {
-            if (poll(inbox, end - readUpTo > MARKERS ? BACKLOG_POLL : IDLE_POLL).isEmpty()) {
-                readUpTo = end;
-            }
+        var ends = log.endOffsets(log.topics().outbox());
+        while (!inbox.hasReached(ends) && !pacer.isFull()) {
+            poll(inbox, IDLE_POLL);
         }
     }
 
@@ -135,7 +130,7 @@ public final class OutboxWorker {
             dropAll();
         }
         for (Entry<Outgoing> entry : entries) {
-            readUpTo = entry.offset() + 1;
+
             Outgoing outgoing = entry.value();
             if (outgoing != null && outgoing.getBody() instanceof Notice notice) {
                 admit(entry, outgoing, notice);
