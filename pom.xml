@@ -214,6 +214,13 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- These tests mostly wait for servers and timers, so two at a time fit even on two cores. -->
+          <forkCount>2</forkCount>
+          <systemPropertyVariables>
+            <weir.fork>${surefire.forkNumber}</weir.fork>
+          </systemPropertyVariables>
+        </configuration>
         <executions>
           <execution>
             <goals>

@@ -9,8 +9,11 @@ import java.util.stream.IntStream;
 
 /** Ports for servers that tests start. They lie below the range that the kernel hands to outgoing connections. */
 public final class FreePorts {
-    private static final int FIRST = 12_000;
-    private static final int COUNT = 20_000;
+    private static final int COUNT = 7500;
+
+    /** Above the labs' ports, and apart from those of the other JVM that runs tests. */
+    private static final int FIRST = 17_000 + Integer.getInteger("weir.fork", 0) % 2 * COUNT;
+
     private static final AtomicInteger NEXT = new AtomicInteger(new SecureRandom().nextInt(COUNT));
 
     private FreePorts() {}
