@@ -52,7 +52,11 @@ public final class EmbeddedBroker implements AutoCloseable {
             if (!Files.exists(directory.resolve("meta.properties"))) {
                 format(directory, 1, Uuid.randomUuid().toString());
             }
-            server = new KafkaRaftServer(new KafkaConfig(settings(directory, port, secret), false), Time.SYSTEM);
+            Properties settings = settings(directory, port, secret);
+            if (Files.exists(directory.resolve(RUNNING))) {
+                CrashRecovery.fenceDeadBroker(settings);
+            }
+            server = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
             Path running = Files.write(directory.resolve(RUNNING), new byte[0]);
             server.startup();
             return new EmbeddedBroker(server, running);
@@ -109,10 +113,6 @@ public final class EmbeddedBroker implements AutoCloseable {
             settings.load(requireNonNull(fixed));
         }
         String accounts = login(secret) + " user_" + USER + "=\"" + secret + "\";";
-        if (Files.exists(directory.resolve(RUNNING))) {
-            // After a crash the broker can register again only when its old session has run out.
-            settings.put("broker.session.timeout.ms", "5000");
-        }
         settings.put("log.dirs", directory.toString());
         settings.put("listeners", "CLIENT://%s:%d,CONTROLLER://%s:%d".formatted(HOST, port, HOST, port + 1));
         settings.put("controller.quorum.voters", "1@" + HOST + ":" + (port + 1));
