@@ -289,6 +289,8 @@ class AccountingLabIT {
             row.setTotalCpuMicros(null);
             row.setCpus(row.getStartTime() == 0 ? null : row.getCpus());
             for (var step : row.getSteps()) {
+                // A shell that is killed may exit with 143, which this release's sacct shows as 15.
+                step.setExitCode(step.getExitCode() == null ? null : step.getExitCode() % 128);
                 for (String field : List.of("user_cpu_micros", "system_cpu_micros", "total_cpu_micros")) {
                     step.put(field, step.get(field) instanceof Long micros ? micros / 1000 : 0L);
                 }
