@@ -1,6 +1,7 @@
 package weir.streams;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static weir.streams.testing.Pipeline.SERDES;
 import static weir.streams.testing.Pipeline.TOPICS;
@@ -8,7 +9,8 @@ import static weir.streams.testing.Pipeline.TOPICS;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import weir.streams.dispatch.DispatchSettings;
 import weir.streams.dispatch.DispatchTopology;
@@ -17,13 +19,13 @@ import weir.streams.ledger.LedgerTopology;
 /** A renamed store, or a renumbered sub-topology, would strand what sites have stored. This makes it visible in review. */
 class TopologyShapeTest {
     private static final Duration ANY = Duration.ofDays(1);
+    private static final Pattern LIST = Pattern.compile("[\\w.-]+(, [\\w.-]+)+");
 
     @Test
     void ledgerIsAsCheckedIn() throws IOException {
         var topology = LedgerTopology.build(TOPICS, SERDES, new LedgerTopology.Settings(ANY, 0), null);
 
-        assertThat(lines(topology.describe().toString()))
-                .containsExactlyInAnyOrderElementsOf(lines(checkedIn("ledger.txt")));
+        assertThat(canonical(topology.describe().toString())).isEqualTo(canonical(checkedIn("ledger.txt")));
     }
 
     @Test
@@ -31,17 +33,30 @@ class TopologyShapeTest {
         var topology =
                 DispatchTopology.build(TOPICS, SERDES, new DispatchSettings(ANY, ANY, ANY, true, true, true, 0), null);
 
-        assertThat(lines(topology.describe().toString()))
-                .containsExactlyInAnyOrderElementsOf(lines(checkedIn("dispatcher.txt")));
+        assertThat(canonical(topology.describe().toString())).isEqualTo(canonical(checkedIn("dispatcher.txt")));
     }
 
-    /** Kafka lists a node's stores and neighbours in no fixed order. */
-    private static List<Set<String>> lines(String description) {
+    @Test
+    void renumberedSubTopologiesAreSeen() throws IOException {
+        String ledger = checkedIn("ledger.txt");
+        String swapped = ledger.replace("Sub-topology: 0", "Sub-topology: x")
+                .replace("Sub-topology: 1", "Sub-topology: 0")
+                .replace("Sub-topology: x", "Sub-topology: 1");
+
+        assertThat(canonical(swapped)).isNotEqualTo(canonical(ledger));
+    }
+
+    /** Lines keep their order. Only within a line does Kafka list stores and neighbours in no fixed order. */
+    private static List<String> canonical(String description) {
         return description
                 .lines()
                 .filter(line -> !line.isBlank())
-                .map(line -> Set.copyOf(List.of(line.strip().split("[\\s,\\[\\]()]+"))))
+                .map(line -> LIST.matcher(line.strip()).replaceAll(list -> sorted(list.group())))
                 .toList();
+    }
+
+    private static String sorted(String list) {
+        return Stream.of(list.split(", ")).sorted().collect(joining(", "));
     }
 
     private String checkedIn(String name) throws IOException {
