@@ -2,12 +2,12 @@ package weir.deploy.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Throwables;
 import java.net.UnknownHostException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Puts an exception into the few words that an administrator needs. */
@@ -16,8 +16,7 @@ public final class Causes {
 
     /** The innermost cause's message, which is the one that names the real trouble. */
     public static String of(Throwable failure) {
-        List<Throwable> chain = chain(failure);
-        Throwable cause = chain.get(chain.size() - 1);
+        Throwable cause = Throwables.getRootCause(failure);
         if (cause instanceof NoSuchFileException) {
             return "no such file or directory";
         }
@@ -38,10 +37,6 @@ public final class Causes {
 
     /** The failure and its causes, outermost first. */
     public static List<Throwable> chain(Throwable failure) {
-        var chain = new ArrayList<Throwable>();
-        for (Throwable cause = failure; cause != null && !chain.contains(cause); cause = cause.getCause()) {
-            chain.add(cause);
-        }
-        return chain;
+        return Throwables.getCausalChain(failure);
     }
 }

@@ -4,7 +4,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Finds what someone probably meant to type. */
 public final class Spelling {
@@ -21,22 +21,8 @@ public final class Spelling {
     }
 
     private static int score(String typed, String word) {
-        int distance = distance(typed.toLowerCase(Locale.ROOT), word);
+        int distance = LevenshteinDistance.getDefaultInstance().apply(typed.toLowerCase(Locale.ROOT), word);
         // A key at the wrong depth is as near as a slip of two letters.
         return word.endsWith("." + typed) || typed.endsWith("." + word) ? Math.min(2, distance) : distance;
-    }
-
-    private static int distance(String from, String to) {
-        int[] row = IntStream.rangeClosed(0, to.length()).toArray();
-        for (int i = 1; i <= from.length(); i++) {
-            int diagonal = row[0];
-            row[0] = i;
-            for (int j = 1; j <= to.length(); j++) {
-                int replaced = diagonal + (from.charAt(i - 1) == to.charAt(j - 1) ? 0 : 1);
-                diagonal = row[j];
-                row[j] = Math.min(replaced, Math.min(row[j], row[j - 1]) + 1);
-            }
-        }
-        return row[to.length()];
     }
 }
