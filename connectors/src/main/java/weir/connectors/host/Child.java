@@ -3,7 +3,6 @@ package weir.connectors.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import com.google.common.base.Ascii;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.BufferedReader;
 import java.io.Closeable;
@@ -18,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import weir.connectors.text.PlainText;
 
 /**
  * A program that runs without a shell. It reads and writes files in place of pipes, so no read can outlast a time-out,
@@ -135,7 +135,7 @@ public final class Child implements Closeable {
 
     /** A line that a program printed, made fit to quote in a message. */
     public static String excerpt(String line) {
-        return Ascii.truncate(line, LONGEST_COMPLAINT, "").replaceAll("\\p{Cc}", "?");
+        return PlainText.excerpt(line, LONGEST_COMPLAINT);
     }
 
     /** Ends it and whatever it started. Any thread may call this. */

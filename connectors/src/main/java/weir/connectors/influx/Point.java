@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.text.PlainText;
 
 /** One line of InfluxDB's line protocol. */
 public final class Point {
@@ -46,7 +47,7 @@ public final class Point {
     Point text(String name, String value) {
         fields.put(
                 escape(name),
-                '"' + value.replaceAll("\\p{Cc}", " ").replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+                '"' + PlainText.line(value).replace("\\", "\\\\").replace("\"", "\\\"") + '"');
         return this;
     }
 
@@ -64,7 +65,10 @@ public final class Point {
         return line.append(values).append(nanos).toString();
     }
 
-    /** Names cannot hold a line break, and InfluxDB 1 and 2 read a backslash differently, so both are replaced. */
+    /**
+     * Names cannot hold a line break, and InfluxDB 1 and 2 read a backslash differently, so both are replaced. The
+     * result identifies a stored series, so it does not follow {@link PlainText}.
+     */
     private static String escape(String name) {
         var escaped = new StringBuilder(name.length());
         for (int i = 0; i < name.length(); i++) {

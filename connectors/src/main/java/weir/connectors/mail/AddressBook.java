@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import weir.connectors.host.Child;
-import weir.connectors.text.Words;
+import weir.connectors.text.PlainText;
 
 /** Turns what a user wrote into an address that the site allows. Thread-safe. */
 public final class AddressBook {
@@ -78,7 +78,7 @@ public final class AddressBook {
             String address = child.output().lines().findFirst().orElse("").strip();
             if (!address.isEmpty() && !Recipients.isAddress(address)) {
                 throw new IOException(
-                        "mail.lookup-command printed \"" + Words.plain(address) + "\", which is not an address");
+                        "mail.lookup-command printed \"" + PlainText.line(address) + "\", which is not an address");
             }
             return address;
         }

@@ -11,6 +11,7 @@ import weir.connectors.outbox.Digest;
 import weir.connectors.outbox.Mention;
 import weir.connectors.outbox.MessageIds;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
@@ -86,7 +87,7 @@ public record Composer(Templates templates, Reporter reporter, ZoneId zone, Stri
                 "signature", signature.lines().map(line -> Map.of("line", line)).toList());
         values.put("has_signature", !signature.isBlank());
         String subject =
-                Words.plain(templates.render(Templates.SUBJECT, values)).strip();
+                PlainText.line(templates.render(Templates.SUBJECT, values)).strip();
         return new Letter(
                 messageId,
                 Instant.ofEpochSecond(time).atZone(zone),

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import weir.connectors.outbox.Digest;
 import weir.connectors.outbox.Mention;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 import weir.schemas.avro.MailType;
 
@@ -53,7 +54,7 @@ public record DigestView(Digest digest) {
                     + (mention.jobName().isEmpty() || (mention.arrayTaskId() == null && !byName)
                             ? ""
                             : ": " + mention.jobName());
-            groups.computeIfAbsent(Words.plain(heading), key -> new TreeMap<>())
+            groups.computeIfAbsent(PlainText.line(heading), key -> new TreeMap<>())
                     .computeIfAbsent(event(mention), key -> new ArrayList<>())
                     .add(mention);
         }
@@ -71,7 +72,7 @@ public record DigestView(Digest digest) {
                 digest.mentions().stream().mapToLong(Mention::time).summaryStatistics();
         return Map.of(
                 "cluster",
-                        Words.plain(digest.mentions().stream()
+                        PlainText.line(digest.mentions().stream()
                                 .map(Mention::cluster)
                                 .distinct()
                                 .sorted()

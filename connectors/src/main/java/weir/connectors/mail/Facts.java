@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 import weir.schemas.slurm.SlurmTime;
 
@@ -56,7 +57,7 @@ final class Facts {
                     "padded_label",
                     String.format("%-13s", label + ":"),
                     "value",
-                    Words.shorten(Words.plain(value.toString()), LONGEST_VALUE),
+                    Words.shorten(PlainText.line(value.toString()), LONGEST_VALUE),
                     "code",
                     code));
         }

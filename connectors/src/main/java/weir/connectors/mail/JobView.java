@@ -11,6 +11,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.report.Report;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.RunWords;
 import weir.connectors.text.Words;
 import weir.schemas.avro.ArrayDigest;
@@ -25,21 +26,21 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
 
     Map<String, Object> values() {
         Run run = occasion.run();
-        String name = Words.plain(requireNonNullElse(run.getJobName(), ""));
+        String name = PlainText.line(requireNonNullElse(run.getJobName(), ""));
         var values = new HashMap<String, Object>();
-        values.put("cluster", Words.plain(run.getCluster()));
+        values.put("cluster", PlainText.line(run.getCluster()));
         values.put("job_id", occasion.displayId());
         values.put("job_name", name);
         values.put("short_name", Words.shorten(name, LONGEST_NAME_IN_SUBJECT));
-        values.put("user", Words.plain(requireNonNullElse(run.getUserName(), "")));
-        values.put("state", Words.plain(requireNonNullElse(occasion.state(), "")));
-        values.put("slurm_subject", Words.plain(occasion.request().getSubject()));
+        values.put("user", PlainText.line(requireNonNullElse(run.getUserName(), "")));
+        values.put("state", PlainText.line(requireNonNullElse(occasion.state(), "")));
+        values.put("slurm_subject", PlainText.line(occasion.request().getSubject()));
         values.put("missing", missing());
         values.put("facts", facts());
         values.put("parts", parts());
         values.put("run", fields(run));
         var env = new TreeMap<>(occasion.request().getEnv());
-        env.replaceAll((key, value) -> Words.plain(value));
+        env.replaceAll((key, value) -> PlainText.line(value));
         values.put("env", env);
         ArrayDigest digest = occasion.notice().getDigest();
         if (digest != null && digest.getTaskCount() > 0 && occasion.isEnd()) {
@@ -190,7 +191,7 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
                 addAllocation(facts, run, occasion.isEnd() ? run.getState() : null);
             }
             var part = new HashMap<String, Object>();
-            part.put("heading", several ? "Component " + Words.plain(run.getDisplayId()) : "Efficiency");
+            part.put("heading", several ? "Component " + PlainText.line(run.getDisplayId()) : "Efficiency");
             part.put("facts", facts.rows());
             part.put("has_facts", several);
             Report report = reported ? reporter.report(run) : null;
@@ -228,7 +229,7 @@ record JobView(Occasion occasion, Reporter reporter, ZoneId zone) {
         var fields = new HashMap<String, String>();
         for (var field : run.getSchema().getFields()) {
             Object value = run.get(field.pos());
-            fields.put(field.name(), value == null ? "" : Words.plain(value.toString()));
+            fields.put(field.name(), value == null ? "" : PlainText.line(value.toString()));
         }
         return fields;
     }

@@ -25,7 +25,7 @@ import java.util.Map;
 import java.util.Properties;
 import org.eclipse.angus.mail.util.MailStreamProvider;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.text.Words;
+import weir.connectors.text.PlainText;
 
 /** Turns letters into MIME messages from one sender. */
 public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
@@ -42,13 +42,13 @@ public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
     public static InternetAddress mailbox(String text) {
         try {
             var parsed = new InternetAddress(text, true);
-            if (!Recipients.isAddress(parsed.getAddress()) || !Words.plain(text).equals(text)) {
+            if (!Recipients.isAddress(parsed.getAddress()) || !PlainText.line(text).equals(text)) {
                 throw new AddressException();
             }
             return new InternetAddress(parsed.getAddress(), parsed.getPersonal(), UTF_8.name());
         } catch (AddressException | UnsupportedEncodingException e) {
             throw new IllegalArgumentException(
-                    "\"" + Words.plain(text)
+                    "\"" + PlainText.line(text)
                             + "\" is not a mail address; write slurm@example.org or Slurm <slurm@example.org>",
                     e);
         }
@@ -104,7 +104,7 @@ public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
 
     private static void setText(MimeMessage message, String name, String text)
             throws MessagingException, UnsupportedEncodingException {
-        String plain = Words.plain(text);
+        String plain = PlainText.line(text);
         // The library leaves ASCII alone, even where it looks like an encoded word that a reader would decode.
         String encoded = plain.contains("=?") ? encodedWords(plain) : MimeUtility.encodeText(plain, UTF_8.name(), null);
         message.setHeader(name, MimeUtility.fold(name.length() + 2, encoded));

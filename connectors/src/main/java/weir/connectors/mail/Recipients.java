@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 
 /**
@@ -31,7 +32,7 @@ public final class Recipients {
             // Words are separate entries only if each is an address, or "Ada Lovelace" would become two strangers.
             List<String> words = List.of(piece.strip().split(" +", -1));
             for (String word : words.stream().allMatch(Recipients::isAddress) ? words : List.of(piece.strip())) {
-                String entry = Words.shorten(Words.plain(word), LONGEST + 1);
+                String entry = Words.shorten(PlainText.line(word), LONGEST + 1);
                 entry = isAddress(entry) ? withLowerCaseDomain(entry) : entry;
                 if (!entry.isEmpty()) {
                     entries.putIfAbsent(entry.toLowerCase(Locale.ROOT), entry);

@@ -8,6 +8,7 @@ import java.util.Map;
 import weir.connectors.mail.Story.Tone;
 import weir.connectors.report.Report;
 import weir.connectors.report.ReportText;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 
 /** A run's report for a template: ready-made text, and the same in pieces for HTML. */
@@ -39,7 +40,7 @@ final class ReportView {
                 "figures", report.figures().stream().map(ReportView::figure).toList(),
                 "tables", tables,
                 "advice", report.advice().stream().map(ReportView::advice).toList(),
-                "notes", Words.plain(String.join(" ", report.footnotes())));
+                "notes", PlainText.line(String.join(" ", report.footnotes())));
     }
 
     private static Map<String, Object> figure(Report.Figure figure) {
@@ -61,8 +62,8 @@ final class ReportView {
 
     private static Map<String, Object> advice(Report.Advice advice) {
         return Map.of(
-                "text", Words.plain(advice.text()),
-                "sbatch", Words.plain(requireNonNullElse(advice.sbatch(), "")),
+                "text", PlainText.line(advice.text()),
+                "sbatch", PlainText.line(requireNonNullElse(advice.sbatch(), "")),
                 "colour", (advice.severity() == Report.Severity.HIGH ? Tone.BAD : Tone.WARNING).colour());
     }
 
@@ -82,7 +83,7 @@ final class ReportView {
     private static Map<String, String> row(String name, Report.Figure use, Report.Figure memory) {
         return Map.of(
                 "name",
-                Words.plain(name),
+                PlainText.line(name),
                 "percent",
                 use.percentText(),
                 "memory",

@@ -1,6 +1,7 @@
 package weir.connectors.outbox;
 
 import org.jspecify.annotations.Nullable;
+import weir.connectors.text.PlainText;
 
 /**
  * What became of one try for one recipient.
@@ -24,10 +25,7 @@ public record Answer(
     }
 
     public Answer {
-        detail = detail.replaceAll("[\\s\\p{Cc}]+", " ").strip();
-        if (detail.length() > LONGEST_DETAIL) {
-            detail = detail.substring(0, LONGEST_DETAIL) + "…";
-        }
+        detail = PlainText.excerpt(detail, LONGEST_DETAIL);
     }
 
     public Answer(Verdict verdict, String detail) {

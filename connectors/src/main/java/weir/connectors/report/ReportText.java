@@ -2,16 +2,15 @@ package weir.connectors.report;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.apache.commons.text.WordUtils;
 import weir.connectors.report.Report.Advice;
 import weir.connectors.report.Report.Figure;
+import weir.connectors.text.PlainText;
 
 /** A report as plain ASCII text of about 78 columns, for a terminal or a mail. It has no heading. */
 public final class ReportText {
     private static final int WIDTH = 78;
     private static final int BAR = 20;
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
     private ReportText() {}
 
@@ -40,11 +39,6 @@ public final class ReportText {
         return String.join("\n", sections);
     }
 
-    /** Users' text, without the control characters that would steer a terminal. */
-    public static String printable(String text) {
-        return UNPRINTABLE.matcher(text).replaceAll("?");
-    }
-
     private static String nodes(Report report, int mostRows) {
         var rows = report.nodes().stream()
                 .map(node -> row(node.name(), node.cpu(), node.memory()))
@@ -61,13 +55,13 @@ public final class ReportText {
 
     private static List<String> row(String name, Figure use, Figure memory) {
         String share = memory.percent() == null ? "memory unknown" : memory.detail();
-        return List.of(printable(name), bar(use), percent(use), share);
+        return List.of(PlainText.line(name), bar(use), percent(use), share);
     }
 
     private static String advice(Advice advice) {
         String mark = advice.severity() == Report.Severity.HIGH ? "  ! " : "  - ";
         String text = wrap(advice.text(), mark, "    ");
-        return advice.sbatch() == null ? text : text + "      " + printable(advice.sbatch()) + "\n";
+        return advice.sbatch() == null ? text : text + "      " + PlainText.line(advice.sbatch()) + "\n";
     }
 
     private static String bar(Figure figure) {
@@ -92,7 +86,7 @@ public final class ReportText {
     }
 
     private static String wrap(String text, String first, String indent) {
-        String line = printable(text.strip().replaceAll("\\s+", " "));
+        String line = PlainText.excerpt(text, Integer.MAX_VALUE);
         return line.isEmpty() ? "" : first + WordUtils.wrap(line, WIDTH - indent.length(), "\n" + indent, false) + "\n";
     }
 }

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.base.Ascii;
 import com.google.common.base.Throwables;
 import com.google.common.primitives.Doubles;
 import java.io.IOException;
@@ -28,6 +27,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.text.PlainText;
 
 /** Queries to Prometheus' HTTP API, one at a time whichever thread asks. */
 public final class Prometheus {
@@ -168,7 +168,7 @@ public final class Prometheus {
     }
 
     private static PrometheusException refusal(HttpResponse<?> response, String text) {
-        String quote = Ascii.truncate(text.replaceAll("[\\s\\p{Cntrl}]+", " ").strip(), LONGEST_QUOTE, "...");
+        String quote = PlainText.excerpt(text, LONGEST_QUOTE);
         return new PrometheusException(
                 response.statusCode(), "Prometheus answered " + response.statusCode() + ": " + quote, null);
     }

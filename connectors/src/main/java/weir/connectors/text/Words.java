@@ -1,27 +1,13 @@
 package weir.connectors.text;
 
-import com.google.common.base.CharMatcher;
 import java.util.Locale;
-import java.util.regex.Pattern;
 import org.apache.commons.text.WordUtils;
 
-/** Numbers and users' text as they stand in a mail, a page or a message. */
+/** Numbers and sentences as they stand in a mail, a page or a message. */
 public final class Words {
-    private static final Pattern BREAKS = Pattern.compile("[\\r\\n\\t\\x0B\\f\\u0085\\u2028\\u2029]+");
-    // The marks that change the direction of text could make one job's name read as another's.
-    private static final Pattern CONTROLS = Pattern.compile("[\\p{Cc}\\p{Cs}\\u202A-\\u202E\\u2066-\\u2069]");
-    private static final CharMatcher PRINTABLE_ASCII = CharMatcher.inRange(' ', '~');
     private static final int WIDTH = 76;
 
     private Words() {}
-
-    /** On one line, with no control character. */
-    public static String plain(String text) {
-        if (PRINTABLE_ASCII.matchesAllOf(text)) {
-            return text;
-        }
-        return CONTROLS.matcher(BREAKS.matcher(text).replaceAll(" ")).replaceAll("\uFFFD");
-    }
 
     public static String shorten(String text, int longest) {
         return text.codePointCount(0, text.length()) <= longest

@@ -18,6 +18,7 @@ import weir.connectors.mail.Occasion;
 import weir.connectors.mail.Story;
 import weir.connectors.report.Report;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 import weir.schemas.avro.ArrayDigest;
 
@@ -105,7 +106,7 @@ public record Payloads(Reporter reporter, JobLinks links) {
     private static String code(String text, int longest) {
         return text.isBlank()
                 ? "(no name)"
-                : "`" + escape(Words.shorten(Words.plain(text), longest)).replace('`', '\'') + "`";
+                : "`" + escape(Words.shorten(PlainText.line(text), longest)).replace('`', '\'') + "`";
     }
 
     private static String escape(String text) {

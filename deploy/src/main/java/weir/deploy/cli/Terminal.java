@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TimeZone;
+import weir.connectors.text.PlainText;
 
 /**
  * A command's streams and environment, which tests replace. A command or mixin gets it by taking it as the one
@@ -52,11 +53,6 @@ public record Terminal(InputStream in, PrintStream out, PrintStream err, Map<Str
 
     /** Text from outside, with nothing left in it that could move the cursor or start a new line. */
     public static String printable(String text) {
-        var safe = new StringBuilder(text.length());
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            safe.append(Character.isISOControl(c) ? (Character.isWhitespace(c) ? ' ' : '?') : c);
-        }
-        return safe.toString();
+        return PlainText.line(text);
     }
 }

@@ -16,6 +16,7 @@ import weir.connectors.mail.Mime;
 import weir.connectors.outbox.Answer;
 import weir.connectors.outbox.MessageIds;
 import weir.connectors.outbox.Resender;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
@@ -67,7 +68,7 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
 
     private void test(Context request) {
         String recipient =
-                Words.plain(requireNonNullElse(new Parameters(request.queryParamMap(), Set.of("to")).text("to"), ""));
+                PlainText.line(requireNonNullElse(new Parameters(request.queryParamMap(), Set.of("to")).text("to"), ""));
         MailCourier courier = office.courier(composer.get());
         courier.objection(recipient).ifPresent(reason -> {
             throw ApiException.badRequest(reason);
@@ -118,7 +119,7 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
                             receipt.getKind(),
                             receipt.getRecipient(),
                             receipt.getDetail());
-            text.append(Words.plain(line)).append('\n');
+            text.append(PlainText.line(line)).append('\n');
         }
         String count = Words.count(failures.size(), "message");
         request.result(text

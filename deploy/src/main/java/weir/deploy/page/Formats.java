@@ -7,8 +7,8 @@ import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
-import weir.deploy.cli.Terminal;
 
 /** How the page writes times and figures. What is unknown is a dash, never a zero. */
 record Formats(Clock clock, ZoneId zone) {
@@ -56,9 +56,7 @@ record Formats(Clock clock, ZoneId zone) {
 
     /** Users' text, without the characters that would reorder or hide what stands around it. */
     static String name(@Nullable String text) {
-        return text == null || text.isEmpty()
-                ? UNKNOWN
-                : Terminal.printable(text).replaceAll("[\\u202a-\\u202e\\u2066-\\u2069]", "?");
+        return text == null || text.isEmpty() ? UNKNOWN : PlainText.line(text);
     }
 
     /** A coordinate in an SVG. */

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import weir.deploy.cli.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.http.Parameters;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
@@ -78,17 +78,7 @@ final class TableAnswer implements Answer {
 
     /** Scripts that read sacct -P get a name's line feeds and tabs from it, and do here. No other control passes. */
     private String harmless(String text) {
-        String safe = Terminal.printable(text);
-        if (delimiter == null || safe.equals(text)) {
-            return safe;
-        }
-        var kept = new StringBuilder(safe);
-        for (int at = 0; at < text.length(); at++) {
-            if (text.charAt(at) == '\n' || text.charAt(at) == '\t') {
-                kept.setCharAt(at, text.charAt(at));
-            }
-        }
-        return kept.toString();
+        return delimiter == null ? PlainText.line(text) : PlainText.keepingLines(text);
     }
 
     private void line(Function<Column, String> cell) throws IOException {

@@ -4,7 +4,7 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
-import weir.deploy.cli.Terminal;
+import weir.connectors.text.PlainText;
 
 /**
  * One rejected input, without its content.
@@ -16,6 +16,6 @@ public record Rejection(long id, long time, String source, String reason, int by
     public String describe(ZoneId zone) {
         String when = DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(
                 LocalDateTime.ofInstant(Instant.ofEpochSecond(time), zone));
-        return Terminal.printable("%d  %s  %s: %s".formatted(id, when, source, reason));
+        return PlainText.line("%d  %s  %s: %s".formatted(id, when, source, reason));
     }
 }

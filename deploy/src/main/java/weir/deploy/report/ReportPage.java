@@ -3,7 +3,6 @@ package weir.deploy.report;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
-import static weir.connectors.report.ReportText.printable;
 
 import java.time.Instant;
 import java.time.ZoneId;
@@ -20,6 +19,7 @@ import weir.connectors.report.Report;
 import weir.connectors.report.Report.Kind;
 import weir.connectors.report.ReportText;
 import weir.connectors.report.Reporter;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.RunWords;
 import weir.connectors.text.Words;
 import weir.schemas.Runs;
@@ -50,7 +50,7 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
     private String page(View view, @Nullable String attempts) {
         Run run = view.run();
         boolean started = run.getStartTime() != null;
-        var text = new StringBuilder(printable("Job " + run.getDisplayId() + " on " + run.getCluster())).append('\n');
+        var text = new StringBuilder(PlainText.line("Job " + run.getDisplayId() + " on " + run.getCluster())).append('\n');
         line(text, "Name", run.getJobName());
         line(text, "State", state(run), attempts);
         line(text, "User", run.getUserName(), labelled("account ", run.getAccount()));
@@ -101,7 +101,7 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
             lines.add("  and " + (group.size() - MOST_TASKS) + " more, which --json lists");
         }
         lines.add("One of them follows. For another, give its id, as in: weir report " + first.getDisplayId());
-        return lines.stream().map(line -> printable(line) + "\n").collect(joining());
+        return lines.stream().map(line -> PlainText.line(line) + "\n").collect(joining());
     }
 
     private static String percent(Report report, Kind kind) {
@@ -143,7 +143,7 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
     private static void line(StringBuilder text, String label, @Nullable String... parts) {
         String value = Arrays.stream(parts).filter(Objects::nonNull).collect(joining(", "));
         if (!value.isEmpty()) {
-            text.append("  %-10s %s\n".formatted(label, printable(value)));
+            text.append("  %-10s %s\n".formatted(label, PlainText.line(value)));
         }
     }
 }

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.stream.Stream;
-import weir.deploy.cli.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.http.Json;
 import weir.schemas.slurm.SlurmTime;
 
@@ -75,7 +75,7 @@ final class StatusText {
     }
 
     private void line(String label, String value) {
-        text.append(Terminal.printable(label + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - label.length())) + value))
+        text.append(PlainText.line(label + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - label.length())) + value))
                 .append('\n');
     }
 
@@ -88,6 +88,6 @@ final class StatusText {
     }
 
     private void item(String item) {
-        text.append("  ").append(Terminal.printable(item)).append('\n');
+        text.append("  ").append(PlainText.line(item)).append('\n');
     }
 }

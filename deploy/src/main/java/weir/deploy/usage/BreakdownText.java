@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
 import org.jspecify.annotations.Nullable;
-import weir.deploy.cli.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.http.Json;
 import weir.schemas.avro.Usage;
 
@@ -86,7 +86,7 @@ record BreakdownText(Breakdown breakdown, List<Column> columns) {
 
     private List<String> cells(List<String> names, Usage total) {
         return Stream.concat(
-                        names.stream().map(name -> name.isEmpty() ? "(unknown)" : Terminal.printable(name)),
+                        names.stream().map(name -> name.isEmpty() ? "(unknown)" : PlainText.line(name)),
                         columns.stream().map(column -> cell(column.of(total))))
                 .toList();
     }
@@ -104,7 +104,7 @@ record BreakdownText(Breakdown breakdown, List<Column> columns) {
 
     /** A spreadsheet would run a cell that begins like a formula. */
     private static String csvName(String name) {
-        String printable = Terminal.printable(name);
+        String printable = PlainText.line(name);
         return StringEscapeUtils.escapeCsv(printable.matches(" *[=+@-].*") ? "'" + printable : printable);
     }
 

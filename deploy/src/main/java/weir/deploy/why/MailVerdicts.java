@@ -16,7 +16,7 @@ import weir.connectors.outbox.OutboxWorker;
 import weir.connectors.outbox.Outcome;
 import weir.connectors.outbox.Resend;
 import weir.connectors.outbox.Waiting;
-import weir.connectors.text.Words;
+import weir.connectors.text.PlainText;
 import weir.schemas.Runs;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.MailRequest;
@@ -49,7 +49,7 @@ record MailVerdicts(
                     : " (task " + request.getArrayTaskId() + ")";
             fates(request, requests, waiting)
                     .forEach(fate ->
-                            sentences.add(Words.plain(Timeline.request(request) + " mail" + task + ": " + fate)));
+                            sentences.add(PlainText.line(Timeline.request(request) + " mail" + task + ": " + fate)));
         }
         if (requests.isEmpty()) {
             sentences.add(neverAsked());

@@ -15,6 +15,7 @@ import weir.connectors.log.Entry;
 import weir.connectors.mail.Occasion;
 import weir.connectors.mail.Story;
 import weir.connectors.outbox.Resend;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.DbdJobComplete;
@@ -96,7 +97,7 @@ final class Timeline {
 
     private <V> void add(String kind, List<Entry<V>> entries, Function<V, String> words) {
         entries.forEach(entry -> lines.add(
-                new Line(entry.timestamp(), kind, Words.plain(words.apply(requireNonNull(entry.value()))), 1)));
+                new Line(entry.timestamp(), kind, PlainText.line(words.apply(requireNonNull(entry.value()))), 1)));
     }
 
     /** Tells several jobs apart, by the ids that their user knows. */

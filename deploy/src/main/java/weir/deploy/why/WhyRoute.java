@@ -17,7 +17,7 @@ import weir.connectors.mail.Letter;
 import weir.connectors.mail.MailCourier;
 import weir.connectors.outbox.MessageIds;
 import weir.connectors.outbox.Outcome;
-import weir.connectors.text.Words;
+import weir.connectors.text.PlainText;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
@@ -98,7 +98,7 @@ final class WhyRoute {
         boolean hookHeard = service.log().endOffsets(service.topics().mailRequests()).values().stream()
                 .anyMatch(end -> end > 0);
         return new Explanation(
-                Words.plain(job.ref() + (scope.cluster() == null ? "" : " on " + scope.cluster())),
+                PlainText.line(job.ref() + (scope.cluster() == null ? "" : " on " + scope.cluster())),
                 scope.runs().isEmpty()
                         ? List.of("no run of it is known")
                         : scope.runs().stream().map(run -> run(run, time)).toList(),
@@ -128,7 +128,7 @@ final class WhyRoute {
     }
 
     private static String run(Run run, Function<Instant, String> time) {
-        return Words.plain("%s %s, \"%s\" of %s, %s %s"
+        return PlainText.line("%s %s, \"%s\" of %s, %s %s"
                 .formatted(
                         run.getDisplayId(),
                         run.getState(),

@@ -68,7 +68,7 @@ class WhyIT {
         awaitWhy(
                 "1",
                 "END mail: would have gone to ada@example.org",
-                "| Subject: [lab] Job 1 completed: al\uFFFD[2Jign",
+                "| Subject: [lab] Job 1 completed: al?[2Jign",
                 "90.00%",
                 "END webhook to chat: shadow");
         awaitWhy(
