@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.function.DoubleFunction;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.mail.Story.Tone;
+import weir.connectors.text.TextTable;
 import weir.connectors.text.Words;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Spread;
@@ -18,7 +19,8 @@ import weir.schemas.slurm.SlurmTime;
 
 /** A whole array's outcomes and spreads, for a template. */
 record ArrayView(ArrayDigest digest) {
-    private static final String ROW = "%-18s %11s %11s %11s";
+    private static final TextTable OUTCOMES = new TextTable(1, -14, 7);
+    private static final TextTable SPREADS = new TextTable(1, -18, 11, 11, 11);
     private static final int LONGEST_TASK_LIST = 120;
 
     Map<String, Object> values() {
@@ -34,7 +36,7 @@ record ArrayView(ArrayDigest digest) {
                 "outcomes", digest.getOutcomes().stream().map(this::outcome).toList(),
                 "failed_tasks", requireNonNullElse(digest.getFailedTasks(), ""),
                 "has_spreads", !spreads.isEmpty(),
-                "spread_heading", ROW.formatted("", "Lowest", "Median", "Highest"),
+                "spread_heading", SPREADS.line("", "Lowest", "Median", "Highest"),
                 "spreads", spreads);
     }
 
@@ -61,7 +63,7 @@ record ArrayView(ArrayDigest digest) {
                 "tasks",
                 tasks,
                 "line",
-                "%-14s %7s   %s".formatted(outcome.getState(), count, tasks),
+                OUTCOMES.line(outcome.getState(), count, "  " + tasks),
                 "share",
                 Math.max(1, Math.round(100.0 * outcome.getCount() / digest.getTaskCount())) + "%",
                 "colour",
@@ -85,6 +87,6 @@ record ArrayView(ArrayDigest digest) {
                 "mean", format.apply(spread.getMean()),
                 "max", max,
                 "basis", basis,
-                "line", (ROW.formatted(label, min, median, max) + "  " + basis).stripTrailing()));
+                "line", SPREADS.line(label, min, median, max, " " + basis)));
     }
 }

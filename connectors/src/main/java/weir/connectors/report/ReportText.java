@@ -6,6 +6,7 @@ import org.apache.commons.text.WordUtils;
 import weir.connectors.report.Report.Advice;
 import weir.connectors.report.Report.Figure;
 import weir.connectors.text.PlainText;
+import weir.connectors.text.TextTable;
 
 /** A report as plain ASCII text of about 78 columns, for a terminal or a mail. It has no heading. */
 public final class ReportText {
@@ -55,7 +56,7 @@ public final class ReportText {
 
     private static List<String> row(String name, Figure use, Figure memory) {
         String share = memory.percent() == null ? "memory unknown" : memory.detail();
-        return List.of(PlainText.line(name), bar(use), percent(use), share);
+        return List.of(name, bar(use), percent(use), share);
     }
 
     private static String advice(Advice advice) {
@@ -74,14 +75,10 @@ public final class ReportText {
     }
 
     private static String table(List<List<String>> rows, int mostRows) {
-        int width = rows.stream().mapToInt(row -> row.get(0).length()).reduce("GPU memory".length(), Math::max);
+        TextTable table = new TextTable(1, -"GPU memory".length()).fitting(rows);
         int shown = Math.min(rows.size(), Math.max(mostRows, Report.Kind.values().length));
         var text = new StringBuilder();
-        for (var row : rows.subList(0, shown)) {
-            String rest = String.join(" ", row.subList(1, row.size()));
-            text.append(("  " + row.get(0) + " ".repeat(width - row.get(0).length() + 1) + rest).stripTrailing());
-            text.append('\n');
-        }
+        rows.subList(0, shown).forEach(row -> text.append("  ").append(table.line(row)).append('\n'));
         return shown == rows.size() ? text.toString() : text + "  and " + (rows.size() - shown) + " more\n";
     }
 

@@ -10,6 +10,7 @@ import java.util.function.BiConsumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import weir.connectors.text.TextTable;
 import weir.deploy.cli.Terminal;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Config;
@@ -65,11 +66,7 @@ public final class DoctorCommand implements Callable<Integer> {
                     .println(Json.writeMasked(Map.of(
                             "findings", all.stream().map(DoctorCommand::fields).toList())));
         } else {
-            int width = all.stream()
-                    .mapToInt(finding -> finding.check().length())
-                    .max()
-                    .orElse(0);
-            all.forEach(finding -> print(finding, width));
+            print(all);
         }
         return all.stream().anyMatch(finding -> finding.verdict() == Verdict.FAULT) ? 1 : 0;
     }
@@ -90,20 +87,16 @@ public final class DoctorCommand implements Callable<Integer> {
         return finding.verdict().name().toLowerCase(Locale.ROOT);
     }
 
-    private void print(Finding finding, int width) {
-        String columns = "%-8s %-" + width + "s  %s%n";
-        terminal.out()
-                .printf(
-                        columns,
-                        finding.verdict() == Verdict.FAULT ? "FAULT" : word(finding),
-                        finding.check(),
-                        safe(finding.detail()));
-        if (!finding.remedy().isEmpty()) {
-            terminal.out().printf(columns, "", "", "to mend: " + safe(finding.remedy()));
+    private void print(List<Finding> findings) {
+        var rows = new ArrayList<List<String>>();
+        for (Finding finding : findings) {
+            String verdict = finding.verdict() == Verdict.FAULT ? "FAULT" : word(finding);
+            rows.add(List.of(verdict, finding.check(), Secrets.mask(finding.detail())));
+            if (!finding.remedy().isEmpty()) {
+                rows.add(List.of("", "", "to mend: " + Secrets.mask(finding.remedy())));
+            }
         }
-    }
-
-    private static String safe(String text) {
-        return Terminal.printable(Secrets.mask(text));
+        TextTable table = new TextTable(2, -"warning".length(), -1).fitting(rows);
+        rows.forEach(row -> terminal.out().println(table.line(row)));
     }
 }

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -61,12 +62,7 @@ public record RelayReport(String name, Instant written, boolean stopped, boolean
     }
 
     private static void line(StringBuilder text, String key, long value) {
-        String digits = Long.toString(value);
-        text.append(key)
-                .append('=')
-                .append(" ".repeat(20 - digits.length()))
-                .append(digits)
-                .append('\n');
+        text.append(String.format(Locale.ROOT, "%s=%20d\n", key, value));
     }
 
     private static Optional<RelayReport> read(Path file) {

@@ -21,6 +21,7 @@ import weir.connectors.report.ReportText;
 import weir.connectors.report.Reporter;
 import weir.connectors.text.PlainText;
 import weir.connectors.text.RunWords;
+import weir.connectors.text.TextTable;
 import weir.connectors.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -34,7 +35,8 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
     private static final int MOST_ROWS = 64;
     private static final int MOST_TASKS = 30;
     private static final int MOST_COMPONENTS = 8;
-    private static final String TASK_ROW = "  %-16s %-13s %11s %8s %8s %8s";
+    private static final TextTable FIELDS = new TextTable(1, -10);
+    private static final TextTable TASKS = new TextTable(1, -16, -13, 11, 8, 8, 8);
 
     String of(Subject subject, Function<Run, View> viewOf) {
         List<Run> group = subject.group();
@@ -85,11 +87,11 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
                 + states.entrySet().stream()
                         .map(state -> state.getValue() + " " + state.getKey())
                         .collect(joining(", ")));
-        lines.add(TASK_ROW.formatted("Job", "State", "Elapsed", "CPU", "Memory", "GPU"));
+        lines.add("  " + TASKS.line("Job", "State", "Elapsed", "CPU", "Memory", "GPU"));
         for (Run run : group.subList(0, Math.min(group.size(), MOST_TASKS))) {
             Report report = reporter.reportAt(run, now);
             Long elapsed = run.getStartTime() == null ? null : Runs.elapsedSeconds(run, now);
-            lines.add(TASK_ROW.formatted(
+            lines.add("  " + TASKS.line(
                     run.getDisplayId(),
                     run.getState(),
                     elapsed == null ? "-" : SlurmTime.formatDuration(elapsed),
@@ -143,7 +145,7 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
     private static void line(StringBuilder text, String label, @Nullable String... parts) {
         String value = Arrays.stream(parts).filter(Objects::nonNull).collect(joining(", "));
         if (!value.isEmpty()) {
-            text.append("  %-10s %s\n".formatted(label, PlainText.line(value)));
+            text.append("  ").append(FIELDS.line(label, value)).append('\n');
         }
     }
 }

@@ -7,12 +7,14 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.stream.Stream;
 import weir.connectors.text.PlainText;
+import weir.connectors.text.TextTable;
 import weir.deploy.http.Json;
 import weir.schemas.slurm.SlurmTime;
 
 /** The status as a person reads it. */
 final class StatusText {
-    private static final int LABEL_WIDTH = 20;
+    private static final TextTable FIELDS = new TextTable(2, -20);
+    private static final TextTable COUNTS = new TextTable(2, 8);
 
     private final StringBuilder text = new StringBuilder();
 
@@ -32,27 +34,15 @@ final class StatusText {
         page.section(
                 "Lag",
                 status.lag().stream()
-                        .map(lag -> "%8d  %s on %s%s"
-                                .formatted(
-                                        lag.lag(),
-                                        lag.group(),
-                                        lag.topic(),
-                                        lag.members() == 0 ? "  (no instance runs it)" : "")));
+                        .map(lag -> COUNTS.line(Long.toString(lag.lag()), lag.group() + " on " + lag.topic(), lag.members() == 0 ? "(no instance runs it)" : "")));
         page.section(
                 "Queues",
                 status.queues().entrySet().stream()
-                        .map(queue -> "%8d  %s".formatted(queue.getValue(), queue.getKey())));
+                        .map(queue -> COUNTS.line(queue.getValue().toString(), queue.getKey())));
         page.section(
                 "Throttles",
                 status.throttles().stream()
-                        .map(pace -> "%8s  %s: %d calls%s"
-                                .formatted(
-                                        pace.rate(),
-                                        pace.name(),
-                                        pace.calls(),
-                                        pace.restSeconds() > 0
-                                                ? "; slowed, resting %.0f s after each".formatted(pace.restSeconds())
-                                                : "")));
+                        .map(pace -> COUNTS.line(pace.rate(), pace.name() + ": " + pace.calls() + " calls" + (pace.restSeconds() > 0 ? "; slowed, resting %.0f s after each".formatted(pace.restSeconds()) : ""))));
         page.section(
                 "Worker failures",
                 status.workerFailures().entrySet().stream().map(each -> each.getKey() + ": " + each.getValue()));
@@ -75,8 +65,7 @@ final class StatusText {
     }
 
     private void line(String label, String value) {
-        text.append(PlainText.line(label + " ".repeat(Math.max(2, LABEL_WIDTH + 2 - label.length())) + value))
-                .append('\n');
+        text.append(FIELDS.line(label, value)).append('\n');
     }
 
     private void section(String title, Stream<String> lines) {

@@ -9,10 +9,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.text.PlainText;
+import weir.connectors.text.TextTable;
 import weir.deploy.http.Json;
 import weir.schemas.avro.Usage;
 
@@ -31,21 +33,10 @@ record BreakdownText(Breakdown breakdown, List<Column> columns) {
         total.set(0, "Total");
         lines.add(cells(total, breakdown.total()));
 
-        int[] widths = new int[names + columns.size()];
-        for (List<String> line : lines) {
-            for (int i = 0; i < widths.length; i++) {
-                widths[i] = Math.max(widths[i], line.get(i).length());
-            }
-        }
-        var text = new StringBuilder();
-        for (List<String> line : lines) {
-            for (int i = 0; i < widths.length; i++) {
-                String padding = " ".repeat(widths[i] - line.get(i).length());
-                text.append(i == 0 ? "" : "  ").append(i < names ? line.get(i) + padding : padding + line.get(i));
-            }
-            text.append('\n');
-        }
-        return text.toString();
+        // Names to the left, figures to the right.
+        int[] widths = IntStream.range(0, names + columns.size()).map(at -> at < names ? -1 : 1).toArray();
+        TextTable table = new TextTable(2, widths).fitting(lines);
+        return lines.stream().map(table::line).collect(joining("\n", "", "\n"));
     }
 
     String csv() {
@@ -86,7 +77,7 @@ record BreakdownText(Breakdown breakdown, List<Column> columns) {
 
     private List<String> cells(List<String> names, Usage total) {
         return Stream.concat(
-                        names.stream().map(name -> name.isEmpty() ? "(unknown)" : PlainText.line(name)),
+                        names.stream().map(name -> name.isEmpty() ? "(unknown)" : name),
                         columns.stream().map(column -> cell(column.of(total))))
                 .toList();
     }

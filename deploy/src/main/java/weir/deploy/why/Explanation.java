@@ -3,6 +3,7 @@ package weir.deploy.why;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
+import weir.connectors.text.TextTable;
 
 /**
  * The answer of {@code weir why}. No text in it has a control character, but for the line ends of a letter.
@@ -19,6 +20,7 @@ record Explanation(
         List<String> mail,
         List<String> shadow,
         List<String> notes) {
+    private static final TextTable TIMELINE = new TextTable(2, 0, -8);
 
     String text(Function<Instant, String> time) {
         var text = new StringBuilder("Job " + job + "\n");
@@ -26,8 +28,8 @@ record Explanation(
         text.append('\n');
         for (Timeline.Line line : timeline) {
             String repeats = line.times() == 1 ? "" : " (" + line.times() + " times)";
-            text.append("%s  %-8s  %s%s\n"
-                    .formatted(time.apply(Instant.ofEpochMilli(line.time())), line.kind(), line.text(), repeats));
+            String when = time.apply(Instant.ofEpochMilli(line.time()));
+            text.append(TIMELINE.line(when, line.kind(), line.text() + repeats)).append('\n');
         }
         text.append(timeline.isEmpty() ? "Mail\n" : "\nMail\n");
         mail.forEach(sentence -> text.append("  ").append(sentence).append('\n'));
