@@ -23,7 +23,7 @@ import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
-/** TLS from the PEM files that certificate authorities hand out. */
+/** TLS, for a client or a server, from the PEM files that certificate authorities hand out. */
 public final class PemTls {
     private static final Pattern KEY =
             Pattern.compile("-----BEGIN PRIVATE KEY-----([A-Za-z0-9+/=\\s]+)-----END PRIVATE KEY-----");
@@ -67,13 +67,14 @@ public final class PemTls {
         var privateKey =
                 KeyFactory.getInstance(chain[0].getPublicKey().getAlgorithm()).generatePrivate(spec);
         KeyStore store = emptyStore();
-        store.setKeyEntry("client", privateKey, new char[0], chain);
+        store.setKeyEntry("weir", privateKey, new char[0], chain);
         var factory = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
         factory.init(store, new char[0]);
         return factory.getKeyManagers();
     }
 
-    private static Certificate[] certificates(Path file) throws IOException, GeneralSecurityException {
+    /** The certificates in a file, of which there is at least one. */
+    public static Certificate[] certificates(Path file) throws IOException, GeneralSecurityException {
         Certificate[] found;
         try (var in = Files.newInputStream(file)) {
             found = CertificateFactory.getInstance("X.509")

@@ -1,6 +1,9 @@
 package weir.deploy.http;
 
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Optional;
 import javax.net.ssl.SSLContext;
@@ -11,6 +14,10 @@ import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
+import weir.connectors.tls.PemTls;
+import weir.deploy.config.Causes;
+import weir.deploy.config.ConfigException;
+import weir.deploy.config.Setting;
 
 /** The listening socket. */
 final class Connectors {
@@ -39,5 +46,22 @@ final class Connectors {
         connector.setIdleTimeout(IDLE_LIMIT.toMillis());
         connector.setAcceptQueueSize(ACCEPT_QUEUE);
         return connector;
+    }
+
+    static SSLContext tls(Path certificate, Path key) {
+        try {
+            PemTls.certificates(certificate);
+        } catch (IOException | GeneralSecurityException e) {
+            throw unusable(HttpSettings.TLS_CERTIFICATE, certificate, e);
+        }
+        try {
+            return PemTls.context(null, certificate, key);
+        } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
+            throw unusable(HttpSettings.TLS_KEY, key, e);
+        }
+    }
+
+    private static ConfigException unusable(Setting<?> setting, Path file, Exception e) {
+        return new ConfigException(setting, "cannot use " + file + ": " + Causes.of(e).replace(file + " ", "it "));
     }
 }

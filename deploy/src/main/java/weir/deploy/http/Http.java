@@ -151,7 +151,7 @@ public final class Http implements AutoCloseable {
         threads.setStopTimeout(1000);
         javalin.jetty.threadPool = threads;
         Optional<SSLContext> tls = config.get(HttpSettings.TLS_CERTIFICATE)
-                .map(certificate -> Pem.serverContext(
+                .map(certificate -> Connectors.tls(
                         certificate, config.get(HttpSettings.TLS_KEY).orElseThrow()));
         javalin.jetty.addConnector((jetty, http) -> Connectors.create(jetty, http, address, tls));
         javalin.jetty.modifyServletContextHandler(context -> {
