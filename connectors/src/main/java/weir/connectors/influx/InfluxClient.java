@@ -1,16 +1,14 @@
 package weir.connectors.influx;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import weir.connectors.http.WebClient;
+import weir.connectors.text.PlainText;
 
 /** Writes points through InfluxDB's 1.x or 2.x API. Thread-safe. */
 public final class InfluxClient {
@@ -33,15 +31,13 @@ public final class InfluxClient {
 
     private final InfluxTarget target;
     private final Duration timeout;
-    private final HttpClient http;
+    private final WebClient web;
 
     public InfluxClient(InfluxTarget target, Duration timeout) {
         this.target = target;
         this.timeout = timeout;
-        http = HttpClient.newBuilder()
-                .version(HttpClient.Version.HTTP_1_1)
-                .connectTimeout(timeout)
-                .build();
+        var headers = target.authorization().map(value -> Map.of("Authorization", value)).orElse(Map.of());
+        web = new WebClient("InfluxDB at " + target.write().getAuthority(), headers, null);
     }
 
     /**
@@ -97,18 +93,7 @@ public final class InfluxClient {
     }
 
     private Answer post(URI uri, String body) throws IOException, InterruptedException {
-        var request = HttpRequest.newBuilder(uri)
-                .timeout(timeout)
-                .header("Content-Type", "text/plain; charset=utf-8")
-                .POST(HttpRequest.BodyPublishers.ofString(body, UTF_8));
-        target.authorization().ifPresent(value -> request.header("Authorization", value));
-        HttpResponse<String> response;
-        try {
-            response = http.send(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8));
-        } catch (IOException e) {
-            throw new IOException("no answer from InfluxDB at " + uri.getAuthority() + " (" + e + ")", e);
-        }
-        String text = response.body().strip();
-        return new Answer(response.statusCode(), text.substring(0, Math.min(text.length(), LONGEST_ANSWER)));
+        var reply = web.send(WebClient.post(uri, "text/plain; charset=utf-8", body), timeout);
+        return new Answer(reply.status(), PlainText.excerpt(reply.body(), LONGEST_ANSWER));
     }
 }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URI;
 import java.net.URLEncoder;
-import java.util.Base64;
 import java.util.Optional;
+import weir.connectors.http.WebClient;
 
 /**
  * Where points are written.
@@ -36,8 +36,7 @@ public record InfluxTarget(URI write, Optional<URI> create, Optional<String> aut
     }
 
     public InfluxTarget withPassword(String user, String password) {
-        String pair = Base64.getEncoder().encodeToString((user + ":" + password).getBytes(UTF_8));
-        return new InfluxTarget(write, create, Optional.of("Basic " + pair));
+        return new InfluxTarget(write, create, Optional.of(WebClient.basic(user, password)));
     }
 
     /** Without the secret. */

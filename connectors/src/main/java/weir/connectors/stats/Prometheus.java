@@ -5,28 +5,23 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.base.Throwables;
 import com.google.common.primitives.Doubles;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.URI;
 import java.net.URLEncoder;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.http.WebClient;
+import weir.connectors.http.WebClient.Reply;
 import weir.connectors.text.PlainText;
 
 /** Queries to Prometheus' HTTP API, one at a time whichever thread asks. */
@@ -40,7 +35,7 @@ public final class Prometheus {
 
     private final Endpoint endpoint;
     private final Consumer<Duration> answerTimes;
-    private final HttpClient http;
+    private final WebClient web;
     private final ReentrantLock turn = new ReentrantLock(true);
     private final AtomicLong answered = new AtomicLong();
     private final AtomicLong failed = new AtomicLong();
@@ -49,8 +44,7 @@ public final class Prometheus {
     public Prometheus(Endpoint endpoint, Consumer<Duration> answerTimes) {
         this.endpoint = endpoint;
         this.answerTimes = answerTimes;
-        var builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1);
-        this.http = (endpoint.tls() == null ? builder : builder.sslContext(endpoint.tls())).build();
+        this.web = new WebClient("Prometheus", endpoint.headers(), endpoint.tls());
     }
 
     /** @param time epoch seconds */
@@ -107,39 +101,28 @@ public final class Prometheus {
         return failed.get();
     }
 
-    private HttpResponse<byte[]> send(String route, String promQl, String when, Duration timeout)
+    private Reply send(String route, String promQl, String when, Duration timeout)
             throws PrometheusException, InterruptedException {
         // The server is told the timeout too, so that it drops a query that nobody waits for.
         String form =
                 "query=" + URLEncoder.encode(promQl, UTF_8) + "&" + when + "&timeout=" + timeout.toMillis() + "ms";
-        var request = HttpRequest.newBuilder(URI.create(endpoint.url() + "/api/v1/" + route))
-                .header("Content-Type", "application/x-www-form-urlencoded")
-                .POST(HttpRequest.BodyPublishers.ofString(form));
-        endpoint.headers().forEach(request::header);
-        // A request's own timeout ends with the headers, and would not notice a body that stalls.
-        var answer = http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+        URI url = URI.create(endpoint.url() + "/api/v1/" + route);
         try {
-            return answer.get(timeout.toMillis(), MILLISECONDS);
-        } catch (TimeoutException e) {
-            throw new PrometheusException(0, "Prometheus did not answer within " + timeout.toMillis() + " ms", e);
-        } catch (ExecutionException e) {
-            Throwable root = Throwables.getRootCause(e);
-            String why = e.getCause() instanceof ConnectException ? "no connection" : root.getMessage();
-            throw new PrometheusException(0, "cannot reach Prometheus: " + (why == null ? root : why), e);
-        } finally {
-            answer.cancel(true);
+            return web.send(WebClient.post(url, "application/x-www-form-urlencoded", form), timeout);
+        } catch (IOException e) {
+            throw new PrometheusException(0, String.valueOf(e.getMessage()), e);
         }
     }
 
-    private static JsonNode read(HttpResponse<byte[]> response) throws PrometheusException {
+    private static JsonNode read(Reply response) throws PrometheusException {
         JsonNode body;
         try {
             body = JSON.readTree(response.body());
         } catch (IOException notJson) {
-            throw refusal(response, new String(response.body(), UTF_8));
+            throw refusal(response, response.body());
         }
         JsonNode result = body.path("data").path("result");
-        if (response.statusCode() != 200 || !body.path("status").asText().equals("success") || !result.isArray()) {
+        if (response.status() != 200 || !body.path("status").asText().equals("success") || !result.isArray()) {
             throw refusal(response, body.path("error").asText("no query result"));
         }
         for (JsonNode warning : body.path("warnings")) {
@@ -167,9 +150,9 @@ public final class Prometheus {
         return labels;
     }
 
-    private static PrometheusException refusal(HttpResponse<?> response, String text) {
+    private static PrometheusException refusal(Reply response, String text) {
         String quote = PlainText.excerpt(text, LONGEST_QUOTE);
         return new PrometheusException(
-                response.statusCode(), "Prometheus answered " + response.statusCode() + ": " + quote, null);
+                response.status(), "Prometheus answered " + response.status() + ": " + quote, null);
     }
 }

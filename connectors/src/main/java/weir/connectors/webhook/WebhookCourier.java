@@ -1,17 +1,15 @@
 package weir.connectors.webhook;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.net.HttpURLConnection;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import weir.connectors.http.WebClient;
+import weir.connectors.http.WebClient.Reply;
 import weir.connectors.mail.DigestView;
 import weir.connectors.mail.Occasion;
 import weir.connectors.mail.Story;
@@ -29,7 +27,6 @@ public record WebhookCourier(
     public static final String KIND = "webhook";
 
     private static final int MOST_ANSWER = 200;
-    private static final int TOO_MANY_REQUESTS = 429;
 
     @Override
     public String kind() {
@@ -99,53 +96,24 @@ public record WebhookCourier(
         if (shadow) {
             return new Answer(Verdict.SHADOW, "shadow is on, so nothing was posted");
         }
-        try {
-            HttpURLConnection connection = open(webhook, id, body);
-            int status = connection.getResponseCode();
-            String detail = "HTTP " + status;
-            try (InputStream in = status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
-                String text = in == null ? "" : new String(in.readNBytes(MOST_ANSWER), UTF_8);
-                detail += status / 100 == 2 ? "" : " " + text;
-            } catch (IOException e) {
-                connection.disconnect();
-            }
-            return new Answer(verdict(status), detail);
-        } catch (IOException e) {
-            String reason = String.valueOf(e.getMessage()).replace(webhook.url().toString(), "its URL");
-            return new Answer(Verdict.DEFERRED, "cannot reach " + webhook.url().getHost() + ": " + reason);
-        }
-    }
-
-    private HttpURLConnection open(Webhook webhook, String id, String body) throws IOException {
-        var connection = (HttpURLConnection) webhook.url().toURL().openConnection();
-        // A redirect would let somebody other than the administrator name a URL.
-        connection.setInstanceFollowRedirects(false);
-        connection.setConnectTimeout((int) timeout.toMillis());
-        connection.setReadTimeout((int) timeout.toMillis());
-        connection.setRequestProperty("Content-Type", "application/json; charset=utf-8");
-        connection.setRequestProperty("User-Agent", "weir");
+        var request = WebClient.post(webhook.url(), "application/json; charset=utf-8", body);
         if (webhook.signer() != null) {
             long now = clock.instant().getEpochSecond();
-            connection.setRequestProperty("webhook-id", id);
-            connection.setRequestProperty("webhook-timestamp", Long.toString(now));
-            connection.setRequestProperty("webhook-signature", webhook.signer().sign(id, now, body));
+            request.header("webhook-id", id)
+                    .header("webhook-timestamp", Long.toString(now))
+                    .header("webhook-signature", webhook.signer().sign(id, now, body));
         }
-        byte[] bytes = body.getBytes(UTF_8);
-        connection.setDoOutput(true);
-        // This also keeps the JDK from posting a second time by itself.
-        connection.setFixedLengthStreamingMode(bytes.length);
-        try (OutputStream out = connection.getOutputStream()) {
-            out.write(bytes);
+        var web = new WebClient(webhook.url().getHost(), Map.of("User-Agent", "weir"), null);
+        try {
+            // A post that a stop cut short would get no receipt, and be sent again.
+            Reply reply = web.readingAtMost(MOST_ANSWER).sendUninterruptibly(request, timeout);
+            if (reply.isSuccess()) {
+                return new Answer(Verdict.ACCEPTED, "HTTP " + reply.status());
+            }
+            Verdict verdict = WebClient.isTemporaryFailure(reply.status()) ? Verdict.DEFERRED : Verdict.REFUSED;
+            return new Answer(verdict, "HTTP " + reply.status() + " " + reply.body());
+        } catch (IOException e) {
+            return new Answer(Verdict.DEFERRED, String.valueOf(e.getMessage()));
         }
-        return connection;
-    }
-
-    private static Verdict verdict(int status) {
-        if (status / 100 == 2) {
-            return Verdict.ACCEPTED;
-        }
-        boolean passing =
-                status >= 500 || status == TOO_MANY_REQUESTS || status == HttpURLConnection.HTTP_CLIENT_TIMEOUT;
-        return passing ? Verdict.DEFERRED : Verdict.REFUSED;
     }
 }

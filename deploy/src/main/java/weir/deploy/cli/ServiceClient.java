@@ -19,7 +19,7 @@ import weir.deploy.config.Config;
 
 /**
  * The options and the HTTP client of commands that talk to a running service. It uses {@link HttpURLConnection}, which
- * starts several times faster than the newer client. Every refusal is a {@link ServiceException}.
+ * starts several times faster than the java.net.http under WebClient. Every refusal is a {@link ServiceException}.
  */
 public final class ServiceClient {
     private static final int CONNECT_MILLIS = 10_000;

@@ -1,18 +1,23 @@
 package weir.deploy.doctor;
 
+import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import weir.connectors.http.WebClient;
 import weir.deploy.cli.Installation;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Config;
@@ -25,7 +30,7 @@ import weir.deploy.service.ServiceSettings;
 
 /** The doctor's checks that belong to no one feature. */
 final class HostChecks {
-    private static final int PATIENCE_MILLIS = 10_000;
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final long COMFORTABLE_BYTES = 2L << 30;
     private static final long TOLERABLE_SKEW_SECONDS = 5;
 
@@ -125,19 +130,15 @@ final class HostChecks {
 
     private static Optional<Long> secondsAhead(String url) {
         try {
-            var connection = (HttpURLConnection) Values.url(url).toURL().openConnection();
-            connection.setConnectTimeout(PATIENCE_MILLIS);
-            connection.setReadTimeout(PATIENCE_MILLIS);
-            connection.setInstanceFollowRedirects(false);
             long before = System.currentTimeMillis();
-            long theirs = connection.getDate();
+            var reply = new WebClient("the server", Map.of(), null).readingAtMost(1).sendUninterruptibly(WebClient.get(Values.url(url)), PATIENCE);
             long after = System.currentTimeMillis();
-            connection.disconnect();
-            // Any time between the question and the answer counts as agreement.
-            return theirs == 0
-                    ? Optional.empty()
-                    : Optional.of((theirs - Math.max(before, Math.min(after, theirs))) / 1000);
-        } catch (IOException e) {
+            return reply.headers()
+                    .firstValue("Date")
+                    .map(date -> RFC_1123_DATE_TIME.parse(date, Instant::from).toEpochMilli())
+                    // Any time between the question and the answer counts as agreement.
+                    .map(theirs -> (theirs - Math.max(before, Math.min(after, theirs))) / 1000);
+        } catch (IOException | DateTimeParseException e) {
             // That server's own check reports it.
             return Optional.empty();
         }

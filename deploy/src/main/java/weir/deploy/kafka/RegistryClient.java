@@ -1,29 +1,27 @@
 package weir.deploy.kafka;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.net.HttpURLConnection;
 import java.net.URI;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
-import java.util.Base64;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import javax.net.ssl.SSLContext;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import weir.connectors.http.WebClient;
 import weir.connectors.log.Backoff;
 import weir.connectors.log.KafkaAnswers;
-import weir.deploy.cli.Authorities;
+import weir.connectors.tls.PemTls;
 import weir.deploy.cli.Failure;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Config;
@@ -42,11 +40,10 @@ public final class RegistryClient implements SchemaIds {
 
     private static final Logger log = LoggerFactory.getLogger(RegistryClient.class);
     private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(15));
-    private static final int TIMEOUT_MILLIS = 15_000;
+    private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
     private final URI url;
-    private final Optional<String> login;
-    private final Optional<Path> authority;
+    private final WebClient web;
     private final Map<String, Integer> ids = new ConcurrentHashMap<>();
     private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
 
@@ -58,10 +55,22 @@ public final class RegistryClient implements SchemaIds {
 
     public RegistryClient(Config config) {
         url = config.get(KafkaSettings.REGISTRY_URL).orElseThrow();
-        login = config.get(KafkaSettings.REGISTRY_USER)
-                .map(user ->
-                        user + ":" + config.get(KafkaSettings.REGISTRY_PASSWORD).orElse(""));
-        authority = config.get(KafkaSettings.REGISTRY_AUTHORITY);
+        var headers = new HashMap<>(Map.of("Accept", MEDIA_TYPE));
+        String password = config.get(KafkaSettings.REGISTRY_PASSWORD).orElse("");
+        config.get(KafkaSettings.REGISTRY_USER).ifPresent(user -> headers.put("Authorization", WebClient.basic(user, password)));
+        SSLContext tls = config.get(KafkaSettings.REGISTRY_AUTHORITY)
+                .filter(pem -> url.getScheme().equals("https"))
+                .map(RegistryClient::trusting)
+                .orElse(null);
+        web = new WebClient(url.getHost(), headers, tls);
+    }
+
+    private static SSLContext trusting(Path pem) {
+        try {
+            return PemTls.context(pem, null, null);
+        } catch (IOException | GeneralSecurityException e) {
+            throw new Failure(2, "cannot read certificates from " + pem + ": " + Causes.of(e), e);
+        }
     }
 
     @Override
@@ -124,7 +133,7 @@ public final class RegistryClient implements SchemaIds {
     }
 
     private static boolean isFinal(int status) {
-        return status < 500 && status != 408 && status != 429;
+        return !WebClient.isTemporaryFailure(status);
     }
 
     private Answer insist(String path, @Nullable String request, java.util.function.IntPredicate settles) {
@@ -145,28 +154,15 @@ public final class RegistryClient implements SchemaIds {
     }
 
     private Answer call(String path, @Nullable String request) throws IOException {
-        var connection = (HttpURLConnection) URI.create(url + path).toURL().openConnection();
-        authority.ifPresent(pem -> Authorities.trust(connection, pem));
-        connection.setConnectTimeout(TIMEOUT_MILLIS);
-        connection.setReadTimeout(TIMEOUT_MILLIS);
-        connection.setRequestProperty("Accept", MEDIA_TYPE);
-        login.ifPresent(text -> connection.setRequestProperty(
-                "Authorization", "Basic " + Base64.getEncoder().encodeToString(text.getBytes(UTF_8))));
-        if (request != null) {
-            connection.setRequestProperty("Content-Type", MEDIA_TYPE);
-            connection.setDoOutput(true);
-            try (OutputStream out = connection.getOutputStream()) {
-                out.write(request.getBytes(UTF_8));
-            }
-        }
-        int status = connection.getResponseCode();
-        try (InputStream body = status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
-            return new Answer(status, body == null ? Json.MAPPER.missingNode() : Json.MAPPER.readTree(body));
+        URI address = URI.create(url + path);
+        var reply = web.sendUninterruptibly(request == null ? WebClient.get(address) : WebClient.post(address, MEDIA_TYPE, request), TIMEOUT);
+        try {
+            return new Answer(reply.status(), Json.MAPPER.readTree(reply.body()));
         } catch (JsonProcessingException e) {
-            if (status == 200) {
+            if (reply.status() == 200) {
                 throw new IOException("its answer is not JSON");
             }
-            return new Answer(status, Json.MAPPER.missingNode());
+            return new Answer(reply.status(), Json.MAPPER.missingNode());
         }
     }
 }

@@ -1,20 +1,18 @@
 package weir.deploy.stats;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.http.WebClient;
 import weir.connectors.log.Rate;
 import weir.connectors.stats.PromQl;
 import weir.connectors.stats.Prometheus;
@@ -110,10 +108,7 @@ final class PrometheusSettings {
         }
         var headers = new TreeMap<>(config.get(HEADERS));
         config.get(TOKEN).ifPresent(token -> headers.put("Authorization", "Bearer " + token));
-        config.get(USER).ifPresent(user -> {
-            byte[] pair = (user + ":" + config.get(PASSWORD).orElse("")).getBytes(UTF_8);
-            headers.put("Authorization", "Basic " + Base64.getEncoder().encodeToString(pair));
-        });
+        config.get(USER).ifPresent(user -> headers.put("Authorization", WebClient.basic(user, config.get(PASSWORD).orElse(""))));
         headers.forEach((name, value) -> {
             try {
                 HttpRequest.newBuilder().header(name, value);
