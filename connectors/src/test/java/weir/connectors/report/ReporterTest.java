@@ -146,7 +146,7 @@ class ReporterTest {
         var run = run().setStatsSummary(
                         pack("{'total_time':1000,'nodes':{'a\\u001b[2J\\n':{" + NODE + "},'b':{" + NODE + "}}}"));
 
-        assertThat(ReportText.of(reporter.report(run.build()), 10)).contains("a?[2J?");
+        assertThat(ReportText.of(reporter.report(run.build()), 10)).contains("  a?[2J      [#");
     }
 
     private static String percent(Report report, Kind kind) {
