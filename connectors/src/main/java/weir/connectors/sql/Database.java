@@ -67,6 +67,15 @@ public final class Database implements AutoCloseable {
         });
     }
 
+    public void query(String sql, List<?> values, RowHandler handler) throws SQLException {
+        try (var statement = prepare(sql, values);
+                var rows = statement.executeQuery()) {
+            while (rows.next()) {
+                handler.accept(rows);
+            }
+        }
+    }
+
     public List<String> columns(String table) throws SQLException {
         var names = new ArrayList<String>();
         execute("SELECT * FROM " + quote(table) + " LIMIT 0", rows -> {
@@ -77,7 +86,7 @@ public final class Database implements AutoCloseable {
         return names;
     }
 
-    public PreparedStatement prepare(String sql, List<?> values) throws SQLException {
+    private PreparedStatement prepare(String sql, List<?> values) throws SQLException {
         PreparedStatement statement = connection().prepareStatement(sql);
         statements.incrementAndGet();
         for (int at = 0; at < values.size(); at++) {

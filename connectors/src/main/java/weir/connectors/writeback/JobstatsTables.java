@@ -80,15 +80,10 @@ public final class JobstatsTables implements Destination {
         var values = new ArrayList<Object>(jobIds);
         values.add(cluster);
         var stored = new HashMap<Long, Stored>();
-        try (var statement = database.prepare(
+        database.query(
                         "select jobid, id, unix_timestamp(created_at), admin_comment from job_summary where jobid in ("
                                 + Database.marks(jobIds.size()) + ") and cluster = ?",
-                        values);
-                var row = statement.executeQuery()) {
-            while (row.next()) {
-                stored.put(row.getLong(1), new Stored(row.getLong(2), row.getLong(3), row.getString(4)));
-            }
-        }
+                        values, row -> stored.put(row.getLong(1), new Stored(row.getLong(2), row.getLong(3), row.getString(4))));
         return stored;
     }
 
@@ -199,12 +194,10 @@ public final class JobstatsTables implements Destination {
 
     private void insertGpus(Map<Long, JobSummary> summaries) throws SQLException {
         var rows = new ArrayList<List<?>>();
-        try (var statement = database.prepare(
+        database.query(
                         "select id, job_summary_id, node_name from job_nodes where job_summary_id in ("
                                 + Database.marks(summaries.size()) + ")",
-                        List.copyOf(summaries.keySet()));
-                var row = statement.executeQuery()) {
-            while (row.next()) {
+                        List.copyOf(summaries.keySet()), row -> {
                 long nodeId = row.getLong(1);
                 JobSummary summary = summaries.get(row.getLong(2));
                 var node = summary == null ? null : summary.nodes().get(row.getString(3));
@@ -217,8 +210,7 @@ public final class JobstatsTables implements Destination {
                                     values.get(Measure.GPU_USED_MEMORY),
                                     values.get(Measure.GPU_TOTAL_MEMORY))));
                 }
-            }
-        }
+});
         insert(
                 "job_gpu_metrics (job_node_id, gpu_index, gpu_utilization, gpu_used_memory, gpu_total_memory)",
                 "(?,?,?,?,?)",

@@ -42,7 +42,7 @@ public final class SqlComments implements Destination {
             return Outcome.noSuchCluster(cluster).forAll(runs);
         }
         try {
-            return storeIn("`" + cluster + "_job_table`", runs);
+            return storeIn(Database.quote(cluster + "_job_table"), runs);
         } catch (SQLException e) {
             if (e.getErrorCode() == Database.NO_SUCH_TABLE) {
                 return Outcome.later("the database has no job table for cluster " + cluster)
@@ -108,18 +108,13 @@ public final class SqlComments implements Destination {
         // A recurring job has thousands of older rows.
         values.add(runs.stream().mapToLong(Runs::since).min().orElse(0) - 3600);
         var rows = new ArrayList<JobRow>();
-        try (var statement = database.prepare(sql, values);
-                var row = statement.executeQuery()) {
-            while (row.next()) {
-                rows.add(new JobRow(
+        database.query(sql, values, row -> rows.add(new JobRow(
                         row.getString(1),
                         row.getLong(2),
                         row.getLong(3),
                         row.getLong(4),
                         row.getLong(5),
-                        row.getString(6)));
-            }
-        }
+                        row.getString(6))));
         return rows;
     }
 
