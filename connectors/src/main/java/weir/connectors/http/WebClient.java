@@ -42,7 +42,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WebClient {
     private static final int WHOLE = Integer.MAX_VALUE;
-    private static final Supplier<HttpClient> SHARED = Suppliers.memoize(() -> builder().build());
+    private static final Supplier<HttpClient> SHARED =
+            Suppliers.memoize(() -> builder().build());
 
     public record Reply(int status, HttpHeaders headers, String body) {
         public boolean isSuccess() {
@@ -65,7 +66,13 @@ public final class WebClient {
      * @param tls null for Java's own authorities. All such clients share one pool of connections, and cost nothing.
      */
     public WebClient(String server, Map<String, String> headers, @Nullable SSLContext tls) {
-        this(server, headers, tls == null ? SHARED : Suppliers.memoize(() -> builder().sslContext(tls).build()), WHOLE);
+        this(
+                server,
+                headers,
+                tls == null
+                        ? SHARED
+                        : Suppliers.memoize(() -> builder().sslContext(tls).build()),
+                WHOLE);
     }
 
     private WebClient(String server, Map<String, String> headers, Supplier<HttpClient> http, int mostBytes) {

@@ -36,7 +36,9 @@ public final class InfluxClient {
     public InfluxClient(InfluxTarget target, Duration timeout) {
         this.target = target;
         this.timeout = timeout;
-        var headers = target.authorization().map(value -> Map.of("Authorization", value)).orElse(Map.of());
+        var headers = target.authorization()
+                .map(value -> Map.of("Authorization", value))
+                .orElse(Map.of());
         web = new WebClient("InfluxDB at " + target.write().getAuthority(), headers, null);
     }
 

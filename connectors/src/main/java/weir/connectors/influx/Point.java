@@ -46,8 +46,7 @@ public final class Point {
 
     Point text(String name, String value) {
         fields.put(
-                escape(name),
-                '"' + PlainText.line(value).replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+                escape(name), '"' + PlainText.line(value).replace("\\", "\\\\").replace("\"", "\\\"") + '"');
         return this;
     }
 

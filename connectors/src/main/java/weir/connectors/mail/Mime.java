@@ -42,7 +42,8 @@ public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
     public static InternetAddress mailbox(String text) {
         try {
             var parsed = new InternetAddress(text, true);
-            if (!Recipients.isAddress(parsed.getAddress()) || !PlainText.line(text).equals(text)) {
+            if (!Recipients.isAddress(parsed.getAddress())
+                    || !PlainText.line(text).equals(text)) {
                 throw new AddressException();
             }
             return new InternetAddress(parsed.getAddress(), parsed.getPersonal(), UTF_8.name());

@@ -78,7 +78,8 @@ public final class ReportText {
         TextTable table = new TextTable(1, -"GPU memory".length()).fitting(rows);
         int shown = Math.min(rows.size(), Math.max(mostRows, Report.Kind.values().length));
         var text = new StringBuilder();
-        rows.subList(0, shown).forEach(row -> text.append("  ").append(table.line(row)).append('\n'));
+        rows.subList(0, shown)
+                .forEach(row -> text.append("  ").append(table.line(row)).append('\n'));
         return shown == rows.size() ? text.toString() : text + "  and " + (rows.size() - shown) + " more\n";
     }
 

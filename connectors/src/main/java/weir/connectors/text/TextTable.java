@@ -26,7 +26,9 @@ public final class TextTable {
                 gap.length(),
                 IntStream.range(0, widths.length)
                         .map(at -> Integer.signum(widths[at])
-                                * rows.stream().mapToInt(row -> row.get(at).length()).reduce(Math.abs(widths[at]), Math::max))
+                                * rows.stream()
+                                        .mapToInt(row -> row.get(at).length())
+                                        .reduce(Math.abs(widths[at]), Math::max))
                         .toArray());
     }
 

@@ -81,9 +81,10 @@ public final class JobstatsTables implements Destination {
         values.add(cluster);
         var stored = new HashMap<Long, Stored>();
         database.query(
-                        "select jobid, id, unix_timestamp(created_at), admin_comment from job_summary where jobid in ("
-                                + Database.marks(jobIds.size()) + ") and cluster = ?",
-                        values, row -> stored.put(row.getLong(1), new Stored(row.getLong(2), row.getLong(3), row.getString(4))));
+                "select jobid, id, unix_timestamp(created_at), admin_comment from job_summary where jobid in ("
+                        + Database.marks(jobIds.size()) + ") and cluster = ?",
+                values,
+                row -> stored.put(row.getLong(1), new Stored(row.getLong(2), row.getLong(3), row.getString(4))));
         return stored;
     }
 
@@ -195,22 +196,23 @@ public final class JobstatsTables implements Destination {
     private void insertGpus(Map<Long, JobSummary> summaries) throws SQLException {
         var rows = new ArrayList<List<?>>();
         database.query(
-                        "select id, job_summary_id, node_name from job_nodes where job_summary_id in ("
-                                + Database.marks(summaries.size()) + ")",
-                        List.copyOf(summaries.keySet()), row -> {
-                long nodeId = row.getLong(1);
-                JobSummary summary = summaries.get(row.getLong(2));
-                var node = summary == null ? null : summary.nodes().get(row.getString(3));
-                if (node != null) {
-                    node.gpus()
-                            .forEach((gpu, values) -> rows.add(Arrays.asList(
-                                    nodeId,
-                                    gpu,
-                                    values.get(Measure.GPU_UTILIZATION),
-                                    values.get(Measure.GPU_USED_MEMORY),
-                                    values.get(Measure.GPU_TOTAL_MEMORY))));
-                }
-});
+                "select id, job_summary_id, node_name from job_nodes where job_summary_id in ("
+                        + Database.marks(summaries.size()) + ")",
+                List.copyOf(summaries.keySet()),
+                row -> {
+                    long nodeId = row.getLong(1);
+                    JobSummary summary = summaries.get(row.getLong(2));
+                    var node = summary == null ? null : summary.nodes().get(row.getString(3));
+                    if (node != null) {
+                        node.gpus()
+                                .forEach((gpu, values) -> rows.add(Arrays.asList(
+                                        nodeId,
+                                        gpu,
+                                        values.get(Measure.GPU_UTILIZATION),
+                                        values.get(Measure.GPU_USED_MEMORY),
+                                        values.get(Measure.GPU_TOTAL_MEMORY))));
+                    }
+                });
         insert(
                 "job_gpu_metrics (job_node_id, gpu_index, gpu_utilization, gpu_used_memory, gpu_total_memory)",
                 "(?,?,?,?,?)",

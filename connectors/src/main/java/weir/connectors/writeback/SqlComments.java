@@ -108,7 +108,10 @@ public final class SqlComments implements Destination {
         // A recurring job has thousands of older rows.
         values.add(runs.stream().mapToLong(Runs::since).min().orElse(0) - 3600);
         var rows = new ArrayList<JobRow>();
-        database.query(sql, values, row -> rows.add(new JobRow(
+        database.query(
+                sql,
+                values,
+                row -> rows.add(new JobRow(
                         row.getString(1),
                         row.getLong(2),
                         row.getLong(3),

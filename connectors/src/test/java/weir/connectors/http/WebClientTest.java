@@ -54,7 +54,8 @@ class WebClientTest {
                         new String(exchange.getRequestBody().readAllBytes(), UTF_8))));
         var known = new WebClient("the server", Map.of("Authorization", WebClient.basic("ada", "123£")), null);
 
-        assertThat(known.send(WebClient.post(url, "text/plain", "café"), PATIENCE).body())
+        assertThat(known.send(WebClient.post(url, "text/plain", "café"), PATIENCE)
+                        .body())
                 .isEqualTo("Basic YWRhOjEyM8Kj|text/plain|café");
     }
 
@@ -92,7 +93,8 @@ class WebClientTest {
         assertThatIOException()
                 .isThrownBy(() -> web.send(WebClient.get(url), PATIENCE))
                 .withMessageStartingWith("cannot reach the server: ");
-        assertThat(web.readingAtMost(50).send(WebClient.get(url), PATIENCE).status()).isEqualTo(200);
+        assertThat(web.readingAtMost(50).send(WebClient.get(url), PATIENCE).status())
+                .isEqualTo(200);
     }
 
     @Test
@@ -109,7 +111,8 @@ class WebClientTest {
             }
         });
 
-        assertThat(web.readingAtMost(5).send(WebClient.get(url), PATIENCE).body()).isEqualTo("abcab");
+        assertThat(web.readingAtMost(5).send(WebClient.get(url), PATIENCE).body())
+                .isEqualTo("abcab");
         assertThat(hungUp).succeedsWithin(PATIENCE);
     }
 
@@ -154,7 +157,9 @@ class WebClientTest {
         });
         caller.interrupt();
 
-        assertThat(web.sendUninterruptibly(WebClient.post(url, "text/plain", "x"), PATIENCE).body()).isEqualTo("taken");
+        assertThat(web.sendUninterruptibly(WebClient.post(url, "text/plain", "x"), PATIENCE)
+                        .body())
+                .isEqualTo("taken");
         assertThat(Thread.interrupted()).isTrue();
     }
 

@@ -38,7 +38,8 @@ class PemTlsTest {
         });
         server.start();
         try {
-            var request = WebClient.get(URI.create("https://127.0.0.1:" + server.getAddress().getPort()));
+            var request = WebClient.get(
+                    URI.create("https://127.0.0.1:" + server.getAddress().getPort()));
             var trusting = new WebClient("the server", Map.of(), PemTls.context(certificate, null, null));
 
             assertThat(trusting.send(request, PATIENCE).status()).isEqualTo(204);

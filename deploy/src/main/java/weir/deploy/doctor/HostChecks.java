@@ -131,7 +131,9 @@ final class HostChecks {
     private static Optional<Long> secondsAhead(String url) {
         try {
             long before = System.currentTimeMillis();
-            var reply = new WebClient("the server", Map.of(), null).readingAtMost(1).sendUninterruptibly(WebClient.get(Values.url(url)), PATIENCE);
+            var reply = new WebClient("the server", Map.of(), null)
+                    .readingAtMost(1)
+                    .sendUninterruptibly(WebClient.get(Values.url(url)), PATIENCE);
             long after = System.currentTimeMillis();
             return reply.headers()
                     .firstValue("Date")

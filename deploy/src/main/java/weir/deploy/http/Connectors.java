@@ -62,6 +62,7 @@ final class Connectors {
     }
 
     private static ConfigException unusable(Setting<?> setting, Path file, Exception e) {
-        return new ConfigException(setting, "cannot use " + file + ": " + Causes.of(e).replace(file + " ", "it "));
+        return new ConfigException(
+                setting, "cannot use " + file + ": " + Causes.of(e).replace(file + " ", "it "));
     }
 }

@@ -57,7 +57,8 @@ public final class RegistryClient implements SchemaIds {
         url = config.get(KafkaSettings.REGISTRY_URL).orElseThrow();
         var headers = new HashMap<>(Map.of("Accept", MEDIA_TYPE));
         String password = config.get(KafkaSettings.REGISTRY_PASSWORD).orElse("");
-        config.get(KafkaSettings.REGISTRY_USER).ifPresent(user -> headers.put("Authorization", WebClient.basic(user, password)));
+        config.get(KafkaSettings.REGISTRY_USER)
+                .ifPresent(user -> headers.put("Authorization", WebClient.basic(user, password)));
         SSLContext tls = config.get(KafkaSettings.REGISTRY_AUTHORITY)
                 .filter(pem -> url.getScheme().equals("https"))
                 .map(RegistryClient::trusting)
@@ -155,7 +156,8 @@ public final class RegistryClient implements SchemaIds {
 
     private Answer call(String path, @Nullable String request) throws IOException {
         URI address = URI.create(url + path);
-        var reply = web.sendUninterruptibly(request == null ? WebClient.get(address) : WebClient.post(address, MEDIA_TYPE, request), TIMEOUT);
+        var reply = web.sendUninterruptibly(
+                request == null ? WebClient.get(address) : WebClient.post(address, MEDIA_TYPE, request), TIMEOUT);
         try {
             return new Answer(reply.status(), Json.MAPPER.readTree(reply.body()));
         } catch (JsonProcessingException e) {

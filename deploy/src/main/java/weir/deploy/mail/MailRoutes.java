@@ -67,8 +67,8 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
     }
 
     private void test(Context request) {
-        String recipient =
-                PlainText.line(requireNonNullElse(new Parameters(request.queryParamMap(), Set.of("to")).text("to"), ""));
+        String recipient = PlainText.line(
+                requireNonNullElse(new Parameters(request.queryParamMap(), Set.of("to")).text("to"), ""));
         MailCourier courier = office.courier(composer.get());
         courier.objection(recipient).ifPresent(reason -> {
             throw ApiException.badRequest(reason);

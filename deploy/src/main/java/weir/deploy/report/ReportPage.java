@@ -52,7 +52,8 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
     private String page(View view, @Nullable String attempts) {
         Run run = view.run();
         boolean started = run.getStartTime() != null;
-        var text = new StringBuilder(PlainText.line("Job " + run.getDisplayId() + " on " + run.getCluster())).append('\n');
+        var text =
+                new StringBuilder(PlainText.line("Job " + run.getDisplayId() + " on " + run.getCluster())).append('\n');
         line(text, "Name", run.getJobName());
         line(text, "State", state(run), attempts);
         line(text, "User", run.getUserName(), labelled("account ", run.getAccount()));
@@ -91,13 +92,14 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
         for (Run run : group.subList(0, Math.min(group.size(), MOST_TASKS))) {
             Report report = reporter.reportAt(run, now);
             Long elapsed = run.getStartTime() == null ? null : Runs.elapsedSeconds(run, now);
-            lines.add("  " + TASKS.line(
-                    run.getDisplayId(),
-                    run.getState(),
-                    elapsed == null ? "-" : SlurmTime.formatDuration(elapsed),
-                    percent(report, Kind.CPU),
-                    percent(report, Kind.MEMORY),
-                    percent(report, Kind.GPU)));
+            lines.add("  "
+                    + TASKS.line(
+                            run.getDisplayId(),
+                            run.getState(),
+                            elapsed == null ? "-" : SlurmTime.formatDuration(elapsed),
+                            percent(report, Kind.CPU),
+                            percent(report, Kind.MEMORY),
+                            percent(report, Kind.GPU)));
         }
         if (group.size() > MOST_TASKS) {
             lines.add("  and " + (group.size() - MOST_TASKS) + " more, which --json lists");

@@ -108,7 +108,10 @@ final class PrometheusSettings {
         }
         var headers = new TreeMap<>(config.get(HEADERS));
         config.get(TOKEN).ifPresent(token -> headers.put("Authorization", "Bearer " + token));
-        config.get(USER).ifPresent(user -> headers.put("Authorization", WebClient.basic(user, config.get(PASSWORD).orElse(""))));
+        config.get(USER)
+                .ifPresent(user -> headers.put(
+                        "Authorization",
+                        WebClient.basic(user, config.get(PASSWORD).orElse(""))));
         headers.forEach((name, value) -> {
             try {
                 HttpRequest.newBuilder().header(name, value);

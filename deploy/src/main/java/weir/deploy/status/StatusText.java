@@ -34,7 +34,10 @@ final class StatusText {
         page.section(
                 "Lag",
                 status.lag().stream()
-                        .map(lag -> COUNTS.line(Long.toString(lag.lag()), lag.group() + " on " + lag.topic(), lag.members() == 0 ? "(no instance runs it)" : "")));
+                        .map(lag -> COUNTS.line(
+                                Long.toString(lag.lag()),
+                                lag.group() + " on " + lag.topic(),
+                                lag.members() == 0 ? "(no instance runs it)" : "")));
         page.section(
                 "Queues",
                 status.queues().entrySet().stream()
@@ -42,7 +45,12 @@ final class StatusText {
         page.section(
                 "Throttles",
                 status.throttles().stream()
-                        .map(pace -> COUNTS.line(pace.rate(), pace.name() + ": " + pace.calls() + " calls" + (pace.restSeconds() > 0 ? "; slowed, resting %.0f s after each".formatted(pace.restSeconds()) : ""))));
+                        .map(pace -> COUNTS.line(
+                                pace.rate(),
+                                pace.name() + ": " + pace.calls() + " calls"
+                                        + (pace.restSeconds() > 0
+                                                ? "; slowed, resting %.0f s after each".formatted(pace.restSeconds())
+                                                : ""))));
         page.section(
                 "Worker failures",
                 status.workerFailures().entrySet().stream().map(each -> each.getKey() + ": " + each.getValue()));

@@ -34,7 +34,9 @@ record BreakdownText(Breakdown breakdown, List<Column> columns) {
         lines.add(cells(total, breakdown.total()));
 
         // Names to the left, figures to the right.
-        int[] widths = IntStream.range(0, names + columns.size()).map(at -> at < names ? -1 : 1).toArray();
+        int[] widths = IntStream.range(0, names + columns.size())
+                .map(at -> at < names ? -1 : 1)
+                .toArray();
         TextTable table = new TextTable(2, widths).fitting(lines);
         return lines.stream().map(table::line).collect(joining("\n", "", "\n"));
     }
