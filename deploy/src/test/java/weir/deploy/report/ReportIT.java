@@ -78,7 +78,7 @@ class ReportIT {
     void reportShowsSeffsFiguresAndTheSitesAdvice() {
         assertThat(weir.cli("report", "1").ok())
                 .contains(
-                        "a?[2J?b",
+                        "a?[2J b",
                         "2026-03-02 12:00:00",
                         "98.00%",
                         "95.08%  14.86 GiB of 15.63 GiB",
