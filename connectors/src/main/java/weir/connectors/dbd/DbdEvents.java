@@ -1,8 +1,9 @@
 package weir.connectors.dbd;
 
-import java.util.Map;
 import java.util.TreeMap;
+import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificRecord;
+import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.DbdFlushJobs;
 import weir.schemas.avro.DbdJobComplete;
@@ -38,117 +39,36 @@ public final class DbdEvents {
 
     private SpecificRecord body(Message message) {
         return switch (message.type()) {
-            case JOB_START -> jobStart(message.dbIndex());
-            case JOB_COMPLETE -> jobComplete(message.dbIndex());
-            case JOB_SUSPEND ->
-                new DbdJobSuspend(
-                        version, message.dbIndex(), number("job_state"), number("submit_time"), number("suspend_time"));
-            case STEP_START -> stepStart(message.dbIndex());
-            case STEP_COMPLETE -> stepComplete(message.dbIndex());
-            case FLUSH_JOBS -> new DbdFlushJobs(version, number("event_time"));
+            case JOB_START -> jobStart(copy(message, new DbdJobStart()));
+            case JOB_COMPLETE -> withTresNames(copy(message, new DbdJobComplete()), "tres_alloc_str");
+            case JOB_SUSPEND -> copy(message, new DbdJobSuspend());
+            case STEP_START -> withTresNames(copy(message, new DbdStepStart()), "tres_alloc_str");
+            case STEP_COMPLETE -> stepComplete(copy(message, new DbdStepComplete()));
+            case FLUSH_JOBS -> new DbdFlushJobs(version, fields.number("event_time"));
             default -> throw new IllegalArgumentException(message.type() + " makes no event");
         };
     }
 
-    private DbdJobStart jobStart(long dbIndex) {
-        var start = new DbdJobStart();
-        start.setProtocolVersion(version);
-        start.setDbIndex(dbIndex);
-        start.setDbFlags(number("db_flags"));
-        start.setJobState(number("job_state"));
-        start.setSubmitTime(number("submit_time"));
-        start.setEligibleTime(number("eligible_time"));
-        start.setStartTime(number("start_time"));
-        start.setArrayJobId(number("array_job_id"));
-        start.setArrayTaskId(number("array_task_id"));
-        start.setArrayTaskStr(fields.text("array_task_str"));
-        start.setArrayMaxTasks(number("array_max_tasks"));
-        start.setArrayTaskPending(number("array_task_pending"));
-        start.setHetJobId(number("het_job_id"));
-        start.setHetJobOffset(number("het_job_offset"));
-        start.setName(fields.text("name"));
-        start.setUid(number("uid"));
-        start.setGid(number("gid"));
-        start.setAssocId(number("assoc_id"));
-        start.setAccount(fields.text("account"));
-        start.setPartition(fields.text("partition"));
-        start.setQosId(number("qos_id"));
-        start.setResvId(number("resv_id"));
-        start.setWckey(fields.text("wckey"));
-        start.setConstraints(fields.text("constraints"));
-        start.setWorkDir(fields.text("work_dir"));
-        start.setStdOut(fields.text("std_out"));
-        start.setStdErr(fields.text("std_err"));
-        start.setPriority(number("priority"));
-        start.setStateReasonPrev(number("state_reason_prev"));
-        start.setTimelimit(number("timelimit"));
-        start.setNodes(fields.text("nodes"));
-        start.setAllocNodes(number("alloc_nodes"));
-        start.setReqCpus(number("req_cpus"));
-        start.setReqMem(number("req_mem"));
-        start.setTresReqStr(fields.text("tres_req_str"));
-        start.setTresAllocStr(fields.text("tres_alloc_str"));
-        start.setSluid(fields.has("sluid") ? number("sluid") : null);
-        start.setRestartCnt(fields.has("restart_cnt") ? number("restart_cnt") : null);
+    /** The Avro records name their fields as Slurm does. One that this release does not send stays null. */
+    private <T extends SpecificRecordBase> T copy(Message message, T body) {
+        for (Schema.Field field : body.getSchema().getFields()) {
+            if (fields.has(field.name())) {
+                body.put(field.pos(), fields.value(field.name()));
+            }
+        }
+        body.put("protocol_version", version);
+        body.put("db_index", message.dbIndex());
+        return body;
+    }
+
+    private SpecificRecord jobStart(DbdJobStart start) {
         start.setUserName(name(Names.Kind.USERS, "uid"));
         start.setGroupName(name(Names.Kind.GROUPS, "gid"));
         start.setQosName(name(Names.Kind.QOS, "qos_id"));
-        start.setTresNames(tresNames("tres_req_str", "tres_alloc_str"));
-        return start;
+        return withTresNames(start, "tres_req_str", "tres_alloc_str");
     }
 
-    private DbdJobComplete jobComplete(long dbIndex) {
-        var end = new DbdJobComplete();
-        end.setProtocolVersion(version);
-        end.setDbIndex(dbIndex);
-        end.setJobState(number("job_state"));
-        end.setSubmitTime(number("submit_time"));
-        end.setStartTime(number("start_time"));
-        end.setEndTime(number("end_time"));
-        end.setExitCode(number("exit_code"));
-        end.setDerivedEc(number("derived_ec"));
-        end.setReqUid(number("req_uid"));
-        end.setNodes(fields.text("nodes"));
-        end.setFailedNode(fields.text("failed_node"));
-        end.setComment(fields.text("comment"));
-        end.setAdminComment(fields.text("admin_comment"));
-        end.setTresAllocStr(fields.text("tres_alloc_str"));
-        end.setTresNames(tresNames("tres_alloc_str"));
-        return end;
-    }
-
-    private DbdStepStart stepStart(long dbIndex) {
-        var step = new DbdStepStart();
-        step.setProtocolVersion(version);
-        step.setDbIndex(dbIndex);
-        step.setJobSubmitTime(number("job_submit_time"));
-        step.setStartTime(number("start_time"));
-        step.setStepId(number("step_id"));
-        step.setStepHetComp(number("step_het_comp"));
-        step.setName(fields.text("name"));
-        step.setNodes(fields.text("nodes"));
-        step.setNodeCnt(number("node_cnt"));
-        step.setTotalTasks(number("total_tasks"));
-        step.setTresAllocStr(fields.text("tres_alloc_str"));
-        step.setTresNames(tresNames("tres_alloc_str"));
-        return step;
-    }
-
-    private DbdStepComplete stepComplete(long dbIndex) {
-        var step = new DbdStepComplete();
-        step.setProtocolVersion(version);
-        step.setDbIndex(dbIndex);
-        step.setJobSubmitTime(number("job_submit_time"));
-        step.setStartTime(number("start_time"));
-        step.setEndTime(number("end_time"));
-        step.setStepId(number("step_id"));
-        step.setStepHetComp(number("step_het_comp"));
-        step.setState(number("state"));
-        step.setExitCode(number("exit_code"));
-        step.setReqUid(number("req_uid"));
-        step.setTotalTasks(number("total_tasks"));
-        step.setJobTresAllocStr(fields.text("job_tres_alloc_str"));
-        step.setTresNames(tresNames("job_tres_alloc_str"));
+    private SpecificRecord stepComplete(DbdStepComplete step) {
         for (var usage : fields.records("jobacct")) {
             step.setUsage(new DbdUsage(
                     usage.number("user_cpu_sec"),
@@ -161,18 +81,14 @@ public final class DbdEvents {
                     usage.numbers("tres_usage_out_max"),
                     usage.numbers("tres_usage_out_tot")));
         }
-        return step;
-    }
-
-    private long number(String field) {
-        return fields.number(field);
+        return withTresNames(step, "job_tres_alloc_str");
     }
 
     private @Nullable String name(Names.Kind kind, String field) {
-        return names.of(cluster, kind, String.valueOf(number(field)));
+        return names.of(cluster, kind, String.valueOf(fields.number(field)));
     }
 
-    private Map<String, String> tresNames(String... tresFields) {
+    private SpecificRecord withTresNames(SpecificRecordBase body, String... tresFields) {
         var found = new TreeMap<String, String>();
         for (String field : tresFields) {
             String tres = fields.text(field);
@@ -184,6 +100,7 @@ public final class DbdEvents {
                 }
             }
         }
-        return found;
+        body.put("tres_names", found);
+        return body;
     }
 }

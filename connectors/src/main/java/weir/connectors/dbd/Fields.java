@@ -45,6 +45,12 @@ public final class Fields {
         return offsets[index] == Layout.ABSENT ? null : at(index).text();
     }
 
+    /** A text or a number, whichever the field is. */
+    @Nullable
+    Object value(String name) {
+        return layout.field(index(name)).kind() == Layout.Kind.TEXT ? text(name) : Long.valueOf(number(name));
+    }
+
     public List<Long> numbers(String name) {
         int index = index(name);
         int width = layout.field(index).kind().width;
