@@ -159,13 +159,11 @@ public final class SmtpRoute implements Route {
 
     private static Properties properties(SmtpSettings settings, String sender) {
         var properties = new Properties();
-        for (String limit : List.of("connectiontimeout", "timeout")) {
+        // The last is for a large digest and a server that stops reading.
+        for (String limit : List.of("connectiontimeout", "timeout", "writetimeout")) {
             properties.setProperty(
                     "mail.smtp." + limit, Long.toString(settings.timeout().toMillis()));
         }
-        // For a large digest and a server that stops reading.
-        properties.setProperty(
-                "mail.smtp.writetimeout", Long.toString(settings.timeout().toMillis()));
         properties.setProperty("mail.smtp.from", sender);
         properties.setProperty("mail.smtp.quitwait", "false");
         properties.setProperty("mail.smtp.auth", Boolean.toString(settings.user() != null));

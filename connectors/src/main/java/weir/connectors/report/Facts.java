@@ -43,7 +43,7 @@ final class Facts {
         put(Fact.CORES, run.getCpus());
         if (seconds != null) {
             put(Fact.SECONDS, seconds);
-            put(Fact.TIME, Percentages.time(run, seconds));
+            put(Fact.TIME, Reporter.timePercent(run, seconds));
             putText(Fact.ELAPSED, formatDuration(seconds));
             double grains = Math.ceil(seconds * HEADROOM / TIME_GRAIN_SECONDS);
             putText(Fact.LESS_TIME, formatDuration(Math.max(1, (long) grains) * TIME_GRAIN_SECONDS));

@@ -14,6 +14,7 @@ import weir.connectors.report.Report.Source;
 import weir.connectors.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.JobState;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
 import weir.schemas.stats.NodeSummary;
@@ -48,6 +49,15 @@ public final class Reporter {
     public Optional<JobSummary> summary(Run run) {
         return JobSummary.decode(run.getStatsSummary())
                 .map(summary -> withoutMigUtilization(summary.onNodes(run.getNodeList())));
+    }
+
+    /** jobstats' figure for the time limit. Only a job that completed shows how much time it needed. */
+    public static @Nullable Double timePercent(Run run, long seconds) {
+        Long minutes = run.getTimeLimitMinutes();
+        if (minutes == null || minutes <= 0 || Runs.state(run) != JobState.COMPLETED) {
+            return null;
+        }
+        return Math.min(100, Math.rint(100.0 * seconds / (60 * minutes)));
     }
 
     private Report report(Run run, @Nullable Long elapsed) {

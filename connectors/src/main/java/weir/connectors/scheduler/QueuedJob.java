@@ -1,6 +1,10 @@
 package weir.connectors.scheduler;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
 import java.util.Set;
+import java.util.stream.Stream;
+import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Tres;
 
 /**
@@ -23,17 +27,10 @@ public record QueuedJob(
         String nodeList,
         String reason) {
 
-    private static final Set<String> ENDED = Set.of(
-            "COMPLETED",
-            "CANCELLED",
-            "FAILED",
-            "TIMEOUT",
-            "NODE_FAIL",
-            "PREEMPTED",
-            "BOOT_FAIL",
-            "DEADLINE",
-            "OUT_OF_MEMORY",
-            "REVOKED");
+    private static final Set<String> ENDED = Stream.of(JobState.values())
+            .filter(state -> state.ended() && !state.continues())
+            .map(JobState::name)
+            .collect(toUnmodifiableSet());
 
     public boolean pending() {
         return state.equals("PENDING");

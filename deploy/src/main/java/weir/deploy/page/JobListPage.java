@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import weir.deploy.cli.Target;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
+import weir.deploy.http.Parameters;
 import weir.deploy.page.Site.Choice;
 import weir.deploy.query.Follower;
 import weir.schemas.avro.Run;
@@ -38,12 +39,8 @@ record JobListPage(Follower runs, Formats formats) {
             throw ApiException.badRequest("The state must be one of " + String.join(", ", STATES)
                     + ", and the page 1 to " + MOST_PAGES + ".");
         }
-        JobSearch.Found found;
-        try {
-            found = search(Caller.of(request)).newest(search, inState(state), page * PAGE_SIZE + 1);
-        } catch (IllegalArgumentException e) {
-            throw ApiException.badRequest(String.valueOf(e.getMessage()));
-        }
+        JobSearch.Found found = Parameters.read(
+                search, text -> search(Caller.of(request)).newest(text, inState(state), page * PAGE_SIZE + 1));
         boolean more = found.runs().size() > page * PAGE_SIZE && page < MOST_PAGES;
         return new View(
                 "Jobs",

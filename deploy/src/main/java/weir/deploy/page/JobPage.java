@@ -16,6 +16,7 @@ import weir.connectors.text.RunWords;
 import weir.deploy.config.Secrets;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
+import weir.deploy.http.Parameters;
 import weir.deploy.page.Site.Choice;
 import weir.deploy.query.Follower;
 import weir.deploy.report.Reports;
@@ -100,12 +101,7 @@ record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation
 
     /** Oldest first. A job that the caller may not see is answered like one that does not exist. */
     private static List<Run> attempts(RunIndex index, Caller caller, String cluster, String id) {
-        JobRef job;
-        try {
-            job = JobRef.parse(id);
-        } catch (IllegalArgumentException e) {
-            throw ApiException.badRequest(String.valueOf(e.getMessage()));
-        }
+        JobRef job = Parameters.read(id, JobRef::parse);
         RunQuery visible = RunQuery.of(List.of(job))
                 .where(run -> run.getCluster().equals(cluster))
                 .where(caller::maySee);

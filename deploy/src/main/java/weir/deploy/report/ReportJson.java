@@ -2,7 +2,6 @@ package weir.deploy.report;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Locale;
-import weir.connectors.report.Percentages;
 import weir.connectors.report.Report;
 import weir.connectors.report.Reporter;
 import weir.deploy.http.Json;
@@ -74,12 +73,11 @@ record ReportJson(Reporter reporter, long now) {
     }
 
     private static void jobstats(Run run, JobSummary summary, ObjectNode json) {
-        var percentages = Percentages.of(run, summary);
-        json.put("cpu_percent", percentages.cpu())
-                .put("memory_percent", percentages.memory())
-                .put("gpu_percent", percentages.gpu())
-                .put("gpu_memory_percent", percentages.gpuMemory())
-                .put("time_percent", percentages.time())
+        json.put("cpu_percent", summary.cpuPercent())
+                .put("memory_percent", summary.memoryPercent())
+                .put("gpu_percent", summary.gpuPercent())
+                .put("gpu_memory_percent", summary.gpuMemoryPercent())
+                .put("time_percent", Reporter.timePercent(run, summary.seconds()))
                 .set("summary", Js1.json(summary));
     }
 
