@@ -177,7 +177,7 @@ class RoutesIT {
                 MailType.ENDED,
                 ADA,
                 completed(7).setJobName(text).setComment("comment " + text).setStdOut("/out/" + text));
-        String shown = text.replaceAll("[\r\n]+", " ");
+        String shown = text.replaceAll("[\r\n]", " ");
         try (var smtp = SmtpServer.start()) {
             send(notice, config(smtp));
             send(smtp);
@@ -189,8 +189,9 @@ class RoutesIT {
             assertThat(mail.subject()).endsWith("completed: " + shown);
             var page = Jsoup.parse(mail.html());
             assertThat(page.select("script, a")).isEmpty();
-            assertThat(List.of(mail.text(), page.text()))
-                    .allSatisfy(body -> assertThat(body).contains("comment " + shown, "/out/" + shown));
+            assertThat(mail.text()).contains("comment " + shown, "/out/" + shown);
+            String inHtml = shown.replaceAll(" +", " ");
+            assertThat(page.text()).contains("comment " + inHtml, "/out/" + inHtml);
         }
     }
 
