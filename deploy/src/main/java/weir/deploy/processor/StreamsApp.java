@@ -1,5 +1,6 @@
 package weir.deploy.processor;
 
+import weir.streams.store.RejectionHandler;
 import static org.apache.kafka.streams.StreamsConfig.CONSUMER_PREFIX;
 import static org.apache.kafka.streams.StreamsConfig.MAIN_CONSUMER_PREFIX;
 import static org.apache.kafka.streams.StreamsConfig.PRODUCER_PREFIX;
@@ -37,6 +38,7 @@ public final class StreamsApp implements AutoCloseable {
     public static Properties properties(Service service, String applicationId) {
         var properties = new Properties();
         properties.putAll(service.kafkaProperties());
+        properties.putAll(RejectionHandler.properties(service.topics(), service.serdes(), service.clock()));
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, applicationId);
         properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDirectory(service).toString());
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);

@@ -1,5 +1,6 @@
 package weir.streams.dispatch;
 
+import weir.streams.store.NamedSink;
 import java.util.Set;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.ProcessorSupplier;
@@ -25,6 +26,9 @@ import weir.streams.store.Timers;
 
 /** Holds each mail request until its figures are in or its deadline passes, and then puts it on the outbox, once. */
 final class ComposeNotices {
+    static final NamedSink<Lookup> TO_LOOKUPS = new NamedSink<>("to-mail-lookups");
+    static final NamedSink<Outgoing> TO_OUTBOX = new NamedSink<>("to-mail-outbox");
+
     private static final String RUNS = "group-runs";
     private static final String WAITING = "waiting-mail";
     private static final String SENT = "sent-mail";
@@ -41,7 +45,7 @@ final class ComposeNotices {
     private static final long SAME_SUMMARY_SECONDS = 600;
     private static final int WINDOWS_OF_GRACE = 4;
 
-    private final ProcessorContext<String, Order> context;
+    private final ProcessorContext<String, Void> context;
     private final DispatchSettings settings;
     private final Window window;
     private final KeyValueStore<String, KnownRun> runs;
@@ -51,7 +55,7 @@ final class ComposeNotices {
     private long started;
 
     private ComposeNotices(
-            ProcessorContext<String, Order> context,
+            ProcessorContext<String, Void> context,
             DispatchSettings settings,
             Window window,
             DispatchTopology.Listener listener) {
@@ -79,7 +83,7 @@ final class ComposeNotices {
         });
     }
 
-    static ProcessorSupplier<String, GroupItem, String, Order> supplier(
+    static ProcessorSupplier<String, GroupItem, String, Void> supplier(
             DispatchSettings settings, Window window, DispatchTopology.Listener listener) {
         return Stage.of(
                 Set.of(
@@ -199,7 +203,7 @@ final class ComposeNotices {
         // A narrow look is enough for one run, unless the call was very late.
         long since = draft.spansGroup() || before >= 2 ? 0 : Events.secondOf(request.getStamp()) - LOOK_BACK_SECONDS;
         var lookup = new Lookup(request.getCluster(), jobId, draft.spansGroup(), since);
-        context.forward(new Record<>("", new Order.LookUp(RunKey.job(request.getCluster(), jobId), lookup), now));
+        TO_LOOKUPS.send(context, RunKey.job(request.getCluster(), jobId), lookup, now);
     }
 
     private long nextReview(Draft draft, WaitingMail mail, long now) {
@@ -243,6 +247,6 @@ final class ComposeNotices {
             sent.put(summary, receipt);
         }
         var outgoing = new Outgoing(request.getId(), now / 1000, draft.toNotice(settings.statistics()));
-        context.forward(new Record<>("", new Order.Send(outgoing), now));
+        TO_OUTBOX.send(context, outgoing.getId(), outgoing, now);
     }
 }

@@ -1,7 +1,7 @@
 package weir.streams.dispatch;
 
+import org.apache.avro.specific.SpecificRecord;
 import java.util.List;
-import java.util.Set;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.StreamsBuilder;
@@ -10,8 +10,6 @@ import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Named;
 import org.apache.kafka.streams.kstream.Repartitioned;
-import org.apache.kafka.streams.processor.api.ProcessorContext;
-import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
@@ -19,17 +17,15 @@ import weir.schemas.Topic;
 import weir.schemas.Topics;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Run;
-import weir.schemas.avro.StatsRequest;
 import weir.schemas.serde.StateSerde;
 import weir.schemas.serde.TopicSerdes;
 import weir.streams.avro.GroupItem;
-import weir.streams.store.Decoder;
-import weir.streams.store.Outlet;
-import weir.streams.store.Stage;
-import weir.streams.store.Unreadable;
 
 /** Decides what to fetch, write back and send. It is never reset, so a replay of the ledger repeats none of that. */
 public final class DispatchTopology {
+    private static final String SETTLE = "settle-runs";
+    private static final String COMPOSE = "compose-notices";
+
     /** Hears what the dispatcher did. A transaction that is tried again is heard again. */
     public interface Listener {
         /** Once for each run that was heard as it happened, when its figures are in or no longer expected. */
@@ -47,81 +43,37 @@ public final class DispatchTopology {
     public static Topology build(Topics topics, TopicSerdes serdes, DispatchSettings settings, Listener listener) {
         var builder = new StreamsBuilder();
         var window = new Window(settings.window());
-        var runs = Decoder.of(topics.jobs(), serdes);
-        var requests = Decoder.of(topics.mailRequests(), serdes);
 
-        var perRun = bytes(builder, topics.jobs(), "jobs")
-                .process(SettleRuns.supplier(runs, settings, window, listener), Named.as("settle-runs"));
-        var perRequest = bytes(builder, topics.mailRequests(), "mail-requests")
-                .process(
-                        Stage.<byte[], Order>of(Set.of(), context -> record -> address(context, requests, record)),
-                        Named.as("find-leader"));
-        var perJob = perRun.merge(perRequest, Named.as("per-job"));
-
+        var runs = source(builder, topics.jobs(), serdes, "jobs")
+                .process(SettleRuns.supplier(settings, window, listener), Named.as(SETTLE));
+        var requests = source(builder, topics.mailRequests(), serdes, "mail-requests")
+                .flatMap((key, request) -> byLeader(request), Named.as("find-leader"));
         // One mail can span many job ids, so they must meet in one partition.
-        var perMail = perJob.<String, GroupItem>flatMap(
-                        (key, order) -> order instanceof Order.Regroup regroup
-                                ? List.of(KeyValue.pair(regroup.group(), regroup.item()))
-                                : List.of(),
-                        Named.as("pick-group-items"))
+        runs.merge(requests, Named.as(SettleRuns.TO_GROUPS))
                 .repartition(Repartitioned.with(Serdes.String(), StateSerde.of(GroupItem.class))
                         .withName("by-leader"))
-                .process(ComposeNotices.supplier(settings, window, listener), Named.as("compose-notices"));
+                .process(ComposeNotices.supplier(settings, window, listener), Named.as(COMPOSE));
 
-        Outlet.to(perRun, topics.statsRequests(), serdes, "stats-requests", order -> statsRequest(order, false));
-        Outlet.to(perRun, topics.statsBacklog(), serdes, "stats-backlog", order -> statsRequest(order, true));
-        Outlet.to(
-                perJob,
-                topics.rejected(),
-                serdes,
-                "rejected",
-                order -> order instanceof Order.Reject reject ? KeyValue.pair(null, reject.rejected()) : null);
-        toWorkers(perRun, topics, serdes, "run");
-        toWorkers(perMail, topics, serdes, "mail");
-        return builder.build();
+        var topology = builder.build();
+        SettleRuns.TO_LOOKUPS.attach(topology, SETTLE, topics.accountingRequests(), serdes);
+        SettleRuns.TO_STATS.attach(topology, SETTLE, topics.statsRequests(), serdes);
+        SettleRuns.TO_STATS_BACKLOG.attach(topology, SETTLE, topics.statsBacklog(), serdes);
+        SettleRuns.TO_OUTBOX.attach(topology, SETTLE, topics.outbox(), serdes);
+        ComposeNotices.TO_LOOKUPS.attach(topology, COMPOSE, topics.accountingRequests(), serdes);
+        ComposeNotices.TO_OUTBOX.attach(topology, COMPOSE, topics.outbox(), serdes);
+        return topology;
     }
 
-    private static KStream<String, byte[]> bytes(StreamsBuilder builder, Topic<?> topic, String name) {
-        return builder.stream(
-                topic.name(), Consumed.with(Serdes.String(), Serdes.ByteArray()).withName(name));
+    private static <V extends SpecificRecord> KStream<String, V> source(
+            StreamsBuilder builder, Topic<V> topic, TopicSerdes serdes, String name) {
+        return builder.stream(topic.name(), Consumed.with(Serdes.String(), serdes.of(topic)).withName(name));
     }
 
-    private static void toWorkers(KStream<String, Order> orders, Topics topics, TopicSerdes serdes, String name) {
-        Outlet.to(
-                orders,
-                topics.accountingRequests(),
-                serdes,
-                name + "-lookups",
-                order -> order instanceof Order.LookUp ask ? KeyValue.pair(ask.key(), ask.lookup()) : null);
-        Outlet.to(
-                orders,
-                topics.outbox(),
-                serdes,
-                name + "-outbox",
-                order -> order instanceof Order.Send send
-                        ? KeyValue.pair(send.outgoing().getId(), send.outgoing())
-                        : null);
-    }
-
-    private static @Nullable KeyValue<String, StatsRequest> statsRequest(Order order, boolean imported) {
-        return order instanceof Order.FetchStatistics fetch && fetch.run().getImported() == imported
-                ? KeyValue.pair(fetch.run().getRunKey(), new StatsRequest(fetch.run()))
-                : null;
-    }
-
-    private static void address(
-            ProcessorContext<String, Order> context, Decoder<MailRequest> requests, Record<String, byte[]> record) {
-        if (record.value() == null) {
-            return;
+    private static List<KeyValue<String, GroupItem>> byLeader(@Nullable MailRequest request) {
+        if (request == null) {
+            return List.of();
         }
-        Order order;
-        try {
-            var request = requests.decode(record);
-            long leader = Runs.leader(request.getJobId(), request.getArrayJobId(), request.getHetJobId());
-            order = new Order.Regroup(RunKey.job(request.getCluster(), leader), new GroupItem(null, null, request));
-        } catch (RuntimeException damage) {
-            order = new Order.Reject(Unreadable.reject(context, damage, record.value()));
-        }
-        context.forward(record.withValue(order));
+        long leader = Runs.leader(request.getJobId(), request.getArrayJobId(), request.getHetJobId());
+        return List.of(KeyValue.pair(RunKey.job(request.getCluster(), leader), new GroupItem(null, null, request)));
     }
 }

@@ -1,5 +1,7 @@
 package weir.streams.dispatch;
 
+import weir.schemas.avro.StatsRequest;
+import weir.streams.store.NamedSink;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.streams.KeyValue;
@@ -16,15 +18,19 @@ import weir.schemas.avro.Run;
 import weir.schemas.avro.WriteBack;
 import weir.streams.avro.GroupItem;
 import weir.streams.avro.RunMemory;
-import weir.streams.store.Decoder;
 import weir.streams.store.Stage;
 import weir.streams.store.StateStores;
 import weir.streams.store.Sweep;
 import weir.streams.store.Timers;
-import weir.streams.store.Unreadable;
 
 /** Takes each ended run through accounting, statistics and write-back, each once. */
 final class SettleRuns {
+    static final String TO_GROUPS = "per-job";
+    static final NamedSink<Lookup> TO_LOOKUPS = new NamedSink<>("to-run-lookups");
+    static final NamedSink<StatsRequest> TO_STATS = new NamedSink<>("to-stats-requests");
+    static final NamedSink<StatsRequest> TO_STATS_BACKLOG = new NamedSink<>("to-stats-backlog");
+    static final NamedSink<Outgoing> TO_OUTBOX = new NamedSink<>("to-run-outbox");
+
     private static final String MEMORY = "run-memory";
     private static final String TIMERS = "run-timers";
 
@@ -36,8 +42,7 @@ final class SettleRuns {
 
     private static final long END_SLACK_SECONDS = 900;
 
-    private final ProcessorContext<String, Order> context;
-    private final Decoder<Run> decoder;
+    private final ProcessorContext<String, GroupItem> context;
     private final DispatchSettings settings;
     private final Window window;
     private final DispatchTopology.Listener listener;
@@ -45,13 +50,11 @@ final class SettleRuns {
     private final Timers timers;
 
     private SettleRuns(
-            ProcessorContext<String, Order> context,
-            Decoder<Run> decoder,
+            ProcessorContext<String, GroupItem> context,
             DispatchSettings settings,
             Window window,
             DispatchTopology.Listener listener) {
         this.context = context;
-        this.decoder = decoder;
         this.settings = settings;
         this.window = window;
         this.listener = listener;
@@ -64,24 +67,18 @@ final class SettleRuns {
         Sweep.schedule(context, memories, this::expire);
     }
 
-    static ProcessorSupplier<String, byte[], String, Order> supplier(
-            Decoder<Run> decoder, DispatchSettings settings, Window window, DispatchTopology.Listener listener) {
+    static ProcessorSupplier<String, Run, String, GroupItem> supplier(
+            DispatchSettings settings, Window window, DispatchTopology.Listener listener) {
         return Stage.of(
                 Set.of(StateStores.onDisk(MEMORY, RunMemory.class), Timers.store(TIMERS)),
-                context -> new SettleRuns(context, decoder, settings, window, listener)::process);
+                context -> new SettleRuns(context, settings, window, listener)::process);
     }
 
-    private void process(Record<String, byte[]> record) {
+    private void process(Record<String, Run> record) {
         long now = context.currentSystemTimeMs();
-        if (record.value() == null) {
+        Run run = record.value();
+        if (run == null) {
             withdraw(record.key(), now);
-            return;
-        }
-        Run run;
-        try {
-            run = decoder.decode(record);
-        } catch (RuntimeException damage) {
-            emit(new Order.Reject(Unreadable.reject(context, damage, record.value())), now);
             return;
         }
         long leader = Runs.leader(run);
@@ -150,7 +147,8 @@ final class SettleRuns {
         boolean needsStatistics = needsStatistics(run, memory);
         if (needsStatistics && (run.getComplete() ? windowClosed || isOld(run, now) : !patient)) {
             memory.setStatsAsked(true);
-            emit(new Order.FetchStatistics(run), now);
+            var sink = run.getImported() ? TO_STATS_BACKLOG : TO_STATS;
+            sink.send(context, run.getRunKey(), new StatsRequest(run), now);
             needsStatistics = false;
         }
         writeBack(run, memory, now);
@@ -184,7 +182,7 @@ final class SettleRuns {
         Long end = run.getEndTime();
         // A narrow look is enough unless the hook was very late.
         long since = end == null || memory.getLookups() >= 2 ? 0 : Math.min(end - END_SLACK_SECONDS, Runs.since(run));
-        emit(new Order.LookUp(run.getRunKey(), new Lookup(run.getCluster(), run.getJobId(), false, since)), now);
+        TO_LOOKUPS.send(context, run.getRunKey(), new Lookup(run.getCluster(), run.getJobId(), false, since), now);
         memory.setLookups(memory.getLookups() + 1);
         memory.setNextLookup(now + settings.pauseAfter(memory.getLookups()));
     }
@@ -199,7 +197,8 @@ final class SettleRuns {
             listener.summarised(run);
         }
         if (settings.writeBack() && !Objects.equals(summary, run.getAdminComment())) {
-            emit(new Order.Send(new Outgoing("writeback/" + run.getRunKey(), now / 1000, new WriteBack(run))), now);
+            var outgoing = new Outgoing("writeback/" + run.getRunKey(), now / 1000, new WriteBack(run));
+            TO_OUTBOX.send(context, outgoing.getId(), outgoing, now);
         }
     }
 
@@ -212,17 +211,13 @@ final class SettleRuns {
             timers.cancel(entry.key);
         } else if (!entry.value.getEnded() && age > retention / 2 && settings.accounting()) {
             var key = RunKey.parse(entry.key);
-            emit(new Order.LookUp(entry.key, new Lookup(key.cluster(), key.jobId(), false, key.time())), now);
+            TO_LOOKUPS.send(context, entry.key, new Lookup(key.cluster(), key.jobId(), false, key.time()), now);
             entry.value.setHeard(now);
             memories.put(entry.key, entry.value);
         }
     }
 
     private void regroup(String cluster, long leader, String runKey, @Nullable Run run, long now) {
-        emit(new Order.Regroup(RunKey.job(cluster, leader), new GroupItem(runKey, run, null)), now);
-    }
-
-    private void emit(Order order, long now) {
-        context.forward(new Record<>("", order, now));
+        context.forward(new Record<>(RunKey.job(cluster, leader), new GroupItem(runKey, run, null), now), TO_GROUPS);
     }
 }

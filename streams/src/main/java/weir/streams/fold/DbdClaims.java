@@ -1,5 +1,6 @@
 package weir.streams.fold;
 
+import weir.schemas.slurm.Tres;
 import static weir.streams.fold.Numbers.positive;
 
 import java.util.List;
@@ -91,7 +92,7 @@ final class DbdClaims {
             facts.setStartTime(resized ? Long.valueOf(eligible) : positive(start.getStartTime()));
             facts.setNodeList(start.getNodes());
             facts.setNodes(start.getAllocNodes());
-            facts.setAllocTres(Allocations.named(start.getTresAllocStr(), start.getTresNames()));
+            facts.setAllocTres(namedTres(start.getTresAllocStr(), start.getTresNames()));
         }
         var record = claim(identity, started ? Phase.RUNNING : Phase.PENDING, facts);
         if (!state.ended()) {
@@ -142,8 +143,8 @@ final class DbdClaims {
         facts.setEligibleTime(orZero(start.getEligibleTime()));
         facts.setTimeLimit(SlurmTime.timeLimit(start.getTimelimit()));
         facts.setReqCpus(set(start.getReqCpus()));
-        facts.setReqTres(Allocations.named(start.getTresReqStr(), start.getTresNames()));
-        Long memory = Allocations.parse(facts.getReqTres()).memoryBytes();
+        facts.setReqTres(namedTres(start.getTresReqStr(), start.getTresNames()));
+        Long memory = Tres.parse(facts.getReqTres()).memoryBytes();
         facts.setReqMem(memory == null ? null : Size.format(memory));
         return facts;
     }
@@ -186,7 +187,7 @@ final class DbdClaims {
         facts.setNodeList(end.getNodes());
         // The last step's end can follow, and add the energy used.
         var allocation = new Facts();
-        allocation.setAllocTres(Allocations.named(end.getTresAllocStr(), end.getTresNames()));
+        allocation.setAllocTres(namedTres(end.getTresAllocStr(), end.getTresNames()));
         return List.of(claim(identity, Phase.ENDED, facts), claim(identity, Phase.RUNNING, allocation));
     }
 
@@ -208,7 +209,7 @@ final class DbdClaims {
         step.setNodeList(start.getNodes());
         step.setNodes(set(start.getNodeCnt()));
         step.setTasks(set(start.getTotalTasks()));
-        step.setAllocTres(Allocations.named(start.getTresAllocStr(), start.getTresNames()));
+        step.setAllocTres(namedTres(start.getTresAllocStr(), start.getTresNames()));
         var claim = claim(row(start.getJobSubmitTime(), start.getDbIndex()), Phase.RUNNING, new Facts());
         claim.steps().add(new Claim.OfStep(claim.rank(), step, true));
         return claim;
@@ -237,7 +238,7 @@ final class DbdClaims {
             step.setDiskWriteBytes(measured(usage, usage.getOutTot(), DISK));
         }
         var facts = new Facts();
-        facts.setAllocTres(Allocations.named(end.getJobTresAllocStr(), end.getTresNames()));
+        facts.setAllocTres(namedTres(end.getJobTresAllocStr(), end.getTresNames()));
         // A step's end alone does not show that the row ran: after a requeue it can name the row that waits.
         var phase = facts.getAllocTres() == null ? Phase.PENDING : Phase.RUNNING;
         var claim = claim(row(end.getJobSubmitTime(), end.getDbIndex()), phase, facts);
@@ -301,5 +302,10 @@ final class DbdClaims {
 
     private static boolean isEmpty(@Nullable String text) {
         return text == null || text.isEmpty();
+    }
+
+    /** Turns the wire's 1=4,2=8192 into sacct's cpu=4,mem=8G. */
+    private static @Nullable String namedTres(@Nullable String ids, Map<String, String> names) {
+        return ids == null ? null : Tres.ofIds(ids, names).toString();
     }
 }

@@ -38,10 +38,14 @@ public final class JobFold {
         private final List<Claim> claims;
         private final boolean live;
 
-        /** @throws IllegalArgumentException if the event makes no sense */
+        /** @throws InvalidEventException if the event makes no sense */
         public Reading(Event event) {
-            this.claims = Claims.of(event);
-            this.live = Claims.live(event);
+            try {
+                this.claims = Claims.of(event);
+                this.live = Claims.live(event);
+            } catch (IllegalArgumentException e) {
+                throw new InvalidEventException(e);
+            }
         }
 
         /** A time within the run that it is about. */
@@ -95,7 +99,7 @@ public final class JobFold {
     }
 
     /** Reports the steps that changed. Compare {@link #runs} before and after for the runs. */
-    public void add(Reading reading, Consumer<Change> changes) {
+    public void add(Reading reading, StepListener changes) {
         var former = attempts;
         var touched = new ArrayList<Fragment>();
         for (var claim : reading.claims) {
@@ -111,7 +115,7 @@ public final class JobFold {
         }
     }
 
-    public void publishSteps(Consumer<Change> changes) {
+    public void publishSteps(StepListener changes) {
         attempts.stream()
                 .filter(attempt ->
                         history.getStepTotals().containsKey(key(attempt).toString()))
@@ -178,7 +182,7 @@ public final class JobFold {
         return fragment;
     }
 
-    private void moveSteps(List<Attempt> former, Consumer<Change> changes) {
+    private void moveSteps(List<Attempt> former, StepListener changes) {
         for (var was : former) {
             var key = key(was);
             if (attempts.stream().noneMatch(attempt -> key(attempt).equals(key))
@@ -188,7 +192,7 @@ public final class JobFold {
         }
     }
 
-    private void foldSteps(Attempt attempt, Consumer<Change> changes, Consumer<StepFold> work) {
+    private void foldSteps(Attempt attempt, StepListener changes, Consumer<StepFold> work) {
         var key = key(attempt);
         var fold = new StepFold(
                 key, history.getStepTotals().getOrDefault(key.toString(), StepFold.none()), steps, changes);

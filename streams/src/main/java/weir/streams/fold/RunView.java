@@ -1,5 +1,6 @@
 package weir.streams.fold;
 
+import weir.schemas.slurm.Tres;
 import static weir.streams.fold.Numbers.positive;
 
 import java.util.List;
@@ -160,7 +161,7 @@ final class RunView {
         if (attempt.phase() == Phase.PENDING || attempt.neverRan()) {
             return;
         }
-        var allocated = Allocations.parse(facts.getAllocTres());
+        var allocated = Tres.parse(facts.getAllocTres());
         run.setAllocTres(text(facts.getAllocTres()));
         run.setNodeList(text(facts.getNodeList()));
         run.setNodes(allocated.nodes() != null ? allocated.nodes() : positive(facts.getNodes()));

@@ -1,5 +1,6 @@
 package weir.streams.fold;
 
+import weir.schemas.slurm.Tres;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
@@ -25,7 +26,7 @@ final class Seff {
 
     static @Nullable Double memoryEfficiency(Run run, @Nullable String slurmVersion) {
         Long requested = release(slurmVersion) < DIVIDES_BY_ALLOCATED || run.getMemoryBytes() == null
-                ? Allocations.parse(run.getReqTres()).memoryBytes()
+                ? Tres.parse(run.getReqTres()).memoryBytes()
                 : null;
         return percent(run.getMemoryUsedBytes(), requested != null ? requested : run.getMemoryBytes());
     }

@@ -2,7 +2,6 @@ package weir.streams.fold;
 
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.RunKey;
 import weir.schemas.avro.Step;
@@ -16,10 +15,10 @@ final class StepFold {
     private final RunKey run;
     private final String runKey;
     private final StepStore store;
-    private final Consumer<Change> changes;
+    private final StepListener changes;
     private StepTotals totals;
 
-    StepFold(RunKey run, StepTotals totals, StepStore store, Consumer<Change> changes) {
+    StepFold(RunKey run, StepTotals totals, StepStore store, StepListener changes) {
         this.run = run;
         this.runKey = run.toString();
         this.totals = totals;
@@ -70,7 +69,7 @@ final class StepFold {
             count(after, merged.getListed(), 1);
         }
         if (merged.getListed() && !(wasListed && Objects.equals(before, after))) {
-            changes.accept(new Change.OfStep(RunKey.step(runKey, id), after));
+            changes.changed(RunKey.step(runKey, id), after);
         }
     }
 
@@ -79,7 +78,7 @@ final class StepFold {
         store.ofRun(formerKey).forEach((id, history) -> {
             store.put(formerKey, id, null);
             if (history.getListed()) {
-                changes.accept(new Change.OfStep(RunKey.step(formerKey, id), null));
+                changes.changed(RunKey.step(formerKey, id), null);
             }
             history.getLayers()
                     .forEach(layer -> add(new Claim.OfStep(layer.getRank(), layer.getStep(), history.getListed())));
@@ -89,7 +88,7 @@ final class StepFold {
     void publishAll() {
         store.ofRun(runKey).forEach((id, history) -> {
             if (history.getListed()) {
-                changes.accept(new Change.OfStep(RunKey.step(runKey, id), view(id, history)));
+                changes.changed(RunKey.step(runKey, id), view(id, history));
             }
         });
     }

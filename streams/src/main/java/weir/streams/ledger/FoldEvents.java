@@ -1,5 +1,10 @@
 package weir.streams.ledger;
 
+import weir.streams.fold.StepListener;
+import weir.schemas.avro.Step;
+import weir.streams.store.NamedSink;
+import weir.streams.usage.UsageSteps;
+import weir.streams.usage.UsageInput;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -25,24 +30,24 @@ import weir.schemas.serde.StateSerde;
 import weir.streams.avro.JobHistory;
 import weir.streams.avro.LedgerState;
 import weir.streams.avro.StepHistory;
-import weir.streams.fold.Change;
+
 import weir.streams.fold.JobFold;
 import weir.streams.ledger.JobPages.Page;
-import weir.streams.store.Decoder;
 import weir.streams.store.Stage;
 import weir.streams.store.StateStores;
 import weir.streams.store.Sweep;
-import weir.streams.store.Unreadable;
 
 /** Folds each event into its job's history, and passes on only what visibly changed. */
 final class FoldEvents {
+    static final NamedSink<Run> TO_JOBS = new NamedSink<>("to-jobs");
+    static final NamedSink<Step> TO_STEPS = new NamedSink<>("to-steps");
+
     private static final String HISTORIES = "job-histories";
     private static final String STEPS = "step-histories";
     private static final String STATE = "ledger-state";
     private static final int PAGES_AT_ONCE = 1000;
 
-    private final ProcessorContext<String, Change> context;
-    private final Decoder<Event> decoder;
+    private final ProcessorContext<String, UsageInput> context;
     private final LedgerTopology.Settings settings;
     private final LedgerTopology.Listener listener;
     private final KeyValueStore<String, JobHistory> histories;
@@ -53,12 +58,10 @@ final class FoldEvents {
     private Cancellable publishing = () -> {};
 
     private FoldEvents(
-            ProcessorContext<String, Change> context,
-            Decoder<Event> decoder,
+            ProcessorContext<String, UsageInput> context,
             LedgerTopology.Settings settings,
             LedgerTopology.Listener listener) {
         this.context = context;
-        this.decoder = decoder;
         this.settings = settings;
         this.listener = listener;
         histories = context.getStateStore(HISTORIES);
@@ -73,56 +76,46 @@ final class FoldEvents {
         Sweep.schedule(context, histories, this::expire);
     }
 
-    static ProcessorSupplier<String, byte[], String, Change> supplier(
-            Decoder<Event> decoder, LedgerTopology.Settings settings, LedgerTopology.Listener listener) {
+    static ProcessorSupplier<String, Event, String, UsageInput> supplier(
+            LedgerTopology.Settings settings, LedgerTopology.Listener listener) {
         return Stage.of(
                 Set.of(
                         StateStores.onDisk(HISTORIES, JobHistory.class),
                         StateStores.onDisk(STEPS, StepHistory.class),
                         StateStores.inMemory(STATE, StateSerde.of(LedgerState.class))),
-                context -> new FoldEvents(context, decoder, settings, listener)::process);
+                context -> new FoldEvents(context, settings, listener)::process);
     }
 
-    private void process(Record<String, byte[]> record) {
-        if (record.value() == null) {
+    private void process(Record<String, Event> record) {
+        Event event = record.value();
+        if (event == null) {
             return;
         }
-        Event event;
-        JobFold.Reading reading;
-        try {
-            event = decoder.decode(record);
-            reading = event.getBody() instanceof Tick || event.getBody() instanceof DbdFlushJobs
-                    ? null
-                    : new JobFold.Reading(event);
-        } catch (RuntimeException unreadable) {
-            var rejected = Unreadable.reject(context, unreadable, record.value());
-            emit("", new Change.Refused(rejected), record.timestamp());
-            return;
-        }
-        if (reading != null) {
-            listener.folded(event.getBody().getClass().getSimpleName(), fold(event, reading, record.timestamp()));
+        if (event.getBody() instanceof Tick) {
+            tick(event.getStamp(), record.timestamp());
         } else if (event.getBody() instanceof DbdFlushJobs flush) {
             flush(event.getCluster(), flush.getEventTime());
         } else {
-            tick(event.getStamp(), record.timestamp());
+            listener.folded(event.getBody().getClass().getSimpleName(), fold(event, record.timestamp()));
         }
     }
 
-    private boolean fold(Event event, JobFold.Reading reading, long heard) {
+    private boolean fold(Event event, long heard) {
+        var reading = new JobFold.Reading(event);
         var page = pages.at(event.getCluster(), event.getJobId(), reading.time());
         var history = page.history();
         var fold = page.fold();
         history.setHeard(Math.max(history.getHeard(), heard));
         boolean changed = true;
         if (replaying() || history.getWithheld()) {
-            fold.add(reading, change -> {});
+            fold.add(reading, (key, step) -> {});
             history.setWithheld(true);
             if (!replaying()) {
                 release(page);
             }
         } else {
             var before = fold.runs();
-            fold.add(reading, change -> emit(page.job(), change, heard));
+            fold.add(reading, stepPublisher(heard));
             changed = publish(page, before, fold.runs());
         }
         pages.save(page);
@@ -130,18 +123,22 @@ final class FoldEvents {
     }
 
     private boolean publish(Page page, Map<String, Run> before, Map<String, Run> after) {
-        var changes = new ArrayList<Change>();
+        var changes = new ArrayList<UsageInput.OfRun>();
         after.forEach((key, run) -> {
             if (!Objects.equals(before.get(key), run)) {
-                changes.add(new Change.OfRun(key, before.get(key), run));
+                changes.add(new UsageInput.OfRun(key, before.get(key), run));
             }
         });
         before.forEach((key, run) -> {
             if (!after.containsKey(key)) {
-                changes.add(new Change.OfRun(key, run, null));
+                changes.add(new UsageInput.OfRun(key, run, null));
             }
         });
-        changes.forEach(change -> emit(page.job(), change, page.history().getHeard()));
+        long heard = page.history().getHeard();
+        for (var change : changes) {
+            TO_JOBS.send(context, change.key(), change.after(), heard);
+            charge(change, heard);
+        }
         return !changes.isEmpty();
     }
 
@@ -156,7 +153,7 @@ final class FoldEvents {
             states.put(STATE, state);
         }
         if (!replaying()) {
-            emit("", new Change.OfTick(Events.secondOf(stamp)), heard);
+            charge(new UsageInput.OfTick(Events.secondOf(stamp)), heard);
         }
     }
 
@@ -213,8 +210,7 @@ final class FoldEvents {
 
     private void release(Page page) {
         page.history().setWithheld(false);
-        page.fold()
-                .publishSteps(change -> emit(page.job(), change, page.history().getHeard()));
+        page.fold().publishSteps(stepPublisher(page.history().getHeard()));
         publish(page, Map.of(), page.fold().runs());
     }
 
@@ -236,7 +232,11 @@ final class FoldEvents {
         return state.getFlushes().getOrDefault(cluster, List.of());
     }
 
-    private void emit(String job, Change change, long heard) {
-        context.forward(new Record<>(job, change, heard));
+    private StepListener stepPublisher(long heard) {
+        return (key, step) -> TO_STEPS.send(context, key, step, heard);
+    }
+
+    private void charge(UsageInput input, long heard) {
+        context.forward(new Record<>("", input, heard), UsageSteps.FIRST_NODE);
     }
 }

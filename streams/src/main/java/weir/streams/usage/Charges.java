@@ -11,7 +11,7 @@ import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Tres;
 
 /** Decides what a run is charged for. */
-final class Charges {
+public final class Charges {
     /** Covers KillWait and a usual OverTimeLimit. */
     private static final long GRACE_SECONDS = Duration.ofHours(1).toSeconds();
 
@@ -21,7 +21,7 @@ final class Charges {
     private Charges() {}
 
     /** Null for a run that is waiting or never ran. */
-    static @Nullable Charge of(@Nullable Run run) {
+    public static @Nullable Charge of(@Nullable Run run) {
         if (run == null || run.getStartTime() == null || run.getStartTime() <= 0) {
             return null;
         }

@@ -8,7 +8,7 @@ import weir.schemas.avro.Charge;
 import weir.schemas.avro.Usage;
 
 /** Slices charges by the hour, and gathers how much each hourly total has to move. */
-final class Corrections {
+public final class Corrections {
     static final long HOUR = 3600;
 
     private record Cell(
@@ -21,20 +21,20 @@ final class Corrections {
     private final Map<Cell, Usage> byCell = new HashMap<>();
 
     /** Adds all of an ended run, or a running one up to the time of the latest tick. */
-    void add(@Nullable Charge charge, long tick) {
+    public void add(@Nullable Charge charge, long tick) {
         whole(charge, tick, 1);
     }
 
-    void withdraw(@Nullable Charge charge, long tick) {
+    public void withdraw(@Nullable Charge charge, long tick) {
         whole(charge, tick, -1);
     }
 
     /** Adds what a running run used between two ticks. */
-    void accrue(Charge charge, long earlierTick, long tick) {
+    public void accrue(Charge charge, long earlierTick, long tick) {
         slice(charge, Math.max(earlierTick, charge.getStartTime()), Math.min(tick, charge.getEndTime()), 1);
     }
 
-    List<Usage> nonZero() {
+    public List<Usage> nonZero() {
         return byCell.values().stream().filter(usage -> !Totals.isZero(usage)).toList();
     }
 

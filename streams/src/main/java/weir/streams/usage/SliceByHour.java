@@ -10,7 +10,7 @@ import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Charge;
 import weir.schemas.avro.Usage;
-import weir.streams.fold.Change;
+
 import weir.streams.store.Stage;
 import weir.streams.store.StateStores;
 
@@ -34,16 +34,16 @@ final class SliceByHour {
         tick = Objects.requireNonNullElse(ticks.get(TICK), 0L);
     }
 
-    static Stage<Change, Usage> supplier() {
+    static Stage<UsageInput, Usage> supplier() {
         return Stage.of(
                 Set.of(StateStores.onDisk(ACCRUING, Charge.class), StateStores.inMemory(TICK, Serdes.Long())),
                 context -> new SliceByHour(context)::process);
     }
 
-    private void process(Record<String, Change> record) {
-        if (record.value() instanceof Change.OfRun run) {
+    private void process(Record<String, UsageInput> record) {
+        if (record.value() instanceof UsageInput.OfRun run) {
             correct(run.key(), Charges.of(run.before()), Charges.of(run.after()), record.timestamp());
-        } else if (record.value() instanceof Change.OfTick later && later.time() > tick) {
+        } else if (record.value() instanceof UsageInput.OfTick later && later.time() > tick) {
             accrue(later.time(), record.timestamp());
         }
     }

@@ -57,7 +57,7 @@ public final class Totals {
         return total;
     }
 
-    static boolean isZero(Usage usage) {
+    public static boolean isZero(Usage usage) {
         for (var figure : FIGURES) {
             if (figure.get.applyAsLong(usage) != 0) {
                 return false;

@@ -16,19 +16,20 @@ import weir.schemas.Topics;
 import weir.schemas.avro.Usage;
 import weir.schemas.serde.StateSerde;
 import weir.schemas.serde.TopicSerdes;
-import weir.streams.fold.Change;
+
 import weir.streams.store.Stage;
 
 /** The ledger's steps from changes of runs to hourly totals. */
 public final class UsageSteps {
+    public static final String FIRST_NODE = "slice-by-hour";
+
     /** An event that was heard longer ago than this is being replayed. */
     private static final Duration FRESH = Duration.ofDays(1);
 
     private UsageSteps() {}
 
-    /** @param changes each a {@link Change.OfRun} or a {@link Change.OfTick}, keyed by cluster/job id */
-    public static void attach(KStream<String, Change> changes, Topics topics, TopicSerdes serdes, Duration retention) {
-        changes.process(SliceByHour.supplier(), Named.as("slice-by-hour"))
+    public static void attach(KStream<String, UsageInput> changes, Topics topics, TopicSerdes serdes, Duration retention) {
+        changes.process(SliceByHour.supplier(), Named.as(FIRST_NODE))
                 .groupByKey(Grouped.with("usage-corrections", Serdes.String(), StateSerde.of(Usage.class)))
                 .reduce(
                         UsageSteps::sum,

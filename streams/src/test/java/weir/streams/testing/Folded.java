@@ -12,7 +12,6 @@ import weir.schemas.avro.Step;
 import weir.schemas.serde.StateSerde;
 import weir.streams.avro.JobHistory;
 import weir.streams.avro.StepHistory;
-import weir.streams.fold.Change;
 import weir.streams.fold.JobFold;
 import weir.streams.fold.StepStore;
 
@@ -39,10 +38,7 @@ public final class Folded implements StepStore {
         var history = stored == null ? JobFold.newHistory() : serde.decode(stored);
         var fold = new JobFold(event.getCluster(), event.getJobId(), history, this, List.of());
         runs.keySet().removeAll(fold.runs().keySet());
-        fold.add(new JobFold.Reading(event), change -> {
-            var step = (Change.OfStep) change;
-            steps.compute(step.key(), (key, old) -> step.step());
-        });
+        fold.add(new JobFold.Reading(event), (key, step) -> steps.compute(key, (same, old) -> step));
         runs.putAll(fold.runs());
         histories.put(Events.key(event), serde.encode(history));
     }

@@ -1,5 +1,6 @@
 package weir.streams.testing;
 
+import weir.streams.store.RejectionHandler;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -169,10 +170,11 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
                 TOPICS, SERDES, new LedgerTopology.Settings(RETENTION, replayUntil), (kind, changed) -> {}));
     }
 
+    /** Without transactions: with them, the test driver drops what a deserialization handler sends. */
     private TopologyTestDriver driver(Topology topology) {
         var properties = new Properties();
+        properties.putAll(RejectionHandler.properties(TOPICS, SERDES, () -> now));
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, "test");
-        properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         try {
             properties.put(
                     StreamsConfig.STATE_DIR_CONFIG,

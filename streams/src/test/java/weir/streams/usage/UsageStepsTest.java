@@ -33,7 +33,7 @@ import weir.schemas.avro.Run;
 import weir.schemas.avro.Usage;
 import weir.schemas.serde.TopicSerdes;
 import weir.schemas.slurm.Size;
-import weir.streams.fold.Change;
+
 
 class UsageStepsTest {
     private static final long NOON = 1_798_200_000;
@@ -215,7 +215,7 @@ class UsageStepsTest {
     private final class Ledger {
         final Map<String, Usage> totals = new TreeMap<>();
         final Map<String, Run> runs = new HashMap<>();
-        final List<Change> changes = new ArrayList<>();
+        final List<UsageInput> changes = new ArrayList<>();
         final TopologyTestDriver driver;
         final TestInputTopic<String, Integer> in;
         final TestOutputTopic<String, Usage> out;
@@ -249,15 +249,15 @@ class UsageStepsTest {
         }
 
         void hear(Run run) {
-            send(new Change.OfRun(run.getRunKey(), runs.put(run.getRunKey(), run), run));
+            send(new UsageInput.OfRun(run.getRunKey(), runs.put(run.getRunKey(), run), run));
         }
 
         void withdraw(String key) {
-            send(new Change.OfRun(key, runs.remove(key), null));
+            send(new UsageInput.OfRun(key, runs.remove(key), null));
         }
 
         void tick(long time) {
-            send(new Change.OfTick(time));
+            send(new UsageInput.OfTick(time));
         }
 
         Map<Long, Long> byHour(ToLongFunction<Usage> figure) {
@@ -266,7 +266,7 @@ class UsageStepsTest {
             return sums;
         }
 
-        private void send(Change change) {
+        private void send(UsageInput change) {
             changes.add(change);
             in.pipeInput("", changes.size() - 1, heard);
             out.readKeyValuesToList().forEach(update -> totals.compute(update.key, (key, old) -> update.value));
