@@ -5,7 +5,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
-import weir.deploy.cli.Failure;
+import weir.connectors.command.Failure;
 
 /** Finds loopback ports, so that the demo can run beside a real Weir. */
 final class Ports {

@@ -14,12 +14,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import weir.connectors.command.Failure;
+import weir.connectors.command.Terminal;
 import weir.connectors.spool.Call;
 import weir.connectors.spool.CallFiles;
 import weir.deploy.agent.AgentFeature;
-import weir.deploy.cli.Failure;
-import weir.deploy.cli.Main;
-import weir.deploy.cli.Terminal;
+import weir.deploy.cli.ClientMain;
 import weir.deploy.processor.Ledger;
 import weir.deploy.service.Service;
 import weir.streams.index.RunIndex;
@@ -67,7 +67,7 @@ record Show(Service service, Recording recording, RecordedAccounting accounting,
 
     private void showJobs() {
         heading("Some of the jobs: weir jobs -a -X -D -j " + SHOWN_JOBS);
-        int exit = Main.run(
+        int exit = ClientMain.run(
                 terminal,
                 "jobs",
                 "--url",

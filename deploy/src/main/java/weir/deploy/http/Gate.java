@@ -9,7 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import weir.deploy.cli.Target;
+import weir.deploy.cli.protocol.Target;
 import weir.deploy.config.Config;
 import weir.deploy.config.Secrets;
 

@@ -28,7 +28,7 @@ import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import weir.deploy.cli.Failure;
+import weir.connectors.command.Failure;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Config;
 import weir.deploy.config.Secrets;

@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import weir.deploy.cli.MungeCredential;
+import weir.deploy.cli.protocol.MungePayload;
 import weir.deploy.config.Causes;
 
 /** Asks the local {@code munged}, through {@code unmunge}, who made a credential. It takes each credential only once. */
@@ -23,7 +23,7 @@ final class Munge {
     private static final Pattern CREDENTIAL = Pattern.compile("MUNGE:[A-Za-z0-9+/=]{40,1000}:");
     // Anchored at both ends, because the payload that follows the blank line is the caller's own text.
     private static final Pattern ANSWER =
-            Pattern.compile("UID: +(\\S+) \\((\\d{1,10})\\)\n\n" + MungeCredential.PAYLOAD);
+            Pattern.compile("UID: +(\\S+) \\((\\d{1,10})\\)\n\n" + MungePayload.TEXT);
     private static final int AT_ONCE = 4;
     private static final long PATIENCE_SECONDS = 20;
 

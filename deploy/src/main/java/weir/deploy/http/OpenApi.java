@@ -11,7 +11,7 @@ import java.net.URL;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import weir.deploy.cli.Installation;
+import weir.connectors.command.Installation;
 
 /** The API's description, merged from the fragments that features register. They are read only when asked for. */
 final class OpenApi {

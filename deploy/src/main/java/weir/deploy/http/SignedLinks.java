@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Optional;
-import weir.deploy.cli.Target;
+import weir.deploy.cli.protocol.Target;
 
 /** The token in a mail's link. It opens one job until it expires, and is good for nothing else. */
 final class SignedLinks {

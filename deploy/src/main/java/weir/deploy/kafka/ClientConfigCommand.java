@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weir.deploy.cli.ServiceClient;
-import weir.deploy.cli.Target;
+import weir.deploy.cli.client.ServiceClient;
+import weir.deploy.cli.protocol.Target;
 
 /** Prints what a Kafka client needs to read Weir's topics. */
 @Command(

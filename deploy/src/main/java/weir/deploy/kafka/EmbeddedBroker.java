@@ -21,7 +21,7 @@ import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
 import org.apache.kafka.server.metrics.KafkaYammerMetrics;
-import weir.deploy.cli.Failure;
+import weir.connectors.command.Failure;
 import weir.deploy.config.Causes;
 
 /** A real Kafka broker and its KRaft controller in this process. Both listen on loopback and demand a secret. */

@@ -20,8 +20,8 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import weir.connectors.command.Failure;
 import weir.connectors.log.KafkaAnswers;
-import weir.deploy.cli.Failure;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 

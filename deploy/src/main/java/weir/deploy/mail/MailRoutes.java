@@ -25,12 +25,12 @@ import weir.deploy.http.Parameters;
 import weir.deploy.query.Follower;
 import weir.deploy.query.NamedJob;
 import weir.deploy.service.Service;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
-import weir.streams.index.JobRef;
 
 /** Serves {@code weir mail}. */
 record MailRoutes(Service service, PostOffice office, Supplier<Composer> composer) {

@@ -9,9 +9,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
-import weir.deploy.cli.Commands;
-import weir.deploy.cli.Installation;
-import weir.deploy.cli.Terminal;
+import weir.connectors.command.Installation;
+import weir.connectors.command.Subcommand;
+import weir.connectors.command.Terminal;
+import weir.deploy.server.Main;
 
 /** Writes the man pages and the shell completion from the commands' own help, so that neither can fall behind. */
 public final class Manual {
@@ -43,7 +44,7 @@ public final class Manual {
         var all = new CommandLine(CommandSpec.create().name("weir"));
         var overview = new StringBuilder(heading("weir", "mail, metrics and queries from Slurm's job events"))
                 .append(".SH SYNOPSIS\nweir COMMAND [OPTION]...\n.SH COMMANDS\n");
-        for (Commands command : Commands.values()) {
+        for (Subcommand command : Main.COMMANDS) {
             String name = "weir-" + command.word();
             CommandLine parser = command.parser(Terminal.system());
             Files.writeString(

@@ -20,11 +20,11 @@ import weir.deploy.http.Parameters;
 import weir.deploy.page.Site.Choice;
 import weir.deploy.query.Follower;
 import weir.deploy.report.Reports;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 import weir.schemas.slurm.Size;
-import weir.streams.index.JobRef;
 import weir.streams.index.RunIndex;
 import weir.streams.index.RunQuery;
 

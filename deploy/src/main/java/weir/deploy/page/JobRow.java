@@ -2,7 +2,7 @@ package weir.deploy.page;
 
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import weir.deploy.cli.Target;
+import weir.deploy.cli.protocol.Target;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 

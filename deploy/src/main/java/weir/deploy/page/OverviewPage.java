@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.scheduler.NodeTotals;
 import weir.connectors.scheduler.QueueTotals;
 import weir.connectors.scheduler.Samples;
-import weir.deploy.cli.Target;
+import weir.deploy.cli.protocol.Target;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.page.Site.Choice;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
-import weir.deploy.cli.Target;
+import weir.deploy.cli.protocol.Target;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.page.Site.Choice;

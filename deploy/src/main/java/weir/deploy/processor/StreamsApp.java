@@ -1,6 +1,5 @@
 package weir.deploy.processor;
 
-import weir.streams.store.RejectionHandler;
 import static org.apache.kafka.streams.StreamsConfig.CONSUMER_PREFIX;
 import static org.apache.kafka.streams.StreamsConfig.MAIN_CONSUMER_PREFIX;
 import static org.apache.kafka.streams.StreamsConfig.PRODUCER_PREFIX;
@@ -18,6 +17,7 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThr
 import org.jspecify.annotations.Nullable;
 import weir.deploy.config.Causes;
 import weir.deploy.service.Service;
+import weir.streams.store.RejectionHandler;
 
 /** One exactly-once Streams application. If it fails it stops, and its supervisor makes a new one. */
 public final class StreamsApp implements AutoCloseable {

@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
+import weir.schemas.JobRef;
 import weir.schemas.avro.Run;
-import weir.streams.index.JobRef;
 import weir.streams.index.RunIndex;
 
 /**

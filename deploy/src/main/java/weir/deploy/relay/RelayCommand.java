@@ -12,9 +12,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import weir.deploy.cli.Failure;
-import weir.deploy.cli.StopSignal;
-import weir.deploy.cli.Terminal;
+import weir.connectors.command.Failure;
+import weir.connectors.command.StopSignal;
+import weir.connectors.command.Terminal;
 import weir.deploy.config.Causes;
 
 /** Runs the relay until it is told to stop. */

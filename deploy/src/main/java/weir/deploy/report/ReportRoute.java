@@ -10,10 +10,10 @@ import weir.deploy.http.Parameters;
 import weir.deploy.query.Follower;
 import weir.deploy.service.Service;
 import weir.deploy.stats.StatsFeature;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
-import weir.streams.index.JobRef;
 
 /** Answers for a report from the index. */
 record ReportRoute(Service service, Reporter reporter, Reports reports) implements Handler {

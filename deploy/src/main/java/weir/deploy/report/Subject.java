@@ -8,9 +8,9 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.http.ApiException;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
-import weir.streams.index.JobRef;
 import weir.streams.index.RunIndex;
 
 /**

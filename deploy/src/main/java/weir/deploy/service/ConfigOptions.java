@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import weir.deploy.cli.Installation;
-import weir.deploy.cli.Terminal;
+import weir.connectors.command.Installation;
+import weir.connectors.command.Terminal;
 import weir.deploy.config.Config;
 
 /** The options of commands that read the service's configuration. */

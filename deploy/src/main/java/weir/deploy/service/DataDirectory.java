@@ -15,7 +15,7 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import weir.deploy.cli.Failure;
+import weir.connectors.command.Failure;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Secrets;
 

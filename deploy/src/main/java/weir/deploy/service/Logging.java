@@ -16,7 +16,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import weir.deploy.cli.Terminal;
+import weir.connectors.command.Terminal;
 import weir.deploy.config.Secrets;
 
 /** Sets Logback up in code, which starts faster than XML: one line an event, on standard error, secrets masked. */

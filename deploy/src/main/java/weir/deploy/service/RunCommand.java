@@ -11,10 +11,10 @@ import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weir.deploy.cli.Failure;
-import weir.deploy.cli.Installation;
-import weir.deploy.cli.StopSignal;
-import weir.deploy.cli.Terminal;
+import weir.connectors.command.Failure;
+import weir.connectors.command.Installation;
+import weir.connectors.command.StopSignal;
+import weir.connectors.command.Terminal;
 import weir.deploy.config.Config;
 
 /** Runs the service until it is told to stop. */

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
-import weir.deploy.cli.Installation;
+import weir.connectors.command.Installation;
 import weir.deploy.config.Setting;
 import weir.deploy.config.Values;
 

@@ -23,11 +23,11 @@ import weir.deploy.http.Json;
 import weir.deploy.http.Parameters;
 import weir.deploy.query.Follower;
 import weir.deploy.service.Service;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
 import weir.schemas.stats.JobSummary;
-import weir.streams.index.JobRef;
 import weir.streams.index.RunQuery;
 import weir.streams.index.Window;
 

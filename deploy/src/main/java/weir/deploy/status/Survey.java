@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import weir.deploy.cli.Installation;
+import weir.connectors.command.Installation;
 import weir.deploy.config.Causes;
 import weir.deploy.rejected.Rejection;
 import weir.deploy.rejected.Rejections;

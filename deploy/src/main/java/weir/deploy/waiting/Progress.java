@@ -9,11 +9,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import weir.deploy.cli.protocol.Goal;
+import weir.deploy.cli.protocol.Outcome;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.TaskSet;
-import weir.streams.index.JobRef;
 
 /**
  * What is known of one awaited job, array or heterogeneous job, and whether that is enough.

@@ -1,6 +1,7 @@
 package weir.deploy.waiting;
 
 import java.time.Instant;
+import weir.deploy.cli.protocol.Outcome;
 
 /**
  * What the wait for a job comes to if nothing more is heard.

@@ -4,8 +4,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import weir.deploy.cli.protocol.Goal;
+import weir.deploy.cli.protocol.Outcome;
+import weir.schemas.JobRef;
 import weir.schemas.avro.Run;
-import weir.streams.index.JobRef;
 
 /**
  * One request to wait.

@@ -9,12 +9,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weir.deploy.cli.protocol.Goal;
+import weir.deploy.cli.protocol.Spans;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Json;
 import weir.deploy.http.Parameters;
 import weir.deploy.query.Follower;
-import weir.streams.index.JobRef;
+import weir.schemas.JobRef;
 
 /** Waiting over HTTP, as a long poll or as server-sent events. Neither holds a thread. */
 final class WaitRoutes {

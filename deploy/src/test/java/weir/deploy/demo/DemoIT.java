@@ -8,8 +8,8 @@ import java.io.InputStream;
 import java.io.PrintStream;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import weir.deploy.cli.Main;
-import weir.deploy.cli.Terminal;
+import weir.connectors.command.Terminal;
+import weir.deploy.server.Main;
 
 class DemoIT {
     @Test

@@ -21,9 +21,9 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import weir.deploy.cli.ServiceClient;
-import weir.deploy.cli.Target;
-import weir.deploy.cli.Terminal;
+import weir.connectors.command.Terminal;
+import weir.deploy.cli.client.ServiceClient;
+import weir.deploy.cli.protocol.Target;
 import weir.deploy.config.Config;
 import weir.deploy.testing.Shell;
 

@@ -13,6 +13,9 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weir.deploy.cli.ClientMain;
+import weir.deploy.relay.RelayMain;
+import weir.deploy.server.Main;
 import weir.deploy.testing.Shell;
 import weir.schemas.testing.Checkout;
 
@@ -74,10 +77,21 @@ class LauncherTest {
                 .containsSubsequence("-Xmx1g", "-Xmx4g", "-Da=*")
                 .endsWith(
                         lib + "/weir-deploy.jar:" + lib + "/picocli-4.jar:" + lib + "/kafka.jar:/opt/lib/*",
-                        "weir.deploy.cli.Main",
+                        "weir.deploy.server.Main",
                         "run",
                         "a b",
                         "*");
+    }
+
+    @Test
+    void eachCommandIsStartedByTheSmallestMainThatHasIt() {
+        for (var command : ClientMain.COMMANDS) {
+            String second = command.word().equals("mail") ? "preview" : "--help";
+            assertThat(mainOf(command.word(), second)).as(command.word()).isEqualTo(ClientMain.class.getName());
+        }
+        assertThat(mainOf("relay")).isEqualTo(RelayMain.class.getName());
+        assertThat(List.of(mainOf(), mainOf("--help"), mainOf("jbos"), mainOf("doctor"), mainOf("mail", "templates")))
+                .containsOnly(Main.class.getName());
     }
 
     @Test
@@ -85,6 +99,11 @@ class LauncherTest {
         Files.delete(checkout.resolve("jdk/bin/java"));
 
         assertThat(weir(Map.of(), "jobs").err()).contains("install Java 17");
+    }
+
+    private String mainOf(String... arguments) {
+        List<String> command = weir(Map.of(), arguments).checked().lines().toList();
+        return command.get(command.size() - arguments.length - 1);
     }
 
     private Shell.Result weir(Map<String, String> variables, String... arguments) {

@@ -17,10 +17,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import weir.connectors.command.Terminal;
 import weir.connectors.dbd.Frames;
 import weir.connectors.dbd.MessageType;
-import weir.deploy.cli.Main;
-import weir.deploy.cli.Terminal;
+import weir.deploy.server.Main;
 import weir.deploy.testing.FreePorts;
 
 class RelayCommandTest {

@@ -36,7 +36,7 @@ import org.subethamail.smtp.auth.LoginFailedException;
 import weir.connectors.log.Entry;
 import weir.connectors.spool.Spool;
 import weir.deploy.accounting.AccountingFeature;
-import weir.deploy.cli.MungeCredential;
+import weir.deploy.cli.protocol.MungePayload;
 import weir.deploy.processor.ProcessorFeature;
 import weir.deploy.query.QueryFeature;
 import weir.deploy.testing.Lab;
@@ -460,7 +460,7 @@ class OperationsIT {
 
     private static String munge(String user) {
         return "Munge "
-                + lab.runAs(user, "munge", "--socket=" + lab.mungeSocket(), "--string", MungeCredential.PAYLOAD)
+                + lab.runAs(user, "munge", "--socket=" + lab.mungeSocket(), "--string", MungePayload.TEXT)
                         .strip();
     }
 }

@@ -9,8 +9,10 @@ import static weir.streams.index.SampleRuns.task;
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
+import weir.deploy.cli.protocol.Goal;
+import weir.deploy.cli.protocol.Outcome;
+import weir.schemas.JobRef;
 import weir.schemas.avro.Run;
-import weir.streams.index.JobRef;
 
 class ProgressTest {
     private static final long T = 1_798_000_000;

@@ -1,6 +1,5 @@
 package weir.streams.dispatch;
 
-import weir.streams.store.NamedSink;
 import java.util.Set;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.ProcessorSupplier;
@@ -19,6 +18,7 @@ import weir.streams.avro.GroupItem;
 import weir.streams.avro.KnownRun;
 import weir.streams.avro.SentMail;
 import weir.streams.avro.WaitingMail;
+import weir.streams.store.NamedSink;
 import weir.streams.store.Stage;
 import weir.streams.store.StateStores;
 import weir.streams.store.Sweep;

@@ -1,7 +1,7 @@
 package weir.streams.dispatch;
 
-import org.apache.avro.specific.SpecificRecord;
 import java.util.List;
+import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.StreamsBuilder;

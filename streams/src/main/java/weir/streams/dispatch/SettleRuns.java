@@ -1,7 +1,5 @@
 package weir.streams.dispatch;
 
-import weir.schemas.avro.StatsRequest;
-import weir.streams.store.NamedSink;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.streams.KeyValue;
@@ -15,9 +13,11 @@ import weir.schemas.Runs;
 import weir.schemas.avro.Lookup;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.StatsRequest;
 import weir.schemas.avro.WriteBack;
 import weir.streams.avro.GroupItem;
 import weir.streams.avro.RunMemory;
+import weir.streams.store.NamedSink;
 import weir.streams.store.Stage;
 import weir.streams.store.StateStores;
 import weir.streams.store.Sweep;

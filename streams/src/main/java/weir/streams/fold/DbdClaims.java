@@ -1,6 +1,5 @@
 package weir.streams.fold;
 
-import weir.schemas.slurm.Tres;
 import static weir.streams.fold.Numbers.positive;
 
 import java.util.List;
@@ -22,6 +21,7 @@ import weir.schemas.slurm.Sluid;
 import weir.schemas.slurm.SlurmTime;
 import weir.schemas.slurm.StepId;
 import weir.schemas.slurm.TaskSet;
+import weir.schemas.slurm.Tres;
 import weir.streams.avro.Facts;
 import weir.streams.avro.Identity;
 import weir.streams.avro.Phase;

@@ -1,6 +1,5 @@
 package weir.streams.fold;
 
-import weir.schemas.slurm.Tres;
 import static weir.streams.fold.Numbers.positive;
 
 import java.util.List;
@@ -11,6 +10,7 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.ExitStatus;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Sluid;
+import weir.schemas.slurm.Tres;
 import weir.schemas.stats.JobSummary;
 import weir.streams.avro.Facts;
 import weir.streams.avro.Fragment;

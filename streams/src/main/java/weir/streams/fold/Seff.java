@@ -1,9 +1,9 @@
 package weir.streams.fold;
 
-import weir.schemas.slurm.Tres;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.Tres;
 import weir.streams.avro.StepTotals;
 
 /** CPU and memory efficiency by the formulas of Slurm's seff, and the share of the time limit used. */

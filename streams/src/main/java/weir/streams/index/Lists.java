@@ -8,6 +8,7 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;

@@ -3,6 +3,7 @@ package weir.streams.index;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;

@@ -1,10 +1,5 @@
 package weir.streams.ledger;
 
-import weir.streams.fold.StepListener;
-import weir.schemas.avro.Step;
-import weir.streams.store.NamedSink;
-import weir.streams.usage.UsageSteps;
-import weir.streams.usage.UsageInput;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -25,17 +20,21 @@ import weir.schemas.Runs;
 import weir.schemas.avro.DbdFlushJobs;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.Step;
 import weir.schemas.avro.Tick;
 import weir.schemas.serde.StateSerde;
 import weir.streams.avro.JobHistory;
 import weir.streams.avro.LedgerState;
 import weir.streams.avro.StepHistory;
-
 import weir.streams.fold.JobFold;
+import weir.streams.fold.StepListener;
 import weir.streams.ledger.JobPages.Page;
+import weir.streams.store.NamedSink;
 import weir.streams.store.Stage;
 import weir.streams.store.StateStores;
 import weir.streams.store.Sweep;
+import weir.streams.usage.UsageInput;
+import weir.streams.usage.UsageSteps;
 
 /** Folds each event into its job's history, and passes on only what visibly changed. */
 final class FoldEvents {

@@ -10,7 +10,6 @@ import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Charge;
 import weir.schemas.avro.Usage;
-
 import weir.streams.store.Stage;
 import weir.streams.store.StateStores;
 

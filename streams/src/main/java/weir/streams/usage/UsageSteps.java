@@ -16,7 +16,6 @@ import weir.schemas.Topics;
 import weir.schemas.avro.Usage;
 import weir.schemas.serde.StateSerde;
 import weir.schemas.serde.TopicSerdes;
-
 import weir.streams.store.Stage;
 
 /** The ledger's steps from changes of runs to hourly totals. */

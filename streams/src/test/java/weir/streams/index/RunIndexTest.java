@@ -27,6 +27,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weir.schemas.JobRef;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 import weir.schemas.slurm.JobState;

@@ -1,6 +1,5 @@
 package weir.streams.testing;
 
-import weir.streams.store.RejectionHandler;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -34,6 +33,7 @@ import weir.schemas.serde.TopicSerdes;
 import weir.streams.dispatch.DispatchSettings;
 import weir.streams.dispatch.DispatchTopology;
 import weir.streams.ledger.LedgerTopology;
+import weir.streams.store.RejectionHandler;
 
 /** Both topologies, joined, on a clock that begins at {@link Said#T0} and moves only when told. */
 public final class Pipeline implements AutoCloseable, DispatchTopology.Listener {

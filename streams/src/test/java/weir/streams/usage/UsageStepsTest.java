@@ -34,7 +34,6 @@ import weir.schemas.avro.Usage;
 import weir.schemas.serde.TopicSerdes;
 import weir.schemas.slurm.Size;
 
-
 class UsageStepsTest {
     private static final long NOON = 1_798_200_000;
     private static final long ONE = NOON + 3600;

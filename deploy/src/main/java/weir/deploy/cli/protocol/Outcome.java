@@ -1,0 +1,33 @@
+package weir.deploy.cli.protocol;
+
+import static weir.schemas.avro.MailType.ENDED;
+
+import java.util.Locale;
+
+/** How a wait ends. Of several jobs' outcomes, the later in this order counts. */
+public enum Outcome {
+    REACHED(0),
+    /** The job ended without reaching the goal. */
+    ENDED(1),
+    TIMEOUT(124),
+    UNKNOWN(2);
+
+    private final int exitCode;
+
+    Outcome(int exitCode) {
+        this.exitCode = exitCode;
+    }
+
+    public int exitCode() {
+        return exitCode;
+    }
+
+    public Outcome worse(Outcome other) {
+        return compareTo(other) >= 0 ? this : other;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}
