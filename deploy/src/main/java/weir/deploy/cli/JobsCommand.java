@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import weir.connectors.command.Failure;
 import weir.connectors.command.Terminal;
 import weir.deploy.cli.client.ServiceClient;
+import weir.deploy.cli.protocol.JobFilter;
 import weir.deploy.cli.protocol.Target;
 
 /** {@code weir jobs}. The service reads the options and writes the table, so that this starts quickly. */
@@ -28,96 +30,14 @@ import weir.deploy.cli.protocol.Target;
         sortOptions = false,
         abbreviateSynopsis = true)
 public final class JobsCommand implements Callable<Integer> {
+    private static final String ALL_CLUSTERS = "--allclusters";
+
     private final Terminal terminal;
     private final List<String> users = new ArrayList<>();
     private boolean allUsers;
 
-    @Option(
-            names = {"-j", "--jobs"},
-            paramLabel = "IDS",
-            description = "Such as 7, 7_2, 7_[1-5], 7+1 or 7.batch.")
-    private List<String> jobs = new ArrayList<>();
-
-    @Option(
-            names = {"-A", "--accounts"},
-            paramLabel = "NAMES",
-            description = "Only these accounts.")
-    private List<String> accounts = new ArrayList<>();
-
-    @Option(
-            names = {"-r", "--partition"},
-            paramLabel = "NAMES",
-            description = "Only these partitions.")
-    private List<String> partitions = new ArrayList<>();
-
-    @Option(
-            names = {"-N", "--nodelist"},
-            paramLabel = "HOSTS",
-            description = "Only runs on any of these nodes.")
-    private List<String> nodes = new ArrayList<>();
-
-    @Option(
-            names = {"-M", "--clusters", "--cluster"},
-            paramLabel = "NAMES",
-            description = "Only these clusters. Default: all.")
-    private List<String> clusters = new ArrayList<>();
-
-    @Option(
-            names = {"-L", "--allclusters"},
-            description = "Every cluster.")
-    private boolean allClusters;
-
-    @Option(
-            names = {"-s", "--state"},
-            paramLabel = "STATES",
-            description =
-                    "Only runs in these states within the window, which is then the present moment unless -S or -j is given.")
-    private List<String> states = new ArrayList<>();
-
-    @Option(
-            names = {"-S", "--starttime"},
-            paramLabel = "TIME",
-            description = "Such as 2026-03-01, 14:30, yesterday or now-2hours. Default: midnight.")
-    private @Nullable String start;
-
-    @Option(
-            names = {"-E", "--endtime"},
-            paramLabel = "TIME",
-            description = "Default: now, or with -s the start time.")
-    private @Nullable String end;
-
-    @Option(
-            names = {"-g", "--group", "--gid"},
-            paramLabel = "NAMES",
-            description = "Only these groups.")
-    private List<String> groups = new ArrayList<>();
-
-    @Option(
-            names = {"-q", "--qos"},
-            paramLabel = "NAMES",
-            description = "Only these QOS.")
-    private List<String> qos = new ArrayList<>();
-
-    @Option(names = "--name", paramLabel = "NAMES", description = "Only jobs with these names.")
-    private List<String> names = new ArrayList<>();
-
-    @Option(
-            names = {"-W", "--wckeys"},
-            paramLabel = "NAMES",
-            description = "Only these wckeys.")
-    private List<String> wckeys = new ArrayList<>();
-
-    @Option(
-            names = {"-I", "--ncpus"},
-            paramLabel = "MIN[-MAX]",
-            description = "Only runs with so many CPUs.")
-    private @Nullable String ncpus;
-
-    @Option(
-            names = {"-i", "--nnodes"},
-            paramLabel = "MIN[-MAX]",
-            description = "Only runs on so many nodes.")
-    private @Nullable String nnodes;
+    @Mixin
+    private CommandSpec filters = filterOptions();
 
     @Option(
             names = {"-X", "--allocations"},
@@ -227,22 +147,41 @@ public final class JobsCommand implements Callable<Integer> {
         return 0;
     }
 
+    private static CommandSpec filterOptions() {
+        var options = CommandSpec.create();
+        for (JobFilter filter : JobFilter.values()) {
+            options.addOption(OptionSpec.builder(filter.flags())
+                    .type(filter.kind().isList() ? List.class : String.class)
+                    .auxiliaryTypes(String.class)
+                    .paramLabel(filter.kind().label())
+                    .description(filter.help())
+                    .build());
+            if (filter == JobFilter.CLUSTERS) {
+                options.addOption(OptionSpec.builder("-L", ALL_CLUSTERS)
+                        .description("Every cluster.")
+                        .build());
+            }
+        }
+        return options;
+    }
+
+    /** Null for a filter that was not given. */
+    private @Nullable Object given(JobFilter filter) {
+        return filters.findOption(filter.flags()[0]).getValue();
+    }
+
+    private @Nullable Object chosenClusters() {
+        if (Boolean.TRUE.equals(filters.findOption(ALL_CLUSTERS).getValue())) {
+            return null;
+        }
+        return orVariable(given(JobFilter.CLUSTERS), "SLURM_CLUSTERS");
+    }
+
     private Target withFilters(Target target) throws IOException {
-        return target.with("jobs", jobs)
-                .with("users", chosenUsers())
-                .with("accounts", accounts)
-                .with("partitions", partitions)
-                .with("nodes", nodes)
-                .with("clusters", allClusters ? null : orVariable(clusters, "SLURM_CLUSTERS"))
-                .with("states", states)
-                .with("start", start)
-                .with("end", end)
-                .with("groups", groups)
-                .with("qos", qos)
-                .with("names", names)
-                .with("wckeys", wckeys)
-                .with("ncpus", ncpus)
-                .with("nnodes", nnodes)
+        for (JobFilter filter : JobFilter.values()) {
+            target.with(filter.parameter(), filter == JobFilter.CLUSTERS ? chosenClusters() : given(filter));
+        }
+        return target.with("users", chosenUsers())
                 .with("duplicates", duplicates)
                 .with("steps", allocations ? "false" : null)
                 .with("tz", terminal.zone())
@@ -257,7 +196,7 @@ public final class JobsCommand implements Callable<Integer> {
             columns.add("JobID,State,ExitCode");
         }
         return target.with("format", "text")
-                .with("columns", orVariable(columns, "SACCT_FORMAT"))
+                .with("columns", orVariable(columns.isEmpty() ? null : columns, "SACCT_FORMAT"))
                 .with("header", noHeader ? "false" : null)
                 .with("delimiter", parsable || parsable2 ? delimiter : null)
                 .with("trailing_delimiter", parsable && !parsable2)
@@ -266,12 +205,12 @@ public final class JobsCommand implements Callable<Integer> {
                 .with("convert", noConvert ? "false" : null);
     }
 
-    private @Nullable Object orVariable(List<String> given, String variable) {
-        return given.isEmpty() ? terminal.variable(variable).orElse(null) : given;
+    private @Nullable Object orVariable(@Nullable Object given, String variable) {
+        return given == null ? terminal.variable(variable).orElse(null) : given;
     }
 
     private List<String> chosenUsers() throws IOException {
-        if (allUsers || !users.isEmpty() || !jobs.isEmpty() || !nodes.isEmpty()) {
+        if (allUsers || !users.isEmpty() || given(JobFilter.JOBS) != null || given(JobFilter.NODES) != null) {
             return allUsers ? List.of() : users;
         }
         String name = System.getProperty("user.name");

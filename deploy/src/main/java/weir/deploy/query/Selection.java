@@ -13,7 +13,9 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weir.deploy.cli.protocol.JobFilter;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
@@ -30,35 +32,20 @@ import weir.streams.index.Window;
 
 /** The runs and steps that a request asks for and its caller may see. */
 record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
-    static final Set<String> PARAMETERS = Set.of(
-            "jobs",
-            "users",
-            "accounts",
-            "partitions",
-            "nodes",
-            "clusters",
-            "states",
-            "start",
-            "end",
-            "duplicates",
-            "steps",
-            "groups",
-            "qos",
-            "names",
-            "wckeys",
-            "ncpus",
-            "nnodes",
-            "tz");
+    static final Set<String> PARAMETERS = Stream.concat(
+                    Stream.of(JobFilter.values()).map(JobFilter::parameter),
+                    Stream.of("users", "duplicates", "steps", "tz"))
+            .collect(Collectors.toUnmodifiableSet());
 
     private static final Pattern COUNTS = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
 
     static Selection of(Parameters given, Caller caller, long now, ZoneId zone) {
-        List<JobRef> jobs = given.list("jobs", JobRef::parseList);
-        Set<JobState> states = Set.copyOf(given.list("states", Selection::states));
-        Set<String> nodes = Set.copyOf(given.list("nodes", HostList::expand));
+        List<JobRef> jobs = given.list(JobFilter.JOBS.parameter(), JobRef::parseList);
+        Set<JobState> states = Set.copyOf(given.list(JobFilter.STATES.parameter(), Selection::states));
+        Set<String> nodes = Set.copyOf(given.list(JobFilter.NODES.parameter(), HostList::expand));
         var window = Window.of(
-                given.optional("start", text -> TimeSpelling.parse(text, now, zone)),
-                given.optional("end", text -> TimeSpelling.parse(text, now, zone)),
+                given.optional(JobFilter.START.parameter(), text -> TimeSpelling.parse(text, now, zone)),
+                given.optional(JobFilter.END.parameter(), text -> TimeSpelling.parse(text, now, zone)),
                 !jobs.isEmpty(),
                 !states.isEmpty(),
                 now,
@@ -67,21 +54,23 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
             throw ApiException.badRequest("the start time (%s) is after the end time (%s); give both with -S and -E"
                     .formatted(local(window.start(), zone), local(window.end(), zone)));
         }
-        Set<String> clusters = given.names("clusters");
-        Predicate<Run> filter = oneOf(
-                        clusters.contains("all") || clusters.contains("-1") ? Set.of() : clusters, Run::getCluster)
-                .and(oneOf(given.names("accounts"), Run::getAccount))
-                .and(oneOf(given.names("partitions"), Run::getPartition))
-                .and(oneOf(given.names("qos"), Run::getQos))
-                .and(oneOf(given.names("names"), Run::getJobName))
-                .and(oneOf(given.names("wckeys"), Run::getWckey))
-                .and(oneOf(given.names("groups"), Run::getGroupName).or(oneOf(given.names("groups"), Run::getGid)))
-                .and(given.get("ncpus", run -> true, text -> between(text, Run::getCpus)))
-                .and(given.get("nnodes", run -> true, text -> between(text, Run::getNodes)))
-                .and(caller::maySee);
+        Predicate<Run> condition = caller::maySee;
+        for (JobFilter filter : JobFilter.values()) {
+            if (!filter.fields().isEmpty() && given.text(filter.parameter()) != null) {
+                condition = condition.and(filter.fields().stream()
+                        .map(field -> matching(filter, given, field))
+                        .reduce(Predicate::or)
+                        .orElseThrow());
+            }
+        }
         Set<String> users = given.names("users");
         var query = new RunQuery(
-                window, jobs, users.isEmpty() ? own(caller) : users, states, given.flag("duplicates", false), filter);
+                window,
+                jobs,
+                users.isEmpty() ? own(caller) : users,
+                states,
+                given.flag("duplicates", false),
+                condition);
         // sacct leaves steps out when only pending jobs are asked for.
         return new Selection(query, nodes, given.flag("steps", true) && !states.equals(Set.of(JobState.PENDING)));
     }
@@ -131,14 +120,23 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
                 .toList();
     }
 
+    private static Predicate<Run> matching(JobFilter filter, Parameters given, String field) {
+        int position = Run.getClassSchema().getField(field).pos();
+        if (filter.kind() == JobFilter.Kind.RANGE) {
+            return given.get(filter.parameter(), run -> true, text -> between(text, run -> (Long) run.get(position)));
+        }
+        Set<String> names = given.names(filter.parameter());
+        boolean all = filter == JobFilter.CLUSTERS && (names.contains("all") || names.contains("-1"));
+        return all ? run -> true : oneOf(names, run -> run.get(position));
+    }
+
     /** Slurm's database compares names without regard to case. */
     private static Predicate<Run> oneOf(Set<String> names, Function<Run, @Nullable Object> field) {
         Set<String> wanted =
                 names.stream().map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
         return run -> {
             Object value = field.apply(run);
-            return wanted.isEmpty()
-                    || (value != null && wanted.contains(value.toString().toLowerCase(Locale.ROOT)));
+            return value != null && wanted.contains(value.toString().toLowerCase(Locale.ROOT));
         };
     }
 

@@ -12,6 +12,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
 import weir.schemas.avro.Run;
@@ -32,7 +34,18 @@ class SelectionTest {
                 index,
                 completed(1, T, T + 1),
                 completed(2, T, T + 1).setUserName(null),
-                completed(3, T, T + 1).setUserName("bob").setUid(1002L),
+                completed(3, T, T + 1)
+                        .setUserName("bob")
+                        .setUid(1002L)
+                        .setAccount("geology")
+                        .setPartition("big")
+                        .setGroupName("rocks")
+                        .setGid(77L)
+                        .setQos("urgent")
+                        .setJobName("Drill")
+                        .setWckey("key")
+                        .setCpus(96L)
+                        .setNodes(12L),
                 task(completed(5, T, T + 1), 4, 1).setUserName("bob").setUid(1002L));
     }
 
@@ -57,6 +70,30 @@ class SelectionTest {
 
         assertThat(ids(link, Map.of())).containsExactly(5L);
         assertThat(ids(link, Map.of("jobs", List.of("3")))).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "accounts,geology",
+        "partitions,big",
+        "groups,rocks",
+        "groups,77",
+        "qos,urgent",
+        "names,drill",
+        "wckeys,key",
+        "ncpus,90-100",
+        "nnodes,12"
+    })
+    void filterSelectsByItsOwnField(String parameter, String value) {
+        assertThat(ids(Caller.EVERYONE, Map.of(parameter, List.of(value)))).containsExactly(3L);
+    }
+
+    @Test
+    void allNamesEveryClusterButNoAccount() {
+        assertThat(ids(Caller.EVERYONE, Map.of("clusters", List.of("other,all"))))
+                .hasSize(4);
+        assertThat(ids(Caller.EVERYONE, Map.of("clusters", List.of("other")))).isEmpty();
+        assertThat(ids(Caller.EVERYONE, Map.of("accounts", List.of("all")))).isEmpty();
     }
 
     private static List<Long> ids(Caller caller, Map<String, List<String>> parameters) {
