@@ -1,11 +1,16 @@
 package weir.deploy.processor;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static weir.streams.testing.Said.ended;
+import static weir.streams.testing.Said.jobcomp;
 import static weir.streams.testing.Said.running;
 
 import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Test;
 import weir.connectors.log.KafkaLog;
 import weir.deploy.testing.MadeUpJobs;
@@ -40,6 +45,38 @@ class ProcessorIT {
             assertThat(weir.get("/metrics").body()).contains("state=\"COMPLETED\"} 1.0");
 
             replayWithdrawsWhatTheFoldDoesNotYield(weir);
+        }
+    }
+
+    @Test
+    void damagedInputOfBothTopologiesIsRejectedInACommittedTransaction() {
+        try (var weir = TestWeir.create().start()) {
+            Topics topics = weir.topics();
+            try (var producer =
+                    new KafkaProducer<>(weir.kafkaProperties(), new ByteArraySerializer(), new ByteArraySerializer())) {
+                // No sound record follows to bring about the commit.
+                producer.send(new ProducerRecord<>(topics.events().name(), 0, null, "no event".getBytes(UTF_8)));
+                producer.send(new ProducerRecord<>(topics.mailRequests().name(), 0, null, "no mail".getBytes(UTF_8)));
+            }
+            await().atMost(TestWeir.PATIENCE)
+                    .untilAsserted(() -> assertThat(weir.read(topics.rejected()))
+                            .extracting(entry ->
+                                    UTF_8.decode(entry.value().getContent()).toString())
+                            .containsExactlyInAnyOrder("no event", "no mail"));
+
+            weir.log().append(jobcomp(2, "EXPLODED", 0, 1, 2));
+            weir.log().append(ended(3, 0, 1, 2));
+            weir.log().flush();
+
+            await().atMost(TestWeir.PATIENCE).untilAsserted(() -> {
+                assertThat(weir.read(topics.rejected()))
+                        .extracting(entry -> entry.value().getReason())
+                        .hasSize(3)
+                        .endsWith("JOBSTATE \"EXPLODED\" is not a job state");
+                assertThat(weir.read(topics.jobs()))
+                        .extracting(entry -> entry.value().getJobId())
+                        .containsExactly(3L);
+            });
         }
     }
 
