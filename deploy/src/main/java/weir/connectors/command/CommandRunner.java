@@ -111,8 +111,7 @@ public final class CommandRunner {
             }
         }
         String advice = Spelling.nearest(
-                        word,
-                        commands.stream().map(Subcommand::word).toList())
+                        word, commands.stream().map(Subcommand::word).toList())
                 .map(nearest -> "did you mean " + nearest + "?")
                 .orElse("try 'weir --help'");
         throw Failure.usage("unknown command \"" + word + "\"; " + advice);

@@ -14,11 +14,7 @@ import weir.deploy.cli.protocol.Target;
 /** The parts of {@code weir mail} that speak to the service. */
 @Command(
         description = "Preview a job's mail, check the route, or send again what failed.",
-        subcommands = {
-            MailCommand.Preview.class,
-            MailCommand.Test.class,
-            MailCommand.Retry.class
-        })
+        subcommands = {MailCommand.Preview.class, MailCommand.Test.class, MailCommand.Retry.class})
 public class MailCommand {
 
     @Command(

@@ -22,8 +22,7 @@ final class Munge {
     private static final Logger log = LoggerFactory.getLogger(Munge.class);
     private static final Pattern CREDENTIAL = Pattern.compile("MUNGE:[A-Za-z0-9+/=]{40,1000}:");
     // Anchored at both ends, because the payload that follows the blank line is the caller's own text.
-    private static final Pattern ANSWER =
-            Pattern.compile("UID: +(\\S+) \\((\\d{1,10})\\)\n\n" + MungePayload.TEXT);
+    private static final Pattern ANSWER = Pattern.compile("UID: +(\\S+) \\((\\d{1,10})\\)\n\n" + MungePayload.TEXT);
     private static final int AT_ONCE = 4;
     private static final long PATIENCE_SECONDS = 20;
 

@@ -6,7 +6,8 @@ import weir.connectors.command.Subcommand;
 
 /** Starts {@code weir relay} without the service's libraries. */
 public final class RelayMain {
-    public static final Subcommand COMMAND = new Subcommand("relay", "Relay slurmctld's connection to slurmdbd, and spool what passes", RelayCommand.class);
+    public static final Subcommand COMMAND = new Subcommand(
+            "relay", "Relay slurmctld's connection to slurmdbd, and spool what passes", RelayCommand.class);
 
     private RelayMain() {}
 

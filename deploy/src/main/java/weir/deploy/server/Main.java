@@ -35,7 +35,8 @@ public final class Main {
             boolean mail = client.word().equals("mail");
             all.add(mail ? new Subcommand(client.word(), client.summary(), ServerMailCommand.class) : client);
             if (client.word().equals("status")) {
-                all.add(new Subcommand("doctor", "Check the set-up, and say how to mend each fault", DoctorCommand.class));
+                all.add(new Subcommand(
+                        "doctor", "Check the set-up, and say how to mend each fault", DoctorCommand.class));
             }
         }
         all.add(new Subcommand("client-config", "Print the settings for a Kafka client", ClientConfigCommand.class));

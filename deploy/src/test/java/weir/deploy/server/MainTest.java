@@ -121,8 +121,7 @@ class MainTest {
                         .command())
                 .out();
 
-        assertThat(loaded)
-                .contains(ClientMain.class.getName(), ServiceClient.class.getName(), "HttpURLConnection");
+        assertThat(loaded).contains(ClientMain.class.getName(), ServiceClient.class.getName(), "HttpURLConnection");
         assertThat(loaded.lines()
                         .filter(line -> line.matches(
                                 ".*] (kafka|org\\.apache\\.(kafka|avro)|io\\.javalin|org\\.eclipse\\.jetty)\\..*")))

@@ -66,7 +66,8 @@ public final class DispatchTopology {
 
     private static <V extends SpecificRecord> KStream<String, V> source(
             StreamsBuilder builder, Topic<V> topic, TopicSerdes serdes, String name) {
-        return builder.stream(topic.name(), Consumed.with(Serdes.String(), serdes.of(topic)).withName(name));
+        return builder.stream(
+                topic.name(), Consumed.with(Serdes.String(), serdes.of(topic)).withName(name));
     }
 
     private static List<KeyValue<String, GroupItem>> byLeader(@Nullable MailRequest request) {

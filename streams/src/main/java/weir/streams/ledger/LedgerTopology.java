@@ -32,7 +32,8 @@ public final class LedgerTopology {
         var builder = new StreamsBuilder();
         var changes = builder.stream(
                         topics.events().name(),
-                        Consumed.with(Serdes.String(), serdes.of(topics.events())).withName("events"))
+                        Consumed.with(Serdes.String(), serdes.of(topics.events()))
+                                .withName("events"))
                 .process(FoldEvents.supplier(settings, listener), Named.as(FOLD));
         UsageSteps.attach(changes, topics, serdes, settings.retention());
 

@@ -16,7 +16,8 @@ import weir.schemas.serde.TopicSerdes;
 public record NamedSink<V extends SpecificRecord>(String name) {
     /** A sink has one parent, because a shared one would merge its parents' sub-topologies. */
     public void attach(Topology topology, String parent, Topic<V> topic, TopicSerdes serdes) {
-        topology.addSink(name, topic.name(), new StringSerializer(), serdes.of(topic).serializer(), parent);
+        topology.addSink(
+                name, topic.name(), new StringSerializer(), serdes.of(topic).serializer(), parent);
     }
 
     // Streams gives all children of a processor one type, but hands a named child whatever is forwarded to it.

@@ -34,9 +34,12 @@ public final class RejectionHandler implements DeserializationExceptionHandler, 
     /** What to add to the configuration of an application. Streams makes its handlers itself, from their class. */
     public static Map<String, Object> properties(Topics topics, TopicSerdes serdes, InstantSource clock) {
         return Map.of(
-                StreamsConfig.DESERIALIZATION_EXCEPTION_HANDLER_CLASS_CONFIG, RejectionHandler.class,
-                StreamsConfig.PROCESSING_EXCEPTION_HANDLER_CLASS_CONFIG, RejectionHandler.class,
-                DESTINATION, new Destination(topics, serdes, clock));
+                StreamsConfig.DESERIALIZATION_EXCEPTION_HANDLER_CLASS_CONFIG,
+                RejectionHandler.class,
+                StreamsConfig.PROCESSING_EXCEPTION_HANDLER_CLASS_CONFIG,
+                RejectionHandler.class,
+                DESTINATION,
+                new Destination(topics, serdes, clock));
     }
 
     @Override
@@ -49,7 +52,8 @@ public final class RejectionHandler implements DeserializationExceptionHandler, 
             ErrorHandlerContext context, ConsumerRecord<byte[], byte[]> record, Exception cause) {
         var to = requireNonNull(destination);
         boolean damaged = cause instanceof SerializationException || cause instanceof IllegalArgumentException;
-        // What a repartition topic holds is Weir's own work, perhaps a newer release's. Skipping it would lose mail or usage.
+        // What a repartition topic holds is Weir's own work, perhaps a newer release's. Skipping it would lose mail or
+        // usage.
         boolean input = to.topics.all().stream().anyMatch(topic -> topic.name().equals(record.topic()));
         return damaged && input
                 ? DeserializationExceptionHandler.Response.resume(to.reject(context, cause))
@@ -60,7 +64,8 @@ public final class RejectionHandler implements DeserializationExceptionHandler, 
     public ProcessingExceptionHandler.Response handleError(
             ErrorHandlerContext context, Record<?, ?> record, Exception cause) {
         return cause instanceof InvalidEventException
-                ? ProcessingExceptionHandler.Response.resume(requireNonNull(destination).reject(context, cause))
+                ? ProcessingExceptionHandler.Response.resume(
+                        requireNonNull(destination).reject(context, cause))
                 : ProcessingExceptionHandler.Response.fail();
     }
 

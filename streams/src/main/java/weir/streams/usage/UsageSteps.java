@@ -27,7 +27,8 @@ public final class UsageSteps {
 
     private UsageSteps() {}
 
-    public static void attach(KStream<String, UsageInput> changes, Topics topics, TopicSerdes serdes, Duration retention) {
+    public static void attach(
+            KStream<String, UsageInput> changes, Topics topics, TopicSerdes serdes, Duration retention) {
         changes.process(SliceByHour.supplier(), Named.as(FIRST_NODE))
                 .groupByKey(Grouped.with("usage-corrections", Serdes.String(), StateSerde.of(Usage.class)))
                 .reduce(

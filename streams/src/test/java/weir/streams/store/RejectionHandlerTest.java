@@ -73,7 +73,9 @@ class RejectionHandlerTest {
 
         pipe(EVENTS, damaged);
 
-        assertThat(rejected()).extracting(Rejected::getContent).containsExactly(ByteBuffer.wrap(damaged, 0, 256 * 1024));
+        assertThat(rejected())
+                .extracting(Rejected::getContent)
+                .containsExactly(ByteBuffer.wrap(damaged, 0, 256 * 1024));
     }
 
     @Test
@@ -130,7 +132,8 @@ class RejectionHandlerTest {
 
     private List<Rejected> rejected() {
         var topic = TOPICS.rejected();
-        return ledger.createOutputTopic(topic.name(), new StringDeserializer(), SERDES.of(topic).deserializer())
+        return ledger.createOutputTopic(
+                        topic.name(), new StringDeserializer(), SERDES.of(topic).deserializer())
                 .readValuesToList();
     }
 
