@@ -1,7 +1,9 @@
 package weir.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,9 +18,11 @@ class AnnotatedConfigurationTest {
     private static final Path SHIPPED = Checkout.path("deploy/packaging/weir.yaml");
 
     @Test
-    void asShippedItChangesNothing() {
-        assertThat(Features.configure(SHIPPED, List.of()).get(ServiceSettings.SHADOW))
-                .isFalse();
+    void asShippedItChangesNothing() throws IOException {
+        assertThat(new YAMLMapper().readTree(SHIPPED.toFile()).properties())
+                .as("the keys that it sets")
+                .isEmpty();
+        assertThatNoException().isThrownBy(() -> Features.configure(SHIPPED, List.of()));
     }
 
     @Test
