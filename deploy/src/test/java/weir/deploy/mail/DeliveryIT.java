@@ -17,7 +17,6 @@ import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.Base64;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
@@ -160,37 +159,41 @@ class DeliveryIT {
 
     @Test
     void burstOfTenThousandHoldsUpNobodyAndEachTaskIsToldOfOnce() {
-        int sentWhenReady;
-        var gate = new CompletableFuture<Void>();
-        // The first mail stays in flight until all the rest is on the outbox, so the worker has the whole of it to
-        // read.
-        smtp.onMail(mail -> gate.join());
-        try {
-            outbox.put(LongStream.rangeClosed(1, 10_000)
+        try (TestWeir late = TestWeir.create()
+                .brokerOf(weir)
+                .set(smtp.settings())
+                .set("kafka.topic-prefix", "burst.")
+                .set("kafka.partitions", 1)
+                .set("mail.rate", "1000/s")
+                .set("mail.digest-delay", "1s")) {
+            // A mail has no turn until it has been fetched, so all is on the outbox before any worker starts.
+            var queue = new Outbox(late.set("roles", "agent").start());
+            queue.put(LongStream.rangeClosed(1, 10_000)
                     .mapToObj(task -> ended("flood@example.org", task(100_000, task)))
                     .toList());
-            outbox.put(ended("one@example.org", completed(60)));
-            sentWhenReady = smtp.mails().size();
-        } finally {
-            gate.complete(null);
+            queue.put(ended("one@example.org", completed(60)));
+            late.stop();
+
+            late.set("roles", "workers").start();
+
+            String digest = smtp.awaitMails(1, mail -> mail.type().equals("DIGEST"))
+                    .get(0)
+                    .text();
+
+            List<String> order = smtp.mails().stream().map(ReceivedMail::jobId).toList();
+            assertThat(order.indexOf("60")).isOne();
+            assertThat(order.stream().filter(id -> id.startsWith("100000_")))
+                    .containsExactlyElementsOf(LongStream.rangeClosed(1, 500)
+                            .mapToObj(task -> "100000_" + task)
+                            .toList());
+            assertThat(digest).contains("COMPLETED, 9,500 tasks: 501-10000\n");
+            assertThat(order).hasSize(502);
+            List<Delivery> receipts =
+                    queue.awaitReceipts(10_001, receipt -> "flood@example.org".equals(receipt.getRecipient()));
+            assertThat(receipts.stream().map(Delivery::getJobId).distinct().count())
+                    .isEqualTo(receipts.size())
+                    .isEqualTo(10_001);
         }
-
-        String digest =
-                smtp.awaitMails(1, mail -> mail.type().equals("DIGEST")).get(0).text();
-
-        List<String> order = smtp.mails().stream().map(ReceivedMail::jobId).toList();
-        assertThat(order.indexOf("60")).isBetween(sentWhenReady, sentWhenReady + 4);
-        assertThat(order.stream().filter(id -> id.startsWith("100000_")))
-                .containsExactlyElementsOf(LongStream.rangeClosed(1, 500)
-                        .mapToObj(task -> "100000_" + task)
-                        .toList());
-        assertThat(digest).contains("COMPLETED, 9,500 tasks: 501-10000\n");
-        assertThat(order).hasSize(502);
-        List<Delivery> receipts =
-                outbox.awaitReceipts(10_001, receipt -> "flood@example.org".equals(receipt.getRecipient()));
-        assertThat(receipts.stream().map(Delivery::getJobId).distinct().count())
-                .isEqualTo(receipts.size())
-                .isEqualTo(10_001);
     }
 
     @Test
