@@ -56,13 +56,9 @@ public final class FaultRun implements AutoCloseable {
     /** Requests a second, over both instances. */
     public record Rates(int mails, int queries, int lookups) {}
 
-    /** @param busiest the most in any one second, by the servers' own records */
-    public record Outcome(int jobs, int repeatedMails, Rates busiest) {}
+    /** What the servers' own records show. {@code busiest} is the most in any one second. */
+    public record Outcome(int mailedJobs, int repeatedMails, Rates busiest) {}
 
-    // A request that was under way when the second began arrives within it, and an instance that takes over begins at
-    // once.
-    private static final int SLACK = 3;
-    private static final int REPEATS_PER_FAULT = 8;
     private static final Duration SHORTEST_OUTAGE = Duration.ofSeconds(2);
 
     private final Path dir;
@@ -268,8 +264,8 @@ public final class FaultRun implements AutoCloseable {
         assertThat(mails.stream().map(ReceivedMail::messageId).distinct().count())
                 .as("Message-IDs")
                 .isEqualTo(jobs);
-        // A crash between the server's acceptance and the receipt repeats that message.
-        assertThat(mails.size() - jobs).as("repeated mails").isLessThanOrEqualTo(faults * REPEATS_PER_FAULT);
+        // One message is in flight at a time, and a fault between its acceptance and its receipt repeats it.
+        assertThat(mails.size() - jobs).as("repeated mails").isLessThanOrEqualTo(faults);
         var busiest = new Rates(
                 busiestSecond(mails.stream().map(ReceivedMail::time)),
                 busiestSecond(Files.readAllLines(dir.resolve("queries")).stream()
@@ -278,10 +274,14 @@ public final class FaultRun implements AutoCloseable {
                                 "SELECT UNIX_TIMESTAMP(event_time) * 1000000 DIV 1 FROM mysql.general_log WHERE argument LIKE 'SELECT j.%'")
                         .lines()
                         .map(micros -> Instant.EPOCH.plus(Long.parseLong(micros), ChronoUnit.MICROS))));
-        assertThat(busiest.mails()).as("mails in a second").isBetween(1, limits.mails() + SLACK);
-        assertThat(busiest.queries()).as("queries in a second").isBetween(1, limits.queries() + SLACK);
-        assertThat(busiest.lookups()).as("lookups in a second").isBetween(1, limits.lookups() + SLACK);
-        return new Outcome(jobs, mails.size() - jobs, busiest);
+        assertThat(busiest.mails()).as("mails in a second").isBetween(1, limits.mails());
+        // These two limit when requests start, and a server sees only when they arrive. With one in flight at a time,
+        // all that arrive within a second also started within it, except the first.
+        assertThat(busiest.queries() - 1).as("queries started in a second").isBetween(0, limits.queries());
+        assertThat(busiest.lookups() - 1).as("lookups started in a second").isBetween(0, limits.lookups());
+        int mailedJobs =
+                (int) mails.stream().map(ReceivedMail::jobId).distinct().count();
+        return new Outcome(mailedJobs, mails.size() - mailedJobs, busiest);
     }
 
     private static int busiestSecond(Stream<Instant> moments) {

@@ -18,7 +18,9 @@ class FaultRunIT {
             FaultRun.Outcome outcome = run.play(160, faults, System.out::println);
 
             System.out.println(outcome);
-            assertThat(outcome.jobs()).isEqualTo(160);
+            assertThat(outcome.mailedJobs()).isEqualTo(160);
+            // Accounting has no part in a mail's delivery, so its outage may repeat none.
+            assertThat(outcome.repeatedMails()).isLessThanOrEqualTo(faults.size() - 1);
         }
     }
 }
