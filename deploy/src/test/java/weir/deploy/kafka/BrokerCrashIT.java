@@ -1,56 +1,98 @@
 package weir.deploy.kafka;
 
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static weir.deploy.testing.TestWeir.PATIENCE;
 
-import java.time.Duration;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import weir.deploy.testing.TestWeir;
 
 class BrokerCrashIT {
-    /** A producer that does nothing else is in the middle of a commit most of the time. */
+    private static final TopicPartition PARTITION = new TopicPartition("crash", 0);
+    private static final String TRANSACTION = "crash";
+
+    /** Without {@link CrashRecovery} the broker calls the commit complete and writes no marker, so readers stop at it. */
     @Test
-    void aKillDuringACommitLeavesNoTransactionOpen() {
-        try (TestWeir weir = TestWeir.create().set("roles", "agent").set("scheduler.source", "none")) {
+    void aKillDuringACommitLeavesNoTransactionOpen() throws Exception {
+        try (TestWeir weir = TestWeir.create().set("roles", "agent").set("kafka.partitions", 1)) {
             weir.startProcess();
-            var topic = weir.topics().steps();
-            var commits = new AtomicInteger();
-            var producer = producer(weir);
-            var committing = CompletableFuture.runAsync(() -> {
-                while (true) {
-                    producer.beginTransaction();
-                    for (int partition = 0; partition < 4; partition++) {
-                        producer.send(new ProducerRecord<>(topic.name(), partition, "lab/1/1/batch", null));
-                    }
-                    producer.commitTransaction();
-                    commits.incrementAndGet();
-                }
-            });
-            await().atMost(TestWeir.PATIENCE).until(() -> commits.get() > 10 || committing.isDone());
+            try (Admin admin = Admin.create(weir.kafkaProperties())) {
+                admin.createTopics(List.of(new NewTopic(PARTITION.topic(), 1, (short) 1)))
+                        .all()
+                        .get();
+                commitOneRecord(weir);
+                awaitCommitComplete(admin);
+            }
             weir.kill();
-            producer.close(Duration.ZERO);
+            // No kill can be aimed between a commit's decision and its marker, so the two writes after it are undone.
+            dropLastBatch(weir, PARTITION.toString());
+            dropLastBatch(weir, "__transaction_state-0");
 
-            weir.only().start();
-            // Its successor ends whatever the coordinator knows to be open.
-            producer(weir).close();
+            weir.start();
 
-            assertThat(commits).hasValueGreaterThan(10);
-            assertThat(weir.log().endOffsets(topic)).isEqualTo(weir.log().writtenOffsets(topic));
+            try (Admin admin = Admin.create(weir.kafkaProperties())) {
+                awaitCommitComplete(admin);
+                long readable = admin.listOffsets(
+                                Map.of(PARTITION, OffsetSpec.latest()),
+                                new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                        .partitionResult(PARTITION)
+                        .get()
+                        .offset();
+                assertThat(readable).as("the record and its marker").isEqualTo(2);
+            }
         }
     }
 
-    private static KafkaProducer<String, String> producer(TestWeir weir) {
+    private static void commitOneRecord(TestWeir weir) {
         var settings = new HashMap<>(weir.kafkaProperties());
-        settings.put("transactional.id", "commits");
-        settings.put("max.block.ms", TestWeir.PATIENCE.toMillis());
-        var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
-        producer.initTransactions();
-        return producer;
+        settings.put("transactional.id", TRANSACTION);
+        settings.put("max.block.ms", PATIENCE.toMillis());
+        try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+            producer.initTransactions();
+            producer.beginTransaction();
+            producer.send(new ProducerRecord<>(PARTITION.topic(), "committed"));
+            producer.commitTransaction();
+        }
+    }
+
+    private static void awaitCommitComplete(Admin admin) {
+        await().atMost(PATIENCE)
+                .until(() -> admin.describeTransactions(List.of(TRANSACTION))
+                                .description(TRANSACTION)
+                                .get()
+                                .state()
+                        == TransactionState.COMPLETE_COMMIT);
+    }
+
+    /** A batch begins with its offset, in eight bytes, and the length of the rest, in four. */
+    private static void dropLastBatch(TestWeir weir, String partition) throws IOException {
+        Path file = weir.dataDir().resolve("kafka").resolve(partition).resolve("0".repeat(20) + ".log");
+        ByteBuffer batches = ByteBuffer.wrap(Files.readAllBytes(file));
+        int last = 0;
+        for (int at = 0; at < batches.limit(); at += 12 + batches.getInt(at + 8)) {
+            last = at;
+        }
+        try (FileChannel log = FileChannel.open(file, WRITE)) {
+            log.truncate(last);
+        }
     }
 }
