@@ -1,5 +1,7 @@
 package weir.deploy.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.Properties;
 import kafka.server.ControllerServer;
@@ -21,6 +23,11 @@ final class CrashRecovery {
     private static final Duration PATIENCE = Duration.ofMinutes(3);
 
     private CrashRecovery() {}
+
+    /** For every start, so that a release of Kafka that hides its controller elsewhere fails before the first crash. */
+    static void requireWorksWith(KafkaRaftServer server) throws ReflectiveOperationException {
+        requireNonNull(controllerOf(server));
+    }
 
     static void fenceDeadBroker(Properties usual) throws ReflectiveOperationException, InterruptedException {
         var settings = new Properties();

@@ -20,9 +20,6 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
-import org.apache.kafka.server.metrics.KafkaYammerMetrics;
-import weir.connectors.command.Failure;
-import weir.deploy.config.Causes;
 
 /** A real Kafka broker and its KRaft controller in this process. Both listen on loopback and demand a secret. */
 public final class EmbeddedBroker implements AutoCloseable {
@@ -32,10 +29,6 @@ public final class EmbeddedBroker implements AutoCloseable {
     /** A file that exists from each start until the clean stop. */
     private static final String RUNNING = "running";
 
-    static {
-        KafkaYammerMetrics.defaultRegistry().addListener(StillMeters.INSTANCE);
-    }
-
     private final KafkaRaftServer server;
     private final Path running;
 
@@ -44,9 +37,12 @@ public final class EmbeddedBroker implements AutoCloseable {
         this.server = server;
     }
 
+    /**
+     * @param port the broker's; its controller takes the next
+     * @throws UncheckedIOException if it cannot start, with a message for the administrator
+     */
     public static EmbeddedBroker start(Path directory, int port, String secret) {
-        requireFree(port);
-        requireFree(port + 1);
+        requireFreePorts(port);
         KafkaRaftServer server = null;
         try {
             if (!Files.exists(directory.resolve("meta.properties"))) {
@@ -57,6 +53,7 @@ public final class EmbeddedBroker implements AutoCloseable {
                 CrashRecovery.fenceDeadBroker(settings);
             }
             server = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
+            CrashRecovery.requireWorksWith(server);
             Path running = Files.write(directory.resolve(RUNNING), new byte[0]);
             server.startup();
             return new EmbeddedBroker(server, running);
@@ -65,7 +62,8 @@ public final class EmbeddedBroker implements AutoCloseable {
                 Thread.interrupted();
                 server.shutdown();
             }
-            throw new Failure("the embedded broker in " + directory + " did not start: " + Causes.of(e), e);
+            throw new UncheckedIOException(
+                    "the embedded broker in " + directory + " did not start", new IOException(e));
         }
     }
 
@@ -95,7 +93,8 @@ public final class EmbeddedBroker implements AutoCloseable {
         }
     }
 
-    static void format(Path directory, int nodeId, String clusterId) throws Exception {
+    /** Prepares an empty directory for one node of a cluster. */
+    public static void format(Path directory, int nodeId, String clusterId) throws Exception {
         new Formatter()
                 .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
                 .setNodeId(nodeId)
@@ -107,7 +106,8 @@ public final class EmbeddedBroker implements AutoCloseable {
                 .run();
     }
 
-    static Properties settings(Path directory, int port, String secret) throws IOException {
+    /** All of the broker's settings. */
+    public static Properties settings(Path directory, int port, String secret) throws IOException {
         var settings = new Properties();
         try (InputStream fixed = EmbeddedBroker.class.getResourceAsStream("broker.properties")) {
             settings.load(requireNonNull(fixed));
@@ -127,13 +127,18 @@ public final class EmbeddedBroker implements AutoCloseable {
     }
 
     /** The broker would find this out itself, but only after seconds and in several stack traces. */
-    static void requireFree(int port) {
+    public static void requireFreePorts(int port) {
+        requireFree(port);
+        requireFree(port + 1);
+    }
+
+    private static void requireFree(int port) {
         try (var probe = new ServerSocket()) {
             probe.bind(new InetSocketAddress(HOST, port));
         } catch (IOException e) {
-            throw new Failure(
+            throw new UncheckedIOException(
                     "the embedded broker cannot listen on %s:%d: %s. Stop what uses it, or change kafka.embedded.port"
-                            .formatted(HOST, port, Causes.of(e)),
+                            .formatted(HOST, port, e.getMessage()),
                     e);
         }
     }

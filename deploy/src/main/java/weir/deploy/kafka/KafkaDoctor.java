@@ -1,6 +1,7 @@
 package weir.deploy.kafka;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -10,7 +11,6 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.RetriableException;
-import weir.connectors.command.Failure;
 import weir.connectors.log.KafkaAnswers;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Config;
@@ -44,10 +44,9 @@ final class KafkaDoctor {
 
     private static void ports(int port, Findings findings) {
         try {
-            EmbeddedBroker.requireFree(port);
-            EmbeddedBroker.requireFree(port + 1);
+            EmbeddedBroker.requireFreePorts(port);
             findings.ok("kafka", "embedded; ports " + port + " and " + (port + 1) + " are free");
-        } catch (Failure e) {
+        } catch (UncheckedIOException e) {
             findings.fault(
                     "kafka",
                     "port " + port + " or the next is taken",
