@@ -11,25 +11,15 @@ import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.LayoutBase;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
+import com.google.common.base.CharMatcher;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
-import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import weir.connectors.command.Terminal;
 import weir.deploy.config.Secrets;
 
 /** Sets Logback up in code, which starts faster than XML: one line an event, on standard error, secrets masked. */
 public final class Logging extends ContextAwareBase implements Configurator {
-    private static final List<String> KAFKA = List.of("org.apache.kafka", "kafka", "state.change.logger");
-
-    /** These call it an error when the host is busy or the controller is starting, or repeat for each client a refused login that Weir reports once. */
-    private static final List<String> FALSE_ALARMS = List.of(
-            "kafka.server.ControllerApis",
-            "org.apache.kafka.clients.NetworkClient",
-            "org.apache.kafka.controller.ReplicationControlManager",
-            "org.apache.kafka.controller.EventPerformanceMonitor");
-
     /** Each level is error, warn, info or debug. */
     public static void setLevels(String weir, String kafka) {
         setLevels((LoggerContext) LoggerFactory.getILoggerFactory(), Level.toLevel(weir), Level.toLevel(kafka));
@@ -48,6 +38,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
         console.setContext(context);
         console.setTarget("System.err");
         console.setEncoder(encoder);
+        console.addFilter(new KafkaLogFilter(context));
         console.start();
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(console);
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
@@ -59,8 +50,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     private static void setLevels(LoggerContext context, Level weir, Level kafka) {
         context.getLogger("weir").setLevel(weir);
-        KAFKA.forEach(name -> context.getLogger(name).setLevel(kafka));
-        FALSE_ALARMS.forEach(name -> context.getLogger(name).setLevel(kafka.equals(Level.ERROR) ? Level.OFF : kafka));
+        KafkaLogFilter.LOGGERS.forEach(name -> context.getLogger(name).setLevel(kafka));
     }
 
     private static final class Line extends LayoutBase<ILoggingEvent> {
@@ -75,7 +65,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
                             TIME.format(event.getInstant()),
                             event.getLevel(),
                             name.substring(name.lastIndexOf('.') + 1),
-                            Terminal.printable(Secrets.mask(String.valueOf(event.getFormattedMessage()))));
+                            CharMatcher.javaIsoControl()
+                                    .replaceFrom(Secrets.mask(String.valueOf(event.getFormattedMessage())), ' '));
             return event.getThrowableProxy() == null
                     ? line
                     : line + Secrets.mask(ThrowableProxyUtil.asString(event.getThrowableProxy()));
