@@ -10,8 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import weir.deploy.service.Features;
-import weir.deploy.service.ServiceSettings;
+import weir.deploy.service.Configuration;
 import weir.schemas.testing.Checkout;
 
 class AnnotatedConfigurationTest {
@@ -22,7 +21,7 @@ class AnnotatedConfigurationTest {
         assertThat(new YAMLMapper().readTree(SHIPPED.toFile()).properties())
                 .as("the keys that it sets")
                 .isEmpty();
-        assertThatNoException().isThrownBy(() -> Features.configure(SHIPPED, List.of()));
+        assertThatNoException().isThrownBy(() -> Configuration.read(SHIPPED, List.of()));
     }
 
     @Test
@@ -32,8 +31,9 @@ class AnnotatedConfigurationTest {
                 .replaceAll("(?m)^#(?=[a-z])", "")
                 .replace("/etc/weir/db-password", password.toString());
 
-        assertThat(Features.configure(Files.writeString(dir.resolve("weir.yaml"), uncommented), List.of())
-                        .get(ServiceSettings.SHADOW))
+        assertThat(Configuration.read(Files.writeString(dir.resolve("weir.yaml"), uncommented), List.of())
+                        .service()
+                        .shadow())
                 .isTrue();
     }
 }

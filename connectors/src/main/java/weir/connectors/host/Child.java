@@ -3,6 +3,7 @@ package weir.connectors.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.common.base.Splitter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.BufferedReader;
 import java.io.Closeable;
@@ -169,5 +170,16 @@ public final class Child implements Closeable {
 
     private static String head(InputStream stream) throws IOException {
         return new String(stream.readNBytes(MOST_TEXT), UTF_8).strip();
+    }
+
+    /** Whether a program can be run: a path, or a name on the PATH. */
+    public static boolean exists(String program) {
+        if (program.contains("/")) {
+            return Files.isExecutable(Path.of(program));
+        }
+        return Splitter.on(':')
+                .omitEmptyStrings()
+                .splitToStream(System.getenv().getOrDefault("PATH", ""))
+                .anyMatch(directory -> Files.isExecutable(Path.of(directory, program)));
     }
 }

@@ -10,8 +10,15 @@ import org.jspecify.annotations.Nullable;
  * @param value null for a tombstone
  */
 public record Entry<V>(
-        int partition,
-        long offset,
+        Position position,
         long timestamp,
         String key,
-        @Nullable V value) {}
+        @Nullable V value) {
+    public int partition() {
+        return position.partition();
+    }
+
+    public long offset() {
+        return position.offset();
+    }
+}

@@ -1,9 +1,12 @@
 package weir.connectors.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import com.google.common.collect.Maps;
+import com.google.common.primitives.Ints;
+import java.io.Closeable;
 import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
@@ -11,6 +14,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -21,17 +25,22 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,7 +52,7 @@ import weir.schemas.avro.Rejected;
 import weir.schemas.serde.TopicSerdes;
 
 /** The log on a real Kafka. One producer serves all threads. */
-public final class KafkaLog implements Log, AutoCloseable {
+public final class KafkaLog implements Log, Closeable {
     /** What Kafka's own default limit of 1 MiB leaves for a value, so that no site has to raise it. */
     public static final int MAX_VALUE_BYTES = 1_000_000;
 
@@ -62,7 +71,7 @@ public final class KafkaLog implements Log, AutoCloseable {
     private final Producer<byte[], byte[]> producer;
     private final Admin admin;
     // Kept by thread, so that one worker's flush cannot swallow the failure that another must hear of.
-    private final ThreadLocal<Unanswered> unanswered = ThreadLocal.withInitial(Unanswered::new);
+    private final ThreadLocal<PendingSends> unanswered = ThreadLocal.withInitial(PendingSends::new);
 
     public KafkaLog(Map<String, Object> properties, Topics topics, TopicSerdes serdes, Clock clock) {
         this.properties = Map.copyOf(properties);
@@ -91,6 +100,15 @@ public final class KafkaLog implements Log, AutoCloseable {
     @Override
     public Topics topics() {
         return topics;
+    }
+
+    /** What any Kafka client needs to connect, in a map of the caller's own. */
+    public Map<String, Object> properties() {
+        return new HashMap<>(properties);
+    }
+
+    public TopicSerdes serdes() {
+        return serdes;
     }
 
     public Admin admin() {
@@ -125,7 +143,7 @@ public final class KafkaLog implements Log, AutoCloseable {
 
     @Override
     public void flush() {
-        Unanswered mine = unanswered.get();
+        PendingSends mine = unanswered.get();
         try {
             producer.flush();
         } catch (InterruptException e) {
@@ -154,28 +172,38 @@ public final class KafkaLog implements Log, AutoCloseable {
     }
 
     @Override
-    public <V extends SpecificRecord> Inbox<V> inbox(Topic<V> topic, String group) {
+    public <V extends SpecificRecord> GroupConsumer<V> join(Topic<V> topic, String group) {
         Map<String, Object> settings = consumerSettings();
         settings.put("group.id", topics.prefix() + group);
         // Lets a worker keep its partitions, and the entries in its hands, when another instance joins.
         settings.put("partition.assignment.strategy", "org.apache.kafka.clients.consumer.CooperativeStickyAssignor");
         settings.putIfAbsent("session.timeout.ms", 15_000);
-        // The heartbeat thread wakes this often.
-        settings.putIfAbsent("retry.backoff.ms", 500);
+
         settings.putIfAbsent("max.poll.interval.ms", 900_000);
-        return new KafkaInbox<>(intake(topic, settings, key -> true));
+        return new GroupConsumer<>(
+                consumer(settings), List.of(topic.name()), serdes.of(topic).deserializer(), this);
     }
 
     @Override
-    public <V extends SpecificRecord> Reader<V> reader(
+    public <V extends SpecificRecord> TopicReader<V> reader(
             Topic<V> topic, Map<Integer, Long> from, Predicate<String> keys) {
         List<TopicPartition> partitions = partitionsOf(topic);
-        return new KafkaReader<>(intake(topic, consumerSettings(), keys), partitions, from);
+        var buffer = new RecordBuffer<>(
+                consumer(consumerSettings()), serdes.of(topic).deserializer(), keys, this);
+        return new TopicReader<>(buffer, partitions, from);
     }
 
     @Override
     public Map<Integer, Long> endOffsets(Topic<?> topic) {
         return offsets(topic, OffsetSpec.latest());
+    }
+
+    /** For a topic that is not in the catalogue. */
+    public Map<Integer, Long> endOffsets(List<TopicPartition> partitions) {
+        var options = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
+        return Maps.transformValues(
+                KafkaCalls.untilAnswered(() -> ask(partitions, OffsetSpec.latest(), options)),
+                ListOffsetsResultInfo::offset);
     }
 
     /** Includes open transactions: a commit can return before its markers have reached every partition. */
@@ -209,16 +237,63 @@ public final class KafkaLog implements Log, AutoCloseable {
                 Maps.transformValues(list(topic, spec, IsolationLevel.READ_COMMITTED), ListOffsetsResultInfo::offset));
     }
 
-    private Map<Integer, ListOffsetsResultInfo> list(Topic<?> topic, OffsetSpec spec, IsolationLevel isolation) {
-        Map<TopicPartition, OffsetSpec> wanted =
-                partitionsOf(topic).stream().collect(toMap(each -> each, each -> spec));
-        var options = new ListOffsetsOptions(isolation);
-        var offsets = new HashMap<Integer, ListOffsetsResultInfo>();
-        KafkaAnswers.insist(() -> admin.listOffsets(wanted, options).all())
-                .forEach((partition, found) -> offsets.put(partition.partition(), found));
+    @Override
+    public Optional<Map<Integer, Long>> endsWithin(
+            List<TopicPartition> partitions, IsolationLevel isolation, Duration limit) {
+        var options = new ListOffsetsOptions(isolation).timeoutMs(Ints.saturatedCast(limit.toMillis()));
+        try {
+            var ends = KafkaCalls.await(ask(partitions, OffsetSpec.latest(), options));
+            return Optional.of(Maps.transformValues(ends, ListOffsetsResultInfo::offset));
+        } catch (RetriableException | AuthenticationException | AuthorizationException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** A topic that is deleted and made again has a new id, and its offsets mean something else. */
+    public String topicIds(List<Topic<?>> wanted) {
+        List<String> names = wanted.stream().map(Topic::name).toList();
+        return KafkaCalls.untilAnswered(() -> admin.describeTopics(names).allTopicNames()).values().stream()
+                .map(topic -> topic.topicId().toString())
+                .sorted()
+                .collect(joining(" "));
+    }
+
+    /** By partition, how far a consumer group has come in a topic. The group's name includes the prefix. */
+    public Map<Integer, Long> committed(String group, String topic) {
+        var offsets = new HashMap<Integer, Long>();
+        KafkaCalls.untilAnswered(() -> admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+                .forEach((partition, offset) -> {
+                    if (offset != null && partition.topic().equals(topic)) {
+                        offsets.put(partition.partition(), offset.offset());
+                    }
+                });
         return offsets;
     }
 
+    /** Empties a consumer group. Members that are alive join again by themselves. */
+    public void dismissMembers(String group) {
+        try {
+            KafkaCalls.await(admin.removeMembersFromConsumerGroup(group, new RemoveMembersFromConsumerGroupOptions())
+                    .all());
+        } catch (KafkaException | IllegalArgumentException e) {
+            log.debug("The members of {} are left to time out", group, e);
+        }
+    }
+
+    private Map<Integer, ListOffsetsResultInfo> list(Topic<?> topic, OffsetSpec spec, IsolationLevel isolation) {
+        List<TopicPartition> partitions = partitionsOf(topic);
+        return KafkaCalls.untilAnswered(() -> ask(partitions, spec, new ListOffsetsOptions(isolation)));
+    }
+
+    private KafkaFuture<Map<Integer, ListOffsetsResultInfo>> ask(
+            List<TopicPartition> partitions, OffsetSpec spec, ListOffsetsOptions options) {
+        return admin.listOffsets(Maps.toMap(partitions, each -> spec), options)
+                .all()
+                .thenApply(found -> found.entrySet().stream()
+                        .collect(toMap(each -> each.getKey().partition(), Map.Entry::getValue)));
+    }
+
+    @Override
     public List<TopicPartition> partitionsOf(Topic<?> topic) {
         return IntStream.range(0, producer.partitionsFor(topic.name()).size())
                 .mapToObj(partition -> new TopicPartition(topic.name(), partition))
@@ -236,13 +311,13 @@ public final class KafkaLog implements Log, AutoCloseable {
 
     private CompletableFuture<Position> send(ProducerRecord<byte[], byte[]> record) {
         var stored = new CompletableFuture<Position>();
-        Unanswered mine = unanswered.get();
+        PendingSends mine = unanswered.get();
         mine.add();
         try {
             var unused = producer.send(record, (metadata, failure) -> {
                 mine.answer(failure);
                 if (failure == null) {
-                    stored.complete(new Position(metadata.partition(), metadata.offset()));
+                    stored.complete(new Position(metadata.topic(), metadata.partition(), metadata.offset()));
                 } else {
                     stored.completeExceptionally(failure);
                 }
@@ -258,8 +333,7 @@ public final class KafkaLog implements Log, AutoCloseable {
 
         var settings =
                 new HashMap<String, Object>(Map.of("max.poll.records", 2000, "fetch.max.bytes", 4 * 1024 * 1024));
-        // A fetch returns as soon as there is a record, so a long wait only saves an idle broker work.
-        settings.put("fetch.max.wait.ms", 8000);
+
         settings.putAll(properties);
         settings.putAll(Map.of(
                 "isolation.level",
@@ -273,10 +347,7 @@ public final class KafkaLog implements Log, AutoCloseable {
         return settings;
     }
 
-    private <V extends SpecificRecord> Intake<V> intake(
-            Topic<V> topic, Map<String, Object> settings, Predicate<String> keys) {
-        Deserializer<V> deserializer = serdes.of(topic).deserializer();
-        var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
-        return new Intake<>(consumer, topic.name(), deserializer, keys, this);
+    private static KafkaConsumer<byte[], byte[]> consumer(Map<String, Object> settings) {
+        return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 }

@@ -1,10 +1,15 @@
 package weir.connectors.log;
 
+import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.Events;
 import weir.schemas.Topic;
@@ -37,19 +42,24 @@ public interface Log {
     void reject(String source, String reason, byte[] content);
 
     /** Joins a consumer group, whose name is given the topics' prefix. */
-    <V extends SpecificRecord> Inbox<V> inbox(Topic<V> topic, String group);
+    <V extends SpecificRecord> GroupConsumer<V> join(Topic<V> topic, String group);
 
     /** Follows every partition: from the given offsets, and from the beginning where none is given. */
-    default <V extends SpecificRecord> Reader<V> reader(Topic<V> topic, Map<Integer, Long> from) {
+    default <V extends SpecificRecord> TopicReader<V> reader(Topic<V> topic, Map<Integer, Long> from) {
         return reader(topic, from, key -> true);
     }
 
     /** The same, passing over the records of other keys without decoding them. */
-    <V extends SpecificRecord> Reader<V> reader(Topic<V> topic, Map<Integer, Long> from, Predicate<String> keys);
+    <V extends SpecificRecord> TopicReader<V> reader(Topic<V> topic, Map<Integer, Long> from, Predicate<String> keys);
 
     /** By partition, the first offset heard at or after this time, or the end where there is none. */
     Map<Integer, Long> offsetsAt(Topic<?> topic, Instant time);
 
     /** By partition, the offset that a reader of committed records can reach now. */
     Map<Integer, Long> endOffsets(Topic<?> topic);
+
+    /** Where the partitions of one topic end, or nothing if Kafka does not say within the limit. */
+    Optional<Map<Integer, Long>> endsWithin(List<TopicPartition> partitions, IsolationLevel isolation, Duration limit);
+
+    List<TopicPartition> partitionsOf(Topic<?> topic);
 }

@@ -3,18 +3,26 @@ package weir.connectors.outbox;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Entry;
-import weir.connectors.log.Inbox;
+import weir.connectors.log.GroupConsumer;
 import weir.connectors.log.Log;
-import weir.connectors.log.Reader;
+import weir.connectors.log.Position;
+import weir.connectors.log.TopicReader;
+import weir.connectors.retry.Backoff;
+import weir.connectors.retry.Upstream;
+import weir.connectors.status.Monitoring;
+import weir.connectors.worker.BatchHandler;
+import weir.connectors.worker.BatchWorker;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
@@ -32,175 +40,195 @@ import weir.schemas.avro.Outgoing;
 public final class OutboxWorker {
     private static final int BATCH = 500;
     private static final int BACKLOG_SIGN = 50;
-
-    private static final Duration IDLE_POLL = Duration.ofMillis(200);
-    private static final Duration EMPTY_POLL = Duration.ofSeconds(2);
-
+    private static final Backoff OUTAGE = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
     private static final Duration SLOW_SEND = Duration.ofMillis(100);
-    private static final Duration CHORES = Duration.ofSeconds(1);
+    private static final Duration BETWEEN_TIDYING = Duration.ofSeconds(1);
     private static final Duration CLOCK_SKEW = Duration.ofHours(1);
 
     private final Log log;
     private final Courier courier;
     private final Pacing pacing;
     private final Clock clock;
+    private final Pace pace;
+    private final Tally tally;
     private final Sender sender;
+    private final Upstream upstream;
     private volatile Pacer pacer;
-    private @Nullable Receipts receipts;
 
-    public OutboxWorker(Log log, Courier courier, Pacing pacing, Clock clock, Tally tally) {
+    public OutboxWorker(Log log, Courier courier, Pacing pacing, Clock clock, Monitoring monitoring) {
         this.log = log;
         this.courier = courier;
         this.pacing = pacing;
         this.clock = clock;
-        this.sender = new Sender(log, courier, new Pace(pacing.rate(), clock), clock, tally);
-        this.pacer = new Pacer(pacing);
+        String kind = courier.kind();
+        pace = new Pace(pacing.rate(), clock);
+        tally = new Tally(kind, monitoring);
+        sender = new Sender(log, courier, pace, clock, tally);
+        upstream = monitoring.upstream(kind, OUTAGE);
+        pacer = new Pacer(pacing, offset -> {});
+        monitoring.gauges(
+                "weir_messages_queued",
+                "Messages read from the outbox and not done with, counted for each recipient",
+                values -> values.add(pacer.size(), kind),
+                "kind");
+        monitoring.gauges(
+                "weir_recipients_backing_off",
+                "Recipients whose last message was refused for now",
+                values -> values.add((double) pacer.backingOff(), kind),
+                "kind");
+        monitoring.gauges(
+                "weir_route_down",
+                "1 while the last try reached no server",
+                values -> values.add(upstream.isUp() ? 0 : 1, kind),
+                "kind");
     }
 
     /** Runs until interrupted. It may be run again after a failure. */
     public void run() {
-        try (Inbox<Outgoing> inbox = log.inbox(log.topics().outbox(), courier.kind())) {
-            Duration wait = IDLE_POLL;
-            boolean wasAway = false;
-            Instant choresDone = clock.instant();
-            while (!Thread.currentThread().isInterrupted()) {
-                read(inbox, wait, wasAway);
-                Instant before = clock.instant();
-                wait = sender.step(pacer)
-                        .filter(it -> it.compareTo(IDLE_POLL) < 0)
-                        .orElse(pacer.size() == 0 ? EMPTY_POLL : IDLE_POLL);
-                wasAway = clock.instant().isAfter(before.plus(SLOW_SEND));
-                if (Duration.between(choresDone, clock.instant()).abs().compareTo(CHORES) >= 0) {
-                    choresDone = clock.instant();
-                    pacer.tidy(choresDone);
-                    commit(inbox);
-                }
-            }
+        try {
+            new BatchWorker<>(() -> log.join(log.topics().outbox(), courier.kind()), Handler::new, upstream, clock)
+                    .run();
         } finally {
-            dropAll();
+            pacer = new Pacer(pacing, offset -> {});
             courier.hangUp();
         }
     }
 
-    /** Messages read and not yet settled, counted for each recipient. */
-    public int queued() {
-        return pacer.size();
-    }
-
-    /** Recipients whose last message was refused for now. */
-    public long backingOff() {
-        return pacer.backingOff();
+    /** For the status. */
+    public String describe() {
+        long backingOff = pacer.backingOff();
+        return pacer.size() + " queued, " + tally.describe()
+                + (backingOff > 0 ? ", " + backingOff + " backing off" : "")
+                + outage().map(reason -> "; DOWN: " + reason).orElse("");
     }
 
     /** Why the last try reached nobody; empty while the route works. */
     public Optional<String> outage() {
-        return sender.outage();
+        return upstream.trouble();
     }
 
     public List<Waiting> waiting(Set<String> outgoingIds) {
         return pacer.waiting(outgoingIds, clock.instant());
     }
 
-    private void read(Inbox<Outgoing> inbox, Duration wait, boolean wasAway) {
-        if (pacer.isFull()) {
-            inbox.idle(wait.plusMillis(1));
-            if (inbox.wasRevoked()) {
-                dropAll();
-            }
-            return;
-        }
-        // The consumer counts in whole milliseconds, and would spin through the last fraction.
-        List<Entry<Outgoing>> entries = poll(inbox, wait.isZero() ? wait : wait.plusNanos(999_999));
-        if (entries.size() >= BACKLOG_SIGN || wasAway) {
-            catchUp(inbox);
-        }
-    }
+    private final class Handler implements BatchHandler<Outgoing> {
+        private final GroupConsumer<Outgoing> consumer;
+        private @Nullable Receipts receipts;
+        // Where there are signs of a backlog, all of it is read before the next message is chosen.
+        private Map<Integer, Long> readTo = Map.of();
+        private boolean mayBeBehind;
+        private Instant tidied = Instant.EPOCH;
 
-    /** Reads all that is there before choosing the next message. */
-    private void catchUp(Inbox<Outgoing> inbox) {
-        var ends = log.endOffsets(log.topics().outbox());
-        while (!inbox.hasReached(ends) && !pacer.isFull()) {
-            poll(inbox, IDLE_POLL);
+        Handler(GroupConsumer<Outgoing> consumer) {
+            this.consumer = consumer;
+            pacer = new Pacer(
+                    pacing,
+                    offset -> consumer.done(new Position(log.topics().outbox().name(), 0, offset)));
         }
-    }
 
-    private List<Entry<Outgoing>> poll(Inbox<Outgoing> inbox, Duration wait) {
-        List<Entry<Outgoing>> entries = inbox.poll(BATCH, wait);
-        if (inbox.wasRevoked()) {
-            dropAll();
+        @Override
+        public int room() {
+            return pacer.isFull() ? 0 : BATCH;
         }
-        for (Entry<Outgoing> entry : entries) {
 
-            Outgoing outgoing = entry.value();
-            if (outgoing != null && outgoing.getBody() instanceof Notice notice) {
-                admit(entry, outgoing, notice);
+        @Override
+        public void add(List<Entry<Outgoing>> entries) {
+            mayBeBehind |= entries.size() >= BACKLOG_SIGN && consumer.hasReached(readTo);
+            for (Entry<Outgoing> entry : entries) {
+                Outgoing outgoing = entry.value();
+                if (outgoing != null && outgoing.getBody() instanceof Notice notice) {
+                    admit(entry, outgoing, notice);
+                }
+                if (!pacer.holds(entry.offset())) {
+                    consumer.done(entry.position());
+                }
             }
         }
-        return entries;
-    }
 
-    private void admit(Entry<Outgoing> entry, Outgoing outgoing, Notice notice) {
-        var fresh = new ArrayList<String>();
-        for (String recipient : recipients(outgoing, notice)) {
-            if (receipts == null) {
-                receipts = recover(Instant.ofEpochMilli(entry.timestamp()));
+        @Override
+        public boolean isReady() {
+            Instant now = clock.instant();
+            if (Duration.between(tidied, now).abs().compareTo(BETWEEN_TIDYING) >= 0) {
+                tidied = now;
+                pacer.tidy(now);
             }
-            Optional<Receipts.Seal> seal = receipts.takeSeal(outgoing.getId(), recipient);
-            if (seal.isPresent()) {
-                pacer.regroup(entry.offset(), outgoing, recipient, seal.get(), clock.instant());
-            } else if (receipts.isNew(outgoing.getId(), recipient)) {
-                courier.objection(recipient)
-                        .ifPresentOrElse(
-                                reason -> sender.skip(outgoing, recipient, reason), () -> fresh.add(recipient));
+            if (!pacer.hasReady(now)) {
+                sender.hangUpIfIdle();
+                return false;
+            }
+            if (mayBeBehind) {
+                mayBeBehind = false;
+                readTo = log.endOffsets(log.topics().outbox());
+            }
+            return pacer.isFull() || consumer.hasReached(readTo);
+        }
+
+        @Override
+        public Duration takeTurn() {
+            return pace.tryAcquire();
+        }
+
+        @Override
+        public boolean serve() throws IOException {
+            Instant slow = clock.instant().plus(SLOW_SEND);
+            sender.sendNext(pacer);
+            mayBeBehind = clock.instant().isAfter(slow);
+            return true;
+        }
+
+        private void admit(Entry<Outgoing> entry, Outgoing outgoing, Notice notice) {
+            var fresh = new ArrayList<String>();
+            for (String recipient : recipients(outgoing, notice)) {
+                if (receipts == null) {
+                    receipts = recover(Instant.ofEpochMilli(entry.timestamp()));
+                }
+                Optional<Receipts.Seal> seal = receipts.takeSeal(outgoing.getId(), recipient);
+                if (seal.isPresent()) {
+                    pacer.regroup(entry.offset(), outgoing, recipient, seal.get(), clock.instant());
+                } else if (receipts.isNew(outgoing.getId(), recipient)) {
+                    courier.objection(recipient)
+                            .ifPresentOrElse(
+                                    reason -> sender.skip(outgoing, recipient, reason), () -> fresh.add(recipient));
+                }
+            }
+            pacer.add(entry.offset(), outgoing, fresh, courier::takesDigests, clock.instant());
+        }
+
+        private List<String> recipients(Outgoing outgoing, Notice notice) {
+            return Resend.parse(outgoing.getId())
+                    .map(resend ->
+                            resend.kind().equals(courier.kind()) ? List.of(resend.recipient()) : List.<String>of())
+                    .orElseGet(() -> courier.recipients(notice));
+        }
+
+        /** No receipt is older than its outbox record, so only those since the first open record matter. */
+        private Receipts recover(Instant oldestOpen) {
+            var topic = log.topics().deliveries();
+            Instant windowStart = clock.instant().minus(pacing.window());
+            Instant since = (oldestOpen.isBefore(windowStart) ? oldestOpen : windowStart).minus(CLOCK_SKEW);
+            var ends = log.endOffsets(topic);
+            return new Receipts(sink -> {
+                if (ends.values().stream().allMatch(end -> end == 0)) {
+                    return;
+                }
+                try (TopicReader<Delivery> reader = log.reader(topic, log.offsetsAt(topic, since))) {
+                    reader.readUntil(ends, entry -> {
+                        Delivery receipt = requireNonNull(entry.value());
+                        if (receipt.getKind().equals(courier.kind())) {
+                            sink.accept(receipt);
+                            count(receipt, windowStart);
+                        }
+                    });
+                }
+            });
+        }
+
+        private void count(Delivery receipt, Instant windowStart) {
+            Instant time = Instant.ofEpochSecond(receipt.getDeliveredTime());
+            if (time.isAfter(windowStart) && (Outcome.SENT.isOf(receipt) || Outcome.SHADOW.isOf(receipt))) {
+                boolean digest = receipt.getOutgoingId().equals(receipt.getMessageId());
+                pacer.remember(requireNonNullElse(receipt.getRecipient(), ""), digest, time);
             }
         }
-        pacer.add(entry.offset(), outgoing, fresh, courier::takesDigests, clock.instant());
-    }
-
-    private List<String> recipients(Outgoing outgoing, Notice notice) {
-        return Resend.parse(outgoing.getId())
-                .map(resend -> resend.kind().equals(courier.kind()) ? List.of(resend.recipient()) : List.<String>of())
-                .orElseGet(() -> courier.recipients(notice));
-    }
-
-    /** No receipt is older than its outbox record, so only those since the first open record matter. */
-    private Receipts recover(Instant oldestOpen) {
-        var topic = log.topics().deliveries();
-        Instant windowStart = clock.instant().minus(pacing.window());
-        Instant since = (oldestOpen.isBefore(windowStart) ? oldestOpen : windowStart).minus(CLOCK_SKEW);
-        var ends = log.endOffsets(topic);
-        return new Receipts(sink -> {
-            if (ends.values().stream().allMatch(end -> end == 0)) {
-                return;
-            }
-            try (Reader<Delivery> reader = log.reader(topic, log.offsetsAt(topic, since))) {
-                reader.readUntil(ends, entry -> {
-                    Delivery receipt = requireNonNull(entry.value());
-                    if (receipt.getKind().equals(courier.kind())) {
-                        sink.accept(receipt);
-                        count(receipt, windowStart);
-                    }
-                });
-            }
-        });
-    }
-
-    private void count(Delivery receipt, Instant windowStart) {
-        Instant time = Instant.ofEpochSecond(receipt.getDeliveredTime());
-        if (time.isAfter(windowStart) && (Outcome.SENT.isOf(receipt) || Outcome.SHADOW.isOf(receipt))) {
-            boolean digest = receipt.getOutgoingId().equals(receipt.getMessageId());
-            pacer.remember(requireNonNullElse(receipt.getRecipient(), ""), digest, time);
-        }
-    }
-
-    private void commit(Inbox<Outgoing> inbox) {
-        sender.flush();
-        pacer.oldestOpen()
-                .ifPresentOrElse(offset -> inbox.commit(new Entry<>(0, offset - 1, 0, "", null)), inbox::commitAll);
-    }
-
-    private void dropAll() {
-        pacer = new Pacer(pacing);
-        receipts = null;
     }
 }

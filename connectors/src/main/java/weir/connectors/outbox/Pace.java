@@ -5,13 +5,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import weir.connectors.log.Backoff;
-import weir.connectors.log.Rate;
-import weir.connectors.log.Throttle;
+import weir.connectors.retry.Backoff;
+import weir.connectors.retry.Rate;
+import weir.connectors.retry.Throttle;
 
 /** When the route may be used next: at an even rate while all is well, and less often while it objects. */
 final class Pace {
-    private static final Backoff OUTAGE = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
     // Short, since a temporary refusal may concern one mailbox only.
     private static final Backoff PUSHBACK = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(2));
 
@@ -47,15 +46,7 @@ final class Pace {
     }
 
     void pushedBack() {
-        pause(PUSHBACK);
-    }
-
-    void unreachable() {
-        pause(OUTAGE);
-    }
-
-    private void pause(Backoff backoff) {
         finished.add(clock.instant());
-        pausedUntil = clock.instant().plus(backoff.delay(++setbacks));
+        pausedUntil = clock.instant().plus(PUSHBACK.delay(++setbacks));
     }
 }

@@ -1,6 +1,7 @@
 package weir.connectors.outbox;
 
-import com.google.common.collect.TreeMultiset;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -8,8 +9,8 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Outgoing;
@@ -29,10 +30,13 @@ final class Pacer {
     private final Map<String, Lane> lanes = new HashMap<>();
     private final Set<Lane> turns = new LinkedHashSet<>();
     private final Map<String, Ticket.Bundle> regrouping = new HashMap<>();
-    private final TreeMultiset<Long> open = TreeMultiset.create();
+    private final Multiset<Long> open = HashMultiset.create();
+    private final LongConsumer finished;
     private long bytes;
 
-    Pacer(Pacing pacing) {
+    /** @param finished told the outbox offset of each notice once all its recipients are settled */
+    Pacer(Pacing pacing, LongConsumer finished) {
+        this.finished = finished;
         this.pacing = pacing;
     }
 
@@ -118,7 +122,11 @@ final class Pacer {
         if (lane.isEmpty()) {
             turns.remove(lane);
         }
-        ticket.offsets().forEach(open::remove);
+        for (long offset : ticket.offsets()) {
+            if (open.remove(offset, 1) == 1) {
+                finished.accept(offset);
+            }
+        }
         bytes -= ticket.bytes();
     }
 
@@ -154,11 +162,8 @@ final class Pacer {
         return bytes >= pacing.memory();
     }
 
-    /** The outbox offset of the oldest notice that is not done with. */
-    synchronized OptionalLong oldestOpen() {
-        return open.isEmpty()
-                ? OptionalLong.empty()
-                : OptionalLong.of(open.elementSet().first());
+    synchronized boolean holds(long offset) {
+        return open.contains(offset);
     }
 
     synchronized int size() {

@@ -1,8 +1,8 @@
 package weir.connectors.outbox;
 
 import java.time.Duration;
-import weir.connectors.log.Backoff;
-import weir.connectors.log.Rate;
+import weir.connectors.retry.Backoff;
+import weir.connectors.retry.Rate;
 
 /**
  * How fast one courier may go.

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.log.Log;
-import weir.connectors.log.Reader;
+import weir.connectors.log.TopicReader;
 import weir.schemas.Topic;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.MailRequest;
@@ -98,7 +98,7 @@ public final class Resender {
     private <V extends SpecificRecord> void read(Topic<V> topic, Instant since, Consumer<V> sink) {
         var ends = log.endOffsets(topic);
         Instant from = since.isBefore(Instant.EPOCH) ? Instant.EPOCH : since;
-        try (Reader<V> reader = log.reader(topic, log.offsetsAt(topic, from))) {
+        try (TopicReader<V> reader = log.reader(topic, log.offsetsAt(topic, from))) {
             reader.readUntil(ends, entry -> sink.accept(requireNonNull(entry.value())));
         }
     }

@@ -2,11 +2,11 @@ package weir.connectors.outbox;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,9 +26,8 @@ final class Sender {
     private final Pace pace;
     private final Clock clock;
     private final Tally tally;
-    private volatile @Nullable String outage;
+
     private @Nullable Instant lastUsed;
-    private boolean unflushed;
 
     Sender(Log log, Courier courier, Pace pace, Clock clock, Tally tally) {
         this.log = log;
@@ -38,27 +37,38 @@ final class Sender {
         this.tally = tally;
     }
 
-    /** Sends at most one message. Returns the time until it is worth asking again, or nothing if no message is ready. */
-    Optional<Duration> step(Pacer pacer) {
-        Instant now = clock.instant();
-        if (!pacer.hasReady(now)) {
-            if (lastUsed != null && now.isAfter(lastUsed.plus(LINGER))) {
-                lastUsed = null;
-                courier.hangUp();
-            }
-            return Optional.empty();
+    /**
+     * Sends the next message, which must be ready and have its turn.
+     *
+     * @throws IOException if the route is down; the message stays where it is
+     */
+    void sendNext(Pacer pacer) throws IOException {
+        List<Ticket> tickets = pacer.take(clock.instant(), courier.sharesMessages());
+        if (tickets.isEmpty()) {
+            return;
         }
-        Duration wait = pace.tryAcquire();
-        if (wait.isZero()) {
-            List<Ticket> tickets = pacer.take(now, courier.sharesMessages());
-            if (tickets.get(0) instanceof Ticket.Bundle bundle) {
-                sendDigest(pacer, bundle);
-            } else {
-                sendNotice(pacer, ((Ticket.Single) tickets.get(0)).outgoing(), tickets);
-            }
-            lastUsed = clock.instant();
+        Attempt attempt = tickets.get(0) instanceof Ticket.Bundle bundle
+                ? sendDigest(pacer, bundle)
+                : sendNotice(pacer, ((Ticket.Single) tickets.get(0)).outgoing(), tickets);
+        lastUsed = clock.instant();
+        var answers = attempt.answers().values();
+        if (answers.stream().allMatch(answer -> answer.verdict() == Verdict.DEFERRED)) {
+            pace.pushedBack();
+        } else {
+            pace.answered();
         }
-        return Optional.of(wait);
+        for (Answer answer : answers) {
+            if (answer.verdict() == Verdict.UNREACHABLE) {
+                throw new IOException(answer.detail());
+            }
+        }
+    }
+
+    void hangUpIfIdle() {
+        if (lastUsed != null && clock.instant().isAfter(lastUsed.plus(LINGER))) {
+            lastUsed = null;
+            courier.hangUp();
+        }
     }
 
     void skip(Outgoing outgoing, String recipient, String reason) {
@@ -68,18 +78,7 @@ final class Sender {
         append(receipt, Outcome.SKIPPED);
     }
 
-    void flush() {
-        if (unflushed) {
-            log.flush();
-            unflushed = false;
-        }
-    }
-
-    Optional<String> outage() {
-        return Optional.ofNullable(outage);
-    }
-
-    private void sendNotice(Pacer pacer, Outgoing outgoing, List<Ticket> tickets) {
+    private Attempt sendNotice(Pacer pacer, Outgoing outgoing, List<Ticket> tickets) {
         List<String> recipients =
                 tickets.stream().map(ticket -> ticket.lane.recipient).toList();
         String messageId = MessageIds.ofOutgoing(outgoing.getId());
@@ -90,9 +89,10 @@ final class Sender {
             attempt = setAside(messageId, recipients, e);
         }
         conclude(pacer, tickets, attempt, receipt(Mention.of(outgoing), ""));
+        return attempt;
     }
 
-    private void sendDigest(Pacer pacer, Ticket.Bundle bundle) {
+    private Attempt sendDigest(Pacer pacer, Ticket.Bundle bundle) {
         String recipient = bundle.lane.recipient;
         if (!bundle.sealed) {
             // Written ahead, so that a crash leads to this digest again and not to another with the same members.
@@ -102,7 +102,7 @@ final class Sender {
                 receipt.setDigestId(bundle.messageId);
                 append(receipt, Outcome.DIGESTED);
             }
-            flush();
+            log.flush();
             bundle.sealed = true;
         }
         Attempt attempt;
@@ -116,6 +116,7 @@ final class Sender {
         receipt.setOutgoingId(bundle.messageId);
         receipt.setJobId(0);
         conclude(pacer, List.of(bundle), attempt, receipt);
+        return attempt;
     }
 
     private Attempt setAside(String messageId, List<String> recipients, RuntimeException fault) {
@@ -134,7 +135,7 @@ final class Sender {
                 Answer answer = requireNonNull(attempt.answers().get(ticket.lane.recipient));
                 Outcome outcome = outcome(pacer, ticket, answer);
                 if (outcome == null) {
-                    tally.retried(courier.kind());
+                    tally.retried();
                     continue;
                 }
                 Delivery receipt = Delivery.newBuilder(blank)
@@ -156,8 +157,8 @@ final class Sender {
                 append(receipt, outcome);
                 pacer.settle(ticket, outcome == Outcome.SENT || outcome == Outcome.SHADOW, clock.instant());
             }
-            adjustPace(attempt);
-            flush();
+
+            log.flush();
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -177,26 +178,6 @@ final class Sender {
         };
     }
 
-    private void adjustPace(Attempt attempt) {
-        var answers = attempt.answers().values();
-        String trouble = answers.stream()
-                .filter(answer -> answer.verdict() == Verdict.UNREACHABLE)
-                .map(Answer::detail)
-                .findFirst()
-                .orElse(null);
-        if (trouble != null) {
-            if (!trouble.equals(outage)) {
-                logger.warn("No {} can go for now, and all of it is kept: {}", courier.kind(), trouble);
-            }
-            pace.unreachable();
-        } else if (answers.stream().allMatch(answer -> answer.verdict() == Verdict.DEFERRED)) {
-            pace.pushedBack();
-        } else {
-            pace.answered();
-        }
-        outage = trouble;
-    }
-
     private Delivery receipt(Mention about, String recipient) {
         return Delivery.newBuilder()
                 .setMessageId(MessageIds.ofOutgoing(about.outgoingId()))
@@ -214,7 +195,7 @@ final class Sender {
     private void append(Delivery receipt, Outcome outcome) {
         receipt.setOutcome(outcome.label());
         log.append(log.topics().deliveries(), receipt.getMessageId(), receipt);
-        unflushed = true;
-        tally.settled(courier.kind(), outcome);
+
+        tally.settled(outcome);
     }
 }

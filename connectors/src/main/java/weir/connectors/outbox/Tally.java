@@ -1,43 +1,48 @@
 package weir.connectors.outbox;
 
-import io.prometheus.metrics.core.metrics.Counter;
-import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import static java.util.Objects.requireNonNull;
 
-/** Counts what the couriers of this process have done since it started. */
-public final class Tally {
-    private final Counter settled;
-    private final Counter retried;
+import com.google.common.collect.Maps;
+import io.prometheus.metrics.core.datapoints.CounterDataPoint;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import weir.connectors.status.Monitoring;
 
-    public Tally(PrometheusRegistry registry) {
-        settled = Counter.builder()
-                .name("weir_messages_total")
-                .help("Mails and webhook posts that are done with, counted for each recipient")
-                .labelNames("kind", "outcome")
-                .register(registry);
-        retried = Counter.builder()
-                .name("weir_message_retries_total")
-                .help("Tries that met a temporary refusal or an outage")
-                .labelNames("kind")
-                .register(registry);
+/** Counts what one courier has done since this process started. */
+final class Tally {
+    private final Map<Outcome, CounterDataPoint> settled;
+    private final CounterDataPoint retried;
+
+    Tally(String kind, Monitoring monitoring) {
+        var messages = monitoring.newCounter(
+                "weir_messages_total",
+                "Mails and webhook posts that are done with, counted for each recipient",
+                "kind",
+                "outcome");
+        settled = Maps.toMap(List.of(Outcome.values()), outcome -> messages.labelValues(kind, outcome.label()));
+        retried = monitoring
+                .newCounter("weir_message_retries_total", "Tries that met a temporary refusal or an outage", "kind")
+                .labelValues(kind);
     }
 
-    /** Makes the kind's series appear, at zero. */
-    public void expect(String kind) {
-        for (Outcome outcome : Outcome.values()) {
-            settled.initLabelValues(kind, outcome.label());
-        }
-        retried.initLabelValues(kind);
+    void settled(Outcome outcome) {
+        requireNonNull(settled.get(outcome)).inc();
     }
 
-    public long count(String kind, Outcome outcome) {
-        return settled.labelValues(kind, outcome.label()).getLongValue();
+    void retried() {
+        retried.inc();
     }
 
-    void settled(String kind, Outcome outcome) {
-        settled.labelValues(kind, outcome.label()).inc();
-    }
-
-    void retried(String kind) {
-        retried.labelValues(kind).inc();
+    /** For the status. */
+    String describe() {
+        var parts = new StringJoiner(", ");
+        settled.forEach((outcome, count) -> {
+            if (count.getLongValue() > 0 || outcome == Outcome.SENT) {
+                parts.add(count.getLongValue() + " " + outcome.label()
+                        + (outcome == Outcome.FAILED ? " (see weir mail retry --dry-run)" : ""));
+            }
+        });
+        return parts.toString();
     }
 }

@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.log.Throttle;
+import weir.connectors.retry.Throttle;
 import weir.schemas.avro.Run;
 import weir.schemas.stats.JobSummary;
 

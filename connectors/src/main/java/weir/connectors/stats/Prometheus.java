@@ -22,6 +22,7 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.http.WebClient;
 import weir.connectors.http.WebClient.Reply;
+import weir.connectors.status.Monitoring;
 import weir.connectors.text.PlainText;
 
 /** Queries to Prometheus' HTTP API, one at a time whichever thread asks. */
@@ -45,6 +46,17 @@ public final class Prometheus {
         this.endpoint = endpoint;
         this.answerTimes = answerTimes;
         this.web = new WebClient("Prometheus", endpoint.headers(), endpoint.tls());
+    }
+
+    public void showIn(Monitoring monitoring) {
+        monitoring.counters(
+                "weir_prometheus_requests_total",
+                "Requests to the Prometheus that holds job statistics.",
+                values -> {
+                    values.add((double) answered(), "answered");
+                    values.add((double) failed(), "failed");
+                },
+                "outcome");
     }
 
     /** @param time epoch seconds */

@@ -2,23 +2,33 @@ package weir.connectors.stats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.util.concurrent.AtomicLongMap;
+import io.prometheus.metrics.core.metrics.Counter;
+import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import weir.connectors.log.Backoff;
 import weir.connectors.log.Entry;
+import weir.connectors.log.GroupConsumer;
 import weir.connectors.log.Log;
-import weir.connectors.log.Throttle;
-import weir.connectors.log.Tray;
-import weir.connectors.stats.Lane.Batch;
-import weir.connectors.stats.Lane.Request;
+import weir.connectors.retry.Backoff;
+import weir.connectors.retry.Throttle;
+import weir.connectors.retry.Upstream;
+import weir.connectors.status.Monitoring;
+import weir.connectors.worker.BatchHandler;
+import weir.connectors.worker.BatchWorker;
+import weir.connectors.worker.Batches;
+import weir.connectors.worker.RetryQueue;
 import weir.schemas.Events;
 import weir.schemas.Topic;
+import weir.schemas.avro.Run;
 import weir.schemas.avro.StatsRequest;
 import weir.schemas.avro.StatsSummary;
 import weir.schemas.stats.JobSummary;
@@ -27,9 +37,9 @@ import weir.schemas.stats.JobSummary;
  * Answers each request for statistics with a StatsSummary event.
  *
  * <ul>
- *   <li>Live requests go first: it looks for them before every batch of the backlog.
+ *   <li>Live requests go first: the backlog takes no turn while one waits.
  *   <li>A batch that fails is halved, down to one run, which is then asked about with plain queries.
- *   <li>A run that still fails is put off and holds up nothing. No request is given up, and no failure becomes JS1:None.
+ *   <li>A run that still fails is postponed and holds up nothing. No request is given up, and no failure becomes JS1:None.
  *   <li>While Prometheus fails even a trivial query, only that query is sent.
  * </ul>
  */
@@ -37,234 +47,221 @@ public final class StatsWorker {
     private static final Logger logger = LoggerFactory.getLogger(StatsWorker.class);
     private static final Backoff AFTER_FAILURE = new Backoff(Duration.ofMillis(25), Duration.ofSeconds(10));
     private static final Backoff OF_ONE_RUN = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(10));
-    private static final Duration NAP = Duration.ofMillis(100);
-    private static final Duration DOZE = Duration.ofSeconds(2);
-    private static final int NAPS_BEFORE_DOZING = 100;
+    private static final Duration GIVING_WAY = Duration.ofMillis(100);
+    private static final Duration LONGEST_HOLD = Duration.ofSeconds(2);
     /** After so long, batches are tried again on a server that refused one, in case it was upgraded. */
     private static final Duration PER_JOB_SPELL = Duration.ofMinutes(30);
 
+    private static final int MOST_TAKEN = 500;
     private static final int BAD_QUERY = 400;
+
+    private record Request(Entry<StatsRequest> entry, Span span) {}
 
     private final Log log;
     private final Summarizer summarizer;
     private final Throttle throttle;
     private final Clock clock;
-    private final AtomicLong summaries = new AtomicLong();
-    private volatile int putOff;
-    private volatile @Nullable String trouble;
+    private final BatchWorker<StatsRequest> live;
+    private final BatchWorker<StatsRequest> backlog;
+    private final Counter summaries;
+    private final AtomicLongMap<String> postponed = AtomicLongMap.create();
+    private volatile boolean liveIsWaiting;
+    private volatile boolean needsProbe;
+    private volatile Instant perJobUntil = Instant.EPOCH;
 
-    private @Nullable Lane backlog;
-    private int failuresInRow;
-    private long naps;
-    private boolean doubtful;
-    private Instant restUntil = Instant.EPOCH;
-    private @Nullable Span refusedAsBatch;
-    private Instant perJobUntil = Instant.EPOCH;
-
-    public StatsWorker(Log log, Summarizer summarizer, Throttle throttle, Clock clock) {
+    public StatsWorker(Log log, Summarizer summarizer, Throttle throttle, Clock clock, Monitoring monitoring) {
         this.log = log;
         this.summarizer = summarizer;
         this.throttle = throttle;
         this.clock = clock;
+        Upstream upstream = monitoring.upstream("prometheus", AFTER_FAILURE);
+        live = worker(log.topics().statsRequests(), "stats", upstream);
+        backlog = worker(log.topics().statsBacklog(), "stats-backlog", upstream);
+        summaries = monitoring.newCounter("weir_stats_summaries_total", "jobstats summaries worked out.");
+        monitoring.gauge(
+                "weir_stats_runs_put_off",
+                "Runs whose own queries failed, and that wait for another try.",
+                postponed::sum);
+        monitoring.status(
+                "statistics",
+                () -> upstream.describe(
+                        ImmutableMap.of("summaries", summaries.getLongValue(), "put off", postponed.sum())));
     }
 
-    public long summaries() {
-        return summaries.get();
+    public void runLive() {
+        live.run();
     }
 
-    /** Runs whose own queries failed, and that wait for another try. */
-    public int putOff() {
-        return putOff;
-    }
-
-    /** The last failure, until things work again. */
-    public @Nullable String trouble() {
-        return trouble;
-    }
-
-    /** Works until the thread is interrupted. */
-    public void run() throws InterruptedException {
-        try (Lane live = lane(log.topics().statsRequests(), "stats")) {
-            while (!Thread.currentThread().isInterrupted()) {
-                step(live);
-            }
-        } finally {
-            closeBacklog();
+    /** Whichever instance has the live requests has the backlog too, so that one rate limit covers both. */
+    public void runBacklog() throws InterruptedException {
+        while (!Thread.currentThread().isInterrupted()) {
+            live.lease().await();
+            backlog.runWhile(live.lease()::isHeld);
         }
     }
 
-    private void step(Lane live) throws InterruptedException {
-        Lane lane = choose(live);
-        if (lane == null) {
-            // A live request ends this at once. The backlog and runs that were put off can wait as long.
-            live.hasNew(naps++ < NAPS_BEFORE_DOZING ? NAP : DOZE);
-        } else {
-            naps = 0;
-            Duration wait = Duration.between(clock.instant(), restUntil);
-            wait = wait.isNegative() || wait.isZero() ? throttle.tryAcquire() : wait;
-            if (!wait.isZero()) {
-                idle(live, wait);
-            } else if (doubtful) {
+    private BatchWorker<StatsRequest> worker(Topic<StatsRequest> topic, String group, Upstream upstream) {
+        return new BatchWorker<>(
+                () -> log.join(topic, group), consumer -> new Handler(topic, consumer), upstream, clock);
+    }
+
+    private final class Handler implements BatchHandler<StatsRequest> {
+        private final String topic;
+        private final boolean isLive;
+        private final RetryQueue<StatsRequest> retries;
+        private final Batches<Request> batches = new Batches<>();
+        // A burst's summaries go out together. One batch at a time, each would cost both topologies several
+        // transactions.
+        private final List<Map.Entry<Request, String>> held = new ArrayList<>();
+        private Instant heldSince = Instant.EPOCH;
+        // Failed as a batch of one, and is to be asked about with plain queries.
+        private @Nullable Request alone;
+        private boolean batchWasRefused;
+
+        Handler(Topic<StatsRequest> topic, GroupConsumer<StatsRequest> consumer) {
+            this.topic = topic.name();
+            isLive = this.topic.equals(log.topics().statsRequests().name());
+            retries = new RetryQueue<>(
+                    consumer, entry -> log.append(topic, entry.key(), entry.value()), OF_ONE_RUN, clock);
+        }
+
+        @Override
+        public int room() {
+            return batches.isEmpty() && !retries.isFull() ? MOST_TAKEN : 0;
+        }
+
+        @Override
+        public void add(List<Entry<StatsRequest>> entries) {
+            enqueue(retries.admit(entries));
+        }
+
+        @Override
+        public boolean isReady() {
+            if (batches.isEmpty()) {
+                enqueue(retries.takeDue(1));
+            }
+            postponed.put(topic, retries.size());
+            if (isLive) {
+                liveIsWaiting = !batches.isEmpty();
+            }
+            return !batches.isEmpty();
+        }
+
+        @Override
+        public Duration takeTurn() {
+            return isLive || !liveIsWaiting ? throttle.tryAcquire() : GIVING_WAY;
+        }
+
+        @Override
+        public boolean serve() throws IOException, InterruptedException {
+            if (needsProbe) {
                 probe();
-            } else {
-                serve(lane, lane.next(), live);
-                // However long one lane has the worker, the other must keep its place in its group.
-                idle(live, Duration.ZERO);
+                return false;
+            }
+            Request first = batches.first().get(0);
+            boolean isRetry = retries.failures(first.entry()) > 0;
+            boolean perJob = isRetry
+                    || first.equals(alone)
+                    || summarizer.settings().perJobQueries()
+                    || clock.instant().isBefore(perJobUntil);
+            if (perJob) {
+                batches.isolateFirst();
+            }
+            try {
+                batches.serveFirst(batch -> ask(batch, perJob), request -> failedAlone(request, perJob));
+            } catch (PrometheusException e) {
+                needsProbe = true;
+                batchWasRefused = !perJob && e.status() == BAD_QUERY;
+                release();
+                // A run that is known to fail has a back-off of its own, and must not slow the others down.
+                if (isRetry) {
+                    return false;
+                }
+                throw e;
+            }
+            if (batchWasRefused && first.equals(alone)) {
+                logger.warn("Prometheus refuses batched queries, which need 2.33 or later; asking job by job");
+                perJobUntil = clock.instant().plus(PER_JOB_SPELL);
+            }
+            batchWasRefused = false;
+            // The backlog gives way to live requests at any moment, so it keeps nothing back.
+            if (!isLive || perJob || batches.isEmpty() || clock.instant().isAfter(heldSince.plus(LONGEST_HOLD))) {
+                release();
+            }
+            return true;
+        }
+
+        private void probe() throws PrometheusException, InterruptedException {
+            try {
+                summarizer.probe(clock.instant().getEpochSecond());
+                needsProbe = false;
+            } catch (PrometheusException e) {
+                batchWasRefused = false;
+                throw e;
             }
         }
-        live.tray().commitNowAndThen();
-        if (backlog != null) {
-            backlog.tray().commitNowAndThen();
-        }
-        putOff = live.tray().countPutOff()
-                + (backlog == null ? 0 : backlog.tray().countPutOff());
-    }
 
-    private @Nullable Lane choose(Lane live) {
-        if (live.hasNew(Duration.ZERO) || live.hasDue()) {
-            return live;
-        }
-        // Whichever instance has the live requests has the backlog too, so that one rate limit covers both.
-        if (!live.tray().isAssigned()) {
-            closeBacklog();
-            return null;
-        }
-        if (backlog == null) {
-            backlog = lane(log.topics().statsBacklog(), "stats-backlog");
-        }
-        return backlog.hasDue() || backlog.hasNew(Duration.ZERO) ? backlog : null;
-    }
-
-    private void serve(Lane lane, Batch batch, Lane live) throws InterruptedException {
-        List<Request> requests = batch.requests();
-        boolean perJob = batch.perJob()
-                || summarizer.settings().perJobQueries()
-                || clock.instant().isBefore(perJobUntil);
-        if (perJob && requests.size() > 1) {
-            lane.push(new Batch(requests.subList(1, requests.size()), false, false));
-            requests = requests.subList(0, 1);
-        }
-        List<Span> spans = requests.stream().map(Request::span).toList();
-        try {
-            List<String> answers = perJob
-                    ? List.of(summarizer.alone(spans.get(0), () -> awaitTurn(live)))
-                    : summarizer.together(spans);
-            for (int at = 0; at < requests.size(); at++) {
-                lane.hold(requests.get(at), answers.get(at), clock.instant());
+        private void ask(List<Request> batch, boolean perJob) throws PrometheusException, InterruptedException {
+            List<Span> spans = batch.stream().map(Request::span).toList();
+            List<String> answers =
+                    perJob ? List.of(summarizer.alone(spans.get(0), throttle::acquire)) : summarizer.together(spans);
+            heldSince = held.isEmpty() ? clock.instant() : heldSince;
+            for (int at = 0; at < batch.size(); at++) {
+                held.add(Map.entry(batch.get(at), answers.get(at)));
             }
-            succeeded(spans.get(0));
-        } catch (PrometheusException e) {
-            tryOtherwise(lane, requests, perJob, e);
-            // A run that is known to fail has a back-off of its own, and must not slow the others down.
-            failed(e, batch.retry() ? 0 : 1);
         }
-        // The backlog gives way to live requests at any moment, so it keeps nothing back.
-        if (lane != live || perJob || doubtful || lane.shouldRelease(clock.instant())) {
-            lane.release(this::answer);
-        }
-    }
 
-    /** A batch is halved even after an outage, because it may have been this batch that brought the server down. */
-    private void tryOtherwise(Lane lane, List<Request> requests, boolean perJob, PrometheusException failure) {
-        Request first = requests.get(0);
-        if (perJob) {
-            if (lane.tray().failures(first.entry()) == 0) {
-                logger.warn(
-                        "No statistics yet for run {}; it is put off: {}",
-                        first.span().run().getRunKey(),
-                        failure.getMessage());
+        private boolean failedAlone(Request request, boolean perJob) {
+            alone = perJob ? null : request;
+            if (perJob) {
+                if (retries.failures(request.entry()) == 0) {
+                    logger.warn(
+                            "No statistics yet for run {}; it is tried again later",
+                            request.span().run().getRunKey());
+                }
+                retries.postpone(request.entry());
             }
-            lane.tray().putOff(first.entry());
-        } else if (requests.size() == 1) {
-            refusedAsBatch = failure.status() == BAD_QUERY ? first.span() : null;
-            lane.push(new Batch(requests, true, false));
-        } else {
-            int half = requests.size() / 2;
-            lane.push(new Batch(requests.subList(half, requests.size()), false, false));
-            lane.push(new Batch(requests.subList(0, half), false, false));
+            return perJob;
         }
-    }
 
-    private void succeeded(Span span) {
-        if (span.equals(refusedAsBatch)) {
-            logger.warn("Prometheus refuses batched queries, which need 2.33 or later; asking job by job");
-            perJobUntil = clock.instant().plus(PER_JOB_SPELL);
+        private void release() {
+            held.forEach(each -> answer(each.getKey(), each.getValue()));
+            held.clear();
         }
-        refusedAsBatch = null;
-        failuresInRow = 0;
-        trouble = null;
-    }
 
-    private void failed(PrometheusException failure, int weight) {
-        if (trouble == null && weight > 0) {
-            logger.warn("{}; the requests wait and are tried again", failure.getMessage());
+        private void enqueue(List<Entry<StatsRequest>> entries) {
+            var requests = new ArrayList<Request>();
+            for (Entry<StatsRequest> entry : entries) {
+                StatsRequest asked = entry.value();
+                Span span = asked == null ? null : Span.of(asked.getRun());
+                if (span == null) {
+                    if (asked != null) {
+                        log.reject(
+                                "statistics of " + asked.getRun().getRunKey(),
+                                "the run has no start or no end, so there is no time to ask Prometheus about",
+                                asked.toString().getBytes(UTF_8));
+                    }
+                    retries.done(entry);
+                } else if (summarizer.isShort(span)) {
+                    answer(new Request(entry, span), JobSummary.SHORT);
+                } else {
+                    requests.add(new Request(entry, span));
+                }
+            }
+            summarizer.batches(requests, Request::span).forEach(batches::add);
         }
-        trouble = failure.getMessage();
-        doubtful = true;
-        failuresInRow += weight;
-        restUntil = clock.instant().plus(AFTER_FAILURE.delay(failuresInRow));
-    }
 
-    private void probe() throws InterruptedException {
-        try {
-            summarizer.probe(clock.instant().getEpochSecond());
-            doubtful = false;
-        } catch (PrometheusException e) {
-            refusedAsBatch = null;
-            failed(e, 1);
-        }
-    }
-
-    private @Nullable Span needsQuery(Entry<StatsRequest> entry) {
-        StatsRequest request = entry.value();
-        if (request == null) {
-            return null;
-        }
-        Span span = Span.of(request.getRun());
-        if (span == null) {
-            log.reject(
-                    "statistics of " + request.getRun().getRunKey(),
-                    "the run has no start or no end, so there is no time to ask Prometheus about",
-                    request.toString().getBytes(UTF_8));
-        } else if (summarizer.isShort(span)) {
-            answer(span, JobSummary.SHORT);
-            return null;
-        }
-        return span;
-    }
-
-    private void answer(Span span, String summary) {
-        var run = span.run();
-        var body = new StatsSummary(run.getProvisional() ? null : run.getSubmitTime(), span.start(), summary);
-        var event = Events.of(run.getCluster(), run.getJobId(), Events.stamp(clock.instant()), body);
-        event.setImported(run.getImported());
-        var unused = log.append(event);
-        summaries.incrementAndGet();
-    }
-
-    private void awaitTurn(Lane live) {
-        idle(live, Duration.ZERO);
-        for (Duration wait = throttle.tryAcquire(); !wait.isZero(); wait = throttle.tryAcquire()) {
-            idle(live, wait);
-        }
-    }
-
-    private void idle(Lane live, Duration wait) {
-        live.idle(wait.compareTo(NAP) < 0 ? wait : NAP);
-        if (backlog != null) {
-            backlog.idle(Duration.ZERO);
-        }
-    }
-
-    private Lane lane(Topic<StatsRequest> topic, String group) {
-        return new Lane(new Tray<>(log, topic, group, OF_ONE_RUN, clock), summarizer, this::needsQuery);
-    }
-
-    private void closeBacklog() {
-        Lane open = backlog;
-        backlog = null;
-        if (open != null) {
-            open.close();
+        private void answer(Request request, String summary) {
+            Run run = request.span().run();
+            var body = new StatsSummary(
+                    run.getProvisional() ? null : run.getSubmitTime(),
+                    request.span().start(),
+                    summary);
+            var event = Events.of(run.getCluster(), run.getJobId(), Events.stamp(clock.instant()), body);
+            event.setImported(run.getImported());
+            log.append(event);
+            summaries.inc();
+            retries.done(request.entry());
         }
     }
 }

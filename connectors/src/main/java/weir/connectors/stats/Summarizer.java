@@ -23,7 +23,7 @@ public final class Summarizer {
 
     /** Waits until the next request may be sent. */
     @FunctionalInterface
-    public interface Pace {
+    public interface Turn {
         void await() throws InterruptedException;
     }
 
@@ -33,6 +33,10 @@ public final class Summarizer {
     public Summarizer(Prometheus prometheus, Settings settings) {
         this.prometheus = prometheus;
         this.settings = settings;
+    }
+
+    public Prometheus prometheus() {
+        return prometheus;
     }
 
     public Settings settings() {
@@ -86,12 +90,12 @@ public final class Summarizer {
     }
 
     /** One run's summary as jobstats gets it, with a plain request for each term. The first is sent at once. */
-    public String alone(Span span, Pace pace) throws PrometheusException, InterruptedException {
+    public String alone(Span span, Turn turn) throws PrometheusException, InterruptedException {
         var builder = new SummaryBuilder(span);
         List<PromQl.Term> terms = settings.promQl().plain(span);
         for (var term : terms) {
             if (!term.equals(terms.get(0))) {
-                pace.await();
+                turn.await();
             }
             prometheus
                     .query(term.text(), span.end(), settings.timeout())
@@ -101,7 +105,7 @@ public final class Summarizer {
     }
 
     /** One run's summary in as few requests as the server allows. The first is sent at once. */
-    public String one(Span span, Pace pace) throws PrometheusException, InterruptedException {
+    public String one(Span span, Turn turn) throws PrometheusException, InterruptedException {
         if (!settings.perJobQueries()) {
             try {
                 return together(List.of(span)).get(0);
@@ -109,10 +113,10 @@ public final class Summarizer {
                 if (e.status() == 0) {
                     throw e;
                 }
-                pace.await();
+                turn.await();
             }
         }
-        return alone(span, pace);
+        return alone(span, turn);
     }
 
     /** Returns if Prometheus can answer a trivial query, which tells an outage from a query that is too much for it. */

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.concurrent.Semaphore;
-import weir.connectors.log.Throttle;
 import weir.connectors.report.Report.Kind;
+import weir.connectors.retry.Throttle;
 
 /** A run's use of its resources over time, from one throttled range query whatever its size. Thread-safe. */
 public final class Utilisation {

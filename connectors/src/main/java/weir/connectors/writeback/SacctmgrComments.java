@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import weir.connectors.host.Child;
-import weir.connectors.log.Throttle;
+import weir.connectors.retry.Throttle;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 

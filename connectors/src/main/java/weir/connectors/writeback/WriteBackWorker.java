@@ -2,22 +2,29 @@ package weir.connectors.writeback;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import com.google.common.util.concurrent.AtomicLongMap;
+import io.prometheus.metrics.core.metrics.Counter;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import weir.connectors.log.Backoff;
+import java.util.TreeMap;
 import weir.connectors.log.Entry;
+import weir.connectors.log.GroupConsumer;
 import weir.connectors.log.Log;
-import weir.connectors.log.Throttle;
-import weir.connectors.log.Tray;
+import weir.connectors.retry.Backoff;
+import weir.connectors.retry.Throttle;
+import weir.connectors.retry.Upstream;
+import weir.connectors.status.Monitoring;
+import weir.connectors.worker.BatchHandler;
+import weir.connectors.worker.BatchWorker;
+import weir.connectors.worker.Batches;
+import weir.connectors.worker.RetryQueue;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Run;
@@ -26,13 +33,13 @@ import weir.schemas.stats.JobSummary;
 
 /**
  * Takes the outbox's write-backs to one destination, in batches, and leaves a receipt for each. An outage is waited out.
- * A run that accounting does not have yet is put off, and holds up nothing.
+ * A run that accounting does not have yet is postponed, and holds up nothing.
  */
 public final class WriteBackWorker {
-    private static final Logger logger = LoggerFactory.getLogger(WriteBackWorker.class);
     private static final Backoff IN_OUTAGE = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(15));
     private static final Backoff OF_ONE_RUN = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(5));
-    private static final Duration POLL = Duration.ofMillis(500);
+    /** The rest of a burst is usually a moment behind its first. */
+    private static final Duration LINGER = Duration.ofMillis(500);
     /** Long enough for slurmdbd to come back from any outage and take in what slurmctld saved for it. */
     private static final Duration LONGEST_WAIT_FOR_ROW = Duration.ofDays(7);
 
@@ -43,139 +50,153 @@ public final class WriteBackWorker {
     private final Throttle throttle;
     private final Clock clock;
     private final boolean shadow;
-    private final Map<String, Long> receipts = new ConcurrentHashMap<>();
-    private volatile int putOff;
-    private volatile @Nullable String trouble;
+    private final Upstream upstream;
+    private final Counter counter;
+    private final AtomicLongMap<String> counts = AtomicLongMap.create();
 
-    public WriteBackWorker(Log log, Destination destination, Throttle throttle, Clock clock, boolean shadow) {
+    public WriteBackWorker(
+            Log log, Destination destination, Throttle throttle, boolean shadow, Clock clock, Monitoring monitoring) {
         this.log = log;
         this.destination = destination;
         this.throttle = throttle;
         this.clock = clock;
         this.shadow = shadow;
+        upstream = monitoring.upstream("writeback-" + destination.name(), IN_OUTAGE);
+        counter = monitoring.newCounter("weir_writebacks_total", "Receipts of write-backs.", "destination", "outcome");
+        monitoring.status(name(), () -> upstream.describe(new TreeMap<>(counts.asMap())));
     }
 
-    /** How many receipts had each outcome. */
-    public Map<String, Long> receipts() {
-        return Map.copyOf(receipts);
+    /** Also the name of its consumer group. */
+    public String name() {
+        return upstream.name();
     }
 
-    public int putOff() {
-        return putOff;
+    public void run() {
+        try (destination) {
+            new BatchWorker<>(() -> log.join(log.topics().outbox(), name()), Handler::new, upstream, clock).run();
+        }
     }
 
-    /** Why the destination cannot be written, while that lasts. */
-    public @Nullable String trouble() {
-        return trouble;
-    }
+    private final class Handler implements BatchHandler<Outgoing> {
+        private final RetryQueue<Outgoing> retries;
+        private final Deque<Item> fresh = new ArrayDeque<>();
+        private final Batches<Item> batches = new Batches<>();
+        private Instant freshSince = Instant.EPOCH;
 
-    /** Works until the thread is interrupted. */
-    public void run() throws InterruptedException {
-        try (destination;
-                var tray =
-                        new Tray<>(log, log.topics().outbox(), "writeback-" + destination.name(), OF_ONE_RUN, clock)) {
-            while (!Thread.currentThread().isInterrupted()) {
-                var byCluster = gather(tray).stream()
-                        .collect(groupingBy(item -> item.run().getCluster()));
-                for (var ofCluster : byCluster.entrySet()) {
-                    deliver(tray, ofCluster.getKey(), ofCluster.getValue());
+        Handler(GroupConsumer<Outgoing> consumer) {
+            retries = new RetryQueue<>(
+                    consumer,
+                    entry -> log.append(log.topics().outbox(), entry.key(), entry.value()),
+                    OF_ONE_RUN,
+                    clock);
+        }
+
+        @Override
+        public int room() {
+            return retries.isFull() ? 0 : destination.batchSize() - fresh.size();
+        }
+
+        @Override
+        public void add(List<Entry<Outgoing>> entries) {
+            freshSince = fresh.isEmpty() ? clock.instant() : freshSince;
+            fresh.addAll(items(retries.admit(entries)));
+        }
+
+        @Override
+        public boolean isReady() {
+            int size = destination.batchSize();
+            boolean filling = !fresh.isEmpty()
+                    && fresh.size() < size
+                    && Duration.between(freshSince, clock.instant()).abs().compareTo(LINGER) < 0;
+            if (batches.isEmpty() && !filling) {
+                // Half at most, so that a crowd of rows that never come cannot keep new ones waiting.
+                List<Item> batch = items(retries.takeDue(Math.max(1, size / 2)));
+                while (batch.size() < size && !fresh.isEmpty()) {
+                    batch.add(fresh.removeFirst());
                 }
-                tray.commitNowAndThen();
-                putOff = tray.countPutOff();
+                batch.stream()
+                        .collect(groupingBy(item -> item.run().getCluster()))
+                        .values()
+                        .forEach(batches::add);
             }
+            counts.put("put off", retries.size());
+            return !batches.isEmpty();
         }
-    }
 
-    private List<Item> gather(Tray<Outgoing> tray) {
-        int size = destination.batchSize();
-        var items = new ArrayList<Item>();
-        // Half at most, so that a crowd of rows that never come cannot keep new ones waiting.
-        add(tray, tray.takeDue(size / 2), items);
-        add(tray, tray.take(size - items.size(), POLL), items);
-        if (!items.isEmpty() && items.size() < size) {
-            // The rest of a burst is usually a moment behind its first.
-            tray.idle(POLL);
-            add(tray, tray.take(size - items.size(), Duration.ZERO), items);
+        @Override
+        public Duration takeTurn() {
+            return shadow ? Duration.ZERO : throttle.tryAcquire();
         }
-        return items;
-    }
 
-    private static void add(Tray<Outgoing> tray, List<Entry<Outgoing>> entries, List<Item> items) {
-        if (tray.wasRevoked()) {
-            items.clear();
+        @Override
+        public boolean serve() throws IOException, InterruptedException {
+            batches.serveFirst(this::store, item -> false);
+            return true;
         }
-        for (var entry : entries) {
-            Outgoing outgoing = entry.value();
-            if (outgoing != null
-                    && outgoing.getBody() instanceof WriteBack writeBack
-                    && JobSummary.isOurs(writeBack.getRun().getStatsSummary())) {
-                items.add(new Item(entry, outgoing, writeBack.getRun()));
-            } else {
-                tray.done(entry);
-            }
-        }
-    }
 
-    private void deliver(Tray<Outgoing> tray, String cluster, List<Item> items) throws InterruptedException {
-        if (shadow) {
-            items.forEach(item -> settle(tray, item, destination.rehearse(item.run())));
-            return;
-        }
-        for (int failures = 1; ; failures++) {
-            for (Duration wait = throttle.tryAcquire(); !wait.isZero(); wait = throttle.tryAcquire()) {
-                tray.idle(wait);
-            }
-            if (!tray.isAssigned()) {
+        private void store(List<Item> batch) throws IOException, InterruptedException {
+            if (shadow) {
+                batch.forEach(item -> settle(item, destination.rehearse(item.run())));
                 return;
             }
             try {
-                var outcomes =
-                        destination.store(cluster, items.stream().map(Item::run).toList());
-                trouble = null;
-                items.forEach(item ->
-                        settle(tray, item, outcomes.getOrDefault(item.run().getRunKey(), JobRow.NOT_ENDED)));
-                return;
+                var outcomes = destination.store(
+                        batch.get(0).run().getCluster(),
+                        batch.stream().map(Item::run).toList());
+                batch.forEach(
+                        item -> settle(item, outcomes.getOrDefault(item.run().getRunKey(), JobRow.NOT_ENDED)));
             } catch (IOException e) {
                 destination.close();
-                // The first failure is often only a connection that the server closed for being idle.
-                if (failures == 2) {
-                    logger.warn("{}; the summaries wait and are tried again", e.getMessage());
-                }
-                trouble = e.getMessage();
-                tray.idle(IN_OUTAGE.delay(failures));
+                throw e;
             }
         }
-    }
 
-    private void settle(Tray<Outgoing> tray, Item item, Outcome outcome) {
-        long now = clock.instant().getEpochSecond();
-        Outcome.Kind kind = outcome.kind();
-        if (kind == Outcome.Kind.LATER) {
-            // Imported history was in accounting already, if it is ever to be.
-            boolean hopeless = item.run().getImported()
-                    ? tray.failures(item.entry()) > 0
-                    : now - item.outgoing().getCreatedTime() > LONGEST_WAIT_FOR_ROW.toSeconds();
-            if (!hopeless) {
-                tray.putOff(item.entry());
-                return;
+        private List<Item> items(List<Entry<Outgoing>> entries) {
+            var items = new ArrayList<Item>();
+            for (var entry : entries) {
+                Outgoing outgoing = entry.value();
+                if (outgoing != null
+                        && outgoing.getBody() instanceof WriteBack writeBack
+                        && JobSummary.isOurs(writeBack.getRun().getStatsSummary())) {
+                    items.add(new Item(entry, outgoing, writeBack.getRun()));
+                } else {
+                    retries.done(entry);
+                }
             }
-            kind = Outcome.Kind.FAILED;
+            return items;
         }
-        String word = kind.name().toLowerCase(Locale.ROOT);
-        var receipt = Delivery.newBuilder()
-                .setMessageId(item.outgoing().getId() + "/" + destination.name())
-                .setOutgoingId(item.outgoing().getId())
-                .setKind("writeback")
-                .setCluster(item.run().getCluster())
-                .setJobId(item.run().getJobId())
-                .setOutcome(word)
-                .setDeliveredTime(now)
-                .setAttempts(tray.failures(item.entry()) + 1L)
-                .setRecipient(destination.name())
-                .setDetail(outcome.detail())
-                .build();
-        var unused = log.append(log.topics().deliveries(), receipt.getMessageId(), receipt);
-        receipts.merge(word, 1L, Long::sum);
-        tray.done(item.entry());
+
+        private void settle(Item item, Outcome outcome) {
+            long now = clock.instant().getEpochSecond();
+            Outcome.Kind kind = outcome.kind();
+            if (kind == Outcome.Kind.LATER) {
+                // Imported history was in accounting already, if it is ever to be.
+                boolean hopeless = item.run().getImported()
+                        ? retries.failures(item.entry()) > 0
+                        : now - item.outgoing().getCreatedTime() > LONGEST_WAIT_FOR_ROW.toSeconds();
+                if (!hopeless) {
+                    retries.postpone(item.entry());
+                    return;
+                }
+                kind = Outcome.Kind.FAILED;
+            }
+            String word = kind.name().toLowerCase(Locale.ROOT);
+            var receipt = Delivery.newBuilder()
+                    .setMessageId(item.outgoing().getId() + "/" + destination.name())
+                    .setOutgoingId(item.outgoing().getId())
+                    .setKind("writeback")
+                    .setCluster(item.run().getCluster())
+                    .setJobId(item.run().getJobId())
+                    .setOutcome(word)
+                    .setDeliveredTime(now)
+                    .setAttempts(retries.failures(item.entry()) + 1L)
+                    .setRecipient(destination.name())
+                    .setDetail(outcome.detail())
+                    .build();
+            log.append(log.topics().deliveries(), receipt.getMessageId(), receipt);
+            counter.labelValues(destination.name(), word).inc();
+            counts.incrementAndGet(word);
+            retries.done(item.entry());
+        }
     }
 }

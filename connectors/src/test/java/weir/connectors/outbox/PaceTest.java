@@ -10,7 +10,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
-import weir.connectors.log.Rate;
+import weir.connectors.retry.Rate;
 
 class PaceTest {
     private Instant now = Instant.ofEpochSecond(SampleNotices.SUBMITTED);
@@ -36,16 +36,16 @@ class PaceTest {
     }
 
     @Test
-    void outageIsProbedEverLessOftenAndOneSuccessEndsIt() {
+    void serverThatPushesBackIsTriedEverLessOftenAndOneSuccessEndsIt() {
         var waits = new ArrayList<Long>();
         awaitTurn();
-        for (int attempt = 0; attempt < 7; attempt++) {
-            pace.unreachable();
-            waits.add(awaitTurn().toSeconds());
+        for (int attempt = 0; attempt < 5; attempt++) {
+            pace.pushedBack();
+            waits.add(awaitTurn().toMillis());
         }
         pace.answered();
 
-        assertThat(waits).containsExactly(1L, 2L, 4L, 8L, 16L, 30L, 30L);
+        assertThat(waits).containsExactly(250L, 500L, 1000L, 2000L, 2000L);
         assertThat(awaitTurn()).isEqualTo(Duration.ofMillis(100));
     }
 

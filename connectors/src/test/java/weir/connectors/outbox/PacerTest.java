@@ -11,14 +11,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import weir.connectors.log.Backoff;
-import weir.connectors.log.Rate;
+import weir.connectors.retry.Backoff;
+import weir.connectors.retry.Rate;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Outgoing;
 
 class PacerTest {
     private static final Duration WINDOW = Duration.ofMinutes(10);
 
+    private final List<Long> finished = new ArrayList<>();
     private Pacer pacer = pacer(3, 1 << 20);
     private Instant now = Instant.ofEpochSecond(SampleNotices.SUBMITTED);
     private long offset;
@@ -48,7 +49,7 @@ class PacerTest {
 
         add(1, "ada");
         assertThat(drain()).containsExactly("ada");
-        assertThat(pacer.oldestOpen()).isEmpty();
+        assertThat(finished).doesNotHaveDuplicates().hasSize(16);
     }
 
     @Test
@@ -124,7 +125,7 @@ class PacerTest {
         pacer.defer(shared.get(1), "450 later", now);
 
         assertThat(drain()).containsExactly("di");
-        assertThat(pacer.oldestOpen()).hasValue(1);
+        assertThat(finished).containsExactly(0L, 2L);
     }
 
     @Test
@@ -191,10 +192,18 @@ class PacerTest {
                 .build();
     }
 
-    private static Pacer pacer(int threshold, long memory) {
+    private Pacer pacer(int threshold, long memory) {
         var retry = new Backoff(Duration.ofSeconds(2), Duration.ofSeconds(30));
-        return new Pacer(new Pacing(
-                Rate.perSecond(10), threshold, WINDOW, Duration.ofSeconds(10), retry, Duration.ofMinutes(1), memory));
+        return new Pacer(
+                new Pacing(
+                        Rate.perSecond(10),
+                        threshold,
+                        WINDOW,
+                        Duration.ofSeconds(10),
+                        retry,
+                        Duration.ofMinutes(1),
+                        memory),
+                finished::add);
     }
 
     private Outgoing add(int count, String... recipients) {

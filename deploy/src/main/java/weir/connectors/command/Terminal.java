@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TimeZone;
-import weir.connectors.text.PlainText;
 
 /**
  * A command's streams and environment, which tests replace. A command or mixin gets it by taking it as the one
@@ -49,10 +48,5 @@ public record Terminal(InputStream in, PrintStream out, PrintStream err, Map<Str
         return linked.contains("zoneinfo/")
                 ? linked
                 : TimeZone.getDefault().toZoneId().normalized().getId();
-    }
-
-    /** Text from outside, with nothing left in it that could move the cursor or start a new line. */
-    public static String printable(String text) {
-        return PlainText.line(text);
     }
 }

@@ -1,20 +1,35 @@
 package weir.deploy.accounting;
 
+import java.time.Clock;
 import java.util.List;
 import weir.connectors.accounting.AccountingException;
 import weir.connectors.accounting.LiveAccounting;
 import weir.connectors.accounting.SqlAccounting;
+import weir.connectors.status.Findings;
 import weir.deploy.config.Secrets;
-import weir.deploy.service.Findings;
 import weir.schemas.avro.Lookup;
 
 /** Tries the accounting source as the service would use it. */
-final class AccountingDoctor {
-    static final String CHECK = "accounting";
+public final class AccountingDoctor {
+    private static final String CHECK = "accounting";
 
     private AccountingDoctor() {}
 
-    static void examine(LiveAccounting source, List<String> configured, Findings findings) throws InterruptedException {
+    public static void examine(AccountingSettings settings, Findings findings) throws InterruptedException {
+        if (!settings.isEnabled()) {
+            findings.warning(
+                    CHECK,
+                    "there is no source, so only the relay can give CPU and memory figures",
+                    "Set accounting.url, or put sacct on the path.");
+            return;
+        }
+        try (var source = settings.open(Clock.systemUTC())) {
+            examine(source, settings.clusters(), findings);
+        }
+    }
+
+    private static void examine(LiveAccounting source, List<String> configured, Findings findings)
+            throws InterruptedException {
         String remedy = source instanceof SqlAccounting
                 ? "Check accounting.url, accounting.user and accounting.password, and the grants in docs/accounting.md."
                 : "Check that sacct works for the service's user, or set accounting.url.";

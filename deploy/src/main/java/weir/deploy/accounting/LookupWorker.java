@@ -2,154 +2,164 @@ package weir.deploy.accounting;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.prometheus.metrics.core.metrics.Counter;
+import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 import weir.connectors.accounting.Accounting;
 import weir.connectors.accounting.AccountingException;
-import weir.connectors.log.Backoff;
-import weir.connectors.log.Inbox;
+import weir.connectors.log.Entry;
+import weir.connectors.log.GroupConsumer;
 import weir.connectors.log.Log;
+import weir.connectors.status.Monitoring;
+import weir.connectors.worker.BatchHandler;
+import weir.connectors.worker.BatchWorker;
+import weir.connectors.worker.Batches;
+import weir.connectors.worker.Lease;
+import weir.deploy.accounting.AccountingGate.Purpose;
+import weir.deploy.accounting.WaitingLookups.Item;
 import weir.schemas.avro.Lookup;
 
 /** Answers the topic accounting-requests in batches. It has one partition, so one instance at a time holds it. */
-final class LookupWorker {
-    private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(15));
-    private static final Duration TICK = Duration.ofMillis(200);
-    private static final Duration DOZE = Duration.ofSeconds(2);
-    private static final int MOST_IN_HAND = 10_000;
+public final class LookupWorker {
+    private static final int MOST_JOBS = 10_000;
+    // Repeats pile up behind a long outage, and each is held until its job is answered.
+    private static final int MOST_REQUESTS = 200_000;
 
     private final Accounting accounting;
-    private final Turns turns;
-    private final Answers answers;
+    private final AccountingGate gate;
+    private final AnswerWriter answers;
     private final Log log;
     private final Clock clock;
     private final int batchSize;
     private final Burst burst;
-    private final WaitingLookups waiting = new WaitingLookups();
-    private final AtomicLong asked = new AtomicLong();
-    private final AtomicLong answered = new AtomicLong();
-    private final AtomicLong refused = new AtomicLong();
+    private final BatchWorker<Lookup> worker;
+    private final Counter asked;
+    private final Counter answered;
+    private final Counter refused;
     private volatile int inHand;
-    private volatile boolean serving;
-    private int failuresInRow;
-    private Instant retryAt = Instant.MIN;
 
     /** @param linger how long, during a burst, a batch that is not full waits for more */
-    LookupWorker(
-            Accounting accounting, Turns turns, Answers answers, Log log, Clock clock, int batchSize, Duration linger) {
+    public LookupWorker(
+            Accounting accounting,
+            AccountingGate gate,
+            AnswerWriter answers,
+            int batchSize,
+            Duration linger,
+            Log log,
+            Clock clock,
+            Monitoring monitoring) {
         this.accounting = accounting;
-        this.turns = turns;
+        this.gate = gate;
         this.answers = answers;
         this.log = log;
         this.clock = clock;
         this.batchSize = batchSize;
         this.burst = new Burst(linger);
+        worker = new BatchWorker<>(
+                () -> log.join(log.topics().accountingRequests(), "accounting"), Handler::new, gate.upstream(), clock);
+        asked = monitoring.newCounter(
+                "weir_accounting_lookups_total", "Lookups that were asked for, repeats included.");
+        answered = monitoring.newCounter(
+                "weir_accounting_lookups_answered_total", "Jobs looked up, after repeats were removed.");
+        refused = monitoring.newCounter(
+                "weir_accounting_lookups_refused_total",
+                "Lookups that can never be answered, as for an unknown cluster.");
+        monitoring.gauge("weir_accounting_lookups_waiting", "Jobs that the worker has in hand.", () -> inHand);
+        monitoring.status(
+                "accounting lookups",
+                () -> "%d asked for, %d queries made, %d waiting"
+                        .formatted(asked.getLongValue(), gate.queries(Purpose.LOOKUP), inHand));
     }
 
-    void run() throws InterruptedException {
-        waiting.clear();
-        try (var inbox = log.inbox(log.topics().accountingRequests(), "accounting")) {
-            while (!Thread.currentThread().isInterrupted()) {
-                boolean idle = serving && waiting.size() == 0;
-                gather(inbox, isDue() ? Duration.ZERO : idle ? DOZE : TICK);
-                if (isDue()) {
-                    serve(inbox);
+    public void run() {
+        worker.run();
+    }
+
+    /** Held by the one instance that talks to accounting. */
+    public Lease lease() {
+        return worker.lease();
+    }
+
+    private final class Handler implements BatchHandler<Lookup> {
+        private final GroupConsumer<Lookup> consumer;
+        private final WaitingLookups waiting = new WaitingLookups();
+        private final Batches<Item> batches = new Batches<>();
+
+        Handler(GroupConsumer<Lookup> consumer) {
+            this.consumer = consumer;
+        }
+
+        @Override
+        public int room() {
+            return Math.min(MOST_JOBS - waiting.jobs(), MOST_REQUESTS - waiting.requests());
+        }
+
+        @Override
+        public void add(List<Entry<Lookup>> entries) {
+            asked.inc(entries.size());
+            for (Entry<Lookup> entry : entries) {
+                Lookup lookup = entry.value();
+                if (lookup == null) {
+                    consumer.done(entry.position());
+                } else {
+                    waiting.add(lookup, List.of(entry.position()));
                 }
             }
-        } finally {
-            serving = false;
         }
-    }
 
-    /** Whether this instance is the one that talks to accounting. */
-    boolean isServing() {
-        return serving;
-    }
+        @Override
+        public boolean isReady() {
+            Instant now = clock.instant();
+            finish(waiting.take(lookup -> burst.hasAnswered(lookup, now), Integer.MAX_VALUE));
+            inHand = waiting.jobs() + batches.items();
+            return !batches.isEmpty() || waiting.jobs() >= batchSize || (waiting.jobs() > 0 && !burst.isFilling(now));
+        }
 
-    long asked() {
-        return asked.get();
-    }
-
-    long answered() {
-        return answered.get();
-    }
-
-    long refused() {
-        return refused.get();
-    }
-
-    int waiting() {
-        return inHand;
-    }
-
-    private boolean isDue() {
-        Instant now = clock.instant();
-        return waiting.size() > 0 && !now.isBefore(retryAt) && (waiting.size() >= batchSize || !burst.isFilling(now));
-    }
-
-    private void gather(Inbox<Lookup> inbox, Duration wait) {
-        if (waiting.size() >= MOST_IN_HAND) {
-            inbox.idle(wait);
-            if (inbox.wasRevoked()) {
-                waiting.clear();
+        @Override
+        public boolean serve() throws IOException, InterruptedException {
+            if (batches.isEmpty()) {
+                batches.add(waiting.takeBatch(batchSize));
             }
-        }
-        for (Duration next = wait; waiting.size() < MOST_IN_HAND; next = Duration.ZERO) {
-            var entries = inbox.poll(MOST_IN_HAND, next);
-            if (inbox.wasRevoked()) {
-                waiting.clear();
-            }
-            entries.forEach(waiting::add);
-            asked.addAndGet(entries.size());
-            if (entries.isEmpty()) {
-                break;
-            }
-        }
-        Instant now = clock.instant();
-        var repeats = waiting.matching(lookup -> burst.hasAnswered(lookup, now));
-        if (!repeats.isEmpty()) {
-            waiting.finish(repeats).ifPresent(inbox::commit);
-        }
-        serving = !inbox.partitions().isEmpty();
-        inHand = waiting.size();
-    }
-
-    private void serve(Inbox<Lookup> inbox) throws InterruptedException {
-        // Smaller and smaller batches leave a job that cannot be read on its own.
-        var batch = waiting.batch(Math.max(1, batchSize >> Math.min(failuresInRow, Integer.SIZE - 2)));
-        try {
-            turns.take(Turns.Purpose.LOOKUP, now -> {
-                burst.beginBatch(now);
-                accounting.lookUp(batch.get(0).getCluster(), batch, row -> {
-                    answers.lookedUp(row, now);
-                    burst.saw(row);
-                });
-                return batch;
+            // A job that fails alone lets the others go first, in case the fault is its own.
+            batches.serveFirst(this::lookUp, item -> {
+                waiting.add(item.lookup(), item.requests());
+                return true;
             });
-            answered.addAndGet(batch.size());
-        } catch (AccountingException e) {
-            if (!e.isRefusal()) {
-                waiting.putOff(batch);
-                retryAt = clock.instant().plus(BACKOFF.delay(++failuresInRow));
-                return;
-            }
-            refuse(batch, e);
+            return true;
         }
-        failuresInRow = 0;
-        answers.flush();
-        burst.endBatch(batch.size(), clock.instant());
-        waiting.finish(batch).ifPresent(inbox::commit);
-        inHand = waiting.size();
-    }
 
-    private void refuse(List<Lookup> batch, AccountingException refusal) {
-        refused.addAndGet(batch.size());
-        log.reject(
-                log.topics().accountingRequests().name(),
-                String.valueOf(refusal.getMessage()),
-                batch.toString().getBytes(UTF_8));
+        private void lookUp(List<Item> batch) throws IOException, InterruptedException {
+            List<Lookup> lookups = batch.stream().map(Item::lookup).toList();
+            try {
+                gate.inTurn(Purpose.LOOKUP, now -> {
+                    burst.beginBatch(now);
+                    accounting.lookUp(lookups.get(0).getCluster(), lookups, row -> {
+                        answers.lookedUp(row, now);
+                        burst.saw(row);
+                    });
+                    return lookups;
+                });
+                answered.inc(batch.size());
+            } catch (AccountingException e) {
+                if (!e.isRefusal()) {
+                    throw new IOException(e.getMessage(), e);
+                }
+                refused.inc(batch.size());
+                log.reject(
+                        log.topics().accountingRequests().name(),
+                        String.valueOf(e.getMessage()),
+                        lookups.toString().getBytes(UTF_8));
+            }
+            answers.flush();
+            burst.endBatch(batch.size(), clock.instant());
+            finish(batch);
+        }
+
+        private void finish(List<Item> items) {
+            items.forEach(item -> item.requests().forEach(consumer::done));
+        }
     }
 }

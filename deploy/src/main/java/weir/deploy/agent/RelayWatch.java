@@ -1,8 +1,5 @@
 package weir.deploy.agent;
 
-import io.prometheus.metrics.core.metrics.CounterWithCallback;
-import io.prometheus.metrics.core.metrics.GaugeWithCallback;
-import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -10,39 +7,37 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.status.Findings;
+import weir.connectors.status.Monitoring;
 import weir.deploy.relay.RelayReport;
 import weir.deploy.relay.Tally;
-import weir.deploy.service.Findings;
 
 /** Shows what the relays report through the spool: in the metrics, the status and the doctor's findings. */
-record RelayWatch(Path spool, Clock clock) {
-    void register(PrometheusRegistry metrics) {
-        GaugeWithCallback.builder()
-                .name("weir_relay_up")
-                .help("Whether the relay has reported in the last 30 seconds")
-                .labelNames("relay")
-                .callback(gauge ->
-                        reports().forEach(report -> gauge.call(report.isUp(clock.instant()) ? 1 : 0, report.name())))
-                .register(metrics);
+public record RelayWatch(Path spool, Clock clock) {
+    public void showIn(Monitoring monitoring) {
+        monitoring.status("relay", this::status);
+        monitoring.gauges(
+                "weir_relay_up",
+                "Whether the relay has reported in the last 30 seconds",
+                values -> reports().forEach(report -> values.add(report.isUp(clock.instant()) ? 1 : 0, report.name())),
+                "relay");
         for (var tally : Tally.values()) {
-            CounterWithCallback.builder()
-                    .name(tally.metric())
-                    .help(tally.help())
-                    .labelNames("relay")
-                    .callback(counter -> reports()
-                            .forEach(report -> counter.call((double) Math.max(0, report.count(tally)), report.name())))
-                    .register(metrics);
+            monitoring.counters(
+                    tally.metric(),
+                    tally.help(),
+                    values -> reports()
+                            .forEach(report -> values.add((double) Math.max(0, report.count(tally)), report.name())),
+                    "relay");
         }
     }
 
     /** Null where no relay has ever run. */
-    @Nullable
-    String status() {
+    private @Nullable String status() {
         var reports = reports();
         return reports.isEmpty() ? null : reports.stream().map(this::describe).collect(Collectors.joining(" | "));
     }
 
-    void examine(Findings findings) {
+    public void examine(Findings findings) {
         for (var report : reports()) {
             if (!report.isUp(clock.instant())) {
                 findings.warning(

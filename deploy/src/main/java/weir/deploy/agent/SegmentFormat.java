@@ -22,7 +22,7 @@ import weir.connectors.spool.DamagedFileException;
 import weir.connectors.spool.SpoolFormat;
 
 /** Turns the relay's files into events. */
-final class SegmentFormat implements SpoolFormat {
+public final class SegmentFormat implements SpoolFormat {
     /** Well above what the relay writes. */
     private static final int LARGEST_FILE = 32 << 20;
 
@@ -30,7 +30,7 @@ final class SegmentFormat implements SpoolFormat {
     private final HostAccounts groups;
     private @Nullable ClusterNames known;
 
-    SegmentFormat(Clock clock) {
+    public SegmentFormat(Clock clock) {
         users = new HostAccounts("passwd", clock);
         groups = new HostAccounts("group", clock);
     }

@@ -7,17 +7,22 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import weir.connectors.status.Findings;
 import weir.deploy.config.Causes;
-import weir.deploy.service.Findings;
 
 /** Checks that Slurm calls the hook, and that the hook's files can reach Weir and nobody else's can. */
-record SpoolDoctor(Path spool, List<String> users, Findings findings) {
+public record SpoolDoctor(Path spool, List<String> users, Findings findings) {
     static final Path HOOKS_DEFAULT = Path.of("/var/spool/weir");
 
     private static final int SETGID = 02000;
     private static final int GROUP_ALL = 0070;
     private static final int OTHERS_WRITE = 0002;
+
+    public void examine(Map<String, String> environment) {
+        examine(SlurmConf.location(environment));
+    }
 
     void examine(Path slurmConf) {
         Optional<String> slurmUser = Optional.empty();

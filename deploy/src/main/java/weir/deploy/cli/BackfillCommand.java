@@ -14,7 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weir.connectors.command.Failure;
-import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.Target;
@@ -70,7 +70,7 @@ public final class BackfillCommand implements Callable<Integer> {
 
     /** Returns whether that was the end. */
     private boolean show(JsonNode news) {
-        String reason = Terminal.printable(news.path("reason").asText());
+        String reason = PlainText.line(news.path("reason").asText());
         String type = news.path("type").asText();
         if (type.equals("progress")) {
             drawBar(news);
@@ -93,7 +93,7 @@ public final class BackfillCommand implements Callable<Integer> {
     /** A terminal has its line redrawn. A log file gets a line for each tenth. */
     private void drawBar(JsonNode news) {
         double share = news.path("share").asDouble();
-        String cluster = Terminal.printable(news.path("cluster").asText());
+        String cluster = PlainText.line(news.path("cluster").asText());
         int filled = (int) (share * BAR_WIDTH);
         String line = String.format(
                 Locale.ROOT,

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.Target;
 
@@ -74,11 +74,11 @@ public final class CompareCommand implements Callable<Integer> {
 
     private static void print(JsonNode result, PrintStream out) {
         for (JsonNode run : result.path("differing")) {
-            out.println(Terminal.printable("Job " + run.path("display_id").asText() + " ("
+            out.println(PlainText.line("Job " + run.path("display_id").asText() + " ("
                     + run.path("run_key").asText() + ")"));
             JsonNode lines = run.path("differences");
             for (int at = 0; at < Math.min(lines.size(), MOST_LINES_A_RUN); at++) {
-                out.println("  " + Terminal.printable(lines.path(at).asText()));
+                out.println("  " + PlainText.line(lines.path(at).asText()));
             }
             if (lines.size() > MOST_LINES_A_RUN) {
                 out.println("  and " + (lines.size() - MOST_LINES_A_RUN) + " more");

@@ -14,7 +14,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weir.connectors.command.Failure;
-import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.connectors.text.Words;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.client.ServiceException;
@@ -62,7 +62,7 @@ public final class IngestCommand implements Callable<Integer> {
         if (!Files.isReadable(path) || Files.isDirectory(path)) {
             String why =
                     Files.isDirectory(path) ? "is a directory" : Files.exists(path) ? "cannot be read" : "no such file";
-            throw new Failure(Terminal.printable(file) + ": " + why + "; nothing was loaded");
+            throw new Failure(PlainText.line(file) + ": " + why + "; nothing was loaded");
         }
     }
 
@@ -76,20 +76,20 @@ public final class IngestCommand implements Callable<Integer> {
         try (InputStream in = file.equals(STDIN) ? client.terminal().in() : Files.newInputStream(Path.of(file))) {
             return JsonReply.read(client.text(client.post(target, in)));
         } catch (IOException e) {
-            throw new Failure(Terminal.printable(file) + ": " + Causes.of(e), e);
+            throw new Failure(PlainText.line(file) + ": " + Causes.of(e), e);
         } catch (ServiceException e) {
-            throw e.exitCode() == 2 ? Failure.usage(Terminal.printable(file) + ": " + e.getMessage()) : e;
+            throw e.exitCode() == 2 ? Failure.usage(PlainText.line(file) + ": " + e.getMessage()) : e;
         }
     }
 
     /** Returns whether all of the file was loaded. */
     private boolean report(String file, JsonNode tally) {
         var err = client.terminal().err();
-        tally.path("notes").forEach(note -> err.println(Terminal.printable(file + ": " + note.asText())));
-        tally.path("problems").forEach(problem -> err.println(Terminal.printable(file + ": " + problem.asText())));
+        tally.path("notes").forEach(note -> err.println(PlainText.line(file + ": " + note.asText())));
+        tally.path("problems").forEach(problem -> err.println(PlainText.line(file + ": " + problem.asText())));
         long problems = tally.path("problem_count").asLong();
         if (problems > tally.path("problems").size()) {
-            err.println(Terminal.printable(file + ": and "
+            err.println(PlainText.line(file + ": and "
                     + Words.count(problems - tally.path("problems").size(), "more problem")));
         }
         var loaded = new ArrayList<String>();
@@ -101,7 +101,7 @@ public final class IngestCommand implements Callable<Integer> {
         String format = tally.path("format").asText();
         client.terminal()
                 .out()
-                .println(Terminal.printable(file + ": loaded "
+                .println(PlainText.line(file + ": loaded "
                         + (loaded.isEmpty() ? "nothing" : String.join(" and ", loaded))
                         + (clusters.isEmpty() ? "" : " of " + String.join(", ", clusters))
                         + (format.isEmpty() ? "" : " from " + format)

@@ -19,6 +19,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import weir.connectors.command.Failure;
 import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.JobFilter;
 import weir.deploy.cli.protocol.Target;
@@ -131,7 +132,7 @@ public final class JobsCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         if (!strays.isEmpty()) {
-            throw Failure.usage("\"" + Terminal.printable(strays.get(0))
+            throw Failure.usage("\"" + PlainText.line(strays.get(0))
                     + "\" follows no option; name jobs with -j, and put commas but no spaces in a list");
         }
         if (listColumns) {

@@ -9,7 +9,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weir.connectors.command.Failure;
-import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.Target;
 
@@ -59,7 +59,7 @@ public final class RejectedCommand implements Callable<Integer> {
                     .out()
                     .println(outcome.path("id")
                             + (done ? " " : " stays rejected: ")
-                            + Terminal.printable(outcome.path("detail").asText()));
+                            + PlainText.line(outcome.path("detail").asText()));
             exitCode = done ? exitCode : 1;
         }
         return exitCode;

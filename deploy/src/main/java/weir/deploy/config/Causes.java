@@ -8,7 +8,6 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
-import java.util.List;
 
 /** Puts an exception into the few words that an administrator needs. */
 public final class Causes {
@@ -33,10 +32,5 @@ public final class Causes {
             return "unknown host " + cause.getMessage();
         }
         return requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
-    }
-
-    /** The failure and its causes, outermost first. */
-    public static List<Throwable> chain(Throwable failure) {
-        return Throwables.getCausalChain(failure);
     }
 }

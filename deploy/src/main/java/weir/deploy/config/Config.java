@@ -1,5 +1,7 @@
 package weir.deploy.config;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,14 +13,14 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The checked configuration: a YAML file with {@code --set} values laid over it. */
+/** A YAML file with {@code --set} values laid over it, each parsed once. The settings records are made from it. */
 public final class Config {
     private final Map<String, JsonNode> values;
-    private final List<Setting<?>> settings;
+    private final Map<Setting<?>, Object> parsed;
 
-    private Config(Map<String, JsonNode> values, List<Setting<?>> settings) {
+    private Config(Map<String, JsonNode> values, Map<Setting<?>, Object> parsed) {
         this.values = Map.copyOf(values);
-        this.settings = List.copyOf(settings);
+        this.parsed = Map.copyOf(parsed);
     }
 
     /**
@@ -31,7 +33,7 @@ public final class Config {
             reader.readFile(file);
         }
         overrides.forEach(reader::readOverride);
-        return new Config(reader.finish(), settings);
+        return new Config(reader.values(), reader.parse());
     }
 
     public static Config of(List<Setting<?>> settings, String... overrides) {
@@ -48,8 +50,9 @@ public final class Config {
         }
     }
 
+    @SuppressWarnings("unchecked") // each value came from its own setting's parser
     public <T> T get(Setting<T> setting) {
-        return setting.parse(values.get(setting.key()));
+        return (T) requireNonNull(parsed.get(setting), setting.key());
     }
 
     /** Whether the site gave this key, as opposed to leaving the default. */
@@ -57,15 +60,10 @@ public final class Config {
         return values.containsKey(setting.key());
     }
 
-    /** The text of a key that another feature declares; empty if the site did not give it. */
-    public Optional<String> given(String key) {
-        return Optional.ofNullable(values.get(key)).map(JsonNode::asText).filter(text -> !text.isEmpty());
-    }
-
     /** The values that must never be shown: declared secrets, and anything in a tree that is named like one. */
     public Set<String> secrets() {
         var secrets = new HashSet<String>();
-        for (Setting<?> setting : settings) {
+        for (Setting<?> setting : parsed.keySet()) {
             JsonNode value = values.get(setting.key());
             if (value != null) {
                 collectSecrets(setting.shape() == Setting.Shape.SECRET, value, secrets);

@@ -60,10 +60,15 @@ final class ConfigReader {
         }
     }
 
-    Map<String, JsonNode> finish() {
+    Map<String, JsonNode> values() {
+        return values;
+    }
+
+    Map<Setting<?>, Object> parse() {
+        var parsed = new HashMap<Setting<?>, Object>();
         for (Setting<?> setting : settings.values()) {
             try {
-                setting.parse(values.get(setting.key()));
+                parsed.put(setting, setting.parse(values.get(setting.key())));
             } catch (IllegalArgumentException e) {
                 mistakes.add(setting.key() + ": " + e.getMessage());
             } catch (ConfigException e) {
@@ -73,7 +78,7 @@ final class ConfigReader {
         if (!mistakes.isEmpty()) {
             throw new ConfigException(mistakes);
         }
-        return values;
+        return parsed;
     }
 
     private void place(String key, JsonNode value) {

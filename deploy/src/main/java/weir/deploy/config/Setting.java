@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.log.Rate;
+import weir.connectors.retry.Rate;
 
 /**
  * One key of the configuration, with its type, default and help. A parser reports a bad value by throwing
@@ -80,6 +80,19 @@ public final class Setting<T> {
 
     public static Setting<Duration> duration(String key, String defaultText, String help) {
         return of(key, "duration", defaultText, Values::duration, help);
+    }
+
+    public static Setting<Duration> aboveZero(String key, String defaultText, String help) {
+        return duration(key, defaultText, help).map(duration -> {
+            if (duration.isZero()) {
+                throw new IllegalArgumentException("must be above zero");
+            }
+            return duration;
+        });
+    }
+
+    public static Setting<Duration> atLeastASecond(String key, String defaultText, String help) {
+        return of(key, "duration", defaultText, Values::atLeastASecond, help);
     }
 
     /** A whole number that is not negative. */

@@ -180,4 +180,12 @@ public final class Values {
     private static IllegalArgumentException mistake(String text, String problem) {
         return new IllegalArgumentException("\"" + text + "\" " + problem);
     }
+
+    public static Duration atLeastASecond(String text) {
+        Duration duration = duration(text);
+        if (duration.toSeconds() < 1) {
+            throw new IllegalArgumentException("must be at least 1s");
+        }
+        return duration;
+    }
 }

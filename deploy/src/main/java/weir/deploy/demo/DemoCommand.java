@@ -8,14 +8,13 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import weir.connectors.command.StopSignal;
 import weir.connectors.command.Terminal;
-import weir.deploy.config.Config;
-import weir.deploy.service.Feature;
-import weir.deploy.service.Features;
+import weir.deploy.service.Configuration;
 import weir.deploy.service.Logging;
 import weir.deploy.service.Service;
 
@@ -60,7 +59,7 @@ public final class DemoCommand implements Callable<Integer> {
         return 0;
     }
 
-    private Config configure(Path directory) {
+    private Configuration configure(Path directory) {
         int port = Ports.freeRange(3);
         var settings = new ArrayList<>(List.of(
                 "data-dir=" + directory,
@@ -74,21 +73,19 @@ public final class DemoCommand implements Callable<Integer> {
                 "mail.rate=100/s",
                 "mail.from=slurm@example.org"));
         settings.addAll(overrides);
-        return Features.configure(null, settings);
+        return Configuration.read(null, settings);
     }
 
-    private void play(Config config) throws IOException, InterruptedException {
+    private void play(Configuration config) throws IOException, InterruptedException {
         Logging.setLevels("warn", "error");
         var recording = Recording.load();
         var accounting = new RecordedAccounting(recording.rows());
-        var features = new ArrayList<Feature>(List.of(accounting));
-        features.addAll(Features.all());
 
         terminal.err().println("Starting a Kafka broker, the ledger and the dispatcher...");
-        try (var service = Service.start(config, Clock.systemDefaultZone(), features)) {
+        try (var service = Service.start(config, Clock.systemDefaultZone(), Optional.of(accounting))) {
             service.awaitReady();
             new Show(service, recording, accounting, terminal).give();
-            String url = service.http().url().toString();
+            String url = service.url().toString();
             if (!keep) {
                 terminal.out().println("\nRun it with --keep to look at the page and try the other commands.");
                 return;

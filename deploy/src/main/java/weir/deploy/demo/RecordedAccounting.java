@@ -4,13 +4,11 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import weir.connectors.accounting.Accounting;
 import weir.connectors.accounting.JobRow;
-import weir.deploy.service.Feature;
-import weir.deploy.service.Service;
 import weir.schemas.Runs;
 import weir.schemas.avro.Lookup;
 
 /** Stands where sacct would, answers only what it is asked, and counts how often that is. */
-final class RecordedAccounting implements Feature, Accounting {
+final class RecordedAccounting implements Accounting {
     private final List<JobRow> rows;
     private final AtomicInteger queries = new AtomicInteger();
 
@@ -20,11 +18,6 @@ final class RecordedAccounting implements Feature, Accounting {
 
     int queries() {
         return queries.get();
-    }
-
-    @Override
-    public void start(Service service) {
-        service.provide(Accounting.class, this);
     }
 
     @Override

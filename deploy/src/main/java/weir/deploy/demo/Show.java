@@ -18,11 +18,8 @@ import weir.connectors.command.Failure;
 import weir.connectors.command.Terminal;
 import weir.connectors.spool.Call;
 import weir.connectors.spool.CallFiles;
-import weir.deploy.agent.AgentFeature;
 import weir.deploy.cli.ClientMain;
-import weir.deploy.processor.Ledger;
 import weir.deploy.service.Service;
-import weir.streams.index.RunIndex;
 
 /** Feeds the recording to a running Weir, and tells what came of it. Every figure is counted as it happens. */
 record Show(Service service, Recording recording, RecordedAccounting accounting, Terminal terminal) {
@@ -36,16 +33,16 @@ record Show(Service service, Recording recording, RecordedAccounting accounting,
                 .println("Playing " + recording.calls().size() + " hook calls and "
                         + recording.flood().size() + " slurmdbd messages...");
         for (Call call : recording.calls()) {
-            CallFiles.write(call, AgentFeature.spoolDir(service.config()));
+            CallFiles.write(call, service.config().spool().dir());
         }
         recording.flood().forEach(service.log()::append);
         service.log().flush();
         long mails = recording.calls().stream().filter(Call::isMail).count();
         awaitReceipts(mails);
-        if (!service.find(Ledger.class).orElseThrow().awaitFolded(PATIENCE)) {
+        if (!service.ledger().awaitFolded(PATIENCE)) {
             throw new Failure("the ledger did not catch up");
         }
-        service.find(RunIndex.class).orElseThrow().awaitCaughtUp(PATIENCE);
+        service.index().orElseThrow().awaitCaughtUp(PATIENCE);
 
         showJobs();
         showMail(mails);
@@ -55,7 +52,7 @@ record Show(Service service, Recording recording, RecordedAccounting accounting,
     private void awaitReceipts(long expected) {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         var received = new HashSet<String>();
-        try (var receipts = service.log().reader(service.topics().deliveries(), Map.of())) {
+        try (var receipts = service.log().reader(service.log().topics().deliveries(), Map.of())) {
             while (received.size() < expected) {
                 receipts.poll(100, Duration.ofMillis(200)).forEach(receipt -> received.add(receipt.key()));
                 if (System.nanoTime() > deadline) {
@@ -71,7 +68,7 @@ record Show(Service service, Recording recording, RecordedAccounting accounting,
                 terminal,
                 "jobs",
                 "--url",
-                service.http().url().toString(),
+                service.url().toString(),
                 "-M",
                 Recording.CLUSTER,
                 "-a",
@@ -130,7 +127,7 @@ record Show(Service service, Recording recording, RecordedAccounting accounting,
     }
 
     private long jobStarts(String outcome) {
-        return (long) service.metrics().scrape(name -> name.startsWith("weir_job_start_updates")).stream()
+        return (long) service.monitoring().registry().scrape(name -> name.startsWith("weir_job_start_updates")).stream()
                 .flatMap(series -> ((CounterSnapshot) series).getDataPoints().stream())
                 .filter(point -> outcome.equals(point.getLabels().get("outcome")))
                 .mapToDouble(CounterSnapshot.CounterDataPointSnapshot::getValue)

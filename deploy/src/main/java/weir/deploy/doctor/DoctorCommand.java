@@ -6,23 +6,19 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
-import java.util.function.BiConsumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weir.connectors.command.Terminal;
+import weir.connectors.status.Findings.Finding;
+import weir.connectors.status.Findings.Verdict;
 import weir.connectors.text.TextTable;
-import weir.deploy.config.Causes;
-import weir.deploy.config.Config;
 import weir.deploy.config.Secrets;
 import weir.deploy.http.Json;
 import weir.deploy.service.ConfigOptions;
-import weir.deploy.service.Features;
-import weir.deploy.service.Findings;
-import weir.deploy.service.Findings.Finding;
-import weir.deploy.service.Findings.Verdict;
+import weir.deploy.service.Configuration;
 
-/** Examines the set-up from outside the service, so that it also works when the service will not start. */
+/** Prints what the {@link Doctor} finds. */
 @Command(
         name = "doctor",
         description =
@@ -42,25 +38,10 @@ public final class DoctorCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() {
-        Config config = options.load();
+    public Integer call() throws InterruptedException {
+        Configuration config = options.load();
         config.secrets().forEach(Secrets::hide);
-        var findings = new Findings();
-        findings.ok("configuration", "every key is known and every value is valid");
-        var examinations = new ArrayList<BiConsumer<Config, Findings>>(
-                List.of(HostChecks::disk, HostChecks::access, HostChecks::service, HostChecks::clocks));
-        Features.all().forEach(feature -> examinations.add(feature::doctor));
-        for (BiConsumer<Config, Findings> examination : examinations) {
-            try {
-                examination.accept(config, findings);
-            } catch (RuntimeException e) {
-                findings.fault(
-                        "doctor",
-                        "a check could not be made: " + Causes.of(e),
-                        "mend the other faults, and run the doctor again");
-            }
-        }
-        List<Finding> all = findings.all();
+        List<Finding> all = Doctor.examine(config);
         if (json) {
             terminal.out()
                     .println(Json.writeMasked(Map.of(

@@ -6,29 +6,29 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
-import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import weir.connectors.command.Installation;
+import weir.connectors.host.Child;
 import weir.connectors.http.WebClient;
+import weir.connectors.status.Findings;
 import weir.deploy.config.Causes;
-import weir.deploy.config.Config;
-import weir.deploy.config.Values;
-import weir.deploy.http.HttpSettings;
-import weir.deploy.kafka.Kafka;
+import weir.deploy.influx.InfluxSettings;
+import weir.deploy.kafka.KafkaConnection;
+import weir.deploy.service.Configuration;
 import weir.deploy.service.DataDirectory;
-import weir.deploy.service.Findings;
-import weir.deploy.service.ServiceSettings;
 
-/** The doctor's checks that belong to no one feature. */
+/** The doctor's checks of this host. */
 final class HostChecks {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final long COMFORTABLE_BYTES = 2L << 30;
@@ -36,8 +36,8 @@ final class HostChecks {
 
     private HostChecks() {}
 
-    static void disk(Config config, Findings findings) {
-        Path directory = config.get(ServiceSettings.DATA_DIR);
+    static void disk(Configuration config, Findings findings) {
+        Path directory = config.service().dataDir();
         Path existing = directory;
         while (!Files.exists(existing)) {
             existing = requireNonNull(existing.getParent());
@@ -49,7 +49,7 @@ final class HostChecks {
                     "disk",
                     System.getProperty("user.name") + " cannot write to " + existing,
                     "run the doctor as the service's user, or give that user the directory " + directory);
-        } else if (free < config.get(ServiceSettings.DISK_RESERVE)) {
+        } else if (free < config.service().diskReserve()) {
             findings.fault(
                     "disk", "only " + room + ", which is less than disk.reserve", "free some space, or move data-dir");
         } else if (free < COMFORTABLE_BYTES) {
@@ -59,9 +59,9 @@ final class HostChecks {
         }
     }
 
-    static void access(Config config, Findings findings) {
-        for (String name : List.of(Installation.TOKEN_FILE, Kafka.SECRET_FILE)) {
-            Path file = config.get(ServiceSettings.DATA_DIR).resolve(name);
+    static void access(Configuration config, Findings findings) {
+        for (String name : List.of(Installation.TOKEN_FILE, KafkaConnection.SECRET_FILE)) {
+            Path file = config.service().dataDir().resolve(name);
             try {
                 if (Files.exists(file)
                         && Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ)) {
@@ -77,9 +77,9 @@ final class HostChecks {
                         "run the doctor as the service's user");
             }
         }
-        if (!HttpSettings.jobsArePrivate(config)) {
+        if (!config.http().privateJobs()) {
             findings.ok("access", "whoever may call the API sees every job; access.private-jobs=true changes that");
-        } else if (config.get(HttpSettings.MUNGE) && !isOnPath("unmunge")) {
+        } else if (config.http().munge() && !Child.exists("unmunge")) {
             findings.fault(
                     "access",
                     "jobs are private, but without unmunge no user's command can say who runs it",
@@ -89,10 +89,10 @@ final class HostChecks {
         }
     }
 
-    static void service(Config config, Findings findings) {
-        InetSocketAddress listen = config.get(HttpSettings.LISTEN);
+    static void service(Configuration config, Findings findings) {
+        InetSocketAddress listen = config.http().listen();
         String address = listen.getHostString() + ":" + listen.getPort();
-        boolean running = DataDirectory.isInUse(config.get(ServiceSettings.DATA_DIR));
+        boolean running = DataDirectory.isInUse(config.service().dataDir());
         try (var probe = new ServerSocket()) {
             if (!running) {
                 probe.bind(new InetSocketAddress(listen.getHostString(), listen.getPort()));
@@ -112,9 +112,16 @@ final class HostChecks {
     }
 
     /** A server's clock shows in the Date header of any answer. */
-    static void clocks(Config config, Findings findings) {
-        for (String key : List.of("prometheus.url", "influx.url", "schema-registry.url")) {
-            config.given(key).flatMap(HostChecks::secondsAhead).ifPresent(ahead -> {
+    static void clocks(Configuration config, Findings findings) {
+        var servers = new LinkedHashMap<String, Optional<URI>>();
+        servers.put(
+                "prometheus.url",
+                config.prometheus().map(settings -> settings.endpoint().url()));
+        servers.put("influx.url", config.influx().map(InfluxSettings::url));
+        servers.put("schema-registry.url", config.registry().url());
+        for (var server : servers.entrySet()) {
+            String key = server.getKey();
+            server.getValue().flatMap(HostChecks::secondsAhead).ifPresent(ahead -> {
                 if (Math.abs(ahead) <= TOLERABLE_SKEW_SECONDS) {
                     findings.ok("clock", "agrees with the server at " + key);
                 } else {
@@ -128,12 +135,12 @@ final class HostChecks {
         }
     }
 
-    private static Optional<Long> secondsAhead(String url) {
+    private static Optional<Long> secondsAhead(URI url) {
         try {
             long before = System.currentTimeMillis();
             var reply = new WebClient("the server", Map.of(), null)
                     .readingAtMost(1)
-                    .sendUninterruptibly(WebClient.get(Values.url(url)), PATIENCE);
+                    .sendUninterruptibly(WebClient.get(url), PATIENCE);
             long after = System.currentTimeMillis();
             return reply.headers()
                     .firstValue("Date")
@@ -144,10 +151,5 @@ final class HostChecks {
             // That server's own check reports it.
             return Optional.empty();
         }
-    }
-
-    private static boolean isOnPath(String program) {
-        return Arrays.stream(System.getenv().getOrDefault("PATH", "").split(":"))
-                .anyMatch(directory -> Files.isExecutable(Path.of(directory, program)));
     }
 }

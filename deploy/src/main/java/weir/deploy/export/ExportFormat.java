@@ -15,7 +15,7 @@ import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.log.KafkaLog;
-import weir.connectors.log.Reader;
+import weir.connectors.log.TopicReader;
 import weir.deploy.config.Causes;
 import weir.deploy.ingest.FileFormat;
 import weir.deploy.ingest.Upload;
@@ -31,11 +31,11 @@ import weir.schemas.avro.Usage;
 import weir.schemas.serde.AvroCodec;
 
 /** Loads an export. Records keep the time at which they were first heard, and loading twice changes nothing. */
-final class ExportFormat implements FileFormat {
+public final class ExportFormat implements FileFormat {
     private final KafkaLog log;
     private final Topics topics;
 
-    ExportFormat(KafkaLog log) {
+    public ExportFormat(KafkaLog log) {
         this.log = log;
         this.topics = log.topics();
     }
@@ -135,7 +135,7 @@ final class ExportFormat implements FileFormat {
     private Set<String> present() {
         var present = new HashSet<String>();
         for (Topic<?> topic : others()) {
-            try (Reader<?> reader = log.reader(topic, Map.of())) {
+            try (TopicReader<?> reader = log.reader(topic, Map.of())) {
                 reader.readUntil(
                         log.endOffsets(topic), entry -> present.add(identity(topic, entry.key(), entry.timestamp())));
             }

@@ -16,7 +16,7 @@ import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Entry;
 import weir.connectors.log.KafkaLog;
-import weir.connectors.log.Reader;
+import weir.connectors.log.TopicReader;
 import weir.connectors.webhook.Webhook;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
@@ -79,7 +79,7 @@ final class Exporter {
 
     private <V extends SpecificRecord> void copy(Topic<V> topic, Map<Integer, Long> ends, Predicate<Entry<V>> wanted) {
         boolean keepsTombstones = topic.name().equals(topics.usage().name());
-        try (Reader<V> reader = log.reader(topic, Map.of())) {
+        try (TopicReader<V> reader = log.reader(topic, Map.of())) {
             reader.readUntil(ends, entry -> {
                 if (entry.offset() < ends.getOrDefault(entry.partition(), 0L)
                         && (entry.value() != null || keepsTombstones)

@@ -19,13 +19,10 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.log.Entry;
-import weir.connectors.log.KafkaAnswers;
 import weir.connectors.log.KafkaLog;
-import weir.connectors.log.Reader;
+import weir.connectors.log.TopicReader;
 import weir.connectors.mail.Occasion;
 import weir.connectors.outbox.Resend;
 import weir.connectors.webhook.Webhook;
@@ -116,8 +113,7 @@ record PendingMail(List<Entry<MailRequest>> requests, List<Entry<Outgoing>> outb
         return posts.filter(post -> post.kind().equals(WebhookCourier.KIND)
                         && !receipts.contains(postKey(outgoing.getId(), post.recipient())))
                 .map(post -> new Entry<>(
-                        entry.partition(),
-                        entry.offset(),
+                        entry.position(),
                         entry.timestamp(),
                         post.id(),
                         new Outgoing(post.id(), outgoing.getCreatedTime(), notice)))
@@ -171,16 +167,14 @@ record PendingMail(List<Entry<MailRequest>> requests, List<Entry<Outgoing>> outb
     }
 
     private static long committed(KafkaLog log, String group) {
-        OffsetAndMetadata offset = KafkaAnswers.insist(() -> log.admin()
-                        .listConsumerGroupOffsets(log.topics().prefix() + group)
-                        .partitionsToOffsetAndMetadata())
-                .get(new TopicPartition(log.topics().outbox().name(), 0));
-        return offset == null ? 0 : offset.offset();
+        return log.committed(
+                        log.topics().prefix() + group, log.topics().outbox().name())
+                .getOrDefault(0, 0L);
     }
 
     private static <V extends SpecificRecord> void read(
             KafkaLog log, Topic<V> topic, Instant since, Map<Integer, Long> ends, BiConsumer<Entry<V>, V> sink) {
-        try (Reader<V> reader = log.reader(topic, log.offsetsAt(topic, since))) {
+        try (TopicReader<V> reader = log.reader(topic, log.offsetsAt(topic, since))) {
             reader.readUntil(ends, entry -> {
                 V value = entry.value();
                 if (value != null && entry.offset() < ends.getOrDefault(entry.partition(), 0L)) {

@@ -1,6 +1,7 @@
 package weir.deploy.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.http.Context;
 import java.security.MessageDigest;
@@ -10,7 +11,6 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.cli.protocol.Target;
-import weir.deploy.config.Config;
 import weir.deploy.config.Secrets;
 
 /** Decides who a caller is, and whether that is enough for the route. */
@@ -21,26 +21,17 @@ public final class Gate {
     private static final String BEARER = "Bearer ";
     private static final String MUNGE = "Munge ";
 
-    private final Config config;
+    private final HttpSettings settings;
     private final String adminToken;
-    private final List<String> scraperTokens;
-    private final boolean privateJobs;
-    private final boolean anonymous;
     private final SignedLinks links;
     private final Optional<Munge> munge;
 
-    public Gate(Config config, Clock clock, String adminToken) {
-        this.config = config;
+    public Gate(HttpSettings settings, Clock clock, String adminToken) {
+        this.settings = settings;
         this.adminToken = adminToken;
-        this.scraperTokens = config.get(HttpSettings.SCRAPER_TOKENS);
-        this.privateJobs = HttpSettings.jobsArePrivate(config);
-        this.anonymous = HttpSettings.admitsAnonymous(config);
-        this.links = new SignedLinks(
-                config.get(HttpSettings.LINK_SECRET).orElse(adminToken), config.get(HttpSettings.LINK_LIFETIME), clock);
-        this.munge = config.get(HttpSettings.MUNGE)
-                ? Optional.of(new Munge(config.get(HttpSettings.MUNGE_SOCKET)))
-                : Optional.empty();
-        scraperTokens.forEach(Secrets::hide);
+        this.links = new SignedLinks(settings.linkSecret().orElse(adminToken), settings.linkLifetime(), clock);
+        this.munge = settings.munge() ? Optional.of(new Munge(settings.mungeSocket())) : Optional.empty();
+        settings.scraperTokens().forEach(Secrets::hide);
     }
 
     /** Throws the refusal, unless the caller may use a route of this kind. */
@@ -56,7 +47,8 @@ public final class Gate {
                     (token == null ? "this needs the admin token" : "that is not the admin token")
                             + ", which is admin.token in the service's data directory");
         }
-        if (anonymous || (token != null && scraperTokens.stream().anyMatch(known -> matches(token, known)))) {
+        if (settings.anonymous()
+                || (token != null && settings.scraperTokens().stream().anyMatch(known -> matches(token, known)))) {
             return Caller.EVERYONE;
         }
         if (access == Access.OPEN) {
@@ -69,10 +61,12 @@ public final class Gate {
         return caller;
     }
 
-    Optional<String> jobLink(Caller.Link job) {
-        return config.get(HttpSettings.PUBLIC_URL)
+    /** The address of a job's page for its owner, signed if jobs are private. Empty until the site gives its public URL. */
+    public Optional<String> jobLink(String cluster, long jobId, @Nullable String owner) {
+        var job = new Caller.Link(cluster, jobId, requireNonNullElse(owner, ""));
+        return settings.publicUrl()
                 .map(url -> Target.of(url + "/jobs/" + Target.encode(job.cluster()) + "/" + job.jobId())
-                        .with(LINK_PARAMETER, anonymous ? null : links.sign(job))
+                        .with(LINK_PARAMETER, settings.anonymous() ? null : links.sign(job))
                         .toString());
     }
 
@@ -99,20 +93,19 @@ public final class Gate {
     }
 
     private Caller user(String name, @Nullable Long uid, Caller.@Nullable Link link) {
-        return new Caller(
-                false, !privateJobs || config.get(HttpSettings.OPERATORS).contains(name), name, uid, link);
+        return new Caller(false, !settings.privateJobs() || settings.operators().contains(name), name, uid, link);
     }
 
     private @Nullable String proxiedUser(Context request) {
         String sent = request.header(PROXY_SECRET_HEADER);
         if (sent == null
-                || config.get(HttpSettings.PROXY_SECRET)
+                || settings.proxySecret()
                         .filter(secret -> matches(sent, secret))
                         .isEmpty()) {
             return null;
         }
-        List<String> names = Collections.list(
-                request.req().getHeaders(config.get(HttpSettings.PROXY_HEADER).orElseThrow()));
+        List<String> names =
+                Collections.list(request.req().getHeaders(settings.proxyHeader().orElseThrow()));
         // Two would mean that the proxy has added its header to one that the browser sent.
         return names.size() == 1 && !names.get(0).isBlank() ? names.get(0) : null;
     }
@@ -123,7 +116,7 @@ public final class Gate {
         String signed = fresh != null ? fresh : request.cookie(LINK_COOKIE);
         Caller.Link link = signed == null ? null : links.verify(signed).orElse(null);
         if (link != null && fresh != null) {
-            boolean secure = config.get(HttpSettings.PUBLIC_URL)
+            boolean secure = settings.publicUrl()
                     .filter(url -> url.getScheme().equals("https"))
                     .isPresent();
             request.header(

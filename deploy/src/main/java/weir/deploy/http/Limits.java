@@ -7,8 +7,7 @@ import io.javalin.http.Context;
 import io.javalin.http.Handler;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
-import weir.connectors.log.Rate;
-import weir.deploy.config.Config;
+import weir.connectors.retry.Rate;
 
 /** Keeps one caller from taking the server from the others. A refusal is immediate. The admin token is exempt. */
 final class Limits {
@@ -24,12 +23,9 @@ final class Limits {
     private final boolean everyone;
     private final LoadingCache<String, Allowance> allowances;
 
-    Limits(Config config) {
-        rate = config.get(HttpSettings.RATE);
-        // Anonymous callers on loopback cannot be told apart, so a limit would be the whole host's.
-        everyone = config.isSet(HttpSettings.RATE)
-                || !HttpSettings.isLoopback(config)
-                || !HttpSettings.admitsAnonymous(config);
+    Limits(HttpSettings settings) {
+        rate = settings.rate();
+        everyone = settings.limitsCallers();
         allowances = Caffeine.newBuilder()
                 .maximumSize(20_000)
                 .expireAfterAccess(Duration.ofHours(1))

@@ -13,13 +13,12 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import weir.connectors.command.Installation;
 
-/** The API's description, merged from the fragments that features register. They are read only when asked for. */
+/** The API's description, merged from the fragments that lie beside the routes. They are read only when asked for. */
 final class OpenApi {
     private final List<URL> fragments = new CopyOnWriteArrayList<>();
 
-    void add(Class<?> owner, String resource) {
-        fragments.add(
-                requireNonNull(owner.getResource(resource), () -> "no resource " + resource + " beside " + owner));
+    void add(Class<?> owner) {
+        fragments.add(requireNonNull(owner.getResource("openapi.yaml"), () -> "no openapi.yaml beside " + owner));
     }
 
     ObjectNode document() throws IOException {
@@ -27,7 +26,7 @@ final class OpenApi {
         ObjectNode document = yaml.createObjectNode();
         for (URL fragment : fragments) {
             try (InputStream in = fragment.openStream()) {
-                merge(document, fragment.getPath().endsWith(".json") ? Json.MAPPER.readTree(in) : yaml.readTree(in));
+                merge(document, yaml.readTree(in));
             }
         }
         document.withObjectProperty("info").put("version", Installation.version());

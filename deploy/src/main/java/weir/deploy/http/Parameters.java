@@ -1,5 +1,7 @@
 package weir.deploy.http;
 
+import io.javalin.http.Context;
+import java.time.Clock;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -8,6 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.config.Spelling;
+import weir.schemas.slurm.TimeSpelling;
 
 /** A query string, read strictly: a misspelt filter would otherwise give a wrong answer that looks right. */
 public final class Parameters {
@@ -80,5 +83,13 @@ public final class Parameters {
         } catch (IllegalArgumentException e) {
             throw ApiException.badRequest(String.valueOf(e.getMessage()));
         }
+    }
+
+    /** A time as people spell it, in epoch seconds. It is read in the zone that the request names as tz. */
+    public static long time(Context request, String text, Clock clock) {
+        String zone = request.queryParam("tz");
+        long now = clock.instant().getEpochSecond();
+        return read(
+                text, time -> TimeSpelling.parse(time, now, zone == null ? clock.getZone() : TimeSpelling.zone(zone)));
     }
 }

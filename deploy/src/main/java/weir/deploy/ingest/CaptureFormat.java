@@ -4,16 +4,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import weir.connectors.dbd.CaptureFrames;
 import weir.connectors.dbd.CaptureReader;
+import weir.connectors.log.Log;
 import weir.deploy.agent.ClusterNames;
-import weir.deploy.service.Service;
 
 /** A recording of what slurmctld sent to slurmdbd. */
-final class CaptureFormat implements FileFormat {
-    private final Service service;
-
-    CaptureFormat(Service service) {
-        this.service = service;
-    }
+public record CaptureFormat(Log log) implements FileFormat {
 
     @Override
     public String name() {
@@ -30,7 +25,7 @@ final class CaptureFormat implements FileFormat {
         new CaptureReader(
                         upload.namedCluster(),
                         // Only what that cluster's relay has learned, and never this host's names.
-                        new ClusterNames(service.log()),
+                        new ClusterNames(log),
                         event -> {
                             upload.append(event);
                             upload.count("message", 1);

@@ -12,30 +12,33 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import weir.deploy.accounting.AccountingSettings;
+import weir.connectors.log.Log;
 import weir.deploy.config.Causes;
 import weir.deploy.http.ApiException;
+import weir.deploy.http.Routes;
 import weir.deploy.query.Visibility;
-import weir.deploy.service.Service;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
 import weir.streams.index.RunIndex;
 import weir.streams.index.RunQuery;
 import weir.streams.index.Window;
 
-/** Reads one uploaded file as it arrives. */
-final class IngestRoute {
+/**
+ * Reads one uploaded file as it arrives.
+ *
+ * @param formats tried in this order
+ * @param configuredClusters what the configuration says of the site's clusters; the index is asked if it is empty
+ */
+public record IngestRoute(
+        List<FileFormat> formats, List<String> configuredClusters, RunIndex index, Visibility visibility, Log log) {
     private static final int HEAD_BYTES = 1 << 16;
 
-    private final Service service;
-    private final FileFormats formats;
-
-    IngestRoute(Service service, FileFormats formats) {
-        this.service = service;
-        this.formats = formats;
+    public void addTo(Routes routes) {
+        routes.describe(IngestRoute.class);
+        routes.adminPost("/api/v1/ingest", this::handle);
     }
 
-    void handle(Context request) throws IOException, InterruptedException {
+    private void handle(Context request) throws IOException, InterruptedException {
         var body = request.bodyInputStream();
         Map<String, Object> tally;
         try {
@@ -47,9 +50,9 @@ final class IngestRoute {
             // A client hears no answer until it has sent everything.
             body.transferTo(OutputStream.nullOutputStream());
         }
-        service.log().flush();
+        log.flush();
         if (!"false".equals(request.queryParam("wait"))) {
-            Visibility.await(service);
+            visibility.await();
         }
         request.json(tally);
     }
@@ -63,7 +66,7 @@ final class IngestRoute {
         String zone = request.queryParam("tz");
         try {
             return new Upload(
-                    service.log(),
+                    log,
                     Objects.requireNonNullElse(request.queryParam("name"), "an upload"),
                     cluster,
                     Suppliers.memoize(this::onlyCluster),
@@ -83,7 +86,10 @@ final class IngestRoute {
                 in = new BufferedInputStream(Gzip.open(in));
             }
             byte[] head = peek(in, HEAD_BYTES);
-            var format = formats.recognise(head).orElseThrow(() -> new IOException(whatItIs(head)));
+            var format = formats.stream()
+                    .filter(each -> each.recognises(head))
+                    .findFirst()
+                    .orElseThrow(() -> new IOException(whatItIs(head)));
             name = format.name();
             format.read(in, upload);
         } catch (EOFException e) {
@@ -126,19 +132,13 @@ final class IngestRoute {
     }
 
     private String onlyCluster() {
-        List<String> known = service.config().get(AccountingSettings.CLUSTERS);
-        if (known.isEmpty()) {
-            known = service.config().given("spool.cluster").stream().toList();
-        }
-        if (known.isEmpty()) {
-            known = service.find(RunIndex.class)
-                    .map(index -> index.query(RunQuery.during(Window.ALWAYS).withIneligible()).stream()
-                            .map(Run::getCluster)
-                            .distinct()
-                            .limit(2)
-                            .toList())
-                    .orElse(List.of());
-        }
+        List<String> known = !configuredClusters.isEmpty()
+                ? configuredClusters
+                : index.query(RunQuery.during(Window.ALWAYS).withIneligible()).stream()
+                        .map(Run::getCluster)
+                        .distinct()
+                        .limit(2)
+                        .toList();
         if (known.size() != 1) {
             throw new Upload.Unusable("the file has no Cluster column, and Weir knows "
                     + (known.isEmpty() ? "no cluster yet" : "several (" + String.join(", ", known) + ")")

@@ -4,16 +4,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import weir.connectors.jobcomp.JobcompFile;
 import weir.connectors.jobcomp.JobcompRecords;
-import weir.deploy.config.Config;
-import weir.deploy.jobcomp.JobcompFeature;
+import weir.deploy.jobcomp.JobcompSettings;
 
 /** Records of Slurm's jobcomp/kafka. */
-final class JobcompFormat implements FileFormat {
-    private final Config config;
-
-    JobcompFormat(Config config) {
-        this.config = config;
-    }
+public record JobcompFormat(JobcompSettings settings) implements FileFormat {
 
     @Override
     public String name() {
@@ -28,7 +22,7 @@ final class JobcompFormat implements FileFormat {
     @Override
     public void read(InputStream in, Upload upload) throws IOException {
         // Slurm writes these times in UTC, wherever the user who loads them sits.
-        var usual = JobcompFeature.records(config, upload.namedCluster());
+        var usual = settings.records(upload.namedCluster());
         var zone = upload.namedZone();
         var records = zone == null ? usual : new JobcompRecords(zone, usual.forcedCluster(), usual.defaultCluster());
         new JobcompFile(

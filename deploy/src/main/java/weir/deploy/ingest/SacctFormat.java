@@ -8,7 +8,7 @@ import weir.connectors.accounting.JobRow;
 import weir.connectors.accounting.SacctFile;
 
 /** Saved output of sacct -P. */
-final class SacctFormat implements FileFormat {
+public final class SacctFormat implements FileFormat {
     @Override
     public String name() {
         return "sacct output";

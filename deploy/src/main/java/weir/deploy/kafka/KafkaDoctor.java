@@ -3,6 +3,8 @@ package weir.deploy.kafka;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -11,35 +13,34 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.RetriableException;
-import weir.connectors.log.KafkaAnswers;
+import weir.connectors.log.KafkaCalls;
+import weir.connectors.retry.Upstream;
+import weir.connectors.status.Findings;
 import weir.deploy.config.Causes;
-import weir.deploy.config.Config;
 import weir.deploy.config.Values;
+import weir.deploy.registry.RegistryClient;
+import weir.deploy.registry.RegistrySettings;
 import weir.deploy.service.DataDirectory;
-import weir.deploy.service.Findings;
-import weir.deploy.service.ServiceSettings;
 import weir.schemas.Topic;
-import weir.schemas.Topics;
 
 /** Checks that Kafka and the registry can be reached with the configured logins. */
-final class KafkaDoctor {
+public final class KafkaDoctor {
     private KafkaDoctor() {}
 
-    static void examine(Config config, Findings findings) {
-        if (!KafkaSettings.isEmbedded(config)) {
-            brokers(config, "", findings);
-        } else if (DataDirectory.isInUse(config.get(ServiceSettings.DATA_DIR))) {
+    public static void examine(KafkaSettings settings, RegistrySettings registry, Path dataDir, Findings findings) {
+        if (!settings.isEmbedded()) {
+            brokers(settings, "", findings);
+        } else if (DataDirectory.isInUse(dataDir)) {
             brokers(
-                    config,
-                    Values.fileContent(config.get(ServiceSettings.DATA_DIR)
-                            .resolve(Kafka.SECRET_FILE)
-                            .toString()),
+                    settings,
+                    Values.fileContent(
+                            dataDir.resolve(KafkaConnection.SECRET_FILE).toString()),
                     findings);
         } else {
-            ports(config.get(KafkaSettings.EMBEDDED_PORT), findings);
+            ports(settings.embeddedPort(), findings);
         }
-        config.get(KafkaSettings.REGISTRY_URL)
-                .ifPresentOrElse(url -> registry(config, url, findings), () -> findings.ok("registry", "embedded"));
+        registry.url()
+                .ifPresentOrElse(url -> registry(registry, url, findings), () -> findings.ok("registry", "embedded"));
     }
 
     private static void ports(int port, Findings findings) {
@@ -54,18 +55,18 @@ final class KafkaDoctor {
         }
     }
 
-    private static void brokers(Config config, String secret, Findings findings) {
-        Map<String, Object> properties = Kafka.clientProperties(config, secret);
+    private static void brokers(KafkaSettings settings, String secret, Findings findings) {
+        Map<String, Object> properties = settings.clientProperties(secret);
         String kafka = "Kafka at " + properties.get("bootstrap.servers");
         Admin admin = null;
         try {
             admin = Admin.create(properties);
-            int brokers = Kafka.countBrokers(admin);
-            Set<String> existing = KafkaAnswers.await(admin.listTopics().names());
-            List<Topic<?>> topics = new Topics(config.get(KafkaSettings.TOPIC_PREFIX)).all();
+            int brokers = KafkaCalls.countBrokers(admin);
+            Set<String> existing = KafkaCalls.await(admin.listTopics().names());
+            List<Topic<?>> topics = settings.topics().all();
             long found =
                     topics.stream().map(Topic::name).filter(existing::contains).count();
-            if (config.get(KafkaSettings.REPLICATION_FACTOR) > brokers) {
+            if (settings.replicationFactor() > brokers) {
                 findings.fault(
                         "kafka",
                         kafka + " has " + brokers + " brokers, fewer than kafka.replication-factor",
@@ -98,9 +99,10 @@ final class KafkaDoctor {
         }
     }
 
-    private static void registry(Config config, URI url, Findings findings) {
+    private static void registry(RegistrySettings settings, URI url, Findings findings) {
+        var client = new RegistryClient(settings, new Upstream("registry", RegistryClient.BACKOFF, Clock.systemUTC()));
         try {
-            findings.ok("registry", url + " answers, with " + new RegistryClient(config).countSubjects() + " subjects");
+            findings.ok("registry", url + " answers, with " + client.countSubjects() + " subjects");
         } catch (IOException e) {
             findings.fault(
                     "registry",

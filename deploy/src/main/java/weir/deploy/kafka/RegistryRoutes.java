@@ -15,8 +15,9 @@ import java.util.stream.IntStream;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import weir.deploy.http.Access;
-import weir.deploy.http.Http;
 import weir.deploy.http.Json;
+import weir.deploy.http.Routes;
+import weir.deploy.registry.RegistryClient;
 import weir.schemas.Topics;
 import weir.schemas.serde.EmbeddedSchemas;
 import weir.schemas.serde.SchemaIds;
@@ -25,7 +26,7 @@ import weir.schemas.serde.SchemaIds;
  * The read side of Confluent's Schema Registry API for Weir's own schemas, so that Confluent's deserializers and Kafka
  * Connect can read the topics where a site has no registry.
  */
-final class RegistryRoutes {
+public final class RegistryRoutes {
     private final Topics topics;
     private final EmbeddedSchemas schemas;
 
@@ -41,12 +42,12 @@ final class RegistryRoutes {
         }
     }
 
-    RegistryRoutes(Topics topics) {
+    public RegistryRoutes(Topics topics) {
         this.topics = topics;
         this.schemas = new EmbeddedSchemas(topics);
     }
 
-    void addTo(Http http) {
+    public void addTo(Routes routes) {
         Map<String, Function<Context, Object>> reads = Map.of(
                 "/schemas/types", request -> List.of("AVRO"),
                 "/schemas/ids/{id}", request -> Map.of("schema", byId(request).toString()),
@@ -65,16 +66,16 @@ final class RegistryRoutes {
                         request -> Json.read(
                                 versions(request).get(version(request) - 1).toString()),
                 "/config", request -> Map.of("compatibilityLevel", "BACKWARD"));
-        reads.forEach((path, read) -> http.route(HandlerType.GET, path, Access.OPEN, answering(read)));
-        http.route(HandlerType.GET, "/mode", Access.OPEN, answering(request -> Map.of("mode", "READONLY")));
-        http.route(
+        reads.forEach((path, read) -> routes.route(HandlerType.GET, path, Access.OPEN, answering(read)));
+        routes.route(HandlerType.GET, "/mode", Access.OPEN, answering(request -> Map.of("mode", "READONLY")));
+        routes.route(
                 HandlerType.POST,
                 "/subjects/{subject}",
                 Access.OPEN,
                 answering(request ->
                         describe(request, lookUp(request).orElseThrow(() -> new Refusal(40403, "Schema not found")))));
         // Registering a schema that is there already changes nothing, and serializers do it by default.
-        http.route(
+        routes.route(
                 HandlerType.POST,
                 "/subjects/{subject}/versions",
                 Access.OPEN,

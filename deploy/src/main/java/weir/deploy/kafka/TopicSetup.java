@@ -14,14 +14,12 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.TopicExistsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.command.Failure;
-import weir.connectors.log.KafkaAnswers;
+import weir.connectors.log.KafkaCalls;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 
@@ -43,7 +41,7 @@ final class TopicSetup {
     }
 
     void apply(int partitions, int replicationFactor) {
-        Set<String> existing = KafkaAnswers.insist(() -> admin.listTopics().names());
+        Set<String> existing = KafkaCalls.untilAnswered(() -> admin.listTopics().names());
         // Topics with the same keys must have as many partitions as one another, also when an upgrade adds one.
         int width = existing.contains(topics.events().name()) ? partitionsOf(topics.events()) : partitions;
         List<NewTopic> missing = topics.all().stream()
@@ -51,7 +49,7 @@ final class TopicSetup {
                 .map(topic -> new NewTopic(topic.name(), topic.singlePartition() ? 1 : width, (short) replicationFactor)
                         .configs(settings(topic, replicationFactor)))
                 .toList();
-        admin.createTopics(missing).values().values().forEach(TopicSetup::awaitCreated);
+        KafkaCalls.createTopics(admin, missing);
         List<Topic<?>> old = topics.all().stream()
                 .filter(topic -> existing.contains(topic.name()))
                 .toList();
@@ -115,7 +113,7 @@ final class TopicSetup {
     }
 
     private int partitionsOf(Topic<?> topic) {
-        var described = KafkaAnswers.insist(
+        var described = KafkaCalls.untilAnswered(
                 () -> admin.describeTopics(List.of(topic.name())).allTopicNames());
         return requireNonNull(described.get(topic.name())).partitions().size();
     }
@@ -127,7 +125,8 @@ final class TopicSetup {
                         topic -> millis(retentionOf(topic))));
         try {
             var changes = new HashMap<ConfigResource, Collection<AlterConfigOp>>();
-            KafkaAnswers.insist(() -> admin.describeConfigs(wanted.keySet()).all())
+            KafkaCalls.untilAnswered(
+                            () -> admin.describeConfigs(wanted.keySet()).all())
                     .forEach((topic, actual) -> {
                         if (!actual.get(RETENTION).value().equals(wanted.get(topic))) {
                             changes.put(
@@ -137,21 +136,14 @@ final class TopicSetup {
                         }
                     });
             if (!changes.isEmpty()) {
-                KafkaAnswers.insist(() -> admin.incrementalAlterConfigs(changes).all());
+                KafkaCalls.untilAnswered(
+                        () -> admin.incrementalAlterConfigs(changes).all());
             }
         } catch (AuthorizationException | org.apache.kafka.common.errors.PolicyViolationException e) {
             log.warn(
                     "Kafka does not let Weir set the retention of its topics; keep {} for {} days or more",
                     topics.events().name(),
                     retentionOf(topics.events()).toDays());
-        }
-    }
-
-    private static void awaitCreated(KafkaFuture<Void> creation) {
-        try {
-            KafkaAnswers.await(creation);
-        } catch (TopicExistsException e) {
-            log.debug("Another instance was first", e);
         }
     }
 

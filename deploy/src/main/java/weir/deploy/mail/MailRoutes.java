@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.http.Context;
+import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import weir.connectors.log.Log;
 import weir.connectors.mail.Composer;
 import weir.connectors.mail.Letter;
 import weir.connectors.mail.MailCourier;
@@ -22,9 +24,9 @@ import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
-import weir.deploy.query.Follower;
+import weir.deploy.http.Routes;
+import weir.deploy.query.CurrentIndex;
 import weir.deploy.query.NamedJob;
-import weir.deploy.service.Service;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.MailRequest;
@@ -33,22 +35,23 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
 
 /** Serves {@code weir mail}. */
-record MailRoutes(Service service, PostOffice office, Supplier<Composer> composer) {
+public record MailRoutes(MailFactory factory, Supplier<Composer> composer, Log log, Clock clock) {
 
-    void register() {
-        service.find(Follower.class)
-                .ifPresent(follower ->
-                        service.http().get("/api/v1/mail/preview/{id}", request -> preview(request, follower)));
-        service.http().adminPost("/api/v1/mail/test", this::test);
-        service.http().adminPost("/api/v1/mail/retry", this::retry);
-        service.http().describe(MailRoutes.class, "openapi.yaml");
+    public void addTo(Routes routes) {
+        routes.describe(MailRoutes.class);
+        routes.adminPost("/api/v1/mail/test", this::test);
+        routes.adminPost("/api/v1/mail/retry", this::retry);
     }
 
-    private void preview(Context request, Follower follower) {
+    public void addPreviewTo(Routes routes, CurrentIndex index) {
+        routes.get("/api/v1/mail/preview/{id}", request -> preview(request, index));
+    }
+
+    private void preview(Context request, CurrentIndex index) {
         var given = new Parameters(request.queryParamMap(), Set.of("cluster", "type", "format"));
         String format = given.get("format", "text", text -> Values.choice(text, List.of("text", "html", "eml")));
         NamedJob job =
-                NamedJob.find(follower.current(), request.pathParam("id"), given.text("cluster"), Caller.of(request));
+                NamedJob.find(index.current(), request.pathParam("id"), given.text("cluster"), Caller.of(request));
         if (job.runs().isEmpty()) {
             throw ApiException.notFound("Weir knows no job " + job.ref());
         }
@@ -61,7 +64,7 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
         // Never served as a page: a site's template would run with the API's origin.
         switch (format) {
             case "html" -> request.result(letter.html());
-            case "eml" -> request.result(Mime.bytes(office.mime().message(letter, List.of())));
+            case "eml" -> request.result(Mime.bytes(factory.mime().message(letter, List.of())));
             default -> request.result("Subject: " + letter.subject() + "\n\n" + letter.text());
         }
     }
@@ -69,7 +72,7 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
     private void test(Context request) {
         String recipient = PlainText.line(
                 requireNonNullElse(new Parameters(request.queryParamMap(), Set.of("to")).text("to"), ""));
-        MailCourier courier = office.courier(composer.get());
+        MailCourier courier = factory.courier(composer.get());
         courier.objection(recipient).ifPresent(reason -> {
             throw ApiException.badRequest(reason);
         });
@@ -97,8 +100,7 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
         long now = now().getEpochSecond();
         ZoneId zone = given.get("tz", ZoneId.systemDefault(), TimeSpelling::zone);
         long since = given.get("since", now - 7 * 86_400, text -> TimeSpelling.parse(text, now, zone));
-        var resender = new Resender(
-                service.log(), service.config().get(MailSettings.GIVE_UP_AFTER).plusDays(7));
+        var resender = new Resender(log, factory.settings().giveUpAfter().plusDays(7));
         List<Resender.Failure> failures = resender.failures(
                 Instant.ofEpochSecond(since),
                 given.flag("skipped", false),
@@ -141,6 +143,6 @@ record MailRoutes(Service service, PostOffice office, Supplier<Composer> compose
     }
 
     private Instant now() {
-        return service.clock().instant();
+        return clock.instant();
     }
 }

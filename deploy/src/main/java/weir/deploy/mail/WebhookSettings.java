@@ -11,33 +11,36 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import weir.connectors.log.Rate;
+import weir.connectors.retry.Rate;
 import weir.connectors.webhook.Signer;
 import weir.connectors.webhook.Webhook;
+import weir.deploy.config.Config;
 import weir.deploy.config.Secrets;
 import weir.deploy.config.Setting;
 import weir.deploy.config.Values;
 import weir.schemas.avro.MailType;
 
 /** The administrator's webhooks. */
-public final class WebhookSettings {
+public record WebhookSettings(Map<String, Webhook> webhooks, Rate rate, Duration timeout) {
     private static final List<String> FIELDS = List.of("url", "format", "secret", "types", "users", "accounts");
 
-    public static final Setting<Map<String, Webhook>> WEBHOOKS = Setting.properties(
+    private static final Setting<Map<String, Webhook>> WEBHOOKS = Setting.properties(
                     "webhooks",
                     "Under a name each: `url`, `format` (`json` or `slack`), `secret`, and the filters `types`, `users` and `accounts`.")
-            .map(WebhookSettings::webhooks);
-    static final Setting<Rate> RATE =
+            .map(WebhookSettings::parse);
+    private static final Setting<Rate> RATE =
             Setting.rate("webhook.rate", "10/s", "The most posts to make, over all webhooks.");
-    static final Setting<Duration> TIMEOUT =
-            MailSettings.span("webhook.timeout", "10s", "How long to wait for a webhook's answer.");
+    private static final Setting<Duration> TIMEOUT =
+            Setting.aboveZero("webhook.timeout", "10s", "How long to wait for a webhook's answer.");
 
-    static final List<Setting<?>> ALL = List.of(WEBHOOKS, RATE, TIMEOUT);
+    public static final List<Setting<?>> ALL = List.of(WEBHOOKS, RATE, TIMEOUT);
 
-    private WebhookSettings() {}
+    public static WebhookSettings read(Config config) {
+        return new WebhookSettings(config.get(WEBHOOKS), config.get(RATE), config.get(TIMEOUT));
+    }
 
     /** Reads a mail type as users write it, such as time-limit-90. */
-    static MailType mailType(String word) {
+    public static MailType mailType(String word) {
         List<String> words = Arrays.stream(MailType.values())
                 .map(type -> type.name().toLowerCase(Locale.ROOT).replace('_', '-'))
                 .toList();
@@ -45,7 +48,7 @@ public final class WebhookSettings {
                 words.indexOf(Values.choice(word.toLowerCase(Locale.ROOT).replace('_', '-'), words))];
     }
 
-    private static Map<String, Webhook> webhooks(Map<String, String> properties) {
+    private static Map<String, Webhook> parse(Map<String, String> properties) {
         var fields = new TreeMap<String, Map<String, String>>();
         properties.forEach((key, value) -> {
             String[] path = key.split("\\.", 2);

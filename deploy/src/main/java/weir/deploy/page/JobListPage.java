@@ -12,11 +12,11 @@ import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
 import weir.deploy.page.Site.Choice;
-import weir.deploy.query.Follower;
+import weir.deploy.query.CurrentIndex;
 import weir.schemas.avro.Run;
 
 /** {@code /jobs}: the runs that the caller may see, newest first. */
-record JobListPage(Follower runs, Formats formats) {
+record JobListPage(CurrentIndex runs, Formats formats) {
     private static final int PAGE_SIZE = 50;
     private static final int MOST_PAGES = 100;
     private static final List<String> STATES = List.of("all", "running", "pending", "completed", "failed", "cancelled");

@@ -18,7 +18,7 @@ import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
 import weir.deploy.page.Site.Choice;
-import weir.deploy.query.Follower;
+import weir.deploy.query.CurrentIndex;
 import weir.deploy.report.Reports;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
@@ -29,7 +29,7 @@ import weir.streams.index.RunIndex;
 import weir.streams.index.RunQuery;
 
 /** {@code /jobs/CLUSTER/JOBID}: one run's report, by default the latest. */
-record JobPage(Follower runs, Reports reports, Optional<Utilisation> utilisation, Formats formats) {
+record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisation, Formats formats) {
     private static final int MOST_ROWS = 50;
     private static final int MOST_ATTEMPTS = 20;
 

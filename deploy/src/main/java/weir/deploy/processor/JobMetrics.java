@@ -3,7 +3,6 @@ package weir.deploy.processor;
 import com.google.common.base.CaseFormat;
 import io.prometheus.metrics.core.datapoints.CounterDataPoint;
 import io.prometheus.metrics.core.metrics.Counter;
-import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import io.prometheus.metrics.core.metrics.Histogram;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.util.List;
@@ -13,6 +12,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.status.Monitoring;
 import weir.schemas.avro.DbdJobStart;
 import weir.schemas.avro.Run;
 import weir.streams.dispatch.DispatchTopology;
@@ -44,17 +44,16 @@ final class JobMetrics implements LedgerTopology.Listener, DispatchTopology.List
     private final Map<String, Report> waiting = new ConcurrentHashMap<>();
     private final Set<String> partitions = ConcurrentHashMap.newKeySet();
 
-    JobMetrics(PrometheusRegistry registry) {
-        events = counter(registry, "weir_events_total", "Events folded by the ledger.", "kind");
-        var updates = counter(
-                registry,
+    JobMetrics(Monitoring monitoring) {
+        PrometheusRegistry registry = monitoring.registry();
+        events = monitoring.newCounter("weir_events_total", "Events folded by the ledger.", "kind");
+        var updates = monitoring.newCounter(
                 "weir_job_start_updates_total",
                 "DBD_JOB_START messages, by whether they changed anything visible.",
                 "outcome");
         applied = updates.labelValues("applied");
         redundant = updates.labelValues("redundant");
-        finished = counter(
-                registry,
+        finished = monitoring.newCounter(
                 "weir_jobs_finished_total",
                 "Runs that ended. Imported history is left out.",
                 "cluster",
@@ -67,12 +66,12 @@ final class JobMetrics implements LedgerTopology.Listener, DispatchTopology.List
         wait = histogram(
                 registry, "weir_job_wait_seconds", "Time from eligible to start, of runs that ended.", SECONDS);
         runTime = histogram(registry, "weir_job_run_seconds", "Run time without suspensions.", SECONDS);
-        GaugeWithCallback.builder()
-                .name("weir_dispatch_waiting")
-                .help("Ended runs and mail requests that wait for a window, a lookup or a deadline.")
-                .labelNames("kind")
-                .callback(gauge -> waitingNow().forEach((what, count) -> gauge.call(count, what)))
-                .register(registry);
+        monitoring.gauges(
+                "weir_dispatch_waiting",
+                "Ended runs and mail requests that wait for a window, a lookup or a deadline.",
+                values -> waitingNow().forEach((what, count) -> values.add(count, what)),
+                "kind");
+        monitoring.status("waiting for figures", this::waitingNow);
     }
 
     @Override
@@ -113,7 +112,7 @@ final class JobMetrics implements LedgerTopology.Listener, DispatchTopology.List
         waiting.put(task, new Report(what, count, System.nanoTime()));
     }
 
-    Map<String, Integer> waitingNow() {
+    private Map<String, Integer> waitingNow() {
         var totals = new TreeMap<String, Integer>();
         List.of("runs", "mail").forEach(what -> totals.put(what, 0));
         waiting.values().stream()
@@ -135,15 +134,6 @@ final class JobMetrics implements LedgerTopology.Listener, DispatchTopology.List
             partitions.add(name);
         }
         return partitions.contains(name) ? name : "other";
-    }
-
-    private static Counter counter(PrometheusRegistry registry, String name, String help, String... labels) {
-        return Counter.builder()
-                .name(name)
-                .help(help)
-                .labelNames(labels)
-                .withoutExemplars()
-                .register(registry);
     }
 
     private static Histogram histogram(PrometheusRegistry registry, String name, String help, double[] bounds) {

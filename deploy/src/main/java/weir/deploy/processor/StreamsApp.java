@@ -1,10 +1,10 @@
 package weir.deploy.processor;
 
 import static org.apache.kafka.streams.StreamsConfig.CONSUMER_PREFIX;
-import static org.apache.kafka.streams.StreamsConfig.MAIN_CONSUMER_PREFIX;
 import static org.apache.kafka.streams.StreamsConfig.PRODUCER_PREFIX;
 
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.Properties;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -15,8 +15,8 @@ import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.log.KafkaLog;
 import weir.deploy.config.Causes;
-import weir.deploy.service.Service;
 import weir.streams.store.RejectionHandler;
 
 /** One exactly-once Streams application. If it fails it stops, and its supervisor makes a new one. */
@@ -26,8 +26,8 @@ public final class StreamsApp implements AutoCloseable {
     private final KafkaStreams streams;
     private volatile @Nullable Throwable failure;
 
-    StreamsApp(Service service, String applicationId, Topology topology) {
-        streams = new KafkaStreams(topology, properties(service, applicationId), new DozingConsumer.Supplier());
+    StreamsApp(Topology topology, Properties properties) {
+        streams = new KafkaStreams(topology, properties);
         streams.setUncaughtExceptionHandler(cause -> {
             failure = cause;
             return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
@@ -35,17 +35,22 @@ public final class StreamsApp implements AutoCloseable {
         streams.start();
     }
 
-    public static Properties properties(Service service, String applicationId) {
+    public static Properties properties(
+            String applicationId,
+            ProcessorSettings settings,
+            KafkaLog log,
+            int replicationFactor,
+            Path stateDirectory,
+            Clock clock) {
         var properties = new Properties();
-        properties.putAll(service.kafkaProperties());
-        properties.putAll(RejectionHandler.properties(service.topics(), service.serdes(), service.clock()));
+        properties.putAll(log.properties());
+        properties.putAll(RejectionHandler.properties(log.topics(), log.serdes(), clock));
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, applicationId);
-        properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDirectory(service).toString());
+        properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDirectory.toString());
         properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
-        properties.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, service.kafka().replicationFactor());
-        properties.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, service.config().get(ProcessorFeature.THREADS));
-        properties.put(
-                StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.config().get(ProcessorFeature.STANDBYS));
+        properties.put(StreamsConfig.REPLICATION_FACTOR_CONFIG, replicationFactor);
+        properties.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, settings.threads());
+        properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, settings.standbys());
         properties.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, BoundedRocksDb.class);
         properties.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 8 * 1024 * 1024);
         properties.put(StreamsConfig.ENSURE_EXPLICIT_INTERNAL_RESOURCE_NAMING_CONFIG, true);
@@ -55,9 +60,7 @@ public final class StreamsApp implements AutoCloseable {
         properties.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
         byDefault(properties, CONSUMER_PREFIX, ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 15_000);
         byDefault(properties, CONSUMER_PREFIX, ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 3000);
-        // Both spare an idle host. A task that has just been restored may wait for one such fetch.
-        byDefault(properties, MAIN_CONSUMER_PREFIX, ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 2000);
-        byDefault(properties, MAIN_CONSUMER_PREFIX, ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 400);
+
         byDefault(properties, PRODUCER_PREFIX, ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 30_000);
         byDefault(properties, PRODUCER_PREFIX, ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
         byDefault(properties, PRODUCER_PREFIX, ProducerConfig.BATCH_SIZE_CONFIG, 128 * 1024);
@@ -85,10 +88,6 @@ public final class StreamsApp implements AutoCloseable {
         if (cause != null) {
             throw new IllegalStateException(Causes.of(cause), cause);
         }
-    }
-
-    static Path stateDirectory(Service service) {
-        return service.privateDir("state");
     }
 
     @Override

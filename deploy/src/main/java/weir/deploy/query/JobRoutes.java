@@ -17,44 +17,46 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import weir.connectors.status.Monitoring;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
-import weir.deploy.service.Service;
+import weir.deploy.http.Routes;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 import weir.schemas.slurm.TimeSpelling;
 import weir.streams.index.Scan;
 
 /** The job query over HTTP. An answer is written while it is read, so its size costs no memory. */
-final class JobRoutes {
+public final class JobRoutes {
     static final Set<String> PARAMETERS = Set.copyOf(Sets.union(
             Sets.union(Selection.PARAMETERS, TableAnswer.PARAMETERS), Set.of("format", "limit", "after", "explain")));
 
-    private final Follower follower;
+    private final CurrentIndex index;
     private final Clock clock;
     private final Counter queries;
     private final Counter examined;
 
-    JobRoutes(Service service, Follower follower) {
-        this.follower = follower;
-        clock = service.clock();
-        queries = Counter.builder()
-                .name("weir_queries")
-                .help("Job queries answered.")
-                .register(service.metrics());
-        examined = Counter.builder()
-                .name("weir_query_entries_examined")
-                .help("Index entries read for job queries.")
-                .register(service.metrics());
+    public JobRoutes(CurrentIndex index, Clock clock, Monitoring monitoring) {
+        this.index = index;
+        this.clock = clock;
+        queries = monitoring.newCounter("weir_queries", "Job queries answered.");
+        examined = monitoring.newCounter("weir_query_entries_examined", "Index entries read for job queries.");
     }
 
-    void list(Context request) throws IOException {
+    public void addTo(Routes routes) {
+        routes.describe(JobRoutes.class);
+        routes.get("/api/v1/jobs", this::list);
+        routes.get("/api/v1/jobs/{id}", this::one);
+        routes.get("/api/v1/columns", request -> request.result(String.join("\n", Columns.names()) + "\n"));
+    }
+
+    private void list(Context request) throws IOException {
         answer(request, request.queryParamMap(), false);
     }
 
-    void one(Context request) throws IOException {
+    private void one(Context request) throws IOException {
         var parameters = new HashMap<>(request.queryParamMap());
         parameters.put("jobs", List.of(request.pathParam("id")));
         answer(request, parameters, true);
@@ -72,7 +74,7 @@ final class JobRoutes {
             throw ApiException.forbidden(
                     "the count of entries examined tells of other users' jobs, so it is not shown");
         }
-        Scan scan = selection.scan(follower.current());
+        Scan scan = selection.scan(index.current());
         given.optional("after", scan::after);
         Writer out = new BufferedWriter(new OutputStreamWriter(unflushed(request.outputStream()), UTF_8));
         Answer answer = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")))

@@ -1,34 +1,34 @@
 package weir.deploy.query;
 
 import java.time.Duration;
+import java.util.Optional;
 import weir.deploy.http.ApiException;
-import weir.deploy.processor.Ledger;
-import weir.deploy.service.Service;
-import weir.streams.index.RunIndex;
+import weir.deploy.index.IndexFollower;
+import weir.deploy.processor.LedgerControl;
 
-/** Waits until queries show what has been appended. */
-public final class Visibility {
+/**
+ * Waits until queries show what has been appended.
+ *
+ * @param index empty in a process that answers no queries
+ */
+public record Visibility(LedgerControl ledger, Optional<IndexFollower> index) {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
-    private Visibility() {}
+    /** There is no limit while the ledger and the index make progress. */
+    public void await() throws InterruptedException {
+        for (long lag = Long.MAX_VALUE; !ledger.awaitFolded(PATIENCE); ) {
+            lag = requireProgress(lag, ledger.lag(), "the ledger", "; is an instance with the processor role running?");
+        }
+        for (long lag = Long.MAX_VALUE; index.isPresent() && !index.get().awaitCaughtUp(PATIENCE); ) {
+            lag = requireProgress(lag, index.get().lag().orElse(lag), "the query index", "");
+        }
+    }
 
-    /** There is no limit while the ledger makes progress. */
-    public static void await(Service service) throws InterruptedException {
-        var ledger = service.find(Ledger.class).orElse(null);
-        for (long lag = Long.MAX_VALUE; ledger != null && !ledger.awaitFolded(PATIENCE); ) {
-            long before = lag;
-            lag = ledger.lag();
-            if (lag >= before) {
-                throw ApiException.unavailable("all is safe in the log, but the ledger is not catching up, so queries"
-                        + " do not show it yet. See 'weir status'; is an instance with the processor role running?");
-            }
+    private static long requireProgress(long before, long lag, String what, String hint) {
+        if (lag >= before) {
+            throw ApiException.unavailable("all is safe in the log, but " + what
+                    + " is not catching up, so queries do not show it yet. See 'weir status'" + hint);
         }
-        var index = service.find(RunIndex.class).orElse(null);
-        while (index != null && !index.awaitCaughtUp(PATIENCE)) {
-            if (service.isStopping()) {
-                throw ApiException.unavailable(
-                        "all is safe in the log, but the service stopped before queries showed it");
-            }
-        }
+        return lag;
     }
 }

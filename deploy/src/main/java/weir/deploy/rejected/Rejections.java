@@ -11,10 +11,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import weir.connectors.log.Bookmark;
 import weir.connectors.log.Entry;
 import weir.connectors.log.Log;
-import weir.connectors.log.Reader;
+import weir.connectors.log.TopicReader;
+import weir.connectors.worker.TopicFollower;
 import weir.schemas.avro.Rejected;
 
 /**
@@ -28,10 +28,12 @@ public final class Rejections {
     private final Log log;
     private final Map<HashCode, Rejection> open = new LinkedHashMap<>();
     private final Map<String, HashCode> identities = new HashMap<>();
-    private final Bookmark progress = new Bookmark(Map.of());
+    private final TopicFollower<Rejected> follower;
 
-    Rejections(Log log) {
+    public Rejections(Log log) {
         this.log = log;
+        follower = new TopicFollower<>(
+                log, log.topics().rejected(), Map.of(), (entries, next) -> entries.forEach(this::take));
     }
 
     /** Oldest first, as of a moment ago. */
@@ -42,26 +44,21 @@ public final class Rejections {
     /** The same with everything up to now, unless Kafka is slow to answer. */
     public List<Rejection> current() {
         try {
-            progress.await(log.endOffsets(log.topics().rejected()), PATIENCE);
+            follower.awaitCommitted(PATIENCE);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
         return known();
     }
 
-    void follow() {
-        try (Reader<Rejected> reader = log.reader(log.topics().rejected(), Map.of())) {
-            while (true) {
-                reader.poll(1000, PATIENCE).forEach(this::take);
-                progress.advance(reader.positions());
-            }
-        }
+    public void follow() {
+        follower.run();
     }
 
     /** The whole record, unless Kafka has dropped it for its age. */
     Optional<Rejected> load(long id) {
         var found = new ArrayList<Rejected>();
-        try (Reader<Rejected> reader = log.reader(log.topics().rejected(), Map.of(0, id))) {
+        try (TopicReader<Rejected> reader = log.reader(log.topics().rejected(), Map.of(0, id))) {
             reader.readUntil(Map.of(0, id + 1), entry -> {
                 if (entry.offset() == id && entry.value() != null) {
                     found.add(entry.value());

@@ -15,6 +15,7 @@ import picocli.CommandLine.Option;
 import weir.connectors.command.Failure;
 import weir.connectors.command.StopSignal;
 import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.config.Causes;
 
 /** Runs the relay until it is told to stop. */
@@ -124,6 +125,6 @@ public final class RelayCommand implements Callable<Integer> {
     }
 
     private void log(String line) {
-        terminal.err().println("weir relay: " + Terminal.printable(line));
+        terminal.err().println("weir relay: " + PlainText.line(line));
     }
 }

@@ -10,7 +10,7 @@ import java.util.function.Predicate;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.log.Entry;
 import weir.connectors.log.KafkaLog;
-import weir.connectors.log.Reader;
+import weir.connectors.log.TopicReader;
 import weir.schemas.Topic;
 
 /** A replay publishes every key that the fold yields. The keys that it leaves out were an earlier fold's mistakes. */
@@ -34,9 +34,9 @@ final class Leftovers {
                 .sum();
         BloomFilter<String> published = BloomFilter.create(Funnels.stringFunnel(UTF_8), records + 1000, MISSES);
         var leftovers = new HashSet<String>();
-        try (Reader<V> since = log.reader(topic, began)) {
+        try (TopicReader<V> since = log.reader(topic, began)) {
             since.readUntil(ends, entry -> published.put(entry.key()));
-            try (Reader<V> before = log.reader(topic, Map.of(), key -> !published.mightContain(key))) {
+            try (TopicReader<V> before = log.reader(topic, Map.of(), key -> !published.mightContain(key))) {
                 before.readUntil(began, entry -> {
                     if (entry.value() != null && isRebuilt.test(entry)) {
                         leftovers.add(entry.key());

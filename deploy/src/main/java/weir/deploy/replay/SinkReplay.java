@@ -4,14 +4,10 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import weir.connectors.log.KafkaAnswers;
+import weir.connectors.log.KafkaCalls;
 import weir.connectors.log.KafkaLog;
 import weir.deploy.http.ApiException;
 import weir.deploy.status.GroupLag;
@@ -22,7 +18,6 @@ final class SinkReplay {
     /** Only these write the same keys every time. Setting a mail worker back would repeat mail. */
     static final List<String> SINKS = List.of("influx", "connect");
 
-    private static final Logger logger = LoggerFactory.getLogger(SinkReplay.class);
     private static final int ATTEMPTS = 20;
 
     private final KafkaLog log;
@@ -44,15 +39,14 @@ final class SinkReplay {
                     .filter(each -> each.name().equals(group.topic()))
                     .findFirst()
                     .orElseThrow();
-            var committed = KafkaAnswers.insist(
-                    () -> log.admin().listConsumerGroupOffsets(group.group()).partitionsToOffsetAndMetadata());
+            Map<Integer, Long> committed = log.committed(group.group(), topic.name());
             Map<Integer, Long> ends = log.endOffsets(topic);
             var offsets = new HashMap<TopicPartition, OffsetAndMetadata>();
             for (Map.Entry<Integer, Long> from : log.offsetsAt(topic, since).entrySet()) {
                 var partition = new TopicPartition(topic.name(), from.getKey());
-                OffsetAndMetadata done = committed.get(partition);
+
                 // Never forward: a sink that is behind must not skip what it has yet to write.
-                long offset = Math.min(from.getValue(), done == null ? 0 : done.offset());
+                long offset = Math.min(from.getValue(), committed.getOrDefault(from.getKey(), 0L));
                 offsets.put(partition, new OffsetAndMetadata(offset));
                 records += ends.getOrDefault(from.getKey(), offset) - offset;
             }
@@ -63,9 +57,9 @@ final class SinkReplay {
         return records;
     }
 
-    Progress progress() {
+    ReplayProgress progress() {
         long left = groups().stream().mapToLong(GroupLag::lag).sum();
-        return new Progress(left, left == 0);
+        return new ReplayProgress(left, left == 0);
     }
 
     private List<GroupLag> groups() {
@@ -83,23 +77,13 @@ final class SinkReplay {
     private void setBack(String group, Map<TopicPartition, OffsetAndMetadata> offsets) {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             try {
-                KafkaAnswers.insist(() ->
+                KafkaCalls.untilAnswered(() ->
                         log.admin().alterConsumerGroupOffsets(group, offsets).all());
                 return;
             } catch (UnknownMemberIdException hasMembers) {
-                dismissMembers(group);
+                log.dismissMembers(group);
             }
         }
         throw ApiException.unavailable("the members of " + group + " keep coming back too quickly; try again");
-    }
-
-    private void dismissMembers(String group) {
-        try {
-            KafkaAnswers.await(log.admin()
-                    .removeMembersFromConsumerGroup(group, new RemoveMembersFromConsumerGroupOptions())
-                    .all());
-        } catch (KafkaException | IllegalArgumentException e) {
-            logger.debug("The members of {} changed meanwhile", group, e);
-        }
     }
 }

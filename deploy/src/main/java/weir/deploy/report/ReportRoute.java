@@ -1,41 +1,43 @@
 package weir.deploy.report;
 
 import io.javalin.http.Context;
-import io.javalin.http.Handler;
+import java.time.Clock;
 import java.util.Set;
-import weir.connectors.report.Reporter;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
-import weir.deploy.query.Follower;
-import weir.deploy.service.Service;
-import weir.deploy.stats.StatsFeature;
+import weir.deploy.http.Routes;
+import weir.deploy.query.CurrentIndex;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
 
 /** Answers for a report from the index. */
-record ReportRoute(Service service, Reporter reporter, Reports reports) implements Handler {
+public record ReportRoute(CurrentIndex index, Reports reports, Clock clock) {
     private static final Set<String> PARAMETERS = Set.of("cluster", "attempt", "format", "tz");
 
-    @Override
-    public void handle(Context request) {
+    public void addTo(Routes routes) {
+        routes.describe(ReportRoute.class);
+        routes.get("/api/v1/reports/{job}", this::handle);
+    }
+
+    private void handle(Context request) {
         var parameters = new Parameters(request.queryParamMap(), PARAMETERS);
         Subject subject = Subject.find(
-                service.find(Follower.class).orElseThrow().current(),
+                index.current(),
                 Parameters.read(request.pathParam("job"), JobRef::parse),
                 parameters.text("cluster"),
                 parameters.optional("attempt", ReportRoute::attempt),
                 Caller.of(request)::maySee);
-        long now = service.clock().instant().getEpochSecond();
+        long now = clock.instant().getEpochSecond();
         String format = parameters.get("format", "json", text -> text);
         switch (format) {
             case "js1" -> request.result(js1(subject.run()) + "\n");
-            case "json" -> request.json(new ReportJson(reporter, now).of(subject, reports.of(subject.run())));
+            case "json" -> request.json(new ReportJson(reports.reporter(), now).of(subject, reports.of(subject.run())));
             case "text" -> {
-                var zone = parameters.get("tz", service.clock().getZone(), TimeSpelling::zone);
-                request.result(new ReportPage(reporter, now, zone).of(subject, reports::of));
+                var zone = parameters.get("tz", clock.getZone(), TimeSpelling::zone);
+                request.result(new ReportPage(reports.reporter(), now, zone).of(subject, reports::of));
             }
             default -> throw ApiException.badRequest("format is \"" + format + "\"; write json, text or js1");
         }
@@ -51,7 +53,7 @@ record ReportRoute(Service service, Reporter reporter, Reports reports) implemen
         } else if (run.getStartTime() == null) {
             why = "it never ran";
         } else {
-            why = StatsFeature.enabled(service.config())
+            why = reports.live() != null
                     ? "it has not come from Prometheus yet; weir status shows the queue"
                     : "none is stored, and the service has no prometheus.url";
         }

@@ -1,21 +1,26 @@
 package weir.deploy.report;
 
+import java.time.Clock;
 import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
 import weir.connectors.report.Report;
 import weir.connectors.report.Reporter;
 import weir.connectors.stats.LiveSummaries;
 import weir.deploy.config.Secrets;
-import weir.deploy.service.Service;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 
-/** Reports for someone who asks now. Only a job that still runs costs Prometheus a query, and may take seconds. */
-public record Reports(Service service, Reporter reporter) {
+/**
+ * Reports for someone who asks now. Only a job that still runs costs Prometheus a query, and may take seconds.
+ *
+ * @param live null if the site has no Prometheus
+ */
+public record Reports(Reporter reporter, @Nullable LiveSummaries live, Clock clock) {
 
     public View of(Run run) {
-        long now = service.clock().instant().getEpochSecond();
+        long now = clock.instant().getEpochSecond();
         Long start = run.getStartTime();
-        LiveSummaries live = service.find(LiveSummaries.class).orElse(null);
+
         if (live == null || start == null) {
             return new View(run, reporter.reportAt(run, now));
         }

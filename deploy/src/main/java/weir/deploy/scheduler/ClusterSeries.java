@@ -12,6 +12,7 @@ import java.util.function.Function;
 import weir.connectors.scheduler.NodeTotals;
 import weir.connectors.scheduler.QueueTotals;
 import weir.connectors.scheduler.Samples;
+import weir.connectors.status.Gauges;
 import weir.schemas.avro.NodeLoad;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.QueueGroup;

@@ -1,15 +1,17 @@
 package weir.deploy.scheduler;
 
 import java.time.Clock;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.log.Entry;
 import weir.connectors.log.Log;
 import weir.connectors.scheduler.Samples;
+import weir.connectors.worker.TopicFollower;
 import weir.schemas.avro.Sample;
 
 /** The latest samples of every cluster, in memory. One thread writes. */
@@ -71,17 +73,18 @@ public final class ClusterView {
         });
     }
 
-    void follow(Log log) {
+    /** Runs until interrupted. */
+    public void follow(Log log) {
         var from = new HashMap<>(log.endOffsets(log.topics().samples()));
         from.replaceAll((partition, end) -> Math.max(0, end - RECORDS_AT_START));
-        try (var reader = log.reader(log.topics().samples(), from)) {
-            while (!Thread.currentThread().isInterrupted()) {
-                for (var entry : reader.poll(10, Duration.ofSeconds(30))) {
-                    if (entry.value() != null) {
-                        accept(entry.value());
-                    }
-                }
-            }
-        }
+        new TopicFollower<>(
+                        log,
+                        log.topics().samples(),
+                        from,
+                        (entries, next) -> entries.stream()
+                                .map(Entry::value)
+                                .filter(Objects::nonNull)
+                                .forEach(this::accept))
+                .run();
     }
 }

@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import weir.connectors.command.Installation;
 import weir.connectors.command.Terminal;
-import weir.deploy.config.Config;
 
 /** The options of commands that read the service's configuration. */
 public final class ConfigOptions {
@@ -32,13 +31,13 @@ public final class ConfigOptions {
         this.terminal = terminal;
     }
 
-    public Config load(String... moreOverrides) {
+    public Configuration load(String... moreOverrides) {
         var all = new ArrayList<>(overrides);
         if (dataDir != null) {
             all.add(ServiceSettings.DATA_DIR.key() + "=" + dataDir);
         }
         all.addAll(List.of(moreOverrides));
-        return Features.configure(
+        return Configuration.read(
                 file != null
                         ? file
                         : Installation.configFile(terminal.environment()).orElse(null),

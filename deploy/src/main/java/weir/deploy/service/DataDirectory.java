@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -20,7 +21,7 @@ import weir.deploy.config.Causes;
 import weir.deploy.config.Secrets;
 
 /** The directory that one service owns for as long as it runs. The kernel drops the lock when the process dies. */
-public final class DataDirectory implements AutoCloseable {
+public final class DataDirectory implements Closeable {
 
     // Closing any channel on a file drops the process's lock on it, so a second owner in this JVM must not open it.
     private static final Set<Path> OWNED = ConcurrentHashMap.newKeySet();

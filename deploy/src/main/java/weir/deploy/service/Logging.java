@@ -11,11 +11,11 @@ import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.LayoutBase;
 import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
-import com.google.common.base.CharMatcher;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import weir.connectors.text.PlainText;
 import weir.deploy.config.Secrets;
 
 /** Sets Logback up in code, which starts faster than XML: one line an event, on standard error, secrets masked. */
@@ -42,8 +42,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
         console.start();
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(console);
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
-        // Javalin logs a taken port before it throws, and Weir explains that itself.
-        context.getLogger("io.javalin").setLevel(Level.OFF);
+
         setLevels(context, Level.INFO, Level.ERROR);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
@@ -65,8 +64,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
                             TIME.format(event.getInstant()),
                             event.getLevel(),
                             name.substring(name.lastIndexOf('.') + 1),
-                            CharMatcher.javaIsoControl()
-                                    .replaceFrom(Secrets.mask(String.valueOf(event.getFormattedMessage())), ' '));
+                            PlainText.line(Secrets.mask(String.valueOf(event.getFormattedMessage()))));
             return event.getThrowableProxy() == null
                     ? line
                     : line + Secrets.mask(ThrowableProxyUtil.asString(event.getThrowableProxy()));

@@ -15,7 +15,6 @@ import weir.connectors.command.Failure;
 import weir.connectors.command.Installation;
 import weir.connectors.command.StopSignal;
 import weir.connectors.command.Terminal;
-import weir.deploy.config.Config;
 
 /** Runs the service until it is told to stop. */
 @Command(name = "run", description = "Run the service. SIGTERM stops it cleanly.")
@@ -39,18 +38,18 @@ public final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Config config = roles.isEmpty() ? options.load() : options.load("roles=" + String.join(",", roles));
-        Logging.setLevels(config.get(ServiceSettings.LOG_LEVEL), config.get(ServiceSettings.KAFKA_LOG_LEVEL));
-        explainHalts(config.get(ServiceSettings.DATA_DIR));
+        Configuration config = roles.isEmpty() ? options.load() : options.load("roles=" + String.join(",", roles));
+        Logging.setLevels(config.service().logLevel(), config.service().kafkaLogLevel());
+        explainHalts(config.service().dataDir());
         try (var signal = StopSignal.interruptThisThread()) {
             try (Service service = Service.start(config, Clock.systemDefaultZone())) {
                 service.awaitReady();
                 log.info(
                         "Weir {} is ready at {}, with its data in {}",
                         Installation.version(),
-                        service.http().url(),
+                        service.url(),
                         service.dataDir());
-                watchHost(service);
+                watchDisk(service);
             } catch (InterruptedException e) {
                 log.info("Stopped");
             } catch (RuntimeException e) {
@@ -63,12 +62,12 @@ public final class RunCommand implements Callable<Integer> {
     }
 
     /** Ends only by throwing: when the signal comes, or the disk is full. */
-    private static void watchHost(Service service) throws InterruptedException {
-        long reserve = service.config().get(ServiceSettings.DISK_RESERVE);
-        var memory = SpareMemory.ofThisProcess();
+    private static void watchDisk(Service service) throws InterruptedException {
+        long reserve = service.config().service().diskReserve();
+
         while (true) {
             Thread.sleep(250);
-            memory.check(service.clock().instant());
+
             try {
                 DataDirectory.requireRoom(service.dataDir(), reserve);
             } catch (Failure full) {

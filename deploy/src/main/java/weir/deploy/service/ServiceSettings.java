@@ -7,11 +7,19 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import weir.connectors.command.Installation;
+import weir.deploy.config.Config;
 import weir.deploy.config.Setting;
 import weir.deploy.config.Values;
 
 /** The keys that concern the whole service. */
-public final class ServiceSettings {
+public record ServiceSettings(
+        Path dataDir,
+        Set<Role> roles,
+        boolean shadow,
+        Duration retention,
+        long diskReserve,
+        String logLevel,
+        String kafkaLogLevel) {
     public static final Setting<Path> DATA_DIR = Setting.path(
                     "data-dir",
                     "Holds the embedded broker's log, state, indexes and the admin token. Same as `--data-dir`.")
@@ -20,39 +28,47 @@ public final class ServiceSettings {
                     .normalize())
             .defaultShownAs("/var/lib/weir when packaged, else ~/.local/state/weir");
 
-    public static final Setting<Set<Role>> ROLES = Setting.list(
+    private static final Setting<Set<Role>> ROLES = Setting.list(
                     "roles",
                     "agent,processor,workers,api",
                     "The shares of the work that this process does. Same as `--roles`.")
-            .map(ServiceSettings::roles);
+            .map(ServiceSettings::parseRoles);
 
-    public static final Setting<Boolean> SHADOW = Setting.flag(
+    private static final Setting<Boolean> SHADOW = Setting.flag(
             "shadow", false, "Mail, post and write back nothing; `weir why` shows what would have been done.");
 
-    public static final Setting<Duration> RETENTION = Setting.duration(
-                    "retention", "400d", "How long a run is kept after Weir last heard of it.")
-            .map(ServiceSettings::aboveZero);
+    private static final Setting<Duration> RETENTION =
+            Setting.aboveZero("retention", "400d", "How long a run is kept after Weir last heard of it.");
 
-    public static final Setting<Long> DISK_RESERVE = Setting.size(
+    private static final Setting<Long> DISK_RESERVE = Setting.size(
             "disk.reserve",
             "64MiB",
             "With less than this free in the data directory, Weir stops cleanly and does not start.");
 
-    public static final Setting<String> LOG_LEVEL = Setting.choice(
+    private static final Setting<String> LOG_LEVEL = Setting.choice(
             "log.level", "info", List.of("error", "warn", "info", "debug"), "How much Weir logs, on standard error.");
 
-    public static final Setting<String> KAFKA_LOG_LEVEL = Setting.choice(
+    private static final Setting<String> KAFKA_LOG_LEVEL = Setting.choice(
             "log.kafka-level",
             "error",
             List.of("error", "warn", "info", "debug"),
             "How much Kafka's clients and the embedded broker log.");
 
-    static final List<Setting<?>> ALL =
+    public static final List<Setting<?>> ALL =
             List.of(DATA_DIR, ROLES, SHADOW, RETENTION, DISK_RESERVE, LOG_LEVEL, KAFKA_LOG_LEVEL);
 
-    private ServiceSettings() {}
+    public static ServiceSettings read(Config config) {
+        return new ServiceSettings(
+                config.get(DATA_DIR),
+                config.get(ROLES),
+                config.get(SHADOW),
+                config.get(RETENTION),
+                config.get(DISK_RESERVE),
+                config.get(LOG_LEVEL),
+                config.get(KAFKA_LOG_LEVEL));
+    }
 
-    private static Set<Role> roles(List<String> names) {
+    private static Set<Role> parseRoles(List<String> names) {
         List<String> known = Arrays.stream(Role.values()).map(Role::toString).toList();
         if (names.isEmpty()) {
             throw new IllegalArgumentException("name at least one of " + String.join(", ", known));
@@ -60,12 +76,5 @@ public final class ServiceSettings {
         Set<Role> roles = EnumSet.noneOf(Role.class);
         names.forEach(name -> roles.add(Role.values()[known.indexOf(Values.choice(name, known))]));
         return roles;
-    }
-
-    private static Duration aboveZero(Duration duration) {
-        if (duration.isZero()) {
-            throw new IllegalArgumentException("must be above zero");
-        }
-        return duration;
     }
 }

@@ -13,7 +13,7 @@ import java.util.TreeMap;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.http.WebClient;
-import weir.connectors.log.Rate;
+import weir.connectors.retry.Rate;
 import weir.connectors.stats.PromQl;
 import weir.connectors.stats.Prometheus;
 import weir.connectors.stats.Summarizer;
@@ -24,43 +24,45 @@ import weir.deploy.config.ConfigException;
 import weir.deploy.config.Setting;
 
 /** Where Prometheus is, and how to ask it. */
-final class PrometheusSettings {
-    static final Setting<Optional<URI>> URL =
+public record PrometheusSettings(
+        Prometheus.Endpoint endpoint, Summarizer.Settings summarizer, Rate rate, Rate liveRate) {
+    public static final Setting<Optional<URI>> URL =
             Setting.url("prometheus.url", "The Prometheus that holds jobstats' series. Unset: no job statistics.");
-    static final Setting<Boolean> GPU_JOBID_LABEL = Setting.flag(
+    private static final Setting<Boolean> GPU_JOBID_LABEL = Setting.flag(
             "prometheus.gpu-jobid-label",
             true,
             "False for the older GPU exporter, which names the job in nvidia_gpu_jobId and not in a label.");
-    static final Setting<Duration> SAMPLING_PERIOD = atLeastASecond(
+    private static final Setting<Duration> SAMPLING_PERIOD = Setting.atLeastASecond(
             "prometheus.sampling-period",
             "30s",
             "The exporters' scrape interval. A run shorter than two is JS1:Short.");
-    static final Setting<Duration> STEP = atLeastASecond(
+    private static final Setting<Duration> STEP = Setting.atLeastASecond(
             "prometheus.step", "15s", "The step of subqueries. jobstats uses the server's evaluation_interval.");
-    static final Setting<Integer> BATCH_SIZE =
+    private static final Setting<Integer> BATCH_SIZE =
             Setting.integer("prometheus.batch-size", 10, 1, 500, "The most runs in one request.");
-    static final Setting<Boolean> PER_JOB_QUERIES = Setting.flag(
+    private static final Setting<Boolean> PER_JOB_QUERIES = Setting.flag(
             "prometheus.per-job-queries", false, "Never batch, for a server that gets the @ modifier wrong.");
-    static final Setting<Rate> RATE =
+    private static final Setting<Rate> RATE =
             Setting.rate("prometheus.rate", "100/s", "The most requests to Prometheus. One is in flight at a time.");
-    static final Setting<Rate> LIVE_RATE =
+    private static final Setting<Rate> LIVE_RATE =
             Setting.rate("prometheus.live-rate", "2/s", "The most requests for reports on running jobs.");
-    static final Setting<Duration> TIMEOUT =
-            atLeastASecond("prometheus.timeout", "30s", "How long one request may take.");
-    static final Setting<Optional<String>> TOKEN = Setting.secret("prometheus.bearer-token", "A bearer token.");
-    static final Setting<Optional<String>> USER =
+    private static final Setting<Duration> TIMEOUT =
+            Setting.atLeastASecond("prometheus.timeout", "30s", "How long one request may take.");
+    private static final Setting<Optional<String>> TOKEN = Setting.secret("prometheus.bearer-token", "A bearer token.");
+    private static final Setting<Optional<String>> USER =
             Setting.optionalText("prometheus.user", "The user for basic authentication.");
-    static final Setting<Optional<String>> PASSWORD = Setting.secret("prometheus.password", "That user's password.");
-    static final Setting<Map<String, String>> HEADERS =
+    private static final Setting<Optional<String>> PASSWORD =
+            Setting.secret("prometheus.password", "That user's password.");
+    private static final Setting<Map<String, String>> HEADERS =
             Setting.properties("prometheus.headers", "More HTTP headers, such as X-Scope-OrgID.");
-    static final Setting<Optional<Path>> CA_FILE =
+    private static final Setting<Optional<Path>> CA_FILE =
             Setting.path("prometheus.tls.ca-file", "PEM certificates to trust in place of Java's.");
-    static final Setting<Optional<Path>> CERT_FILE =
+    private static final Setting<Optional<Path>> CERT_FILE =
             Setting.path("prometheus.tls.cert-file", "A PEM client certificate.");
-    static final Setting<Optional<Path>> KEY_FILE =
+    private static final Setting<Optional<Path>> KEY_FILE =
             Setting.path("prometheus.tls.key-file", "Its key, as unencrypted PKCS #8 PEM.");
 
-    static final List<Setting<?>> ALL = List.of(
+    public static final List<Setting<?>> ALL = List.of(
             URL,
             GPU_JOBID_LABEL,
             SAMPLING_PERIOD,
@@ -78,25 +80,26 @@ final class PrometheusSettings {
             CERT_FILE,
             KEY_FILE);
 
-    private PrometheusSettings() {}
+    public PrometheusSettings {
+        if (endpoint.url().getUserInfo() != null) {
+            throw new ConfigException(URL, "give the user and password as prometheus.user and prometheus.password");
+        }
+    }
 
-    static Summarizer.Settings summarizer(Config config) {
-        return new Summarizer.Settings(
+    /** Empty if the site has no Prometheus. */
+    public static Optional<PrometheusSettings> read(Config config) {
+        var summarizer = new Summarizer.Settings(
                 new PromQl(config.get(STEP), config.get(GPU_JOBID_LABEL)),
                 config.get(SAMPLING_PERIOD),
                 config.get(BATCH_SIZE),
                 config.get(PER_JOB_QUERIES),
                 config.get(TIMEOUT));
-    }
-
-    /** Empty if the site has no Prometheus. */
-    static Optional<Prometheus.Endpoint> endpoint(Config config) {
-        return config.get(URL).map(url -> {
-            if (url.getUserInfo() != null) {
-                throw new ConfigException(URL, "give the user and password as prometheus.user and prometheus.password");
-            }
-            return new Prometheus.Endpoint(url, headers(config), tls(config));
-        });
+        return config.get(URL)
+                .map(url -> new PrometheusSettings(
+                        new Prometheus.Endpoint(url, headers(config), tls(config)),
+                        summarizer,
+                        config.get(RATE),
+                        config.get(LIVE_RATE)));
     }
 
     private static Map<String, String> headers(Config config) {
@@ -140,14 +143,5 @@ final class PrometheusSettings {
         } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
             throw new ConfigException("prometheus.tls: " + Causes.of(e));
         }
-    }
-
-    private static Setting<Duration> atLeastASecond(String key, String defaultText, String help) {
-        return Setting.duration(key, defaultText, help).map(duration -> {
-            if (duration.toSeconds() < 1) {
-                throw new IllegalArgumentException("it must be at least 1s");
-            }
-            return duration;
-        });
     }
 }

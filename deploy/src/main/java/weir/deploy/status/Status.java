@@ -4,14 +4,13 @@ import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import weir.deploy.rejected.Rejection;
 
 /**
  * What {@code weir status} shows. Lag, queues and rejections concern the whole deployment; the rest, one process.
  *
  * @param queues by topic, the records that wait for its slowest worker
- * @param details the lines that features add
+ * @param details the lines that workers and views add
  */
 @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
 record Status(
@@ -25,7 +24,7 @@ record Status(
         List<GroupLag> lag,
         Map<String, Long> queues,
         List<Pace> throttles,
-        @Nullable SetAside rejected,
+        SetAside rejected,
         Map<String, String> workerFailures,
         Map<String, Object> details) {
 

@@ -1,50 +1,96 @@
 package weir.deploy.status;
 
 import com.google.common.base.Suppliers;
+import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
+import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.command.Installation;
+import weir.connectors.log.KafkaLog;
+import weir.connectors.retry.Upstream;
+import weir.connectors.status.Monitoring;
+import weir.connectors.worker.Workers;
 import weir.deploy.config.Causes;
 import weir.deploy.rejected.Rejection;
 import weir.deploy.rejected.Rejections;
-import weir.deploy.service.Role;
-import weir.deploy.service.Service;
-import weir.deploy.service.ServiceSettings;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 
 /** Gathers the status. While Kafka is away it leaves out what only Kafka knows, and does not wait. */
-final class Survey {
-    private static final Logger log = LoggerFactory.getLogger(Survey.class);
+public final class Survey {
+    private static final Logger logger = LoggerFactory.getLogger(Survey.class);
     private static final int LATEST_REJECTIONS = 5;
 
-    private final Service service;
-    private final KafkaWatch watch;
-    private final Optional<Rejections> rejections;
+    /** What stays the same while the process runs. */
+    public record Instance(List<String> roles, boolean shadow, boolean embeddedBroker, Path dataDir) {}
+
+    private final Instance instance;
+    private final KafkaLog log;
+    private final Upstream kafka;
+    private final Rejections rejections;
+    private final Workers workers;
+    private final Monitoring monitoring;
     private final long started = System.nanoTime();
     // One scrape asks twice.
     private final Supplier<List<GroupLag>> recentLag =
             Suppliers.memoizeWithExpiration(this::lag, Duration.ofSeconds(1));
 
-    Survey(Service service, KafkaWatch watch) {
-        this.service = service;
-        this.watch = watch;
-        this.rejections = service.find(Rejections.class);
+    public Survey(
+            Instance instance,
+            KafkaLog log,
+            Upstream kafka,
+            Rejections rejections,
+            Workers workers,
+            Monitoring monitoring) {
+        this.instance = instance;
+        this.log = log;
+        this.kafka = kafka;
+        this.rejections = rejections;
+        this.workers = workers;
+        this.monitoring = monitoring;
+        JvmMemoryMetrics.builder().register(monitoring.registry());
+        ProcessMetrics.builder().register(monitoring.registry());
+        monitoring.readyWhen("Kafka", kafka::isUp);
+        monitoring.gauge("weir_kafka_up", "Whether Kafka answers", () -> kafka.isUp() ? 1 : 0);
+        monitoring.gauge(
+                "weir_ready",
+                "Whether this process takes work",
+                () -> monitoring.waitingFor().isEmpty() ? 1 : 0);
+        monitoring.gauges(
+                "weir_consumer_lag",
+                "Offsets that a consumer group has yet to commit",
+                values -> recentLag.get().forEach(lag -> values.add((double) lag.lag(), lag.group(), lag.topic())),
+                "group",
+                "topic");
+        monitoring.gauges(
+                "weir_queue_length",
+                "Offsets that wait for the slowest worker of a queue",
+                values -> queues(recentLag.get()).forEach((queue, length) -> values.add(length.doubleValue(), queue)),
+                "queue");
+        monitoring.gauge(
+                "weir_rejected_records",
+                "Unreadable inputs that are kept in the rejected topic",
+                () -> rejections.known().size());
+        monitoring.gauge(
+                "weir_data_dir_free_bytes",
+                "Free space on the disk of the data directory",
+                () -> instance.dataDir().toFile().getUsableSpace());
     }
 
     Status status() {
-        List<String> waitingFor = service.waitingFor();
+        List<String> waitingFor = monitoring.waitingFor();
         List<GroupLag> lag = lag();
         var throttles = new ArrayList<Status.Pace>();
-        service.throttles()
+        monitoring
+                .throttles()
                 .forEach((name, throttle) -> throttles.add(new Status.Pace(
                         name,
                         throttle.rate().toString(),
@@ -55,33 +101,21 @@ final class Survey {
                 waitingFor.isEmpty(),
                 waitingFor,
                 Duration.ofNanos(System.nanoTime() - started).toSeconds(),
-                service.config().get(ServiceSettings.ROLES).stream()
-                        .map(Role::toString)
-                        .toList(),
-                service.shadow(),
-                (service.kafka().isEmbedded() ? "embedded, " : "")
-                        + service.kafkaProperties().get("bootstrap.servers")
-                        + watch.trouble().map(trouble -> ", " + trouble).orElse(""),
+                instance.roles(),
+                instance.shadow(),
+                (instance.embeddedBroker() ? "embedded, " : "")
+                        + log.properties().get("bootstrap.servers")
+                        + kafka.trouble().map(trouble -> ", " + trouble).orElse(""),
                 lag,
                 queues(lag),
                 throttles,
-                rejections
-                        .map(view -> latest(watch.trouble().isEmpty() ? view.current() : view.known()))
-                        .orElse(null),
-                service.workerFailures(),
-                service.status().read());
+                latest(kafka.isUp() ? rejections.current() : rejections.known()),
+                workers.failures(),
+                monitoring.statusLines());
     }
 
-    List<GroupLag> recentLag() {
-        return recentLag.get();
-    }
-
-    Optional<Integer> rejectedCount() {
-        return rejections.map(view -> view.known().size());
-    }
-
-    Map<String, Long> queues(List<GroupLag> lags) {
-        Topics topics = service.topics();
+    private Map<String, Long> queues(List<GroupLag> lags) {
+        Topics topics = log.topics();
         var queues = new LinkedHashMap<String, Long>();
         for (Topic<?> queue : List.of(
                 topics.mailRequests(),
@@ -99,9 +133,9 @@ final class Survey {
 
     private List<GroupLag> lag() {
         try {
-            return watch.trouble().isEmpty() ? GroupLag.measure(service.kafka().admin(), service.topics()) : List.of();
+            return kafka.isUp() ? GroupLag.measure(log.admin(), log.topics()) : List.of();
         } catch (KafkaException e) {
-            log.warn("Cannot measure the lag: {}", Causes.of(e));
+            logger.warn("Cannot measure the lag: {}", Causes.of(e));
             return List.of();
         }
     }

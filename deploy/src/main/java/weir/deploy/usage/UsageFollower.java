@@ -1,38 +1,29 @@
 package weir.deploy.usage;
 
-import java.time.Duration;
+import java.io.Closeable;
+import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.log.Bookmark;
-import weir.connectors.log.Log;
-import weir.deploy.http.ApiException;
-import weir.deploy.processor.Ledger;
+import weir.connectors.log.Entry;
+import weir.connectors.log.KafkaLog;
+import weir.connectors.worker.TopicFollower;
 import weir.schemas.avro.Usage;
 import weir.streams.usage.UsageTable;
 
 /** Keeps the table in step with the topic {@code usage}. */
-public final class UsageFollower {
-    /** A ledger that is behind or stopped delays a query this long, and the answer is then as of its last commit. */
-    private static final Duration LEDGER_PATIENCE = Duration.ofSeconds(5);
-
-    private static final Duration OWN_PATIENCE = Duration.ofSeconds(30);
-
+public final class UsageFollower implements Closeable {
     /** The topic is public, so something other than the ledger may have written to it. */
     private static final Pattern KEY = Pattern.compile("[^/]*/\\d{1,18}/");
 
     private final UsageTable table;
-    private final Log log;
-    private final Optional<Ledger> ledger;
-    private final Bookmark progress;
+    private final TopicFollower<Usage> follower;
 
-    UsageFollower(UsageTable table, Log log, Optional<Ledger> ledger) {
-        this.table = table;
-        this.log = log;
-        this.ledger = ledger;
-        progress = new Bookmark(table.positions());
+    public UsageFollower(KafkaLog log, Path directory) {
+        table = new UsageTable(directory, log.topicIds(List.of(log.topics().usage())));
+        follower = new TopicFollower<>(log, log.topics().usage(), table.positions(), this::apply);
     }
 
     /** The table as it stands, without asking Kafka. */
@@ -40,34 +31,20 @@ public final class UsageFollower {
         return table;
     }
 
-    /** The table, once it shows what was ingested before this call. */
-    UsageTable caughtUp() throws InterruptedException {
-        if (ledger.isPresent()) {
-            ledger.get().awaitFolded(LEDGER_PATIENCE);
-        }
-        if (!progress.await(log.endOffsets(log.topics().usage()), OWN_PATIENCE)) {
-            throw ApiException.unavailable("the usage table is still being loaded; try again in a minute");
-        }
-        return table;
+    public TopicFollower<Usage> topic() {
+        return follower;
     }
 
-    Map<Integer, Long> positions() {
-        return progress.positions();
+    @Override
+    public void close() {
+        table.close();
     }
 
-    void follow() {
-        try (var reader = log.reader(log.topics().usage(), positions())) {
-            while (!Thread.currentThread().isInterrupted()) {
-                Map<String, @Nullable Usage> totals = new HashMap<>();
-                reader.poll(5000, Duration.ofSeconds(10)).stream()
-                        .filter(entry -> KEY.matcher(entry.key()).lookingAt())
-                        .forEach(entry -> totals.put(entry.key(), entry.value()));
-                Map<Integer, Long> reached = Map.copyOf(reader.positions());
-                if (!reached.equals(positions())) {
-                    table.apply(totals, reached);
-                    progress.advance(reached);
-                }
-            }
-        }
+    private void apply(List<Entry<Usage>> entries, Map<Integer, Long> next) {
+        Map<String, @Nullable Usage> totals = new HashMap<>();
+        entries.stream()
+                .filter(entry -> KEY.matcher(entry.key()).lookingAt())
+                .forEach(entry -> totals.put(entry.key(), entry.value()));
+        table.apply(totals, next);
     }
 }

@@ -2,6 +2,7 @@ package weir.deploy.usage;
 
 import io.javalin.http.Context;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Set;
@@ -10,22 +11,27 @@ import java.util.stream.Stream;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
-import weir.deploy.http.Http;
 import weir.deploy.http.Parameters;
+import weir.deploy.http.Routes;
+import weir.deploy.processor.LedgerControl;
 import weir.schemas.avro.Usage;
 import weir.schemas.slurm.TimeSpelling;
 
 /** {@code /api/v1/usage} and {@code /api/v1/efficiency}. */
-record UsageRoutes(UsageFollower usage, Clock clock) {
+public record UsageRoutes(UsageFollower usage, LedgerControl ledger, Clock clock) {
+    /** A ledger that is behind or stopped delays a query this long, and the answer is then as of its last commit. */
+    private static final Duration LEDGER_PATIENCE = Duration.ofSeconds(5);
+
+    private static final Duration TABLE_PATIENCE = Duration.ofSeconds(30);
     private static final List<Dimension> FILTERS =
             List.of(Dimension.USER, Dimension.ACCOUNT, Dimension.PARTITION, Dimension.CLUSTER);
     private static final Set<String> PARAMETERS =
             Set.of("by", "start", "end", "zone", "user", "account", "partition", "cluster", "format");
 
-    void register(Http http) {
-        http.get("/api/v1/usage", request -> answer(request, Column.OF_USAGE, Column.EXACT));
-        http.get("/api/v1/efficiency", request -> answer(request, Column.OF_EFFICIENCY, List.of()));
-        http.describe(UsageRoutes.class, "openapi.yaml");
+    public void addTo(Routes routes) {
+        routes.get("/api/v1/usage", request -> answer(request, Column.OF_USAGE, Column.EXACT));
+        routes.get("/api/v1/efficiency", request -> answer(request, Column.OF_EFFICIENCY, List.of()));
+        routes.describe(UsageRoutes.class);
     }
 
     private void answer(Context request, List<Column> shown, List<Column> exact) throws InterruptedException {
@@ -52,7 +58,11 @@ record UsageRoutes(UsageFollower usage, Clock clock) {
                     "the end (" + given.text("end") + ") is before the start (" + given.text("start") + ")");
         }
         List<Dimension> by = given.get("by", List.of(Dimension.USER), Dimension::parse);
-        return Breakdown.of(usage.caughtUp(), start, end, by, zone, filter(given, caller, zone));
+        ledger.awaitFolded(LEDGER_PATIENCE);
+        if (!usage.topic().awaitCommitted(TABLE_PATIENCE)) {
+            throw ApiException.unavailable("the usage table is still being loaded; try again in a minute");
+        }
+        return Breakdown.of(usage.table(), start, end, by, zone, filter(given, caller, zone));
     }
 
     private static Predicate<Usage> filter(Parameters given, Caller caller, ZoneId zone) {

@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
-import weir.deploy.scheduler.Gauges;
+import weir.connectors.status.Gauges;
 import weir.schemas.avro.Usage;
 import weir.schemas.slurm.Size;
 import weir.streams.usage.Totals;
 
 /** The usage of the last day, week and month as gauges. A worker sums them up, so that a scrape only reads memory. */
-final class UsageSeries implements MultiCollector {
+public final class UsageSeries implements MultiCollector {
     private static final List<Integer> WINDOW_DAYS = List.of(1, 7, 30);
     private static final List<Dimension> SCOPES =
             List.of(Dimension.CLUSTER, Dimension.PARTITION, Dimension.ACCOUNT, Dimension.USER);
@@ -32,7 +32,7 @@ final class UsageSeries implements MultiCollector {
     private final int mostNames;
     private volatile MetricSnapshots latest = new MetricSnapshots();
 
-    UsageSeries(UsageFollower usage, Clock clock, int mostNames) {
+    public UsageSeries(UsageFollower usage, Clock clock, int mostNames) {
         this.usage = usage;
         this.clock = clock;
         this.mostNames = mostNames;
@@ -43,12 +43,12 @@ final class UsageSeries implements MultiCollector {
         return latest;
     }
 
-    void keepFresh() throws InterruptedException {
+    public void keepFresh() throws InterruptedException {
         List<Object> summed = List.of();
         while (true) {
             long began = System.nanoTime();
             long now = clock.instant().getEpochSecond();
-            List<Object> state = List.of(usage.positions(), now / 3600);
+            List<Object> state = List.of(usage.topic().positions(), now / 3600);
             if (!state.equals(summed)) {
                 latest = sumUp(now);
                 summed = state;

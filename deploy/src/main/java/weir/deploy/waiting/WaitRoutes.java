@@ -12,33 +12,41 @@ import org.jspecify.annotations.Nullable;
 import weir.deploy.cli.protocol.Goal;
 import weir.deploy.cli.protocol.Spans;
 import weir.deploy.http.ApiException;
+import weir.deploy.http.ApiSettings;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Json;
 import weir.deploy.http.Parameters;
-import weir.deploy.query.Follower;
+import weir.deploy.http.Routes;
+import weir.deploy.query.CurrentIndex;
 import weir.schemas.JobRef;
 
 /** Waiting over HTTP, as a long poll or as server-sent events. Neither holds a thread. */
-final class WaitRoutes {
+public final class WaitRoutes {
     static final Set<String> PARAMETERS = Set.of("jobs", "until", "cluster", "timeout", "grace");
 
     private static final Duration USUAL_POLL = Duration.ofMinutes(1);
     /** A silent connection is closed after ten minutes, and a poll whose client has left cannot be noticed. */
     private static final Duration LONGEST_POLL = Duration.ofMinutes(5);
 
-    private final Follower follower;
+    private final CurrentIndex index;
     private final Waiters waiters;
     private final Graces graces;
     private final int mostWaiters;
 
-    WaitRoutes(Follower follower, Waiters waiters, Graces graces, int mostWaiters) {
-        this.follower = follower;
+    public WaitRoutes(CurrentIndex index, Waiters waiters, ApiSettings settings) {
+        this.index = index;
         this.waiters = waiters;
-        this.graces = graces;
-        this.mostWaiters = mostWaiters;
+        this.graces = new Graces(settings.waitGrace(), settings.requeueGrace());
+        this.mostWaiters = settings.maxWaiters();
     }
 
-    void poll(Context request) {
+    public void addTo(Routes routes) {
+        routes.describe(WaitRoutes.class);
+        routes.get("/api/v1/wait", this::poll);
+        routes.get("/api/v1/wait/events", this::events);
+    }
+
+    private void poll(Context request) {
         Wait wait = read(request, USUAL_POLL);
         if (wait.timeout() != null && wait.timeout().compareTo(LONGEST_POLL) > 0) {
             throw ApiException.badRequest(
@@ -48,7 +56,7 @@ final class WaitRoutes {
         serve(request, wait, Poll::new);
     }
 
-    void events(Context request) {
+    private void events(Context request) {
         Wait wait = read(request, null);
         // The last header stops nginx from holding events back.
         request.contentType("text/event-stream; charset=utf-8")
@@ -90,7 +98,7 @@ final class WaitRoutes {
         Duration grace = given.get("grace", graces.unknown(), Spans::parse);
         String cluster = given.text("cluster");
         var caller = Caller.of(request);
-        follower.current();
+        index.current();
         if (waiters.count() >= mostWaiters) {
             throw ApiException.unavailable(
                     "there are " + mostWaiters + " waiters already, which is wait.max-waiters; try again later");

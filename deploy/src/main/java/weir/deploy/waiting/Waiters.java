@@ -3,6 +3,7 @@ package weir.deploy.waiting;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.io.Closeable;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +22,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import weir.connectors.status.Monitoring;
 import weir.deploy.cli.protocol.Outcome;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
@@ -34,7 +36,7 @@ import weir.streams.index.RunQuery;
  *
  * <p>A waiter is registered before its jobs are read, so a change is either in what it reads or told to it later.
  */
-final class Waiters implements UnknownJobs, AutoCloseable {
+public final class Waiters implements Closeable {
     private static final Duration HEARTBEAT = Duration.ofSeconds(30);
 
     /** slurmctld may take this long to tell accounting of a new job. */
@@ -56,7 +58,7 @@ final class Waiters implements UnknownJobs, AutoCloseable {
 
     private final Set<Waiter> all = ConcurrentHashMap.newKeySet();
 
-    Waiters(RunIndex index, Clock clock) {
+    public Waiters(RunIndex index, Clock clock) {
         this.index = index;
         this.clock = clock;
         thread.setRemoveOnCancelPolicy(true);
@@ -67,8 +69,13 @@ final class Waiters implements UnknownJobs, AutoCloseable {
                 MILLISECONDS);
     }
 
-    @Override
-    public boolean any() {
+    public void showIn(Monitoring monitoring) {
+        monitoring.status("waiters", this::count);
+        monitoring.gauge("weir_waiters", "Clients that are waiting for jobs.", this::count);
+    }
+
+    /** Whether somebody has been waiting a while for a job that Weir has never heard of. */
+    public boolean anyForUnknownJob() {
         Instant limit = clock.instant().minus(USUAL_DELAY);
         return all.stream().anyMatch(waiter -> waiter.lacksAJob && waiter.began.isBefore(limit));
     }
@@ -88,7 +95,7 @@ final class Waiters implements UnknownJobs, AutoCloseable {
         var unused = over.whenComplete((result, failure) -> thread.execute(waiter::leave));
     }
 
-    void hear(List<RunChange> changes) {
+    public void hear(List<RunChange> changes) {
         List<RunChange> awaited = changes.stream()
                 .filter(change -> idsOf(change).stream().anyMatch(byJobId::containsKey))
                 .toList();

@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.log.Entry;
 import weir.connectors.log.Log;
-import weir.connectors.log.Reader;
+import weir.connectors.log.TopicReader;
 import weir.schemas.Topic;
 
 /**
@@ -86,7 +86,7 @@ final class LogSearch {
         if (range.from().equals(range.to())) {
             return;
         }
-        try (Reader<V> reader = log.reader(topic, range.from(), keys)) {
+        try (TopicReader<V> reader = log.reader(topic, range.from(), keys)) {
             reader.readUntil(range.to(), entry -> {
                 V value = entry.value();
                 if (value != null

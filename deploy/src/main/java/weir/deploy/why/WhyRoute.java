@@ -4,28 +4,33 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import io.javalin.http.Context;
+import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import weir.connectors.log.Log;
+import weir.connectors.mail.Composer;
 import weir.connectors.mail.Letter;
 import weir.connectors.mail.MailCourier;
 import weir.connectors.outbox.MessageIds;
+import weir.connectors.outbox.OutboxWorker;
 import weir.connectors.outbox.Outcome;
 import weir.connectors.text.PlainText;
 import weir.deploy.config.Values;
 import weir.deploy.http.ApiException;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
-import weir.deploy.mail.Mailroom;
-import weir.deploy.query.Follower;
+import weir.deploy.http.Routes;
+import weir.deploy.query.CurrentIndex;
 import weir.deploy.query.NamedJob;
-import weir.deploy.service.Service;
 import weir.schemas.Runs;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Notice;
@@ -33,40 +38,58 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
 
 /** Serves {@code weir why}. */
-final class WhyRoute {
+public final class WhyRoute {
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss");
     private static final int MOST_LETTERS = 5;
     private static final int AT_ONCE = 2;
     private static final int SECONDS_IN_LINE = 10;
 
-    private final Service service;
-    private final Follower follower;
-    private final Mailroom mailroom;
+    private final Log log;
+    private final Clock clock;
+    private final int searchRecords;
+    private final CurrentIndex index;
+    private final Supplier<Composer> composer;
+    private final Optional<OutboxWorker> mailWorker;
     private final Semaphore searches = new Semaphore(AT_ONCE, true);
 
-    WhyRoute(Service service, Follower follower, Mailroom mailroom) {
-        this.service = service;
-        this.follower = follower;
-        this.mailroom = mailroom;
+    /** @param mailWorker empty if mail is sent by another process */
+    public WhyRoute(
+            CurrentIndex index,
+            Supplier<Composer> composer,
+            Optional<OutboxWorker> mailWorker,
+            int searchRecords,
+            Log log,
+            Clock clock) {
+        this.index = index;
+        this.composer = composer;
+        this.mailWorker = mailWorker;
+        this.searchRecords = searchRecords;
+        this.log = log;
+        this.clock = clock;
     }
 
-    void answer(Context request) throws InterruptedException {
+    public void addTo(Routes routes) {
+        routes.describe(WhyRoute.class);
+        routes.get("/api/v1/why/{id}", this::answer);
+    }
+
+    private void answer(Context request) throws InterruptedException {
         var given = new Parameters(request.queryParamMap(), Set.of("cluster", "format", "tz"));
         boolean asText = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")))
                 .equals("text");
         ZoneId zone = given.get("tz", ZoneId.systemDefault(), TimeSpelling::zone);
         Function<Instant, String> time = instant -> TIME.format(instant.atZone(zone));
         Caller caller = Caller.of(request);
-        NamedJob job = NamedJob.find(follower.current(), request.pathParam("id"), given.text("cluster"), caller);
+        NamedJob job = NamedJob.find(index.current(), request.pathParam("id"), given.text("cluster"), caller);
         if (job.runs().isEmpty() && !caller.seesAll()) {
             throw unknown(job);
         }
         Scope scope = Scope.of(
                 job,
                 given.text("cluster"),
-                follower.index(),
+                index.current(),
                 caller,
-                service.clock().instant().getEpochSecond());
+                clock.instant().getEpochSecond());
         if (!searches.tryAcquire(SECONDS_IN_LINE, TimeUnit.SECONDS)) {
             throw ApiException.unavailable("others are searching the log; try again in a moment");
         }
@@ -83,9 +106,8 @@ final class WhyRoute {
     }
 
     private Explanation explain(NamedJob job, Scope scope, Function<Instant, String> time) {
-        var search =
-                new LogSearch(service.log(), scope.moments(), service.config().get(WhyFeature.STRETCH));
-        Trail trail = Trail.follow(scope, service.topics(), search);
+        var search = new LogSearch(log, scope.moments(), searchRecords);
+        Trail trail = Trail.follow(scope, log.topics(), search);
         if (scope.runs().isEmpty() && trail.isEmpty()) {
             throw unknown(job);
         }
@@ -95,15 +117,15 @@ final class WhyRoute {
                     "The log is long, so it was searched only near the job's submission, start and end and near the present"
                             + " (see why.search-records). Something may be missing above.");
         }
-        boolean hookHeard = service.log().endOffsets(service.topics().mailRequests()).values().stream()
-                .anyMatch(end -> end > 0);
+        boolean hookHeard =
+                log.endOffsets(log.topics().mailRequests()).values().stream().anyMatch(end -> end > 0);
         return new Explanation(
                 PlainText.line(job.ref() + (scope.cluster() == null ? "" : " on " + scope.cluster())),
                 scope.runs().isEmpty()
                         ? List.of("no run of it is known")
                         : scope.runs().stream().map(run -> run(run, time)).toList(),
                 Timeline.of(trail, scope.runs()),
-                new MailVerdicts(scope, trail, mailroom.workers().get(MailCourier.KIND), hookHeard, time).sentences(),
+                new MailVerdicts(scope, trail, mailWorker.orElse(null), hookHeard, time).sentences(),
                 heldBack(trail),
                 notes);
     }
@@ -120,8 +142,8 @@ final class WhyRoute {
         return held.stream()
                 .skip(Math.max(0, held.size() - MOST_LETTERS))
                 .map(outgoing -> {
-                    Letter letter = mailroom.composer().get().compose(MessageIds.ofOutgoing(outgoing.getId()), (Notice)
-                            outgoing.getBody());
+                    Letter letter = composer.get()
+                            .compose(MessageIds.ofOutgoing(outgoing.getId()), (Notice) outgoing.getBody());
                     return "Subject: " + letter.subject() + "\n\n" + letter.text();
                 })
                 .toList();

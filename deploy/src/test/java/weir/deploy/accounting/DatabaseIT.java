@@ -30,9 +30,7 @@ import weir.connectors.accounting.AccountingException;
 import weir.connectors.accounting.JobRow;
 import weir.connectors.accounting.LiveAccounting;
 import weir.connectors.accounting.SacctFile;
-import weir.deploy.ingest.IngestFeature;
-import weir.deploy.processor.ProcessorFeature;
-import weir.deploy.query.QueryFeature;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Lookup;
@@ -78,7 +76,7 @@ class DatabaseIT {
                 .env("TZ", "UTC")
                 .set(database.settings("old"))
                 .set("accounting.poll", false)
-                .only(new ProcessorFeature(), new QueryFeature(), new AccountingFeature(), new IngestFeature())
+                .roles(Role.API, Role.PROCESSOR, Role.WORKERS)
                 .start();
     }
 

@@ -2,8 +2,9 @@ package weir.deploy.accounting;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import weir.connectors.log.Entry;
+import weir.connectors.log.Position;
 import weir.schemas.avro.Lookup;
 
 class WaitingLookupsTest {
@@ -15,27 +16,32 @@ class WaitingLookupsTest {
         ask(new Lookup("lab", 7L, false, 100L));
         ask(new Lookup("lab", 7L, true, 200L));
 
-        assertThat(waiting.batch(50)).containsExactly(new Lookup("lab", 7L, true, 100L));
+        assertThat(waiting.takeBatch(50)).singleElement().satisfies(item -> {
+            assertThat(item.lookup()).isEqualTo(new Lookup("lab", 7L, true, 100L));
+            assertThat(item.requests()).extracting(Position::offset).containsExactly(0L, 1L);
+        });
+        assertThat(waiting.requests()).isZero();
     }
 
     @Test
-    void aBatchThatFailsLetsOthersPassAndHoldsBackTheCommit() {
+    void lookupThatIsPutBackLetsOtherClustersPass() {
         ask(new Lookup("broken", 1L, false, 0L));
         for (long job = 1; job <= 60; job++) {
             ask(new Lookup("lab", job, false, 0L));
         }
 
-        waiting.putOff(waiting.batch(50));
+        waiting.takeBatch(50).forEach(failed -> waiting.add(failed.lookup(), failed.requests()));
 
-        assertThat(waiting.batch(50))
+        assertThat(waiting.takeBatch(50))
                 .hasSize(50)
-                .allMatch(lookup -> lookup.getCluster().equals("lab"));
-        assertThat(waiting.finish(waiting.batch(50))).isEmpty();
-        assertThat(waiting.finish(waiting.batch(50))).isEmpty();
-        assertThat(waiting.finish(waiting.batch(50))).map(Entry::offset).contains(60L);
+                .allMatch(item -> item.lookup().getCluster().equals("lab"));
+        assertThat(waiting.takeBatch(50)).hasSize(10);
+        assertThat(waiting.takeBatch(50))
+                .extracting(item -> item.lookup().getCluster())
+                .containsExactly("broken");
     }
 
     private void ask(Lookup lookup) {
-        waiting.add(new Entry<>(0, offset++, 0, "", lookup));
+        waiting.add(lookup, List.of(new Position("requests", 0, offset++)));
     }
 }

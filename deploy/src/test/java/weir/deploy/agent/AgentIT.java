@@ -19,7 +19,7 @@ import weir.connectors.log.Entry;
 import weir.connectors.spool.Call;
 import weir.connectors.spool.CallFiles;
 import weir.connectors.spool.Spool;
-import weir.deploy.status.StatusFeature;
+import weir.deploy.service.Role;
 import weir.deploy.testing.Shell;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.Event;
@@ -38,10 +38,7 @@ class AgentIT {
     @BeforeAll
     static void start() {
         // With so slow a rescan, only a file event can wake the agent.
-        weir = TestWeir.create()
-                .set("spool.rescan", "1h")
-                .only(new AgentFeature(), new StatusFeature())
-                .start();
+        weir = TestWeir.create().set("spool.rescan", "1h").roles(Role.AGENT).start();
     }
 
     @AfterAll
@@ -120,10 +117,7 @@ class AgentIT {
 
     @Test
     void callsWaitWhileKafkaIsDown() throws IOException {
-        try (TestWeir agent = TestWeir.create()
-                .brokerOf(weir)
-                .only(new AgentFeature(), new StatusFeature())
-                .start()) {
+        try (TestWeir agent = TestWeir.create().brokerOf(weir).roles(Role.AGENT).start()) {
             weir.stop();
             try {
                 shell(agent.spoolDir(), mails("outage", 1, 20));
@@ -153,7 +147,7 @@ class AgentIT {
             agent.kill();
             burst.join();
 
-            agent.only(new AgentFeature()).start();
+            agent.roles(Role.AGENT).start();
             awaitEmpty(agent.spoolDir());
         }
         assertEveryJobAskedUnderOneId("kill", 700);

@@ -2,9 +2,9 @@ package weir.deploy.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
-import static weir.deploy.service.Findings.Verdict.FAULT;
-import static weir.deploy.service.Findings.Verdict.OK;
-import static weir.deploy.service.Findings.Verdict.WARNING;
+import static weir.connectors.status.Findings.Verdict.FAULT;
+import static weir.connectors.status.Findings.Verdict.OK;
+import static weir.connectors.status.Findings.Verdict.WARNING;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,8 +13,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.spool.Spool;
-import weir.deploy.service.Findings;
-import weir.deploy.service.Findings.Finding;
+import weir.connectors.status.Findings;
+import weir.connectors.status.Findings.Finding;
 import weir.schemas.testing.Checkout;
 
 class SpoolDoctorTest {

@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import weir.deploy.kafka.KafkaSettings;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.testing.Checkout;
 
@@ -33,7 +32,7 @@ final class Daemon implements AutoCloseable {
                 "--set",
                 "http.listen=" + weir.url().substring("http://".length()),
                 "--set",
-                "kafka.embedded.port=" + weir.config().get(KafkaSettings.EMBEDDED_PORT),
+                "kafka.embedded.port=" + weir.config().kafka().embeddedPort(),
                 "--set",
                 "scheduler.source=none",
                 "--set",

@@ -2,8 +2,8 @@ package weir.deploy.bench;
 
 import static org.awaitility.Awaitility.await;
 
+import java.time.Clock;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -23,7 +23,7 @@ import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.state.Stores;
-import weir.connectors.log.KafkaAnswers;
+import weir.connectors.log.KafkaCalls;
 import weir.deploy.processor.StreamsApp;
 import weir.deploy.service.Service;
 import weir.schemas.avro.Delivery;
@@ -41,7 +41,7 @@ final class FoldRace {
 
     FoldRace(Service service) {
         this.service = service;
-        KafkaAnswers.await(service.kafka()
+        KafkaCalls.await(service.log()
                 .admin()
                 .createTopics(List.of(new NewTopic("bare-in", 4, (short) 1), new NewTopic("bare-out", 4, (short) 1)))
                 .all());
@@ -52,16 +52,16 @@ final class FoldRace {
         long events = source.applyAsLong(service.log()::append);
         var settings = new LedgerTopology.Settings(Duration.ofDays(400), 0);
         return rate(
-                service.topics().prefix() + "ledger",
+                service.log().topics().prefix() + "ledger",
                 events,
                 seen -> LedgerTopology.build(
-                        service.topics(), service.serdes(), settings, (kind, changed) -> seen.run()));
+                        service.log().topics(), service.log().serdes(), settings, (kind, changed) -> seen.run()));
     }
 
     /** Records a second of the least that an exactly-once fold can do: decode a flat record, merge it into RocksDB, and publish. */
     double bare(long records) {
         var serde = StateSerde.of(Delivery.class);
-        var settings = new HashMap<>(service.kafkaProperties());
+        var settings = service.log().properties();
         settings.putAll(Map.of("max.in.flight.requests.per.connection", 1, "batch.size", 128 * 1024));
         try (var producer = new KafkaProducer<>(settings, Serdes.String().serializer(), serde.serializer())) {
             for (long end = bareRecords + records; bareRecords < end; bareRecords++) {
@@ -109,7 +109,15 @@ final class FoldRace {
                 (number == 1 ? first : last).set(System.nanoTime());
             }
         };
-        var streams = new KafkaStreams(topology.apply(seen), StreamsApp.properties(service, applicationId));
+        var streams = new KafkaStreams(
+                topology.apply(seen),
+                StreamsApp.properties(
+                        applicationId,
+                        service.config().processor(),
+                        service.log(),
+                        1,
+                        service.dataDir().resolve("state"),
+                        Clock.systemUTC()));
         streams.start();
         await().atMost(PATIENCE).until(() -> last.get() != 0);
         streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.function.Consumer;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 
 /** The limits that concern a Weir with much history: the ledger's speed, the start, memory, and idling. */
@@ -34,7 +35,7 @@ final class LongHistory {
     }
 
     void measure() throws IOException, InterruptedException {
-        try (var weir = TestWeir.create().only().start()) {
+        try (var weir = TestWeir.create().roles(Role.AGENT).start()) {
             raceTheLedger(new FoldRace(weir.service()));
             weir.stop();
             try (var first = new Daemon(weir, ALONE)) {

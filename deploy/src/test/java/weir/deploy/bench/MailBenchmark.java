@@ -10,8 +10,7 @@ import java.util.Map;
 import weir.connectors.mail.SmtpRoute;
 import weir.connectors.mail.SmtpSettings;
 import weir.connectors.spool.Spool;
-import weir.deploy.mail.MailFeature;
-import weir.deploy.processor.ProcessorFeature;
+import weir.deploy.service.Role;
 import weir.deploy.testing.Lab;
 import weir.deploy.testing.ReceivedMail;
 import weir.deploy.testing.SmtpServer;
@@ -48,11 +47,7 @@ public final class MailBenchmark {
             Map<String, Object> sacct = Map.of("accounting.source", "sacct", "accounting.sacct", lab.program("sacct"));
             for (var source : List.of(sql, sacct)) {
                 weir.set(source).startProcess();
-                double bound = weir.config()
-                                .get(ProcessorFeature.WINDOW)
-                                .plusSeconds(3)
-                                .toMillis()
-                        / 1e3;
+                double bound = weir.config().processor().window().plusSeconds(3).toMillis() / 1e3;
                 double[] seconds = new double[jobs];
                 for (int i = 0; i < jobs; i++) {
                     seconds[i] = oneJob(lab, weir, smtp);
@@ -93,7 +88,7 @@ public final class MailBenchmark {
                         .set(smtp.settings())
                         .set("mail.rate", "100000/s")
                         .set("mail.digest-threshold", 0)
-                        .only(new MailFeature())
+                        .roles(Role.WORKERS)
                         .start()) {
             for (int task = 1; task <= mails; task++) {
                 var outgoing = ended("user" + task % 50 + "@example.org", task(1000, task));

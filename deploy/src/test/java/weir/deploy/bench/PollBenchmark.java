@@ -6,19 +6,16 @@ import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
-import weir.connectors.scheduler.MissingRuns;
-import weir.connectors.scheduler.PendingReasons;
-import weir.connectors.scheduler.SchedulerPoll;
-import weir.connectors.scheduler.SlurmCommands;
-import weir.deploy.scheduler.Poller;
+import weir.deploy.scheduler.SchedulerPoller;
+import weir.deploy.scheduler.SchedulerSettings;
 import weir.deploy.testing.MadeUpCluster;
 import weir.deploy.testing.TestWeir;
-import weir.streams.index.RunIndex;
 
 /**
  * One poll of a large cluster against its interval. The commands print prepared output, so slurmctld's own time is not
@@ -49,13 +46,12 @@ public final class PollBenchmark {
     }
 
     private static void poll(TestWeir weir, Path commands) throws InterruptedException {
-        var poller = new Poller(
-                new SchedulerPoll(new SlurmCommands(Optional.of(commands), INTERVAL), INTERVAL),
-                new PendingReasons(2000),
-                new MissingRuns(Duration.ofMinutes(15), 2000, "weir"),
-                weir.service().find(RunIndex.class),
+        var poller = new SchedulerPoller(
+                new SchedulerSettings(true, Optional.of(commands), INTERVAL, INTERVAL, Duration.ofMinutes(15), 2000),
+                weir.service().index().orElseThrow(),
                 weir.log(),
-                weir.service().clock());
+                Clock.systemUTC(),
+                weir.service().monitoring());
         double[] seconds = new double[ROUNDS];
         for (int round = 0; round < ROUNDS; round++) {
             long began = System.nanoTime();
@@ -74,7 +70,7 @@ public final class PollBenchmark {
 
     private static void sizes(TestWeir weir) {
         var topic = weir.topics().samples();
-        var serializer = weir.service().serdes().of(topic).serializer();
+        var serializer = weir.log().serdes().of(topic).serializer();
         var sizes = weir.read(topic).stream()
                 .mapToInt(entry -> serializer.serialize(topic.name(), entry.value()).length)
                 .summaryStatistics();

@@ -25,7 +25,7 @@ public final class SizingBenchmark {
             long events = new Workload(Instant.now().minus(Duration.ofDays(5)).getEpochSecond(), runs)
                     .play(runs, weir.log()::append);
             weir.log().flush();
-            Visibility.await(weir.service());
+            new Visibility(weir.service().ledger(), weir.service().index()).await();
             await().atMost(TestWeir.PATIENCE)
                     .pollInterval(Duration.ofSeconds(1))
                     .until(() -> weir.cli("status", "--json")

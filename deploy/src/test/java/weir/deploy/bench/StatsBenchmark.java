@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.zip.GZIPInputStream;
-import weir.connectors.stats.Prometheus;
 import weir.deploy.http.Json;
 import weir.deploy.stats.EndedRuns;
 import weir.deploy.testing.JobSeries;
@@ -148,8 +147,8 @@ public final class StatsBenchmark {
 
     /** Timed from the first request that the closing window lets go, until Kafka has handed a reader the last summary. */
     private static Result throughWeir(TestWeir weir, List<Job> jobs) {
-        var client = weir.service().find(Prometheus.class).orElseThrow();
-        long requestsBefore = client.answered() + client.failed();
+
+        long requestsBefore = (long) weir.metric("weir_prometheus_requests_total");
         int earlier = weir.read(weir.topics().statsRequests()).size();
         var strings = new HashMap<Long, String>();
         try (var events = weir.log()
@@ -178,7 +177,10 @@ public final class StatsBenchmark {
         var summaries = new HashMap<Long, JsonNode>();
         strings.forEach((id, js1) -> summaries.put(
                 id, Json.read(Js1.json(JobSummary.decode(js1).orElseThrow()).toString())));
-        return new Result(client.answered() + client.failed() - requestsBefore, (finished - closed) / 1e3, summaries);
+        return new Result(
+                (long) weir.metric("weir_prometheus_requests_total") - requestsBefore,
+                (finished - closed) / 1e3,
+                summaries);
     }
 
     /**

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import weir.connectors.log.Rate;
+import weir.connectors.retry.Rate;
 
 class ConfigTest {
     private static final Setting<Duration> WINDOW = Setting.duration("stats.window", "5s", "");

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import weir.deploy.service.Features;
+import weir.deploy.service.Configuration;
 import weir.schemas.testing.Checkout;
 
 /** docs/configuration.md is made from the settings. With WEIR_RECORD=1 this test writes it anew. */
@@ -57,7 +57,7 @@ class ConfigurationPageTest {
 
     private static String render() {
         var sections = new TreeMap<String, Map<String, Setting<?>>>();
-        for (Setting<?> setting : Features.settings()) {
+        for (Setting<?> setting : Configuration.KEYS) {
             String section = setting.key().contains(".")
                     ? setting.key().substring(0, setting.key().indexOf('.'))
                     : "General";

@@ -10,10 +10,9 @@ import java.net.ServerSocket;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
-import weir.deploy.config.Config;
-import weir.deploy.service.Features;
-import weir.deploy.service.Findings;
-import weir.deploy.service.Findings.Finding;
+import weir.connectors.status.Findings;
+import weir.connectors.status.Findings.Finding;
+import weir.deploy.service.Configuration;
 
 class ClockCheckTest {
     @Test
@@ -45,7 +44,7 @@ class ClockCheckTest {
             new Thread(request).start();
             var findings = new Findings();
             HostChecks.clocks(
-                    Config.of(Features.settings(), "prometheus.url=http://127.0.0.1:" + server.getLocalPort()),
+                    Configuration.read(null, List.of("prometheus.url=http://127.0.0.1:" + server.getLocalPort())),
                     findings);
             assertThat(request.get()).startsWith("GET / ");
             return findings.all();

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.log.Entry;
 import weir.connectors.log.KafkaLog;
 import weir.connectors.outbox.Resend;
-import weir.deploy.ingest.IngestFeature;
+import weir.deploy.service.Role;
 import weir.deploy.testing.MadeUpJobs;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.Events;
@@ -41,10 +41,7 @@ class ExportIT {
 
     @BeforeAll
     static void exportMailAtEveryStage() {
-        source = TestWeir.create()
-                .only(new ExportFeature())
-                .set("kafka.partitions", 2)
-                .start();
+        source = TestWeir.create().roles(Role.AGENT).set("kafka.partitions", 2).start();
         KafkaLog log = source.log();
         Topics topics = log.topics();
         for (long id = 1; id <= 4; id++) {
@@ -156,7 +153,7 @@ class ExportIT {
 
     private static TestWeir emptyWeir(String prefix) {
         return TestWeir.create()
-                .only(new IngestFeature(), new ExportFeature())
+                .roles(Role.API)
                 .brokerOf(source)
                 .set("kafka.topic-prefix", prefix)
                 .set("kafka.partitions", 1)

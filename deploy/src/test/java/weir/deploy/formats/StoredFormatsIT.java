@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import weir.connectors.log.Entry;
-import weir.deploy.processor.Ledger;
 import weir.deploy.testing.MadeUpJobs;
 import weir.deploy.testing.Shell;
 import weir.deploy.testing.TestWeir;
@@ -71,8 +70,7 @@ class StoredFormatsIT {
                                             "jobname")
                                     .stdout())
                             .isEqualTo("spooled\n"));
-            assertThat(weir.service().find(Ledger.class).orElseThrow().awaitFolded(TestWeir.PATIENCE))
-                    .isTrue();
+            assertThat(weir.service().ledger().awaitFolded(TestWeir.PATIENCE)).isTrue();
             assertThat(jobs(weir)).isEqualTo(Files.readString(version.resolve("jobs.psv")));
             assertThat(weir.read(weir.topics().deliveries())).hasSize(1);
             assertThat(weir.cli("rejected").ok()).isEmpty();

@@ -18,10 +18,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.command.Terminal;
+import weir.connectors.http.WebClient;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.Target;
 import weir.deploy.config.Config;
@@ -29,6 +31,7 @@ import weir.deploy.testing.Shell;
 
 /** The server on its own, without a broker. */
 class HttpTest {
+    private static final Duration PATIENCE = Duration.ofMinutes(4);
     private static final String TOKEN = "the-admin-token";
     private static final Caller.Link JOB = new Caller.Link("lab/a", 7, "ada");
 
@@ -57,7 +60,7 @@ class HttpTest {
                         "-out",
                         certificate.toString())
                 .checked();
-        try (Http http = serve("http.tls.certificate=" + certificate, "http.tls.key=" + key)) {
+        try (Listener http = serve("http.tls.certificate=" + certificate, "http.tls.key=" + key)) {
             assertThat(http.url()).hasScheme("https");
             assertThat(client(http, Map.of("WEIR_CA_FILE", certificate.toString()))
                             .getText(Target.of("/ping")))
@@ -71,7 +74,7 @@ class HttpTest {
 
     @Test
     void callerBeyondTheRateIsRefusedButNotTheAdministrator() throws IOException {
-        try (Http http = serve("http.rate=1/h")) {
+        try (Listener http = serve("http.rate=1/h")) {
             ServiceClient client = client(
                     http,
                     Map.of(
@@ -87,7 +90,7 @@ class HttpTest {
 
     @Test
     void oversizedRequestIsRefusedBeforeItIsSent() throws IOException {
-        try (Http http = serve()) {
+        try (Listener http = serve()) {
             assertThat(statusLine(http, "Content-Length: 2000000")).contains(" 413 ");
             assertThat(statusLine(http, "X-Long: " + "x".repeat(66_000))).contains(" 431 ");
         }
@@ -109,23 +112,87 @@ class HttpTest {
                 .isEmpty();
     }
 
-    private static Http serve(String... settings) {
-        var overrides = new ArrayList<>(List.of(settings));
-        overrides.add("http.listen=127.0.0.1:0");
-        Config config = Config.load(HttpSettings.ALL, null, overrides);
-        Http http = Http.listen(config, new Gate(config, Clock.systemUTC(), TOKEN));
-        http.get("/ping", request -> request.result("pong"));
-        http.open(List::of);
-        return http;
+    @Test
+    void errorsAreJson() throws Exception {
+        try (Listener http = serve()) {
+            assertThat(get(http, "/refuse").status()).isEqualTo(400);
+            assertThat(Json.read(get(http, "/refuse").body()).path("error").asText())
+                    .isEqualTo("no such state: RUNING");
+            assertThat(get(http, "/nowhere").status()).isEqualTo(404);
+            assertThat(Json.read(get(http, "/nowhere").body()).path("error").asText())
+                    .contains("/nowhere");
+        }
     }
 
-    private static ServiceClient client(Http http, Map<String, String> variables) {
+    @Test
+    void answerThatFailsHalfWayIsNotPassedOffAsWhole() {
+        try (Listener http = serve()) {
+            assertThatThrownBy(() -> get(http, "/half")).isInstanceOf(IOException.class);
+        }
+    }
+
+    @Test
+    void handlerMayAnswerLater() throws Exception {
+        try (Listener http = serve()) {
+            assertThat(get(http, "/later").body()).isEqualTo("déjà");
+        }
+    }
+
+    @Test
+    void administratorMayUploadAnySize() throws Exception {
+        try (Listener http = serve()) {
+            var upload = WebClient.post(http.url().resolve("/echo"), "text/plain", "x".repeat(3_000_000));
+
+            assertThat(new WebClient("Weir", Map.of("Authorization", "Bearer " + TOKEN), null)
+                            .send(upload, PATIENCE)
+                            .body())
+                    .isEqualTo("3000000");
+        }
+    }
+
+    @Test
+    void serviceThatIsStartingIsLiveAndNotReady() throws Exception {
+        try (var http = new Listener(HttpSettings.read(Config.of(HttpSettings.ALL, "http.listen=127.0.0.1:0")))) {
+            assertThat(get(http, "/health/live").status()).isEqualTo(200);
+            assertThat(get(http, "/health/ready").status()).isEqualTo(503);
+            assertThat(get(http, "/ping").body()).contains("Weir is starting");
+        }
+    }
+
+    private static WebClient.Reply get(Listener http, String path) throws IOException, InterruptedException {
+        return new WebClient("Weir", Map.of(), null)
+                .send(WebClient.get(http.url().resolve(path)), PATIENCE);
+    }
+
+    private static Listener serve(String... settings) {
+        var overrides = new ArrayList<>(List.of(settings));
+        overrides.add("http.listen=127.0.0.1:0");
+        var http = HttpSettings.read(Config.load(HttpSettings.ALL, null, overrides));
+        var routes = new Routes(http, new Gate(http, Clock.systemUTC(), TOKEN));
+        routes.get("/ping", request -> request.result("pong"));
+        routes.adminPost(
+                "/echo",
+                request -> request.result("" + request.bodyInputStream().readAllBytes().length));
+        routes.get("/refuse", request -> {
+            throw ApiException.badRequest("no such state: RUNING");
+        });
+        routes.get("/half", request -> {
+            request.outputStream().write(new byte[200_000]);
+            throw ApiException.unavailable("the index closed");
+        });
+        routes.get("/later", request -> request.future(() -> CompletableFuture.runAsync(() -> request.result("déjà"))));
+        var listener = new Listener(http);
+        listener.serve(routes, List::of);
+        return listener;
+    }
+
+    private static ServiceClient client(Listener http, Map<String, String> variables) {
         var environment = new HashMap<>(variables);
         environment.put("WEIR_URL", http.url().toString());
         return new ServiceClient(new Terminal(System.in, System.out, System.err, environment));
     }
 
-    private static String statusLine(Http http, String header) throws IOException {
+    private static String statusLine(Listener http, String header) throws IOException {
         try (var socket = new Socket(http.url().getHost(), http.url().getPort())) {
             socket.getOutputStream()
                     .write(("GET /ping HTTP/1.1\r\nHost: weir\r\n" + header + "\r\n\r\n").getBytes(UTF_8));

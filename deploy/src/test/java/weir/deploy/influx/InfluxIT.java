@@ -14,9 +14,10 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weir.connectors.status.Findings;
 import weir.deploy.config.Config;
 import weir.deploy.config.ConfigException;
-import weir.deploy.service.Findings;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestInflux;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.Run;
@@ -37,7 +38,7 @@ class InfluxIT {
                 .set(influx.settings())
                 .set("influx.checks", "efficiency")
                 .set("influx.tags.host", "ctl")
-                .only(new InfluxFeature())
+                .roles(Role.WORKERS)
                 .start();
     }
 
@@ -115,8 +116,8 @@ class InfluxIT {
     @Test
     void doctorTellsAWorkingServerFromAWrongAddress() {
         var findings = new Findings();
-        new InfluxFeature().doctor(weir.config(), findings);
-        new InfluxFeature().doctor(config("influx.url=" + influx.url() + "/wrong", "influx.database=x"), findings);
+        InfluxDoctor.examine(weir.config().influx().orElseThrow(), findings);
+        InfluxDoctor.examine(settings("influx.url=" + influx.url() + "/wrong", "influx.database=x"), findings);
 
         assertThat(findings.all())
                 .extracting(Findings.Finding::verdict)
@@ -125,23 +126,22 @@ class InfluxIT {
 
     @Test
     void settingsChooseTheApi() {
-        var target = InfluxSettings.target(
-                        config("influx.url=" + influx.url(), "influx.bucket=a&b", "influx.org=hpc", "influx.token=t0k"))
-                .orElseThrow();
+        var target = settings("influx.url=" + influx.url(), "influx.bucket=a&b", "influx.org=hpc", "influx.token=t0k")
+                .target();
 
         assertThat(target.write()).hasToString(influx.url() + "/api/v2/write?org=hpc&bucket=a%26b");
         assertThat(target.authorization()).contains("Token t0k");
-        assertThatThrownBy(() -> new InfluxFeature().validate(config("influx.url=" + influx.url())))
+        assertThatThrownBy(() -> settings("influx.url=" + influx.url()))
                 .isInstanceOf(ConfigException.class)
                 .hasMessageContaining("influx.database");
     }
 
-    private static Config config(String... values) {
-        return Config.of(InfluxSettings.ALL, values);
+    private static InfluxSettings settings(String... values) {
+        return InfluxSettings.read(Config.of(InfluxSettings.ALL, values)).orElseThrow();
     }
 
     private static double gauge(String name) {
-        return weir.service().metrics().scrape(name::equals).stream()
+        return weir.service().monitoring().registry().scrape(name::equals).stream()
                 .flatMap(metric -> metric.getDataPoints().stream())
                 .mapToDouble(point -> ((GaugeDataPointSnapshot) point).getValue())
                 .findFirst()

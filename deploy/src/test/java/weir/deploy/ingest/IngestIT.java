@@ -15,8 +15,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import weir.deploy.processor.ProcessorFeature;
-import weir.deploy.query.QueryFeature;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.testing.Captures;
 
@@ -35,7 +34,7 @@ class IngestIT {
     static void start() {
         weir = TestWeir.create()
                 .env("TZ", "UTC")
-                .only(new ProcessorFeature(), new QueryFeature(), new IngestFeature())
+                .roles(Role.API, Role.PROCESSOR)
                 .start();
         beforeAnyCluster = ingest(HEADER + job(900));
         loadedAll = weir.cli(

@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static weir.deploy.testing.TestWeir.PATIENCE;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -13,6 +17,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import kafka.coordinator.transaction.TransactionCoordinator;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -23,14 +28,36 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.slf4j.LoggerFactory;
 import weir.deploy.testing.TestWeir;
 
 class BrokerCrashIT {
     private static final TopicPartition PARTITION = new TopicPartition("crash", 0);
     private static final String TRANSACTION = "crash";
 
-    /** Without {@link CrashRecovery} the broker calls the commit complete and writes no marker, so readers stop at it. */
+    private final Logger coordinator = (Logger) LoggerFactory.getLogger(TransactionCoordinator.class);
+    private final ListAppender<ILoggingEvent> said = new ListAppender<>();
+
+    @BeforeEach
+    void listenToTheCoordinator() {
+        said.start();
+        coordinator.addAppender(said);
+        coordinator.setLevel(Level.INFO);
+    }
+
+    @AfterEach
+    void stopListening() {
+        coordinator.setLevel(null);
+        coordinator.detachAppender(said);
+    }
+
+    /**
+     * Without {@link CrashRecovery} the broker takes up the commit twice, first in its dead predecessor's name. Whether
+     * that loses the marker is a race inside Kafka, so the elections are counted as well.
+     */
     @Test
     void aKillDuringACommitLeavesNoTransactionOpen() throws Exception {
         try (TestWeir weir = TestWeir.create().set("roles", "agent").set("kafka.partitions", 1)) {
@@ -60,6 +87,10 @@ class BrokerCrashIT {
                 assertThat(readable).as("the record and its marker").isEqualTo(2);
             }
         }
+        assertThat(said.list)
+                .map(ILoggingEvent::getFormattedMessage)
+                .filteredOn(line -> line.contains("Elected as the txn coordinator"))
+                .hasSize(1);
     }
 
     private static void commitOneRecord(TestWeir weir) {

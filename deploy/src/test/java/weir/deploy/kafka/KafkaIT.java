@@ -34,11 +34,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.command.Failure;
 import weir.connectors.log.Entry;
-import weir.connectors.log.KafkaAnswers;
+import weir.connectors.log.KafkaCalls;
+import weir.connectors.status.Findings;
 import weir.deploy.config.ConfigException;
 import weir.deploy.http.Json;
-import weir.deploy.processor.ProcessorFeature;
-import weir.deploy.service.Findings;
+import weir.deploy.service.Role;
 import weir.deploy.testing.FreePorts;
 import weir.deploy.testing.MadeUpJobs;
 import weir.deploy.testing.Shell;
@@ -62,10 +62,7 @@ class KafkaIT {
 
     @BeforeAll
     static void start() {
-        weir = TestWeir.create()
-                .only(new KafkaFeature())
-                .set("retention", "100d")
-                .start();
+        weir = TestWeir.create().roles(Role.AGENT).set("retention", "100d").start();
     }
 
     @AfterAll
@@ -107,7 +104,7 @@ class KafkaIT {
         var settings = new Properties();
         settings.load(new StringReader(weir.cli("client-config").ok()));
         try (Admin admin = Admin.create(settings)) {
-            assertThat(KafkaAnswers.await(admin.listTopics().names())).contains("weir.jobs");
+            assertThat(KafkaCalls.await(admin.listTopics().names())).contains("weir.jobs");
         }
 
         settings.putAll(Map.of("security.protocol", "PLAINTEXT", "max.block.ms", "1500"));
@@ -146,7 +143,7 @@ class KafkaIT {
                     .hasMessageNotContaining("not-the-secret");
 
             var findings = new Findings();
-            new KafkaFeature().doctor(site.config(), findings);
+            KafkaDoctor.examine(site.config().kafka(), site.config().registry(), site.dataDir(), findings);
             assertThat(findings.all().get(0).verdict()).isEqualTo(Findings.Verdict.FAULT);
             assertThat(findings.all().get(0).remedy()).contains("kafka.properties");
         }
@@ -187,7 +184,7 @@ class KafkaIT {
         var broker = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
         broker.startup();
 
-        try (TestWeir site = TestWeir.create().only(new ProcessorFeature())) {
+        try (TestWeir site = TestWeir.create().roles(Role.PROCESSOR)) {
             EmbeddedBroker.clientProperties(port, "sesame")
                     .forEach((name, value) -> site.set("kafka.properties." + name, value));
             site.set("kafka.bootstrap-servers", "127.0.0.1:" + port)
@@ -218,7 +215,7 @@ class KafkaIT {
             assertThatThrownBy(site::start).hasMessageContaining("schema-registry.password");
             site.set("schema-registry.password", StandInRegistry.PASSWORD).start();
             Topic<Lookup> topic = site.topics().accountingRequests();
-            byte[] record = site.service().serdes().of(topic).serializer().serialize("", LOOKUP);
+            byte[] record = site.log().serdes().of(topic).serializer().serialize("", LOOKUP);
             assertThat(ByteBuffer.wrap(record).getInt(1))
                     .isEqualTo(registry.subjects().get("site.accounting-requests-value"));
 
@@ -228,7 +225,7 @@ class KafkaIT {
                             registry.register(
                                     "another-writer", Lookup.getClassSchema().toString()));
             registry.failuresToCome.set(2);
-            assertThat(site.service().serdes().of(topic).deserializer().deserialize("", record))
+            assertThat(site.log().serdes().of(topic).deserializer().deserialize("", record))
                     .isEqualTo(LOOKUP);
             assertThat(registry.failuresToCome).hasValue(0);
         }
@@ -264,7 +261,7 @@ class KafkaIT {
 
     private static TestWeir onTheSiteKafka(String prefix) {
         return TestWeir.create()
-                .only()
+                .roles(Role.AGENT)
                 .brokerOf(weir)
                 .set("kafka.topic-prefix", prefix)
                 .set("kafka.partitions", 1);
@@ -272,7 +269,7 @@ class KafkaIT {
 
     private static String setting(String topic, String name) {
         var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        return KafkaAnswers.await(
+        return KafkaCalls.await(
                         weir.log().admin().describeConfigs(List.of(resource)).all())
                 .get(resource)
                 .get(name)

@@ -14,6 +14,7 @@ import org.testcontainers.containers.wait.strategy.Wait;
 import org.testcontainers.kafka.KafkaContainer;
 import org.testcontainers.utility.MountableFile;
 import weir.deploy.accounting.RecordedDatabase;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.testing.Captures;
 
@@ -57,7 +58,7 @@ final class Site implements AutoCloseable {
     }
 
     private void locally(Path dir) throws IOException {
-        TestWeir broker = TestWeir.create().only();
+        TestWeir broker = TestWeir.create().roles(Role.AGENT);
         servers.register(broker::close);
         var registry = new StandInRegistry();
         servers.register(registry::close);

@@ -17,7 +17,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.utils.Time;
-import weir.connectors.log.KafkaAnswers;
+import weir.connectors.log.KafkaCalls;
 import weir.deploy.testing.FreePorts;
 import weir.deploy.testing.TestWeir;
 import weir.deploy.testing.Tethered;
@@ -81,8 +81,8 @@ public final class TestCluster implements AutoCloseable {
             await().atMost(TestWeir.PATIENCE.multipliedBy(2))
                     .pollInterval(Duration.ofMillis(500))
                     .ignoreExceptionsInstanceOf(RetriableException.class)
-                    .until(() -> Kafka.countBrokers(admin) == SIZE
-                            && KafkaAnswers.await(admin.describeTopics(KafkaAnswers.await(
+                    .until(() -> KafkaCalls.countBrokers(admin) == SIZE
+                            && KafkaCalls.await(admin.describeTopics(KafkaCalls.await(
                                                     admin.listTopics().names()))
                                             .allTopicNames())
                                     .values()

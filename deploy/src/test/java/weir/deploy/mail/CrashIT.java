@@ -14,6 +14,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import weir.deploy.service.Role;
 import weir.deploy.testing.ReceivedMail;
 import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.TestWeir;
@@ -31,7 +32,7 @@ class CrashIT {
                 .sorted()
                 .toArray();
         try (var smtp = SmtpServer.start();
-                var broker = TestWeir.create().only().start();
+                var broker = TestWeir.create().roles(Role.AGENT).start();
                 var weir = TestWeir.create().brokerOf(broker).set(smtp.settings())) {
             weir.set("roles", "workers")
                     .set("mail.rate", "1000/s")

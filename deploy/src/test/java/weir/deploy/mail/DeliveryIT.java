@@ -24,6 +24,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import weir.deploy.service.Role;
 import weir.deploy.testing.ReceivedMail;
 import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.SmtpServer.Stage;
@@ -57,7 +58,7 @@ class DeliveryIT {
                 .set("webhooks.chat.format", "slack")
                 .set("webhooks.chat.users", "chatty")
                 .set("webhooks.chat.types", "failed,time-limit-90")
-                .only(new MailFeature())
+                .roles(Role.WORKERS)
                 .start();
         outbox = new Outbox(weir);
     }
@@ -139,9 +140,8 @@ class DeliveryIT {
     void mailWaitsWhileTheServerIsDownAndKeepsItsOrder() {
         smtp.stop();
         outbox.put(List.of(ended("cy@example.org", completed(40)), ended("cy@example.org", completed(41))));
-        var worker = weir.service().find(Mailroom.class).orElseThrow().workers().get("mail");
-        await().atMost(TestWeir.PATIENCE).until(() -> worker.outage().isPresent());
-        assertThat(worker.outage().orElseThrow()).startsWith("cannot reach 127.0.0.1:" + smtp.port());
+        await().atMost(TestWeir.PATIENCE).until(() -> weir.metric("weir_route_down") == 1);
+        assertThat(weir.cli("status").ok()).contains("DOWN: cannot reach 127.0.0.1:" + smtp.port());
 
         smtp.restart();
 

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import weir.deploy.status.StatusFeature;
+import weir.deploy.service.Role;
 import weir.deploy.testing.ReceivedMail;
 import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.SmtpServer.Stage;
@@ -35,7 +35,7 @@ class FloodControlIT {
                 .set("mail.rate", RATE + "/s")
                 .set("mail.digest-threshold", 5)
                 .set("mail.digest-delay", "200ms")
-                .only(new MailFeature(), new StatusFeature())
+                .roles(Role.WORKERS)
                 .start();
         outbox = new Outbox(weir);
     }

@@ -10,13 +10,11 @@ import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.TopicPartition;
 import weir.connectors.accounting.SacctFile;
 import weir.connectors.spool.Call;
 import weir.connectors.spool.CallFiles;
 import weir.connectors.spool.RecordedCalls;
 import weir.connectors.spool.Spool;
-import weir.deploy.processor.Ledger;
 import weir.deploy.testing.Shell;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.testing.Captures;
@@ -57,22 +55,14 @@ record RecordedCluster(TestWeir weir) {
     void awaitKnown() {
         await().atMost(TestWeir.PATIENCE)
                 .until(() -> new Spool(weir.spoolDir()).list().isEmpty());
-        assertThat(weir.service().find(Ledger.class).orElseThrow().awaitFolded(TestWeir.PATIENCE))
-                .isTrue();
+        assertThat(weir.service().ledger().awaitFolded(TestWeir.PATIENCE)).isTrue();
         var jobs = weir.topics().jobs();
         Map<Integer, Long> ends = weir.log().endOffsets(jobs);
         await().atMost(TestWeir.PATIENCE).pollInterval(Duration.ofMillis(100)).until(() -> {
-            var committed = weir.service()
-                    .kafka()
-                    .admin()
-                    .listConsumerGroupOffsets(weir.topics().prefix() + "dispatcher")
-                    .partitionsToOffsetAndMetadata()
-                    .get();
-            return ends.entrySet().stream().allMatch(end -> {
-                var offset = committed.get(new TopicPartition(jobs.name(), end.getKey()));
-                // The last offset is a transaction's marker.
-                return (offset == null ? 0 : offset.offset()) >= end.getValue() - 1;
-            });
+            var committed = weir.log().committed(weir.topics().prefix() + "dispatcher", jobs.name());
+            // The last offset is a transaction's marker.
+            return ends.entrySet().stream()
+                    .allMatch(end -> committed.getOrDefault(end.getKey(), 0L) >= end.getValue() - 1);
         });
     }
 }

@@ -33,10 +33,9 @@ import weir.connectors.mail.SmtpSettings.Tls;
 import weir.connectors.outbox.Answer;
 import weir.connectors.outbox.Answer.Verdict;
 import weir.connectors.report.Reporter;
-import weir.deploy.config.Config;
+import weir.connectors.status.Findings;
 import weir.deploy.config.ConfigException;
-import weir.deploy.service.Features;
-import weir.deploy.service.Findings;
+import weir.deploy.service.Configuration;
 import weir.deploy.testing.ReceivedMail;
 import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.SmtpServer.Stage;
@@ -136,9 +135,9 @@ class RoutesIT {
         "localhost, 25, '', NONE"
     })
     void tlsFollowsThePortAndNeverLetsAPasswordLeaveTheHostBare(String host, int port, String user, Tls tls) {
-        Config config = Config.of(MailSettings.ALL, "mail.smtp.port=" + port, "mail.smtp.user=" + user);
+        var config = config("mail.smtp.port=" + port, "mail.smtp.user=" + user, "mail.smtp.password=" + user);
 
-        assertThat(new PostOffice(config).tls(host)).isEqualTo(tls);
+        assertThat(config.mailFactory().tls(host)).isEqualTo(tls);
     }
 
     @ParameterizedTest
@@ -261,9 +260,9 @@ class RoutesIT {
         try (var smtp = SmtpServer.start()) {
             var findings = new Findings();
 
-            new MailFeature().doctor(config(smtp), findings);
+            MailDoctor.examine(config(smtp).mailFactory(), findings);
             smtp.stop();
-            new MailFeature().doctor(config(smtp), findings);
+            MailDoctor.examine(config(smtp).mailFactory(), findings);
 
             assertThat(findings.all())
                     .extracting(Findings.Finding::verdict)
@@ -307,13 +306,13 @@ class RoutesIT {
                 Files.writeString(file, "#!/bin/sh\n" + body + "\n"), PosixFilePermissions.fromString("rwx------"));
     }
 
-    private static Config config(SmtpServer smtp, String... settings) {
+    private static Configuration config(SmtpServer smtp, String... settings) {
         return config(Stream.concat(smtp.settings().entrySet().stream().map(Object::toString), Stream.of(settings))
                 .toArray(String[]::new));
     }
 
-    private static Config config(String... settings) {
-        return Features.configure(null, List.of(settings));
+    private static Configuration config(String... settings) {
+        return Configuration.read(null, List.of(settings));
     }
 
     private static Answer send(SmtpServer smtp, String... settings) {
@@ -321,9 +320,9 @@ class RoutesIT {
                 .get(ADA);
     }
 
-    private static Map<String, Answer> send(Notice notice, Config config) {
-        var office = new PostOffice(config);
-        MailCourier courier = office.courier(office.composer(Reporter.standard(), JobLinks.NONE));
+    private static Map<String, Answer> send(Notice notice, Configuration config) {
+        var factory = config.mailFactory();
+        MailCourier courier = factory.courier(factory.composer(Reporter.standard(), JobLinks.NONE));
         try {
             return courier.send("<job.0123456789abcdef@slurm.weir>", notice, courier.recipients(notice))
                     .answers();

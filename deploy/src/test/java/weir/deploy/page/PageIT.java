@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.regex.MatchResult;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.Keys;
 import weir.connectors.scheduler.CannedSlurm;
+import weir.deploy.http.Gate;
 import weir.deploy.testing.JobSeries;
 import weir.deploy.testing.MadeUpCluster;
 import weir.deploy.testing.TestPrometheus;
@@ -210,7 +212,9 @@ class PageIT {
                 .select(".jobs td:nth-child(3)")
                 .first()
                 .text();
-        String link = weir.service().jobLink("example", GPU_JOB, owner).orElseThrow();
+        String link = new Gate(weir.config().http(), Clock.systemUTC(), weir.adminToken())
+                .jobLink("example", GPU_JOB, owner)
+                .orElseThrow();
 
         var answer = weir.get(link.substring(weir.url().length()));
         String cookie = answer.headers().firstValue("Set-Cookie").orElseThrow().split(";", 2)[0];

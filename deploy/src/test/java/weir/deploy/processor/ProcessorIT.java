@@ -24,7 +24,7 @@ class ProcessorIT {
     @Test
     void eventsBecomeRunsAndMetricsAndAReplayPublishesOnlyTheOutcome() {
         try (var weir = TestWeir.create().start()) {
-            var ledger = weir.service().find(Ledger.class).orElseThrow();
+            var ledger = weir.service().ledger();
             weir.log().append(running(1, 0, 20, 21, row -> row.setPartition("cpu")));
             weir.log().append(ended(1, 0, 20, 120));
             weir.log().flush();
@@ -85,8 +85,7 @@ class ProcessorIT {
         Topics topics = weir.topics();
         log.append(new MadeUpJobs().ended(2));
         log.flush();
-        assertThat(weir.service().find(Ledger.class).orElseThrow().awaitFolded(TestWeir.PATIENCE))
-                .isTrue();
+        assertThat(weir.service().ledger().awaitFolded(TestWeir.PATIENCE)).isTrue();
         Map<String, Run> runs = weir.latest(topics.jobs());
         Map<String, Step> steps = weir.latest(topics.steps());
         Map<String, Usage> usage = weir.latest(topics.usage());

@@ -20,11 +20,11 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.RunKey;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
-import weir.streams.index.RunIndex;
 
 /** {@code weir jobs} and its routes, over runs put straight into the topics. */
 class JobsIT {
@@ -39,7 +39,7 @@ class JobsIT {
         weir = TestWeir.create()
                 .clock(Clock.fixed(Instant.ofEpochSecond(NOW), ZoneOffset.UTC))
                 .env("TZ", "UTC")
-                .only(new QueryFeature())
+                .roles(Role.API)
                 .start();
         Run paused = publish(completed(1, TEN, TEN + 100)
                 .setJobName("a rather long name")
@@ -260,7 +260,7 @@ class JobsIT {
 
     private static void catchUp() throws InterruptedException {
         weir.log().flush();
-        assertThat(weir.service().find(RunIndex.class).orElseThrow().awaitCaughtUp(TestWeir.PATIENCE))
+        assertThat(weir.service().index().orElseThrow().awaitCaughtUp(TestWeir.PATIENCE))
                 .isTrue();
     }
 }

@@ -17,7 +17,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 import weir.deploy.http.Caller;
 import weir.deploy.http.Parameters;
 import weir.schemas.avro.Run;
-import weir.streams.index.Offsets;
 import weir.streams.index.RunIndex;
 import weir.streams.index.SampleRuns;
 
@@ -29,7 +28,7 @@ class SelectionTest {
 
     @BeforeAll
     static void fill(@TempDir Path directory) {
-        index = new RunIndex(directory, "test", () -> Offsets.START);
+        index = new RunIndex(directory, "test");
         SampleRuns.put(
                 index,
                 completed(1, T, T + 1),

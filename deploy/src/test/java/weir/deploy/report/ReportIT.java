@@ -13,7 +13,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import weir.deploy.query.QueryFeature;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.Run;
 
@@ -33,7 +33,7 @@ class ReportIT {
                 .set("access.private-jobs", true)
                 .set("access.proxy.header", "X-User")
                 .set("access.proxy.secret", SECRET)
-                .only(new QueryFeature(), new ReportFeature())
+                .roles(Role.API)
                 .start();
         List<Run.Builder> runs = List.of(
                 completed(1, T, T + 100)

@@ -10,6 +10,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.scheduler.RecordedCluster;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 
 class PollerIT {
@@ -18,7 +19,7 @@ class PollerIT {
 
     @Test
     void ofTwoAgentsOfOneClusterOnePollsAndTheOtherTakesOver() throws IOException {
-        try (TestWeir broker = TestWeir.create().only(new SchedulerFeature()).start();
+        try (TestWeir broker = TestWeir.create().roles(Role.AGENT).start();
                 TestWeir primary = agent("primary", broker);
                 TestWeir backup = agent("backup", broker)) {
             await().atMost(TestWeir.PATIENCE).until(() -> polls("primary") + polls("backup") >= 3);
@@ -38,7 +39,7 @@ class PollerIT {
     private TestWeir agent(String name, TestWeir broker) throws IOException {
         return TestWeir.create()
                 .brokerOf(broker)
-                .only(new SchedulerFeature())
+                .roles(Role.AGENT)
                 .set("roles", "agent")
                 .set("scheduler.source", "cli")
                 .set("scheduler.interval", "1s")

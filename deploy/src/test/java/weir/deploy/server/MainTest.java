@@ -18,7 +18,6 @@ import weir.connectors.command.Subcommand;
 import weir.connectors.command.Terminal;
 import weir.deploy.cli.ClientMain;
 import weir.deploy.cli.client.ServiceClient;
-import weir.deploy.http.HttpSettings;
 import weir.deploy.testing.Shell;
 import weir.deploy.testing.TestWeir;
 
@@ -71,8 +70,7 @@ class MainTest {
     void listeningBeyondLoopbackNeedsTlsOrAWaiverAndMakesJobsPrivate() {
         assertThatThrownBy(() -> weir.set("http.listen", "0.0.0.0:8750").config())
                 .hasMessageContaining("needs TLS");
-        assertThat(HttpSettings.jobsArePrivate(
-                        weir.set("http.allow-plaintext", true).config()))
+        assertThat(weir.set("http.allow-plaintext", true).config().http().privateJobs())
                 .isTrue();
         assertThatThrownBy(() -> weir.set("access.anonymous", true).config())
                 .hasMessageContaining("access.private-jobs=false");

@@ -17,7 +17,6 @@ import org.apache.kafka.common.errors.NotControllerException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The messages are Kafka 4.4's own. */
 class LoggingTest {
     private static final String CLIENT = "org.apache.kafka.clients.NetworkClient";
     private static final String APIS = "kafka.server.ControllerApis";

@@ -35,10 +35,9 @@ import org.subethamail.smtp.auth.EasyAuthenticationHandlerFactory;
 import org.subethamail.smtp.auth.LoginFailedException;
 import weir.connectors.log.Entry;
 import weir.connectors.spool.Spool;
-import weir.deploy.accounting.AccountingFeature;
+import weir.connectors.status.Findings;
+import weir.deploy.accounting.AccountingDoctor;
 import weir.deploy.cli.protocol.MungePayload;
-import weir.deploy.processor.ProcessorFeature;
-import weir.deploy.query.QueryFeature;
 import weir.deploy.testing.Lab;
 import weir.deploy.testing.MadeUpJobs;
 import weir.deploy.testing.SmtpServer;
@@ -213,7 +212,7 @@ class OperationsIT {
     }
 
     @Test
-    void doctorNamesTheGrantThatIsMissing() {
+    void doctorNamesTheGrantThatIsMissing() throws Exception {
         lab.sql("CREATE USER half@'%' IDENTIFIED BY 'half-of-it'; GRANT SELECT ON lab_job_table TO half@'%'");
         try (TestWeir other = connect(TestWeir.create())) {
             assertThat(accountingFindings(other)).containsExactly("OK the tables of lab can be read");
@@ -227,9 +226,9 @@ class OperationsIT {
     }
 
     @Test
-    void sacctServesTheDoctorAndABackfillAsTheDatabaseDoes() {
+    void sacctServesTheDoctorAndABackfillAsTheDatabaseDoes() throws Exception {
         try (TestWeir other = TestWeir.create()
-                .only(new ProcessorFeature(), new QueryFeature(), new AccountingFeature())
+                .roles(Role.API, Role.PROCESSOR, Role.WORKERS)
                 .brokerOf(weir)
                 .set(Map.of("kafka.topic-prefix", "sacct.", "kafka.partitions", 1, "accounting.poll", false))
                 .set(Map.of(
@@ -405,9 +404,9 @@ class OperationsIT {
                 .set("stats.window", "1s");
     }
 
-    private static List<String> accountingFindings(TestWeir instance) {
+    private static List<String> accountingFindings(TestWeir instance) throws InterruptedException {
         var findings = new Findings();
-        new AccountingFeature().doctor(instance.config(), findings);
+        AccountingDoctor.examine(instance.config().accounting(), findings);
         return findings.all().stream()
                 .map(finding -> finding.verdict() + " " + finding.detail())
                 .toList();

@@ -4,20 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.InstantSource;
-import java.time.ZoneOffset;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -25,15 +18,12 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
-import weir.connectors.log.Backoff;
-import weir.connectors.log.Entry;
-import weir.connectors.log.Tray;
+import weir.deploy.service.Role;
 import weir.deploy.stats.FaultyProxy.Reply;
 import weir.deploy.testing.JobSeries;
 import weir.deploy.testing.TestPrometheus;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.Topic;
-import weir.schemas.avro.Lookup;
 import weir.schemas.avro.StatsRequest;
 import weir.schemas.avro.StatsSummary;
 import weir.schemas.stats.JobSummary;
@@ -61,7 +51,7 @@ class StatsWorkerIT {
                 .set("prometheus.url", proxy.url())
                 .set("prometheus.bearer-token", "open-sesame")
                 .set("prometheus.timeout", "4m")
-                .only(new StatsFeature())
+                .roles(Role.WORKERS)
                 .start();
     }
 
@@ -198,34 +188,6 @@ class StatsWorkerIT {
                         .count())
                 .isBetween(1L, 10L);
         assertThat(proxy.mostInFlight).hasValue(1);
-    }
-
-    @Test
-    @Order(0)
-    void entryThatIsPutOffForLongMovesToTheEndSoThatTheRestCanBeCommitted() {
-        var topic = weir.topics().accountingRequests();
-        var now = new AtomicReference<>(Instant.now());
-        Clock clock = ((InstantSource) now::get).withZone(ZoneOffset.UTC);
-        var backoff = new Backoff(Duration.ofHours(1), Duration.ofHours(1));
-        List.of("stuck", "fine").forEach(key -> weir.log().append(topic, key, new Lookup("alpha", 1L, false, 0L)));
-        try (var tray = new Tray<>(weir.log(), topic, "tray", backoff, clock)) {
-            var taken = new ArrayList<Entry<Lookup>>();
-            await().atMost(TestWeir.PATIENCE)
-                    .pollInSameThread()
-                    .until(() -> taken.addAll(tray.take(2, Duration.ofMillis(100))) && taken.size() == 2);
-            tray.putOff(taken.get(0));
-            tray.done(taken.get(1));
-            now.set(now.get().plus(Duration.ofMinutes(6)));
-            tray.commit();
-        }
-
-        try (var tray = new Tray<>(weir.log(), topic, "tray", backoff, clock)) {
-            assertThat(await().atMost(TestWeir.PATIENCE)
-                            .pollInSameThread()
-                            .until(() -> tray.take(9, Duration.ofMillis(100)), entries -> !entries.isEmpty()))
-                    .extracting(entry -> entry.key() + " at " + entry.offset())
-                    .containsExactly("stuck at 2");
-        }
     }
 
     private static void request(Topic<StatsRequest> topic, long first, long last) {

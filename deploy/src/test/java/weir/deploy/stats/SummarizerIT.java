@@ -22,9 +22,9 @@ import weir.connectors.stats.PromQl;
 import weir.connectors.stats.Prometheus;
 import weir.connectors.stats.Span;
 import weir.connectors.stats.Summarizer;
+import weir.connectors.status.Findings;
+import weir.connectors.status.Findings.Verdict;
 import weir.deploy.config.Config;
-import weir.deploy.service.Findings;
-import weir.deploy.service.Findings.Verdict;
 import weir.deploy.testing.JobSeries;
 import weir.deploy.testing.Shell;
 import weir.deploy.testing.TestPrometheus;
@@ -203,10 +203,13 @@ class SummarizerIT {
         }
     }
 
-    private static Findings.Finding diagnose(List<String> settings) {
-        var feature = new StatsFeature();
+    private static Findings.Finding diagnose(List<String> settings) throws InterruptedException {
         var findings = new Findings();
-        feature.doctor(Config.load(feature.settings(), null, settings), findings);
+        new PrometheusDoctor(
+                        PrometheusSettings.read(Config.load(PrometheusSettings.ALL, null, settings))
+                                .orElseThrow(),
+                        findings)
+                .examine();
         return findings.all().get(0);
     }
 

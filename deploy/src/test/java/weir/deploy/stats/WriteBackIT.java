@@ -22,19 +22,21 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
-import weir.connectors.log.Rate;
-import weir.connectors.log.Throttle;
+import weir.connectors.retry.Rate;
+import weir.connectors.retry.Throttle;
 import weir.connectors.sql.Database;
+import weir.connectors.status.Findings;
 import weir.connectors.writeback.CommentPolicy;
 import weir.connectors.writeback.JobstatsTables;
 import weir.connectors.writeback.Outcome;
 import weir.connectors.writeback.SacctmgrComments;
 import weir.connectors.writeback.SqlComments;
-import weir.deploy.service.Findings;
+import weir.deploy.service.Role;
 import weir.deploy.testing.JobSeries;
 import weir.deploy.testing.Lab;
 import weir.deploy.testing.TestPrometheus;
 import weir.deploy.testing.TestWeir;
+import weir.deploy.writeback.WriteBackDoctor;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Run;
@@ -125,7 +127,7 @@ class WriteBackIT {
 
     @Test
     @Order(1)
-    void eachTaskComponentAndAttemptGetsItsOwnSummaryAndTheSitesCommentIsKept() {
+    void eachTaskComponentAndAttemptGetsItsOwnSummaryAndTheSitesCommentIsKept() throws Exception {
         until(() -> receipts("admin-comment").size() == 8 && receipts("tables").size() == 8);
 
         assertThat(rows())
@@ -150,7 +152,7 @@ class WriteBackIT {
         assertThat(weir.cli("stats", "compare").ok()).contains(" 0 different");
 
         var findings = new Findings();
-        new StatsFeature().doctor(weir.config(), findings);
+        new WriteBackDoctor(findings).examine(weir.config().writeBack());
         assertThat(findings.all())
                 .extracting(Findings.Finding::detail)
                 .contains("may write AdminComment of lab", "the tables exist");
@@ -180,7 +182,7 @@ class WriteBackIT {
         until(() ->
                 receipts("admin-comment").size() == 309 && receipts("tables").size() == 309);
         weir.stop();
-        weir.set("shadow", true).only(new StatsFeature()).start();
+        weir.set("shadow", true).roles(Role.WORKERS).start();
         lab.sql(insertRows(2000, 2000));
 
         askToWrite(2000);

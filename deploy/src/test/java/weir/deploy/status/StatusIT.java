@@ -19,10 +19,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import weir.connectors.log.Entry;
-import weir.connectors.log.Inbox;
-import weir.connectors.log.Rate;
-import weir.deploy.kafka.KafkaFeature;
-import weir.deploy.rejected.RejectedFeature;
+import weir.connectors.log.GroupConsumer;
+import weir.connectors.retry.Rate;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.Events;
 import weir.schemas.Topic;
@@ -39,9 +38,7 @@ class StatusIT {
 
     @BeforeAll
     static void start() {
-        weir = TestWeir.create()
-                .only(new KafkaFeature(), new RejectedFeature(), new StatusFeature())
-                .start();
+        weir = TestWeir.create().roles(Role.AGENT).start();
     }
 
     @AfterAll
@@ -59,10 +56,11 @@ class StatusIT {
         Topic<Lookup> topic = weir.topics().accountingRequests();
         LongStream.range(0, 7).forEach(id -> weir.log().append(topic, "lab/" + id, new Lookup("lab", id, false, 0L)));
         weir.log().flush();
-        weir.service().throttle("accounting", Rate.parse("2/s")).tryAcquire();
+        weir.service().monitoring().throttle("accounting", Rate.parse("2/s")).tryAcquire();
 
-        try (Inbox<Lookup> inbox = weir.log().inbox(topic, "accounting")) {
-            inbox.commit(next(inbox));
+        try (GroupConsumer<Lookup> consumer = weir.log().join(topic, "accounting")) {
+            consumer.done(next(consumer).position());
+            consumer.commit();
 
             JsonNode status = weir.cli("status", "--json").json();
             assertThat(status.at("/queues/accounting-requests").asInt()).isEqualTo(6);
@@ -88,8 +86,8 @@ class StatusIT {
         weir.log().append(outbox, "behind", null).join();
 
         for (String group : List.of("mail", "webhook")) {
-            try (Inbox<Outgoing> inbox = weir.log().inbox(outbox, group)) {
-                assertThat(next(inbox).key()).isEqualTo("behind");
+            try (GroupConsumer<Outgoing> consumer = weir.log().join(outbox, group)) {
+                assertThat(next(consumer).key()).isEqualTo("behind");
             }
         }
 
@@ -110,7 +108,7 @@ class StatusIT {
                 .reject(
                         "weir.events-2@17",
                         "no schema with id 9",
-                        weir.service().serdes().of(events).serializer().serialize("", event));
+                        weir.log().serdes().of(events).serializer().serialize("", event));
         weir.log().flush();
 
         assertThat(weir.cli("rejected", "retry", "all").ok()).endsWith(" retried\n");
@@ -145,10 +143,10 @@ class StatusIT {
         assertThat(weir.cli("status", "--json").json().toString()).doesNotContain("hunter22", weir.adminToken());
     }
 
-    private static <V> Entry<V> next(Inbox<V> inbox) {
+    private static <V> Entry<V> next(GroupConsumer<V> consumer) {
         return await().atMost(PATIENCE)
                 .pollInSameThread()
-                .until(() -> inbox.poll(1, Duration.ofMillis(200)), entries -> !entries.isEmpty())
+                .until(() -> consumer.poll(1, Duration.ofMillis(200)), entries -> !entries.isEmpty())
                 .get(0);
     }
 }

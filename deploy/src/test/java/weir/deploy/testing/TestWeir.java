@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Joiner;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,16 +36,14 @@ import weir.connectors.command.Installation;
 import weir.connectors.command.Terminal;
 import weir.connectors.log.Entry;
 import weir.connectors.log.KafkaLog;
-import weir.connectors.log.Reader;
-import weir.deploy.config.Config;
-import weir.deploy.config.Setting;
+import weir.connectors.log.TopicReader;
 import weir.deploy.config.Values;
 import weir.deploy.http.Json;
-import weir.deploy.kafka.Kafka;
+import weir.deploy.kafka.KafkaConnection;
 import weir.deploy.kafka.KafkaSettings;
 import weir.deploy.server.Main;
-import weir.deploy.service.Feature;
-import weir.deploy.service.Features;
+import weir.deploy.service.Configuration;
+import weir.deploy.service.Role;
 import weir.deploy.service.Service;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
@@ -86,11 +87,9 @@ public final class TestWeir implements AutoCloseable {
     private final Path home;
     private final Map<String, String> settings = new LinkedHashMap<>();
     private final Map<String, String> environment = new HashMap<>();
-    private final List<Feature> extraFeatures = new ArrayList<>();
     private final List<String> jvmOptions = new ArrayList<>();
     private Clock clock = Clock.systemDefaultZone();
     private Class<?> mainClass = Main.class;
-    private boolean bare;
     private Service service;
     private Process process;
     private KafkaLog outsideLog;
@@ -100,8 +99,7 @@ public final class TestWeir implements AutoCloseable {
         set("data-dir", home.resolve("data"));
         set("http.listen", "127.0.0.1:" + FreePorts.one());
         set("kafka.embedded.port", FreePorts.run(2));
-        // Weir's own values spare an idle host, and would add a second to each of some seventy starts.
-        set("kafka.properties.retry.backoff.ms", 100);
+        // A rebalance waits for a heartbeat, which would add seconds to each of some seventy starts.
         set("kafka.properties.heartbeat.interval.ms", 1000);
     }
 
@@ -150,11 +148,9 @@ public final class TestWeir implements AutoCloseable {
         return this;
     }
 
-    /** Starts only these features, which is much cheaper than a whole Weir. Only for a service in this JVM. */
-    public TestWeir only(Feature... features) {
-        bare = true;
-        extraFeatures.addAll(List.of(features));
-        return this;
+    /** A share of the work is much cheaper to start than a whole Weir. */
+    public TestWeir roles(Role... roles) {
+        return set("roles", Joiner.on(',').join(roles));
     }
 
     /** Shares another Weir's broker, as instances on a site's Kafka do. */
@@ -165,10 +161,11 @@ public final class TestWeir implements AutoCloseable {
 
     /** Starts in this JVM and waits until ready. After {@link #stop} it starts again on the same data and ports. */
     public TestWeir start() {
-        service = Service.start(config(), clock, bare ? extraFeatures : Features.all());
+        service = Service.start(config(), clock);
         await().atMost(PATIENCE)
                 .pollInterval(Duration.ofMillis(25))
-                .untilAsserted(() -> assertThat(service.waitingFor()).isEmpty());
+                .untilAsserted(
+                        () -> assertThat(service.monitoring().waitingFor()).isEmpty());
         return this;
     }
 
@@ -231,8 +228,8 @@ public final class TestWeir implements AutoCloseable {
         process.destroyForcibly().onExit().join();
     }
 
-    public Config config() {
-        return Features.configure(null, overrides());
+    public Configuration config() {
+        return Configuration.read(null, overrides());
     }
 
     /** The service, if it runs in this JVM. */
@@ -272,10 +269,9 @@ public final class TestWeir implements AutoCloseable {
     }
 
     public Map<String, Object> kafkaProperties() {
-        Config config = config();
-        Path secret = dataDir().resolve(Kafka.SECRET_FILE);
-        return Kafka.clientProperties(
-                config, KafkaSettings.isEmbedded(config) ? Values.fileContent(secret.toString()) : "");
+        KafkaSettings kafka = config().kafka();
+        Path secret = dataDir().resolve(KafkaConnection.SECRET_FILE);
+        return kafka.clientProperties(kafka.isEmbedded() ? Values.fileContent(secret.toString()) : "");
     }
 
     public Topics topics() {
@@ -284,10 +280,10 @@ public final class TestWeir implements AutoCloseable {
 
     public KafkaLog log() {
         if (service != null) {
-            return service.kafka().log();
+            return service.log();
         }
         if (outsideLog == null) {
-            var topics = new Topics(config().get(KafkaSettings.TOPIC_PREFIX));
+            var topics = config().kafka().topics();
             outsideLog = new KafkaLog(kafkaProperties(), topics, TopicSerdes.embedded(topics), clock);
         }
         return outsideLog;
@@ -296,7 +292,7 @@ public final class TestWeir implements AutoCloseable {
     /** Every committed record that the topic holds now. */
     public <V extends SpecificRecord> List<Entry<V>> read(Topic<V> topic) {
         var entries = new ArrayList<Entry<V>>();
-        try (Reader<V> reader = log().reader(topic, Map.of())) {
+        try (TopicReader<V> reader = log().reader(topic, Map.of())) {
             reader.readUntil(log().endOffsets(topic), entries::add);
         }
         return entries;
@@ -305,7 +301,7 @@ public final class TestWeir implements AutoCloseable {
     /** What compaction would leave of the topic. */
     public <V extends SpecificRecord> Map<String, V> latest(Topic<V> topic) {
         var values = new TreeMap<String, V>();
-        try (Reader<V> reader = log().reader(topic, Map.of())) {
+        try (TopicReader<V> reader = log().reader(topic, Map.of())) {
             reader.readUntil(
                     log().writtenOffsets(topic), entry -> values.compute(entry.key(), (key, former) -> entry.value()));
         }
@@ -350,6 +346,16 @@ public final class TestWeir implements AutoCloseable {
         return post(path, body, "Authorization", "Bearer " + adminToken());
     }
 
+    /** The sum of a counter or gauge over its labels, in a service in this JVM. */
+    public double metric(String name) {
+        return service().monitoring().registry().scrape(name::equals).stream()
+                .flatMap(metric -> metric.getDataPoints().stream())
+                .mapToDouble(point -> point instanceof GaugeDataPointSnapshot gauge
+                        ? gauge.getValue()
+                        : ((CounterSnapshot.CounterDataPointSnapshot) point).getValue())
+                .sum();
+    }
+
     public boolean isReady() {
         try {
             return get("/health/ready").status() == 200;
@@ -380,12 +386,9 @@ public final class TestWeir implements AutoCloseable {
 
     private List<String> overrides() {
         var all = new LinkedHashMap<>(settings);
-        for (Setting<?> known : Features.settings()) {
-            boolean source = known.key().equals("scheduler.source")
-                    || (known.key().equals("accounting.source") && !all.containsKey("accounting.url"));
-            if (source) {
-                all.putIfAbsent(known.key(), "none");
-            }
+        all.putIfAbsent("scheduler.source", "none");
+        if (!all.containsKey("accounting.url")) {
+            all.putIfAbsent("accounting.source", "none");
         }
         return all.entrySet().stream()
                 .map(entry -> entry.getKey() + "=" + entry.getValue())

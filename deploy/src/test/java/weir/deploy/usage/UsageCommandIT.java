@@ -8,6 +8,7 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.Usage;
 import weir.streams.usage.Totals;
@@ -20,7 +21,7 @@ class UsageCommandIT {
 
     @BeforeAll
     static void start() {
-        weir = TestWeir.create().env("TZ", "UTC").only(new UsageFeature()).start();
+        weir = TestWeir.create().env("TZ", "UTC").roles(Role.API).start();
         publish(LATE, "alice", "physics", 3, 90.0);
         publish(LATE + 3600, "alice", "physics", 1, 10.0);
         publish(LATE + 7200, "bob", "=cmd,\"x\"\u001b[2J", 8, null);

@@ -28,8 +28,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import weir.connectors.command.Terminal;
-import weir.deploy.query.QueryFeature;
 import weir.deploy.server.Main;
+import weir.deploy.service.Role;
 import weir.deploy.testing.FreePorts;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.Run;
@@ -42,10 +42,7 @@ class WaitIT {
 
     @BeforeAll
     static void start() {
-        weir = TestWeir.create()
-                .set("wait.grace", "10m")
-                .only(new QueryFeature(), new WaitFeature())
-                .start();
+        weir = TestWeir.create().set("wait.grace", "10m").roles(Role.API).start();
     }
 
     @AfterAll
@@ -128,8 +125,7 @@ class WaitIT {
     void aLongPollAnswersWithTheOutcomeAndEachJob() throws Exception {
         var poll = CompletableFuture.supplyAsync(
                 () -> weir.get("/api/v1/wait?jobs=8&timeout=4m").json(), task -> new Thread(task).start());
-        await().atMost(TestWeir.PATIENCE)
-                .until(weir.service().find(UnknownJobs.class).orElseThrow()::any);
+        await().atMost(TestWeir.PATIENCE).until(weir.service().waiters().orElseThrow()::anyForUnknownJob);
 
         publish(pending(8, T).setState("CANCELLED").setEndTime(T + 1));
 
@@ -203,8 +199,7 @@ class WaitIT {
     }
 
     private static void awaitWaiters(int count) {
-        await().atMost(TestWeir.PATIENCE)
-                .until(() -> weir.service().find(Waiters.class).orElseThrow().count() == count);
+        await().atMost(TestWeir.PATIENCE).until(() -> weir.metric("weir_waiters") == count);
     }
 
     private static void publish(Run.Builder... runs) {

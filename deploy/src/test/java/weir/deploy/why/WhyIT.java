@@ -16,8 +16,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import weir.connectors.log.Entry;
-import weir.deploy.mail.MailFeature;
-import weir.deploy.query.QueryFeature;
+import weir.deploy.service.Role;
 import weir.deploy.testing.SmtpServer;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.Events;
@@ -28,7 +27,6 @@ import weir.schemas.avro.Lookup;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
-import weir.streams.index.RunIndex;
 
 /** In shadow mode and with no processor: the test writes what the ledger and the dispatcher would. */
 @SuppressWarnings("FutureReturnValueIgnored") // flush reports a failure
@@ -50,7 +48,7 @@ class WhyIT {
                 .set("mail.digest-delay", "100ms")
                 .set("webhooks.chat.url", "http://127.0.0.1:" + smtp.port())
                 .set("webhooks.chat.format", "slack")
-                .only(new QueryFeature(), new MailFeature(), new WhyFeature())
+                .roles(Role.API, Role.WORKERS)
                 .start();
     }
 
@@ -165,7 +163,8 @@ class WhyIT {
                         new HookCall(HookKind.EPILOG, Map.of())));
         weir.log().append(weir.topics().mailRequests(), RunKey.job("lab", run.getJobId()), notice.getRequest());
         weir.log().flush();
-        assertThat(index().awaitCaughtUp(TestWeir.PATIENCE)).isTrue();
+        assertThat(weir.service().index().orElseThrow().awaitCaughtUp(TestWeir.PATIENCE))
+                .isTrue();
         return notice;
     }
 
@@ -177,9 +176,5 @@ class WhyIT {
     private static void awaitWhy(String job, String... words) {
         await().atMost(TestWeir.PATIENCE)
                 .untilAsserted(() -> assertThat(weir.cli("why", job).ok()).contains(words));
-    }
-
-    private static RunIndex index() {
-        return weir.service().find(RunIndex.class).orElseThrow();
     }
 }

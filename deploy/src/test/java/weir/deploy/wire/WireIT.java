@@ -37,11 +37,10 @@ import weir.connectors.dbd.Names;
 import weir.connectors.dbd.Recordings;
 import weir.connectors.jobcomp.JobcompRecords;
 import weir.deploy.agent.ClusterNames;
-import weir.deploy.jobcomp.JobcompFeature;
-import weir.deploy.processor.Ledger;
 import weir.deploy.relay.AgreeableSlurmdbd;
 import weir.deploy.relay.End;
 import weir.deploy.relay.Relay;
+import weir.deploy.service.Role;
 import weir.deploy.testing.TestWeir;
 import weir.schemas.avro.DbdJobComplete;
 import weir.schemas.avro.DbdJobStart;
@@ -162,8 +161,7 @@ class WireIT {
 
     @Test
     void jobcompTopicsThatAppearLaterAreFollowedPastABadRecord() throws Exception {
-        weir.service()
-                .kafka()
+        weir.log()
                 .admin()
                 .createTopics(
                         List.of(new NewTopic("slurm-finish", 2, (short) 1), new NewTopic("slurm-start", 1, (short) 1)))
@@ -204,8 +202,7 @@ class WireIT {
 
     @Test
     void jobcompTopicsMayBeOnOtherBrokersAndInLocalTime() throws Exception {
-        weir.service()
-                .kafka()
+        weir.log()
                 .admin()
                 .createTopics(List.of(new NewTopic("elsewhere", 1, (short) 1)))
                 .all()
@@ -215,7 +212,7 @@ class WireIT {
                     {"jobid":1,"@submit":"2026-12-25T11:00:00","@start":"2026-12-25T11:32:57"}""")).get();
         }
 
-        try (var other = TestWeir.create().only(new JobcompFeature())) {
+        try (var other = TestWeir.create().roles(Role.WORKERS)) {
             other.set("jobcomp.topics", "elsewhere")
                     .set("jobcomp.time-zone", "Europe/Oslo")
                     .set("jobcomp.cluster", "north");
@@ -257,8 +254,7 @@ class WireIT {
     }
 
     private static List<Run> published(String cluster) {
-        assertThat(weir.service().find(Ledger.class).orElseThrow().awaitFolded(PATIENCE))
-                .isTrue();
+        assertThat(weir.service().ledger().awaitFolded(PATIENCE)).isTrue();
         return weir.read(weir.topics().jobs()).stream()
                 .filter(entry -> entry.key().startsWith(cluster + "/"))
                 .map(entry -> entry.value())

@@ -2,9 +2,9 @@ package weir.streams.index;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.Closeable;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -14,11 +14,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
@@ -46,19 +43,14 @@ public final class RunIndex implements AutoCloseable {
     private static final byte[] STEPS_OFFSETS = Keys.mark("steps");
 
     private final List<Consumer<List<RunChange>>> listeners = new CopyOnWriteArrayList<>();
-    private final Lock progress = new ReentrantLock();
-    private final Condition advanced = progress.newCondition();
+
     private final Store store;
     private final byte[] origin;
-    private final Supplier<Offsets> ends;
+
     private volatile Offsets offsets;
 
-    /**
-     * @param origin identifies the topics; an index made from others, or by another layout, is emptied
-     * @param ends where the topics end now
-     */
-    public RunIndex(Path directory, String origin, Supplier<Offsets> ends) {
-        this.ends = ends;
+    /** @param origin identifies the topics; an index made from others, or by another layout, is emptied */
+    public RunIndex(Path directory, String origin) {
         store = new Store(directory);
         this.origin = (Keys.LAYOUT + " " + origin).getBytes(UTF_8);
         offsets = store.read(view -> new Offsets(decode(view.get(JOBS_OFFSETS)), decode(view.get(STEPS_OFFSETS))));
@@ -99,30 +91,22 @@ public final class RunIndex implements AutoCloseable {
         return new Scan(store, query);
     }
 
+    /** The runs that have not ended, eligible or not. */
+    public Scan unfinished(Predicate<Run> wanted) {
+        // Only a run without an end reaches into the far future.
+        return query(RunQuery.during(new Window(Long.MAX_VALUE / 2, Long.MAX_VALUE))
+                .withIneligible()
+                .where(run -> !Runs.ended(run) && wanted.test(run)));
+    }
+
     /** The listener runs on the writing thread once the changes can be read, and must not block. */
-    public AutoCloseable listen(Consumer<List<RunChange>> listener) {
+    public Closeable listen(Consumer<List<RunChange>> listener) {
         listeners.add(listener);
         return () -> listeners.remove(listener);
     }
 
     public Offsets offsets() {
         return offsets;
-    }
-
-    /** Waits until everything published before this call can be read. False if the time runs out first. */
-    public boolean awaitCaughtUp(Duration timeout) throws InterruptedException {
-        Offsets target = ends.get();
-        progress.lock();
-        try {
-            for (long left = timeout.toNanos(); offsets.behind(target) > 0; left = advanced.awaitNanos(left)) {
-                if (left <= 0) {
-                    return false;
-                }
-            }
-            return true;
-        } finally {
-            progress.unlock();
-        }
     }
 
     /** Stores the latest record of each key, and the offsets that follow them. */
@@ -146,7 +130,7 @@ public final class RunIndex implements AutoCloseable {
             }
             batch.put(JOBS_OFFSETS, encode(next));
         });
-        advance(new Offsets(next, offsets.steps()));
+        offsets = new Offsets(next, offsets.steps());
         if (!changes.isEmpty()) {
             listeners.forEach(listener -> listener.accept(changes));
         }
@@ -160,7 +144,7 @@ public final class RunIndex implements AutoCloseable {
             }
             batch.put(STEPS_OFFSETS, encode(next));
         });
-        advance(new Offsets(offsets.jobs(), next));
+        offsets = new Offsets(offsets.jobs(), next);
     }
 
     /**
@@ -207,17 +191,7 @@ public final class RunIndex implements AutoCloseable {
     public synchronized void clear() {
         store.clear();
         store.write((batch, before) -> batch.put(ORIGIN, origin));
-        advance(Offsets.START);
-    }
-
-    private void advance(Offsets next) {
-        progress.lock();
-        try {
-            offsets = next;
-            advanced.signalAll();
-        } finally {
-            progress.unlock();
-        }
+        offsets = Offsets.START;
     }
 
     private static void write(RunChange change, WriteBatch batch) throws RocksDBException {

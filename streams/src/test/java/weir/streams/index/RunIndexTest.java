@@ -12,7 +12,6 @@ import static weir.streams.index.SampleRuns.task;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -39,12 +38,11 @@ class RunIndexTest {
     @TempDir
     Path directory;
 
-    private Offsets ends = Offsets.START;
     private RunIndex index;
 
     @BeforeEach
     void open() {
-        index = new RunIndex(directory, "topics", () -> ends);
+        index = new RunIndex(directory, "topics");
     }
 
     @AfterEach
@@ -195,8 +193,7 @@ class RunIndexTest {
         List.of("10", "batch", "2")
                 .forEach(id -> steps.put(
                         run.getRunKey() + "/" + id, new Heard<>(step(run, id).build(), 0)));
-        ends = new Offsets(Map.of(0, 5L, 3, 9L), Map.of(1, 3L));
-        assertThat(index.awaitCaughtUp(Duration.ofMillis(1))).isFalse();
+        var ends = new Offsets(Map.of(0, 5L, 3, 9L), Map.of(1, 3L));
         index.applyRuns(Map.of(run.getRunKey(), new Heard<>(run, 0)), ends.jobs());
         index.applySteps(steps, ends.steps());
 
@@ -204,7 +201,6 @@ class RunIndexTest {
         open();
 
         assertThat(index.offsets()).isEqualTo(ends);
-        assertThat(index.awaitCaughtUp(Duration.ZERO)).isTrue();
         assertThat(index.run(run.getRunKey())).contains(run);
         assertThat(index.steps(run.getRunKey())).extracting(Step::getStepId).containsExactly("batch", "2", "10");
     }
@@ -231,7 +227,7 @@ class RunIndexTest {
         index.applyRuns(Map.of(run.getRunKey(), new Heard<>(run, 0)), Map.of(0, 1L));
         index.close();
 
-        index = new RunIndex(directory, "other topics", () -> ends);
+        index = new RunIndex(directory, "other topics");
 
         assertThat(index.offsets()).isEqualTo(Offsets.START);
         assertThat(index.attempts(1)).isEmpty();

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weir.connectors.command.Failure;
-import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.cli.protocol.Target;
 
 /** The one job that a command is about. */
@@ -26,11 +26,11 @@ public final class JobArgument {
         String[] parts = job.strip().split(";", 2);
         // Anything else would be a different path, and get a puzzling answer.
         if (!parts[0].matches("\\w[-\\w.,:%+*\\[\\]]*")) {
-            throw Failure.usage("\"" + Terminal.printable(job) + "\" is not a job id; write it like 7, 7_2 or 7+1");
+            throw Failure.usage("\"" + PlainText.line(job) + "\" is not a job id; write it like 7, 7_2 or 7+1");
         }
         String named = parts.length > 1 && !parts[1].isEmpty() ? parts[1] : cluster;
         if (cluster != null && !cluster.equals(named)) {
-            throw Failure.usage(Terminal.printable(job + " is not on the cluster " + cluster));
+            throw Failure.usage(PlainText.line(job + " is not on the cluster " + cluster));
         }
         return Target.of(route.concat(Target.encode(parts[0]))).with("cluster", named);
     }

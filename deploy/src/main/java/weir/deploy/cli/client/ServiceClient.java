@@ -18,6 +18,7 @@ import weir.connectors.command.Authorities;
 import weir.connectors.command.Failure;
 import weir.connectors.command.Installation;
 import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.cli.protocol.Target;
 import weir.deploy.config.Causes;
 import weir.deploy.config.Config;
@@ -217,7 +218,7 @@ public final class ServiceClient {
         Path file = named != null ? Path.of(named) : defaultTokenFile();
         try {
             String token = new String(Files.readAllBytes(file), UTF_8).strip();
-            if (token.isEmpty() || !Terminal.printable(token).equals(token)) {
+            if (token.isEmpty() || !PlainText.line(token).equals(token)) {
                 throw new Failure(file + " does not hold a token");
             }
             return "Bearer ".concat(token);

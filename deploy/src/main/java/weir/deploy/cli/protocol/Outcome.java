@@ -1,7 +1,5 @@
 package weir.deploy.cli.protocol;
 
-import static weir.schemas.avro.MailType.ENDED;
-
 import java.util.Locale;
 
 /** How a wait ends. Of several jobs' outcomes, the later in this order counts. */

@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import weir.connectors.command.Terminal;
+import weir.connectors.text.PlainText;
 import weir.deploy.cli.protocol.Goal;
 import weir.deploy.cli.protocol.Outcome;
 
@@ -52,7 +53,7 @@ final class Narrator {
     }
 
     private void tell(Fields state) {
-        String summary = Terminal.printable(state.text("summary"));
+        String summary = PlainText.line(state.text("summary"));
         if (!summary.equals(said.put(state.text("job_id"), summary))) {
             // When waiting for a start, the node list is the result, and a script takes all of standard output for it.
             PrintStream to = goal == Goal.STARTED ? terminal.err() : terminal.out();
@@ -65,14 +66,14 @@ final class Narrator {
         var outcome = Outcome.valueOf(result.text("outcome").toUpperCase(Locale.ROOT));
         if (outcome == Outcome.UNKNOWN) {
             terminal.err()
-                    .println("weir: Weir knows no job " + Terminal.printable(String.join(", ", result.items()))
+                    .println("weir: Weir knows no job " + PlainText.line(String.join(", ", result.items()))
                             + "; if it was submitted just now, allow it a longer --grace or --timeout");
         } else if (goal == Goal.STARTED && outcome != Outcome.TIMEOUT) {
             for (Fields job : result.objects()) {
                 if (!job.text("node_list").isEmpty() && job.text("started").equals("true")) {
                     String nodes = job.text("node_list");
                     terminal.out()
-                            .println(Terminal.printable(
+                            .println(PlainText.line(
                                     result.objects().size() == 1 ? nodes : job.text("display_id") + " " + nodes));
                 }
             }

@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.random.RandomGenerator;
-import weir.connectors.log.Backoff;
+import weir.connectors.retry.Backoff;
 import weir.deploy.cli.protocol.Spans;
 
 /** The pause before each new connection, by the number of failures in a row, counting from 1. */

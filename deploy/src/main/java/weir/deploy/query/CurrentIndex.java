@@ -1,0 +1,18 @@
+package weir.deploy.query;
+
+import weir.deploy.http.ApiException;
+import weir.deploy.index.IndexFollower;
+import weir.streams.index.RunIndex;
+
+/** The run index as routes use it. */
+public record CurrentIndex(IndexFollower follower) {
+    /** The index, or a refusal while its answers would be of the past. */
+    public RunIndex current() {
+        long behind = follower.behindStart();
+        if (behind > 0) {
+            throw ApiException.unavailable(
+                    "Weir is reading its query index, " + behind + " records to go; try again in a moment");
+        }
+        return follower.index();
+    }
+}
