@@ -20,9 +20,20 @@
 
   <modules>
     <module>schemas</module>
-    <module>streams</module>
-    <module>connectors</module>
-    <module>deploy</module>
+    <module>streams/fold</module>
+    <module>streams/topology</module>
+    <module>streams/views</module>
+    <module>connectors/runtime</module>
+    <module>connectors/relay</module>
+    <module>connectors/slurm</module>
+    <module>connectors/prometheus</module>
+    <module>connectors/notify</module>
+    <module>connectors/sinks</module>
+    <module>deploy/broker</module>
+    <module>deploy/cli</module>
+    <module>deploy/api</module>
+    <module>deploy/server</module>
+    <module>deploy/tests</module>
   </modules>
 
   <properties>
@@ -30,6 +41,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
+    <!-- What deploy/bin/weir runs and what the packages hold. -->
+    <weir.lib>${maven.multiModuleProjectDirectory}/deploy/target/lib</weir.lib>
     <!-- For test JVMs. Avro loads a generated class only from a package it has been told to trust. -->
     <argLine>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir</argLine>
   </properties>
@@ -94,6 +107,17 @@
         <artifactId>jsoup</artifactId>
         <version>1.24.1</version>
       </dependency>
+      <dependency>
+        <groupId>com.github.spullara.mustache.java</groupId>
+        <artifactId>compiler</artifactId>
+        <version>0.9.14</version>
+      </dependency>
+      <dependency>
+        <!-- The version that Kafka Streams is built against. -->
+        <groupId>org.rocksdb</groupId>
+        <artifactId>rocksdbjni</artifactId>
+        <version>9.8.4</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 
@@ -139,6 +163,24 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
+          <executions>
+            <execution>
+              <!-- For each module with a main: its libraries, and the list of them that deploy/bin/weir reads. -->
+              <id>libraries</id>
+              <phase>package</phase>
+              <goals>
+                <goal>copy-dependencies</goal>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputDirectory>${weir.lib}</outputDirectory>
+                <outputFile>${weir.lib}/${project.artifactId}.classpath</outputFile>
+                <prefix>.</prefix>
+                <regenerateFile>true</regenerateFile>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
@@ -159,6 +201,14 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <configuration>
+            <skipIfEmpty>true</skipIfEmpty>
+            <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <groupId>org.apache.avro</groupId>
@@ -271,11 +321,6 @@
           <artifactId>junit-platform-launcher</artifactId>
           <scope>test</scope>
         </dependency>
-        <dependency>
-          <groupId>ch.qos.logback</groupId>
-          <artifactId>logback-classic</artifactId>
-          <scope>test</scope>
-        </dependency>
       </dependencies>
     </profile>
     <profile>
@@ -294,6 +339,9 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/*/java/**/*.java</include>
+                </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>
                 </palantirJavaFormat>
@@ -314,7 +362,7 @@
             <configuration>
               <configLocation>${maven.multiModuleProjectDirectory}/.mvn/checkstyle.xml</configLocation>
               <sourceDirectories>${project.build.sourceDirectory}</sourceDirectories>
-              <testSourceDirectories>${project.build.testSourceDirectory}</testSourceDirectories>
+              <testSourceDirectories>${project.build.testSourceDirectory},${project.basedir}/src/bench/java</testSourceDirectories>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>

@@ -1,0 +1,111 @@
+package weir.connectors.notify.mail;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import weir.connectors.notify.outbox.DeliveryChannel;
+import weir.connectors.notify.outbox.Digest;
+import weir.connectors.notify.outbox.SendAttempt;
+import weir.connectors.notify.outbox.SendResult;
+import weir.connectors.notify.outbox.SendResult.Verdict;
+import weir.schemas.avro.Notice;
+
+/** Writes the mail for a notice, works out its addresses and hands it to the route. */
+public record MailChannel(MailComposer composer, Mime mime, AddressBook addresses, MailRoute route, int mostRecipients)
+        implements DeliveryChannel {
+    public static final String KIND = "mail";
+
+    /** Stands for the entries of a list that is too long, so that their fate has a receipt too. */
+    private static final String THE_REST = "(the rest)";
+
+    @Override
+    public String kind() {
+        return KIND;
+    }
+
+    @Override
+    public List<String> recipients(Notice notice) {
+        List<String> entries = Recipients.split(notice.getRequest().getRecipients());
+        if (entries.size() <= mostRecipients) {
+            return entries;
+        }
+        var first = new ArrayList<>(entries.subList(0, mostRecipients));
+        first.add(THE_REST);
+        return first;
+    }
+
+    @Override
+    public Optional<String> objection(String recipient) {
+        return recipient.equals(THE_REST)
+                ? Optional.of("--mail-user names more than " + mostRecipients
+                        + " recipients, the limit of mail.max-recipients")
+                : addresses.objection(recipient);
+    }
+
+    @Override
+    public boolean takesDigests(String recipient) {
+        return true;
+    }
+
+    @Override
+    public boolean sharesMessages() {
+        return true;
+    }
+
+    @Override
+    public SendAttempt send(String messageId, Notice notice, List<String> recipients) {
+        return send(composer.compose(messageId, notice), recipients(notice), recipients);
+    }
+
+    @Override
+    public SendAttempt send(Digest digest) {
+        return send(composer.compose(digest), List.of(), List.of(digest.recipient()));
+    }
+
+    /** @param named everybody whom the letter is for, also those who have had it or will get it later */
+    public SendAttempt send(ComposedMail letter, List<String> named, List<String> recipients) {
+        var answers = new HashMap<String, SendResult>();
+        var envelope = new LinkedHashMap<String, String>();
+        for (String recipient : recipients) {
+            try {
+                Optional<String> objection = objection(recipient);
+                String address = objection.isPresent() ? recipient : addresses.address(recipient);
+                objection
+                        .or(() -> objection(address))
+                        .ifPresentOrElse(
+                                reason -> answers.put(recipient, new SendResult(Verdict.SKIPPED, reason)),
+                                () -> envelope.put(recipient, address));
+            } catch (IOException e) {
+                answers.put(recipient, new SendResult(Verdict.DEFERRED, String.valueOf(e.getMessage())));
+            }
+        }
+        if (!envelope.isEmpty()) {
+            var to = new LinkedHashSet<String>();
+            for (String entry : named) {
+                if (envelope.containsKey(entry)
+                        || (Recipients.isAddress(entry) && objection(entry).isEmpty())) {
+                    to.add(envelope.getOrDefault(entry, entry));
+                }
+            }
+            to.addAll(envelope.values());
+            Map<String, SendResult> byAddress = route.deliver(
+                    mime.message(letter, List.copyOf(to)),
+                    envelope.values().stream().distinct().toList());
+            envelope.forEach((recipient, address) -> answers.put(
+                    recipient, requireNonNull(byAddress.get(address)).at(address)));
+        }
+        return new SendAttempt(letter.subject(), answers);
+    }
+
+    @Override
+    public void hangUp() {
+        route.hangUp();
+    }
+}

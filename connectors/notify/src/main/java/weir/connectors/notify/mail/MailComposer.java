@@ -1,0 +1,107 @@
+package weir.connectors.notify.mail;
+
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import weir.connectors.notify.outbox.Digest;
+import weir.connectors.notify.outbox.DigestEntry;
+import weir.connectors.notify.outbox.MessageIds;
+import weir.connectors.runtime.text.PlainText;
+import weir.connectors.runtime.text.Words;
+import weir.schemas.avro.Notice;
+import weir.schemas.avro.Run;
+import weir.streams.views.report.Reporter;
+
+/** Writes letters. The same notice always gives the same letter. Thread-safe. */
+public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, String signature, JobLinks links) {
+    private static final int LONGEST_SUBJECT = 400;
+
+    public ComposedMail compose(String messageId, Notice notice) {
+        ResolvedNotice resolved = ResolvedNotice.of(notice);
+        Map<String, Object> values = new JobView(resolved, reporter, zone).values();
+        values.put("link", links.link(resolved).orElse(""));
+
+        Run run = resolved.run();
+        // No mail has this id. Naming it as the parent threads a job's mails whichever comes first, across requeues
+        // too.
+        String thread = MessageIds.of("thread", run.getCluster() + "/" + resolved.leader() + "/" + run.getUserName());
+        var headers = new LinkedHashMap<String, String>();
+        headers.put("In-Reply-To", thread);
+        headers.put("References", thread);
+        headers.put("X-Slurm-Cluster", run.getCluster());
+        headers.put("X-Slurm-Job-Id", resolved.displayId());
+        headers.put("X-Slurm-Mail-Type", resolved.type().name());
+        if (resolved.state() != null) {
+            headers.put("X-Slurm-Job-State", resolved.state());
+        }
+        return letter(messageId, resolved.time(), kind(resolved), Headline.of(resolved), values, headers);
+    }
+
+    public ComposedMail compose(Digest digest) {
+        var view = new DigestView(digest);
+        long time = digest.mentions().stream().mapToLong(DigestEntry::time).max().orElseThrow();
+        return letter(
+                digest.messageId(),
+                time,
+                "digest",
+                view.story(),
+                view.values(zone),
+                Map.of("X-Slurm-Mail-Type", "DIGEST"));
+    }
+
+    /** For checking the route. */
+    public ComposedMail test(Instant now, String route) {
+        var story = new Headline(
+                "Test mail from Weir", "If you can read this, mail about jobs will reach you too.", Headline.Tone.GOOD);
+        List<Map<String, Object>> facts = new LabelledRows(zone)
+                .time("Sent", now.getEpochSecond())
+                .add("Route", route)
+                .rows();
+        return letter(
+                MessageIds.of("test", now.toString()),
+                now.getEpochSecond(),
+                "other",
+                story,
+                Map.of("facts", facts),
+                Map.of("X-Slurm-Mail-Type", "TEST"));
+    }
+
+    private ComposedMail letter(
+            String messageId,
+            long time,
+            String kind,
+            Headline story,
+            Map<String, Object> view,
+            Map<String, String> headers) {
+        var values = new HashMap<>(view);
+        values.put("kind", kind);
+        values.put("title", story.title());
+        values.put("lead", story.lead());
+        values.put("wrapped_lead", Words.wrap(story.lead()));
+        values.put("colour", story.tone().colour());
+        values.put(
+                "signature", signature.lines().map(line -> Map.of("line", line)).toList());
+        values.put("has_signature", !signature.isBlank());
+        String subject =
+                PlainText.line(templates.render(Templates.SUBJECT, values)).strip();
+        return new ComposedMail(
+                messageId,
+                Instant.ofEpochSecond(time).atZone(zone),
+                Words.shorten(subject.isEmpty() ? story.title() : subject, LONGEST_SUBJECT),
+                templates
+                                .render(kind + ".txt", values)
+                                .replaceAll("\n{3,}", "\n\n")
+                                .strip() + "\n",
+                templates.render(kind + ".html", values),
+                headers);
+    }
+
+    private static String kind(ResolvedNotice resolved) {
+        String type = resolved.isArray() ? "ARRAY" : resolved.type().name();
+        return type.replaceFirst("_\\d+$", "").replace('_', '-').toLowerCase(Locale.ROOT);
+    }
+}

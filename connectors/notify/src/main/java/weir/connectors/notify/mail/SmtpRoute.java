@@ -1,0 +1,183 @@
+package weir.connectors.notify.mail;
+
+import com.google.common.base.Throwables;
+import jakarta.mail.Address;
+import jakarta.mail.AuthenticationFailedException;
+import jakarta.mail.MessagingException;
+import jakarta.mail.Session;
+import jakarta.mail.internet.InternetAddress;
+import jakarta.mail.internet.MimeMessage;
+import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import javax.net.ssl.SSLException;
+import org.eclipse.angus.mail.smtp.SMTPAddressFailedException;
+import org.eclipse.angus.mail.smtp.SMTPSendFailedException;
+import org.eclipse.angus.mail.smtp.SMTPTransport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import weir.connectors.notify.mail.SmtpSettings.Tls;
+import weir.connectors.notify.outbox.SendResult;
+import weir.connectors.notify.outbox.SendResult.Verdict;
+
+/** Sends over one SMTP connection, which it keeps while mail keeps coming. */
+public final class SmtpRoute implements MailRoute {
+    private static final Logger log = LoggerFactory.getLogger(SmtpRoute.class);
+    /** Relays commonly end a connection after about this many. */
+    private static final int MAILS_PER_CONNECTION = 100;
+
+    private static final int MUST_AUTHENTICATE = 530;
+
+    private final SmtpSettings settings;
+    private final Session session;
+    private @Nullable SMTPTransport connection;
+    private int carried;
+
+    public SmtpRoute(SmtpSettings settings, String sender) {
+        this.settings = settings;
+        this.session = Session.getInstance(properties(settings, sender));
+    }
+
+    @Override
+    public Map<String, SendResult> deliver(MimeMessage message, List<String> addresses) {
+        SMTPTransport transport;
+        try {
+            transport = connect();
+        } catch (MessagingException e) {
+            return MailRoute.forAll(addresses, new SendResult(Verdict.UNREACHABLE, explain(e)));
+        }
+        try {
+            var envelope = new ArrayList<Address>();
+            for (String address : addresses) {
+                envelope.add(new InternetAddress(address));
+            }
+            carried++;
+            transport.sendMessage(message, envelope.toArray(Address[]::new));
+            return MailRoute.forAll(addresses, new SendResult(Verdict.ACCEPTED, transport.getLastServerResponse()));
+        } catch (MessagingException e) {
+            return sortOut(e, message, addresses);
+        }
+    }
+
+    /** Connects and logs in, and sends nothing. Returns what went wrong. */
+    public Optional<String> check() {
+        try {
+            connect();
+            return Optional.empty();
+        } catch (MessagingException e) {
+            return Optional.of(explain(e));
+        } finally {
+            hangUp();
+        }
+    }
+
+    @Override
+    public String describe() {
+        return "SMTP to " + settings;
+    }
+
+    @Override
+    public void hangUp() {
+        if (connection != null) {
+            try {
+                connection.close();
+            } catch (MessagingException e) {
+                log.debug("The connection to {} was gone already", settings, e);
+            }
+            connection = null;
+        }
+    }
+
+    private SMTPTransport connect() throws MessagingException {
+        // isConnected asks with NOOP, so a connection that the server has dropped costs no attempt.
+        if (connection != null && carried < MAILS_PER_CONNECTION && connection.isConnected()) {
+            return connection;
+        }
+        hangUp();
+        var transport = (SMTPTransport) session.getTransport("smtp");
+        transport.connect(settings.host(), settings.port(), settings.user(), settings.password());
+        connection = transport;
+        carried = 0;
+        return transport;
+    }
+
+    /** The library sends to nobody once one address is refused, so the others get a transaction of their own. */
+    private Map<String, SendResult> sortOut(MessagingException failure, MimeMessage message, List<String> addresses) {
+        var answers = new HashMap<String, SendResult>();
+        for (Exception next = failure; next instanceof MessagingException link; next = link.getNextException()) {
+            if (link instanceof SMTPAddressFailedException refusal) {
+                answers.put(refusal.getAddress().getAddress(), refusal(refusal.getReturnCode(), refusal));
+            }
+        }
+        List<String> others = addresses.stream()
+                .filter(address -> !answers.containsKey(address))
+                .toList();
+        if (others.size() == addresses.size()) {
+            hangUp();
+            return MailRoute.forAll(
+                    addresses,
+                    refusal(failure instanceof SMTPSendFailedException sent ? sent.getReturnCode() : -1, failure));
+        }
+        if (!others.isEmpty()) {
+            answers.putAll(deliver(message, others));
+        }
+        return answers;
+    }
+
+    private SendResult refusal(int code, MessagingException failure) {
+        // Before any recipient is named, a temporary refusal holds for all of them.
+        boolean ofTheSender = failure instanceof SMTPSendFailedException sent
+                && sent.getCommand().startsWith("MAIL");
+        if (code == MUST_AUTHENTICATE || (ofTheSender && code / 100 == 4)) {
+            return new SendResult(Verdict.UNREACHABLE, settings + " said " + failure.getMessage());
+        }
+        if (code < 0) {
+            // It may be this very message that the server chokes on, so the other recipients go on.
+            return new SendResult(
+                    Verdict.DEFERRED,
+                    settings + " broke off: " + Throwables.getRootCause(failure).getMessage());
+        }
+        return new SendResult(code >= 500 ? Verdict.REFUSED : Verdict.DEFERRED, String.valueOf(failure.getMessage()));
+    }
+
+    private String explain(MessagingException failure) {
+        Throwable cause = Throwables.getRootCause(failure);
+        String reason = String.valueOf(cause.getMessage()).strip();
+        if (failure instanceof AuthenticationFailedException) {
+            return settings + " refused mail.smtp.user and mail.smtp.password: " + reason;
+        }
+        if (Throwables.getCausalChain(failure).stream().anyMatch(SSLException.class::isInstance)) {
+            return "TLS with " + settings + " failed: " + reason + "; check mail.smtp.tls and mail.smtp.ca-file";
+        }
+        return "cannot reach " + settings + ": " + (cause instanceof UnknownHostException ? "unknown host" : reason);
+    }
+
+    private static Properties properties(SmtpSettings settings, String sender) {
+        var properties = new Properties();
+        // The last is for a large digest and a server that stops reading.
+        for (String limit : List.of("connectiontimeout", "timeout", "writetimeout")) {
+            properties.setProperty(
+                    "mail.smtp." + limit, Long.toString(settings.timeout().toMillis()));
+        }
+        properties.setProperty("mail.smtp.from", sender);
+        properties.setProperty("mail.smtp.quitwait", "false");
+        properties.setProperty("mail.smtp.auth", Boolean.toString(settings.user() != null));
+        properties.setProperty("mail.smtp.ssl.enable", Boolean.toString(settings.tls() == Tls.IMPLICIT));
+        properties.setProperty(
+                "mail.smtp.starttls.enable",
+                Boolean.toString(settings.tls() == Tls.OFFERED || settings.tls() == Tls.STARTTLS));
+        properties.setProperty("mail.smtp.starttls.required", Boolean.toString(settings.tls() == Tls.STARTTLS));
+        properties.setProperty("mail.smtp.ssl.checkserveridentity", "true");
+        properties.put("mail.smtp.socketFactory", new NoDelaySocketFactory());
+        properties.setProperty("mail.smtp.socketFactory.fallback", "false");
+        if (settings.authorities() != null) {
+            properties.put("mail.smtp.ssl.socketFactory", settings.authorities());
+        }
+        return properties;
+    }
+}

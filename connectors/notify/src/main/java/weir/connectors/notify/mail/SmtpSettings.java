@@ -1,0 +1,34 @@
+package weir.connectors.notify.mail;
+
+import java.time.Duration;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to reach a mail server.
+ *
+ * @param authorities makes sockets that trust the site's certificates; null for Java's own
+ */
+public record SmtpSettings(
+        String host,
+        int port,
+        Tls tls,
+        @Nullable SSLSocketFactory authorities,
+        @Nullable String user,
+        @Nullable String password,
+        Duration timeout) {
+
+    /** Wherever TLS is used, the certificate and its name are checked. */
+    public enum Tls {
+        NONE,
+        /** STARTTLS if the server offers it. */
+        OFFERED,
+        STARTTLS,
+        IMPLICIT
+    }
+
+    @Override
+    public String toString() {
+        return host + ":" + port;
+    }
+}

@@ -1,0 +1,109 @@
+package weir.connectors.notify.outbox;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Outgoing;
+
+/** One message waiting for one recipient. */
+abstract sealed class QueuedMessage {
+    final RecipientQueue queue;
+    int attempts;
+
+    @Nullable
+    Instant firstDeferred;
+
+    private QueuedMessage(RecipientQueue queue) {
+        this.queue = queue;
+    }
+
+    abstract List<Long> offsets();
+
+    abstract long bytes();
+
+    /** A notice of its own. It is held encoded, which is several times smaller and has a known size. */
+    static final class Single extends QueuedMessage {
+        private static final long OVERHEAD = 300;
+
+        final String outgoingId;
+        /** The messages of all the notice's recipients, this one included. */
+        final List<Single> siblings;
+
+        private final long offset;
+        private final ByteBuffer encoded;
+
+        Single(RecipientQueue queue, long offset, Outgoing outgoing, List<Single> siblings) {
+            super(queue);
+            this.offset = offset;
+            this.outgoingId = outgoing.getId();
+            this.siblings = siblings;
+            try {
+                this.encoded = siblings.isEmpty() ? outgoing.toByteBuffer() : siblings.get(0).encoded;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        Outgoing outgoing() {
+            try {
+                return Outgoing.fromByteBuffer(encoded.duplicate());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        @Override
+        List<Long> offsets() {
+            return List.of(offset);
+        }
+
+        @Override
+        long bytes() {
+            return OVERHEAD + encoded.capacity();
+        }
+    }
+
+    /** A digest in the making. Once sealed it takes no more, because its members' receipts name it. */
+    static final class Bundle extends QueuedMessage {
+        static final int BYTES_PER_MENTION = 600;
+
+        final String messageId;
+        final List<DigestEntry> mentions = new ArrayList<>();
+        final Instant opened;
+        Instant lastAdded;
+        boolean sealed;
+
+        private final List<Long> offsets = new ArrayList<>();
+
+        Bundle(RecipientQueue queue, String messageId, Instant now) {
+            super(queue);
+            this.messageId = messageId;
+            this.opened = now;
+            this.lastAdded = now;
+        }
+
+        void add(long offset, DigestEntry mention, Instant now) {
+            offsets.add(offset);
+            mentions.add(mention);
+            lastAdded = now;
+        }
+
+        Digest digest() {
+            return new Digest(messageId, queue.recipient, List.copyOf(mentions));
+        }
+
+        @Override
+        List<Long> offsets() {
+            return offsets;
+        }
+
+        @Override
+        long bytes() {
+            return (long) BYTES_PER_MENTION * mentions.size();
+        }
+    }
+}

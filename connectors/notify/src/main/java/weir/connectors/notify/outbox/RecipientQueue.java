@@ -1,0 +1,85 @@
+package weir.connectors.notify.outbox;
+
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What waits for one recipient, and what that recipient has had lately. */
+final class RecipientQueue {
+    final String recipient;
+    final Set<QueuedMessage> messages = new LinkedHashSet<>();
+    QueuedMessage.@Nullable Bundle folded;
+    Instant notBefore = Instant.EPOCH;
+    int deferrals;
+
+    @Nullable
+    String lastAnswer;
+
+    private final OutboxSettings limits;
+    private final Deque<Instant> sent = new ArrayDeque<>();
+    private Instant lastDigest = Instant.EPOCH;
+
+    RecipientQueue(String recipient, OutboxSettings limits) {
+        this.recipient = recipient;
+        this.limits = limits;
+    }
+
+    /** What waits counts too, or the end of a long outage would be a flood. */
+    boolean hasHadEnough(Instant now) {
+        forgetBefore(now.minus(limits.window()));
+        return limits.threshold() > 0 && sent.size() + messages.size() >= limits.threshold();
+    }
+
+    void received(boolean digest, Instant time) {
+        if (digest) {
+            lastDigest = time;
+        } else if (limits.threshold() > 0) {
+            sent.add(time);
+            if (sent.size() > limits.threshold()) {
+                sent.removeFirst();
+            }
+        }
+    }
+
+    /** @param cramped whether memory has run out, which waiting for the window would not mend */
+    @Nullable
+    QueuedMessage ready(Instant now, boolean cramped) {
+        if (now.isBefore(notBefore)) {
+            return null;
+        }
+        QueuedMessage first = messages.isEmpty() ? null : queue.iterator().next();
+        if (folded == null || first instanceof QueuedMessage.Bundle) {
+            return first;
+        }
+        // A digest follows the mails before it, unless those never stop coming.
+        boolean itsTurn = first == null || !now.isBefore(folded.opened.plus(limits.window()));
+        return (itsTurn && !now.isBefore(due(folded))) || (cramped && first == null) ? folded : first;
+    }
+
+    Instant due(QueuedMessage.Bundle bundle) {
+        Instant complete =
+                Collections.min(List.of(bundle.lastAdded.plus(limits.quiet()), bundle.opened.plus(limits.window())));
+        return Collections.max(List.of(complete, lastDigest.plus(limits.window())));
+    }
+
+    boolean isEmpty() {
+        return messages.isEmpty() && folded == null;
+    }
+
+    boolean canBeForgotten(Instant now) {
+        Instant horizon = now.minus(limits.window());
+        forgetBefore(horizon);
+        return isEmpty() && sent.isEmpty() && lastDigest.isBefore(horizon);
+    }
+
+    private void forgetBefore(Instant horizon) {
+        while (!sent.isEmpty() && !sent.getFirst().isAfter(horizon)) {
+            sent.removeFirst();
+        }
+    }
+}

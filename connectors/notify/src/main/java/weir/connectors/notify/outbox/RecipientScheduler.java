@@ -1,0 +1,230 @@
+package weir.connectors.notify.outbox;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Outgoing;
+
+/**
+ * Decides whose message goes next. Recipients take turns, each with a queue and a retry deadline of their own, and
+ * what exceeds a recipient's threshold is folded into a digest. It does no I/O, and other threads may look at it.
+ */
+final class RecipientScheduler {
+    /** After so many refusals a message lets the others of its recipient go first: the fault may be its own. */
+    private static final int TRIES_AT_THE_FRONT = 3;
+
+    /** How long a digest from before a restart waits for members that the outbox no longer holds. */
+    private static final Duration STRAGGLERS = Duration.ofMinutes(1);
+
+    private final OutboxSettings limits;
+    private final Map<String, RecipientQueue> queues = new HashMap<>();
+    private final Set<RecipientQueue> turns = new LinkedHashSet<>();
+    private final Map<String, QueuedMessage.Bundle> regrouping = new HashMap<>();
+    private final Multiset<Long> open = HashMultiset.create();
+    private final LongConsumer finished;
+    private long bytes;
+
+    /** @param finished told the outbox offset of each notice once all its recipients are settled */
+    RecipientScheduler(OutboxSettings limits, LongConsumer finished) {
+        this.finished = finished;
+        this.limits = limits;
+    }
+
+    synchronized void add(
+            long offset, Outgoing outgoing, List<String> recipients, Predicate<String> takesDigests, Instant now) {
+        var siblings = new ArrayList<QueuedMessage.Single>(recipients.size());
+        for (String recipient : recipients) {
+            RecipientQueue queue = queue(recipient);
+            if (takesDigests.test(recipient) && queue.hasHadEnough(now)) {
+                if (queue.folded == null) {
+                    String messageId = MessageIds.of("digest", outgoing.getId() + "\n" + recipient);
+                    queue.folded = new QueuedMessage.Bundle(queue, messageId, now);
+                }
+                fold(queue.folded, offset, outgoing, now);
+            } else {
+                var queued = new QueuedMessage.Single(queue, offset, outgoing, siblings);
+                siblings.add(queued);
+                queue.messages.add(queued);
+                open.add(offset);
+                bytes += queued.bytes();
+            }
+            turns.add(queue);
+        }
+    }
+
+    /** Puts a notice back into the digest that was sealed, and perhaps sent, just before a restart. */
+    synchronized void regroup(long offset, Outgoing outgoing, String recipient, Receipts.Seal seal, Instant now) {
+        var bundle = regrouping.computeIfAbsent(seal.digestId(), id -> new QueuedMessage.Bundle(queue(recipient), id, now));
+        bundle.sealed = true;
+        fold(bundle, offset, outgoing, now);
+        if (bundle.mentions.size() >= seal.members()) {
+            release(bundle);
+        }
+    }
+
+    /** Counts a message from before a restart against its recipient's threshold. */
+    synchronized void remember(String recipient, boolean digest, Instant time) {
+        queue(recipient).received(digest, time);
+    }
+
+    synchronized boolean hasReady(Instant now) {
+        return peek(now) != null;
+    }
+
+    /**
+     * The messages to serve with one message: a digest, or a notice for those of its recipients who can have it now.
+     * Each stays until it is {@linkplain #settle settled}.
+     */
+    synchronized List<QueuedMessage> take(Instant now, boolean shared) {
+        QueuedMessage next = peek(now);
+        if (next == null) {
+            return List.of();
+        }
+        List<QueuedMessage> messages = List.of(next);
+        if (next.equals(next.queue.folded)) {
+            var behind = List.copyOf(next.queue.messages);
+            next.queue.folded = null;
+            next.queue.messages.clear();
+            next.queue.messages.add(next);
+            next.queue.messages.addAll(behind);
+        } else if (shared && next instanceof QueuedMessage.Single single) {
+            messages = single.siblings.stream()
+                    .filter(it -> it.queue.messages.contains(it) && !now.isBefore(it.queue.notBefore))
+                    .map(QueuedMessage.class::cast)
+                    .toList();
+        }
+        for (QueuedMessage queued : messages) {
+            queued.attempts++;
+            turns.remove(queued.queue);
+            turns.add(queued.queue);
+        }
+        return messages;
+    }
+
+    synchronized void settle(QueuedMessage queued, boolean delivered, Instant now) {
+        RecipientQueue queue = queued.queue;
+        queue.messages.remove(queued);
+        queue.deferrals = 0;
+        queue.lastAnswer = null;
+        if (delivered) {
+            queue.received(queued instanceof QueuedMessage.Bundle, now);
+        }
+        if (queue.isEmpty()) {
+            turns.remove(queue);
+        }
+        for (long offset : queued.offsets()) {
+            if (open.remove(offset, 1) == 1) {
+                finished.accept(offset);
+            }
+        }
+        bytes -= queued.bytes();
+    }
+
+    /** Backs off for the message's recipient. Returns false instead if it has been refused for too long. */
+    synchronized boolean defer(QueuedMessage queued, String answer, Instant now) {
+        if (queued.firstDeferred == null) {
+            queued.firstDeferred = now;
+        } else if (!now.isBefore(queued.firstDeferred.plus(limits.giveUpAfter()))) {
+            return false;
+        }
+        RecipientQueue queue = queued.queue;
+        queue.lastAnswer = answer;
+        queue.notBefore = now.plus(limits.retry().delay(++queue.deferrals));
+        if (queued.attempts >= TRIES_AT_THE_FRONT) {
+            queue.messages.remove(queued);
+            queue.messages.add(queued);
+        }
+        return true;
+    }
+
+    synchronized void tidy(Instant now) {
+        for (var bundle : List.copyOf(regrouping.values())) {
+            if (now.isAfter(bundle.lastAdded.plus(STRAGGLERS))) {
+                release(bundle);
+            }
+        }
+        if (regrouping.isEmpty()) {
+            queues.values().removeIf(queue -> queue.canBeForgotten(now));
+        }
+    }
+
+    synchronized boolean isFull() {
+        return bytes >= limits.memory();
+    }
+
+    synchronized boolean holds(long offset) {
+        return open.contains(offset);
+    }
+
+    synchronized int size() {
+        return open.size();
+    }
+
+    synchronized long backingOff() {
+        return turns.stream().filter(queue -> queue.deferrals > 0).count();
+    }
+
+    synchronized List<QueuePosition> waiting(Set<String> outgoingIds, Instant now) {
+        var found = new ArrayList<QueuePosition>();
+        for (RecipientQueue queue : turns) {
+            int ahead = 0;
+            Instant retry = queue.notBefore.isAfter(now) ? queue.notBefore : null;
+            for (QueuedMessage queued : queue.messages) {
+                describe(queued, outgoingIds, ahead++, retry, found);
+            }
+            if (queue.folded != null) {
+                describe(queue.folded, outgoingIds, ahead, queue.due(queue.folded), found);
+            }
+        }
+        return found;
+    }
+
+    private static void describe(
+            QueuedMessage queued, Set<String> outgoingIds, int ahead, @Nullable Instant notBefore, List<QueuePosition> found) {
+        boolean digest = queued instanceof QueuedMessage.Bundle;
+        List<String> ids = queued instanceof QueuedMessage.Bundle bundle
+                ? bundle.mentions.stream().map(DigestEntry::outgoingId).toList()
+                : List.of(((QueuedMessage.Single) queued).outgoingId);
+        for (String id : ids) {
+            if (outgoingIds.contains(id)) {
+                found.add(new QueuePosition(id, queued.queue.recipient, digest, ahead, notBefore, queued.queue.lastAnswer));
+            }
+        }
+    }
+
+    private @Nullable QueuedMessage peek(Instant now) {
+        for (RecipientQueue queue : turns) {
+            QueuedMessage queued = queue.ready(now, isFull());
+            if (queued != null) {
+                return queued;
+            }
+        }
+        return null;
+    }
+
+    private void fold(QueuedMessage.Bundle bundle, long offset, Outgoing outgoing, Instant now) {
+        bundle.add(offset, DigestEntry.of(outgoing), now);
+        open.add(offset);
+        bytes += QueuedMessage.Bundle.BYTES_PER_MENTION;
+    }
+
+    private void release(QueuedMessage.Bundle bundle) {
+        regrouping.remove(bundle.messageId);
+        bundle.queue.messages.add(bundle);
+        turns.add(bundle.queue);
+    }
+
+    private RecipientQueue queue(String recipient) {
+        return queues.computeIfAbsent(recipient, name -> new RecipientQueue(name, limits));
+    }
+}

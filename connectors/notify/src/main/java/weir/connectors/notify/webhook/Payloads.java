@@ -1,0 +1,128 @@
+package weir.connectors.notify.webhook;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.apache.avro.generic.IndexedRecord;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.notify.mail.DigestView;
+import weir.connectors.notify.mail.Headline;
+import weir.connectors.notify.mail.JobLinks;
+import weir.connectors.notify.mail.ResolvedNotice;
+import weir.connectors.runtime.text.PlainText;
+import weir.connectors.runtime.text.Words;
+import weir.schemas.avro.ArrayDigest;
+import weir.streams.views.report.Report;
+import weir.streams.views.report.Reporter;
+
+/** The bodies of posts: JSON for programs, and the message format that Slack and Mattermost share. */
+public record Payloads(Reporter reporter, JobLinks links) {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final int LONGEST_NAME = 100;
+    private static final int LONGEST_IDS = 300;
+    private static final int MOST_GROUPS = 15;
+
+    String json(String id, ResolvedNotice resolved) {
+        ObjectNode post = JSON.createObjectNode()
+                .put("id", id)
+                .put("type", resolved.type().name().toLowerCase(Locale.ROOT))
+                .put("time", resolved.time())
+                .put("cluster", resolved.run().getCluster())
+                .put("job_id", resolved.displayId())
+                .put("job_name", resolved.run().getJobName())
+                .put("user_name", resolved.run().getUserName())
+                .put("state", resolved.state())
+                .put("title", Headline.of(resolved).title())
+                .put("link", links.link(resolved).orElse(null));
+        post.set("runs", tree(resolved.isArray() ? List.of() : resolved.runs()));
+        post.set("array", tree(resolved.notice().getDigest()));
+        ArrayNode missing = post.putArray("missing");
+        resolved.notice().getMissing().forEach(gap -> missing.add(gap.name().toLowerCase(Locale.ROOT)));
+        return post.toString();
+    }
+
+    String slack(ResolvedNotice resolved) {
+        Headline story = Headline.of(resolved);
+        var run = resolved.run();
+        var lines = new ArrayList<String>();
+        lines.add(escape(story.lead()));
+        if (resolved.isEnd() && !resolved.isArray() && !resolved.neverRan()) {
+            lines.add(reporter.report(run).figures().stream()
+                    .map(Payloads::figure)
+                    .collect(joining(" · ")));
+        }
+        ArrayDigest digest = resolved.notice().getDigest();
+        if (resolved.isEnd() && digest != null && digest.getFailedTasks() != null) {
+            lines.add("Did not complete: " + code(digest.getFailedTasks(), LONGEST_IDS));
+        }
+        links.link(resolved).ifPresent(link -> lines.add("<" + escape(link) + "|Open the job's page>"));
+        String owner = run.getUserName() == null ? "" : " of " + code(run.getUserName(), LONGEST_NAME);
+        String name = code(requireNonNullElse(run.getJobName(), ""), LONGEST_NAME);
+        return message(
+                story.title() + ": " + name + owner + " on " + code(run.getCluster(), LONGEST_NAME), story, lines);
+    }
+
+    String slack(DigestView digest) {
+        List<DigestView.Group> groups = digest.groups();
+        var lines = new ArrayList<String>();
+        for (DigestView.Group group : groups.subList(0, Math.min(groups.size(), MOST_GROUPS))) {
+            lines.add(code(group.heading(), LONGEST_NAME));
+            group.rows()
+                    .forEach(row ->
+                            lines.add(escape(row.event()) + ", " + row.count() + ": " + code(row.ids(), LONGEST_IDS)));
+        }
+        if (groups.size() > MOST_GROUPS) {
+            lines.add("and " + (groups.size() - MOST_GROUPS) + " more arrays or names");
+        }
+        return message(digest.story().title(), digest.story(), lines);
+    }
+
+    private static String message(String headline, Headline story, List<String> lines) {
+        ObjectNode post = JSON.createObjectNode().put("text", headline);
+        String details = lines.stream().filter(line -> !line.isEmpty()).collect(joining("\n"));
+        if (!details.isEmpty()) {
+            ObjectNode attachment = post.putArray("attachments").addObject();
+            attachment
+                    .put("color", story.tone().colour())
+                    .put("fallback", story.title())
+                    .put("text", details);
+            attachment.putArray("mrkdwn_in").add("text");
+        }
+        return post.toString();
+    }
+
+    private static String figure(Report.Figure figure) {
+        return figure.label() + " " + figure.percentText();
+    }
+
+    /** Inside backticks neither chat makes a mention or a link of users' text. */
+    private static String code(String text, int longest) {
+        return text.isBlank()
+                ? "(no name)"
+                : "`" + escape(Words.shorten(PlainText.line(text), longest)).replace('`', '\'') + "`";
+    }
+
+    private static String escape(String text) {
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
+    }
+
+    private static JsonNode tree(@Nullable Object value) {
+        if (value instanceof IndexedRecord record) {
+            ObjectNode node = JSON.createObjectNode();
+            record.getSchema().getFields().forEach(field -> node.set(field.name(), tree(record.get(field.pos()))));
+            return node;
+        }
+        if (value instanceof List<?> items) {
+            return JSON.createArrayNode()
+                    .addAll(items.stream().map(Payloads::tree).toList());
+        }
+        return JSON.valueToTree(value);
+    }
+}

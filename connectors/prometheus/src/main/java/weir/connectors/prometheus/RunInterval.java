@@ -1,0 +1,31 @@
+package weir.connectors.prometheus;
+
+import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Run;
+
+/** A run, and the epoch seconds between which to look at its samples. */
+public record RunInterval(Run run, long start, long end) {
+
+    /** Null if the run's start or end is unknown. */
+    public static @Nullable RunInterval of(Run run) {
+        Long start = run.getStartTime();
+        Long end = run.getEndTime();
+        return start == null || end == null ? null : new RunInterval(run, start, end);
+    }
+
+    public long seconds() {
+        return end - start;
+    }
+
+    /** Also true where no source has said what was allocated. */
+    boolean mayHaveGpus() {
+        Long gpus = run.getGpus();
+        return gpus == null ? run.getAllocTres() == null : gpus > 0;
+    }
+
+    /** What Prometheus must read grows with this. */
+    long nodeSeconds() {
+        Long nodes = run.getNodes();
+        return Math.max(1, nodes == null ? 1 : nodes) * seconds();
+    }
+}

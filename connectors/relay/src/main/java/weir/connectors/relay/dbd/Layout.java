@@ -1,0 +1,134 @@
+package weir.connectors.relay.dbd;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The fields of one message or record in wire order, across all releases. */
+final class Layout {
+    static final int ABSENT = -1;
+
+    enum Kind {
+        U8(1),
+        U16(2),
+        U32(4),
+        U64(8),
+        U32_ARRAY(4),
+        U64_ARRAY(8),
+        TEXT(0),
+        TEXT_LIST(0),
+        BITMAP(0),
+        /** A count, then that many records. */
+        LIST(0),
+        /** A flag, then one record if it is set. */
+        OPTIONAL(0);
+
+        final int width;
+
+        Kind(int width) {
+            this.width = width;
+        }
+    }
+
+    /**
+     * @param first the release that added the field, or null if all have it
+     * @param last the last release to have it, or null if it is still there
+     * @param secret it can hold what a user typed on a command line, so it is never stored
+     */
+    record Field(
+            String name,
+            Kind kind,
+            @Nullable Layout items,
+            @Nullable Release first,
+            @Nullable Release last,
+            boolean secret) {
+        Field since(Release release) {
+            return new Field(name, kind, items, release, last, secret);
+        }
+
+        Field until(Release release) {
+            return new Field(name, kind, items, first, release, secret);
+        }
+
+        boolean isIn(Release release) {
+            return (first == null || !release.isBefore(first)) && (last == null || !last.isBefore(release));
+        }
+
+        int itemCount(Cursor in) {
+            return kind == Kind.LIST ? in.count(16) : (int) Math.min(1, in.unsigned(1));
+        }
+
+        PackedRecord readItem(Cursor in, Release release) {
+            return Objects.requireNonNull(items).read(in, release);
+        }
+    }
+
+    private final Field[] fields;
+    private final Map<String, Integer> indexes = new HashMap<>();
+
+    Layout(Field... fields) {
+        this.fields = fields;
+        for (int index = 0; index < fields.length; index++) {
+            indexes.put(fields[index].name(), index);
+        }
+    }
+
+    List<Field> fields() {
+        return Arrays.asList(fields);
+    }
+
+    Field field(int index) {
+        return fields[index];
+    }
+
+    int indexOf(String name) {
+        return indexes.getOrDefault(name, ABSENT);
+    }
+
+    /** Finds where each field begins. Nothing is copied or converted until it is asked for. */
+    PackedRecord read(Cursor in, Release release) {
+        int start = in.position();
+        int[] offsets = new int[fields.length];
+        for (int index = 0; index < fields.length; index++) {
+            var field = fields[index];
+            if (!field.isIn(release)) {
+                offsets[index] = ABSENT;
+                continue;
+            }
+            offsets[index] = in.position();
+            try {
+                skip(field, in, release);
+            } catch (MalformedMessageException e) {
+                throw new MalformedMessageException(field.name() + ": " + e.getMessage());
+            }
+        }
+        return new PackedRecord(this, release, in.bytes(), start, in.position(), offsets);
+    }
+
+    private static void skip(Field field, Cursor in, Release release) {
+        int width = field.kind().width;
+        switch (field.kind()) {
+            case U8, U16, U32, U64 -> in.skip(width);
+            case U32_ARRAY, U64_ARRAY -> in.skip((long) in.count(width) * width);
+            case TEXT -> in.skipText();
+            case TEXT_LIST -> {
+                for (int left = in.count(4); left > 0; left--) {
+                    in.skipText();
+                }
+            }
+            case BITMAP -> {
+                if (in.u32() != Message.NOT_SET) {
+                    in.skipText();
+                }
+            }
+            case LIST, OPTIONAL -> {
+                for (int left = field.itemCount(in); left > 0; left--) {
+                    field.readItem(in, release);
+                }
+            }
+        }
+    }
+}

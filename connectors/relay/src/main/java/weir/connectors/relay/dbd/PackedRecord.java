@@ -1,0 +1,137 @@
+package weir.connectors.relay.dbd;
+
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A view of one packed record, by the names that Slurm gives its fields. */
+public final class PackedRecord {
+    private final Layout layout;
+    private final Release release;
+    private final byte[] bytes;
+    private final int start;
+    private final int end;
+    private final int[] offsets;
+
+    PackedRecord(Layout layout, Release release, byte[] bytes, int start, int end, int[] offsets) {
+        this.layout = layout;
+        this.release = release;
+        this.bytes = bytes;
+        this.start = start;
+        this.end = end;
+        this.offsets = offsets;
+    }
+
+    public Release release() {
+        return release;
+    }
+
+    public boolean has(String name) {
+        int index = layout.indexOf(name);
+        return index != Layout.ABSENT && offsets[index] != Layout.ABSENT;
+    }
+
+    /** A 64-bit number keeps its bits, so it can be negative. */
+    public long number(String name) {
+        int index = index(name);
+        return at(index).unsigned(layout.field(index).kind().width);
+    }
+
+    /** Null also where this release lacks the field. */
+    public @Nullable String text(String name) {
+        int index = index(name);
+        return offsets[index] == Layout.ABSENT ? null : at(index).text();
+    }
+
+    /** A text or a number, whichever the field is. */
+    @Nullable
+    Object value(String name) {
+        return layout.field(index(name)).kind() == Layout.Kind.TEXT ? text(name) : Long.valueOf(number(name));
+    }
+
+    public List<Long> numbers(String name) {
+        int index = index(name);
+        int width = layout.field(index).kind().width;
+        var in = at(index);
+        var numbers = new ArrayList<Long>();
+        for (int left = in.count(width); left > 0; left--) {
+            numbers.add(in.unsigned(width));
+        }
+        return numbers;
+    }
+
+    /** The items of a list, or an optional record as a list of none or one. */
+    public List<PackedRecord> records(String name) {
+        int index = index(name);
+        var field = layout.field(index);
+        var in = at(index);
+        var records = new ArrayList<PackedRecord>();
+        for (int left = field.itemCount(in); left > 0; left--) {
+            records.add(field.readItem(in, release));
+        }
+        return records;
+    }
+
+    Layout layout() {
+        return layout;
+    }
+
+    int size() {
+        return end - start;
+    }
+
+    /** Writes a record of the same layout in which the secret strings are null. */
+    void writeWithoutSecrets(ByteArrayOutputStream out) {
+        int from = start;
+        for (int index = 0; index < offsets.length; index++) {
+            if (layout.field(index).secret() && offsets[index] != Layout.ABSENT) {
+                out.write(bytes, from, offsets[index] - from);
+                out.writeBytes(new byte[4]);
+                var in = at(index);
+                in.skipText();
+                from = in.position();
+            }
+        }
+        out.write(bytes, from, end - from);
+    }
+
+    /** A copy, which also lets go of the frame that this record came in. */
+    PackedRecord with(String name, long value) {
+        byte[] copy = Arrays.copyOfRange(bytes, start, end);
+        int[] moved = new int[offsets.length];
+        Arrays.setAll(moved, index -> offsets[index] == Layout.ABSENT ? Layout.ABSENT : offsets[index] - start);
+        int index = index(name);
+        int width = layout.field(index).kind().width;
+        for (int at = 0; at < width; at++) {
+            copy[moved[index] + at] = (byte) (value >>> 8 * (width - 1 - at));
+        }
+        return new PackedRecord(layout, release, copy, 0, copy.length, moved);
+    }
+
+    /** The packed record with one number zeroed, for comparing records apart from it. */
+    byte[] bytesIgnoring(String name) {
+        byte[] copy = Arrays.copyOfRange(bytes, start, end);
+        int index = index(name);
+        int from = offsets[index] - start;
+        Arrays.fill(copy, from, from + layout.field(index).kind().width, (byte) 0);
+        return copy;
+    }
+
+    private int index(String name) {
+        int index = layout.indexOf(name);
+        if (index == Layout.ABSENT) {
+            throw new IllegalArgumentException("this record has no field " + name);
+        }
+        return index;
+    }
+
+    private Cursor at(int index) {
+        if (offsets[index] == Layout.ABSENT) {
+            throw new IllegalArgumentException(
+                    "Slurm " + release + " does not send " + layout.field(index).name());
+        }
+        return new Cursor(bytes, offsets[index], end);
+    }
+}

@@ -1,0 +1,64 @@
+package weir.connectors.runtime.logging;
+
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.IThrowableProxy;
+import ch.qos.logback.core.filter.Filter;
+import ch.qos.logback.core.spi.FilterReply;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+
+/**
+ * Drops Kafka's false alarms unless its warnings are asked for, and shows a repeated message once in each minute unless
+ * more than warnings are. Logback's own DuplicateMessageFilter would also hide the next outage.
+ */
+final class KafkaLogFilter extends Filter<ILoggingEvent> {
+    static final List<String> LOGGERS = List.of("org.apache.kafka", "kafka", "state.change.logger");
+
+    /** Each is matched against the logger's name, the message and the class of the exception. */
+    private static final Pattern FALSE_ALARMS = Pattern.compile(String.join(
+            "|",
+            // The host is busy.
+            "EventPerformanceMonitor .*Exceptionally slow controller event",
+            "ReplicationControlManager .*controller event queue overloaded",
+            // The broker asked before its controller was ready, and asks again.
+            "ControllerApis .*errors\\.(NotController|Timeout)Exception$",
+            // The client also throws this, and Weir reports it once for all clients.
+            "NetworkClient .*failed authentication due to"));
+
+    /** What tells one client, node or attempt from the next. */
+    private static final Pattern PARTICULARS = Pattern.compile("\\[[^\\]]*]|\\d+");
+
+    private final LoggerContext loggers;
+    private final Set<String> shown = new HashSet<>();
+    private long minute;
+
+    KafkaLogFilter(LoggerContext loggers) {
+        this.loggers = loggers;
+    }
+
+    @Override
+    public FilterReply decide(ILoggingEvent event) {
+        String name = event.getLoggerName();
+        Logger logger = loggers.getLogger(name);
+        if (logger.isInfoEnabled() || LOGGERS.stream().noneMatch(name::startsWith)) {
+            return FilterReply.NEUTRAL;
+        }
+        IThrowableProxy thrown = event.getThrowableProxy();
+        String text = name + " " + event.getFormattedMessage() + " " + (thrown == null ? "" : thrown.getClassName());
+        boolean falseAlarm =
+                !logger.isWarnEnabled() && FALSE_ALARMS.matcher(text).find();
+        return falseAlarm || isRepeat(text, event.getTimeStamp() / 60_000) ? FilterReply.DENY : FilterReply.NEUTRAL;
+    }
+
+    private synchronized boolean isRepeat(String text, long now) {
+        if (now != minute) {
+            minute = now;
+            shown.clear();
+        }
+        return !shown.add(PARTICULARS.matcher(text).replaceAll(""));
+    }
+}

@@ -1,0 +1,42 @@
+package weir.connectors.runtime.text;
+
+import java.util.Locale;
+import org.apache.commons.text.WordUtils;
+
+/** Numbers and sentences as they stand in a mail, a page or a message. */
+public final class Words {
+    private static final int WIDTH = 76;
+
+    private Words() {}
+
+    public static String shorten(String text, int longest) {
+        return text.codePointCount(0, text.length()) <= longest
+                ? text
+                : text.substring(0, text.offsetByCodePoints(0, longest - 1)) + "…";
+    }
+
+    public static String number(long count) {
+        return String.format(Locale.ROOT, "%,d", count);
+    }
+
+    public static String count(long count, String noun) {
+        return number(count) + " " + noun + (count == 1 ? "" : "s");
+    }
+
+    /** The two largest units, for a sentence: 2 h 5 min. */
+    public static String span(long seconds) {
+        long[] amounts = {seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60};
+        String[] units = {" d", " h", " min", " s"};
+        int first = 0;
+        while (first < 3 && amounts[first] == 0) {
+            first++;
+        }
+        String text = amounts[first] + units[first];
+        return first == 3 || amounts[first + 1] == 0 ? text : text + " " + amounts[first + 1] + units[first + 1];
+    }
+
+    /** Breaks a paragraph into lines at its spaces. */
+    public static String wrap(String paragraph) {
+        return WordUtils.wrap(paragraph, WIDTH, "\n", false);
+    }
+}

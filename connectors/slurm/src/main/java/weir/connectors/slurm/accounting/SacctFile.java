@@ -1,0 +1,174 @@
+package weir.connectors.slurm.accounting;
+
+import static weir.connectors.slurm.accounting.JobWithSteps.orZero;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Event;
+
+/**
+ * Reads saved output of sacct -P with its header: any columns in any order, with any delimiter. It holds only the
+ * last few thousand jobs, within which a step may stand apart from its job, as after sorting.
+ */
+public final class SacctFile {
+    private static final int JOBS_HELD = 2_000;
+
+    /** Takes what is read. Lines count from 1. */
+    public interface Sink {
+        void row(JobWithSteps row);
+
+        /** The line was not loaded. */
+        void problem(long line, String reason);
+
+        /** The line was loaded, and could have been meant another way. */
+        default void note(long line, String text) {}
+    }
+
+    private record Job(String cluster, long id) {}
+
+    /** A step line, and the job line that stood last above it. */
+    private record StepLine(
+            SacctRow fields, String stepId, @Nullable JobWithSteps above) {}
+
+    private record Held(List<JobWithSteps> runs, List<StepLine> steps) {}
+
+    private final Supplier<String> defaultCluster;
+    private final SacctRows rows;
+    private final Sink sink;
+    private final Map<Job, Held> held = new LinkedHashMap<>();
+
+    private SacctFile(Supplier<String> defaultCluster, ZoneId zone, Sink sink) {
+        this.defaultCluster = defaultCluster;
+        this.rows = new SacctRows(zone);
+        this.sink = sink;
+    }
+
+    /** Whether a file that begins so is sacct's, even if in a form that {@link #read} will refuse. */
+    public static boolean recognises(byte[] head) {
+        try {
+            return SacctTable.findHeader(new Lines(new ByteArrayInputStream(head))) >= 0;
+        } catch (IOException alignedOutput) {
+            return true;
+        }
+    }
+
+    /**
+     * @param defaultCluster asked only for a row that names no cluster
+     * @param zone that of the machine where sacct ran
+     * @throws IOException also if there is no header
+     */
+    public static void read(InputStream in, Supplier<String> defaultCluster, ZoneId zone, Sink sink)
+            throws IOException {
+        var file = new SacctFile(defaultCluster, zone, sink);
+        var table = new SacctTable(new Lines(in), sink);
+        try {
+            for (var fields = table.next(); fields != null; fields = table.next()) {
+                file.take(fields);
+            }
+        } catch (IOException cutShort) {
+            file.release(0);
+            throw cutShort;
+        }
+        file.release(0);
+    }
+
+    /** All of a small file that is known to be sound. */
+    public static List<Event> events(InputStream in, String defaultCluster, ZoneId zone) throws IOException {
+        var events = new ArrayList<Event>();
+        read(in, () -> defaultCluster, zone, new Sink() {
+            @Override
+            public void row(JobWithSteps row) {
+                events.addAll(row.eventsOfFile());
+            }
+
+            @Override
+            public void problem(long line, String reason) {
+                throw new IllegalStateException("line " + line + ": " + reason);
+            }
+        });
+        return events;
+    }
+
+    private void take(SacctRow fields) {
+        String named = fields.value(SacctColumn.CLUSTER);
+        String cluster = named != null ? named : defaultCluster.get();
+        try {
+            var id = SacctId.of(fields);
+            if (id.jobId() == 0) {
+                throw new IllegalArgumentException("0 is not a job id");
+            }
+            var job = held.computeIfAbsent(
+                    new Job(cluster, id.jobId()), key -> new Held(new ArrayList<>(), new ArrayList<>()));
+            var above = job.runs().isEmpty() ? null : job.runs().get(job.runs().size() - 1);
+            String step = id.step() == null && isStepZero(fields, above) ? "0" : id.step();
+            if (step == null) {
+                job.runs().add(new JobWithSteps(cluster, id.jobId(), rows.job(fields, id)));
+            } else {
+                job.steps().add(new StepLine(fields, step, above));
+            }
+        } catch (IllegalArgumentException e) {
+            sink.problem(fields.line(), String.valueOf(e.getMessage()));
+        }
+        release(JOBS_HELD);
+    }
+
+    /** A spreadsheet takes the step 11.0 for a number, and saves it as 11. */
+    private static boolean isStepZero(SacctRow fields, @Nullable JobWithSteps above) {
+        return above != null
+                && ((fields.isEmpty(SacctColumn.USER) && above.row().getUserName() != null)
+                        || (fields.isEmpty(SacctColumn.PARTITION)
+                                && !"".equals(above.row().getPartition())));
+    }
+
+    private void release(int keep) {
+        var jobs = held.values().iterator();
+        while (held.size() > keep) {
+            var job = jobs.next();
+            jobs.remove();
+            boolean inOrder = job.steps().isEmpty() || job.steps().get(0).above() != null;
+            for (var step : job.steps()) {
+                try {
+                    var run = runOf(step, job.runs(), inOrder);
+                    run.row().getSteps().add(rows.step(step.fields(), step.stepId(), run));
+                } catch (IllegalArgumentException e) {
+                    sink.problem(step.fields().line(), String.valueOf(e.getMessage()));
+                }
+            }
+            job.runs().forEach(sink::row);
+        }
+    }
+
+    private JobWithSteps runOf(StepLine step, List<JobWithSteps> runs, boolean inOrder) {
+        if (runs.isEmpty()) {
+            throw new IllegalArgumentException("step " + step.stepId() + " has no line for its job near it");
+        }
+        var above = step.above() == null ? runs.get(0) : step.above();
+        Long index = SacctRows.dbIndex(step.fields());
+        if (runs.size() == 1 || (index != null && index.equals(above.row().getDbIndex()))) {
+            return above;
+        }
+        long start = orZero(rows.step(step.fields(), step.stepId(), above).getStartTime());
+        if (index == null && inOrder && (start == 0 || start <= above.latestTime() || !above.ended())) {
+            return above;
+        }
+        for (var run : runs) {
+            if (index != null ? index.equals(run.row().getDbIndex()) : spans(run, start)) {
+                return run;
+            }
+        }
+        return above;
+    }
+
+    private static boolean spans(JobWithSteps run, long time) {
+        long start = orZero(run.row().getStartTime());
+        return start > 0 && start <= time && (!run.ended() || time <= run.latestTime());
+    }
+}

@@ -1,0 +1,92 @@
+package weir.connectors.slurm.accounting;
+
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.slurm.Size;
+import weir.schemas.slurm.SlurmTime;
+
+/** One row of sacct's output: a job or a step. A value is null if there is no such column. */
+final class SacctRow {
+    private final long line;
+    private final Map<SacctColumn, String> values = new EnumMap<>(SacctColumn.class);
+
+    SacctRow(long line, List<SacctColumn> columns, List<String> fields) {
+        this.line = line;
+        for (int at = 0; at < columns.size(); at++) {
+            var column = columns.get(at);
+            values.putIfAbsent(
+                    column,
+                    column.shape() == ValueShape.TEXT
+                            ? fields.get(at)
+                            : fields.get(at).strip());
+        }
+    }
+
+    long line() {
+        return line;
+    }
+
+    @Nullable
+    String text(SacctColumn column) {
+        return values.get(column);
+    }
+
+    /** The column is there, and has no value. */
+    boolean isEmpty(SacctColumn column) {
+        return "".equals(values.get(column));
+    }
+
+    /** Null also for an empty field. */
+    @Nullable
+    String value(SacctColumn column) {
+        String text = values.get(column);
+        return text == null || text.isEmpty() || text.equals("INVALID") ? null : text;
+    }
+
+    /** sacct writes 2048 nodes as 2K. */
+    @Nullable
+    Long count(SacctColumn column) {
+        String text = value(column);
+        return text == null ? null : Size.parse(text, 1);
+    }
+
+    /** "16?" is how sacct shows a size that is not set. */
+    @Nullable
+    Long bytes(SacctColumn column) {
+        String text = value(column);
+        return text == null || text.endsWith("?") ? null : Size.parse(text, 1);
+    }
+
+    @Nullable
+    Long micros(SacctColumn column) {
+        String text = value(column);
+        if (text == null) {
+            return null;
+        }
+        return SlurmTime.parseMicros(text)
+                .orElseThrow(() -> new IllegalArgumentException(column.title() + " is not a duration: " + text));
+    }
+
+    @Nullable
+    Long seconds(SacctColumn column) {
+        Long micros = micros(column);
+        return micros == null ? null : micros / 1_000_000;
+    }
+
+    /** One entry of a list such as cpu=00:00:02,mem=88200K, in bytes. */
+    @Nullable
+    Long usage(SacctColumn column, String name) {
+        String list = value(column);
+        if (list == null) {
+            return null;
+        }
+        for (String entry : list.split(",", -1)) {
+            if (entry.startsWith(name + "=")) {
+                return Size.parse(entry.substring(name.length() + 1), 1);
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,17 @@
+package weir.connectors.slurm.accounting.worker;
+
+import java.util.List;
+import weir.connectors.slurm.accounting.AccountingException;
+import weir.connectors.slurm.accounting.LiveAccounting;
+
+/**
+ * The source that the poll and a backfill walk through.
+ *
+ * @param name sql or sacct, whose checkpoints differ
+ */
+public record AccountingHistory(
+        String name, LiveAccounting accounting, AccountingGate gate, List<String> configuredClusters) {
+    public List<String> clusters() throws AccountingException, InterruptedException {
+        return configuredClusters.isEmpty() ? gate.peek(now -> accounting.clusters()) : configuredClusters;
+    }
+}

@@ -1,0 +1,115 @@
+package weir.connectors.slurm.accounting.worker;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.function.BooleanSupplier;
+import weir.connectors.runtime.log.TopicLog;
+import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.text.Secrets;
+import weir.connectors.runtime.worker.Lease;
+import weir.connectors.slurm.accounting.AccountingException;
+import weir.streams.views.index.IndexFollower;
+
+/** Finds the jobs that no hook reported. Only the instance that answers lookups polls. */
+public final class AccountingPoller {
+    private static final long NAP_MILLIS = 200;
+    private static final Duration FOR_A_WAITER = Duration.ofSeconds(10);
+
+    private final AccountingHistory source;
+    private final AnswerWriter answers;
+    private final StaleRuns stale;
+    private final Duration interval;
+    private final TopicLog log;
+    private final Clock clock;
+    private volatile String state = "waiting for its turn";
+    private volatile long lastSuccess;
+
+    public AccountingPoller(
+            AccountingHistory source,
+            AnswerWriter answers,
+            IndexFollower index,
+            Duration interval,
+            TopicLog log,
+            Clock clock,
+            Monitoring monitoring) {
+        this.source = source;
+        this.answers = answers;
+        this.stale = new StaleRuns(source, index, log, clock);
+        this.interval = interval;
+        this.log = log;
+        this.clock = clock;
+        monitoring.counter(
+                "weir_accounting_poll_news_total", "New or changed rows that the poll found.", answers::polledNews);
+        monitoring.gauge(
+                "weir_accounting_poll_success_timestamp_seconds",
+                "When the poll last succeeded here; 0 if never.",
+                () -> lastSuccess);
+        monitoring.status("accounting poll", () -> state);
+    }
+
+    /**
+     * Polls while this instance holds the lease.
+     *
+     * @param someoneWaits for a job that Weir has never heard of; no hook tells of a pending one, so the poll goes early
+     */
+    public void run(Lease lease, BooleanSupplier someoneWaits) throws InterruptedException {
+        Instant last = Instant.EPOCH;
+        while (true) {
+            state = "waiting for its turn";
+            lease.await();
+            var checkpoints = new Checkpoints(log, Checkpoint.ofPolls(source.name()));
+            for (; lease.isHeld(); Thread.sleep(NAP_MILLIS)) {
+                Duration waited = Duration.between(last, clock.instant()).abs();
+                if (waited.compareTo(interval) >= 0
+                        || (waited.compareTo(FOR_A_WAITER) >= 0 && someoneWaits.getAsBoolean())) {
+                    poll(checkpoints, lease);
+                    last = clock.instant();
+                }
+            }
+        }
+    }
+
+    private void poll(Checkpoints checkpoints, Lease lease) throws InterruptedException {
+        AccountingException failure = null;
+        try {
+            for (String cluster : source.clusters()) {
+                try {
+                    catchUp(cluster, checkpoints, lease);
+                } catch (AccountingException e) {
+                    failure = e;
+                }
+            }
+            if (failure == null) {
+                stale.check();
+            }
+        } catch (AccountingException e) {
+            failure = e;
+        }
+        if (failure == null) {
+            Instant now = clock.instant();
+            lastSuccess = now.getEpochSecond();
+            state = "every " + interval.toSeconds() + " s, last at " + now.truncatedTo(ChronoUnit.SECONDS);
+        } else {
+            state = "failing: " + Secrets.mask(String.valueOf(failure.getMessage()));
+        }
+    }
+
+    private void catchUp(String cluster, Checkpoints checkpoints, Lease lease)
+            throws AccountingException, InterruptedException {
+        while (lease.isHeld()) {
+            var progress = source.gate()
+                    .ask(
+                            AccountingGate.Purpose.POLL,
+                            now -> source.accounting()
+                                    .poll(cluster, checkpoints.get(cluster).cursor(), row -> answers.polled(row, now)));
+            answers.flush();
+            checkpoints.put(cluster, Checkpoint.ofPoll(progress.mark()));
+            if (progress.done()) {
+                return;
+            }
+            state = "catching up, at " + Instant.ofEpochSecond(progress.reached());
+        }
+    }
+}

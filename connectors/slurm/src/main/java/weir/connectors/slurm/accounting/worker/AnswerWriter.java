@@ -1,0 +1,70 @@
+package weir.connectors.slurm.accounting.worker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.hash.Hashing;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.log.TopicLog;
+import weir.connectors.slurm.accounting.JobWithSteps;
+
+/** Appends what accounting said. It remembers recent rows, so that the poll does not fill the log with repeats. */
+public final class AnswerWriter {
+    private static final int REMEMBERED = 100_000;
+
+    private record Row(String cluster, long jobId, @Nullable Long submitTime) {}
+
+    private record Said(long fingerprint, boolean complete) {}
+
+    private final TopicLog log;
+    private final Cache<Row, Said> said =
+            Caffeine.newBuilder().maximumSize(REMEMBERED).build();
+    private final AtomicLong polledNews = new AtomicLong();
+
+    public AnswerWriter(TopicLog log) {
+        this.log = log;
+    }
+
+    void lookedUp(JobWithSteps job, Instant asked) {
+        job.events(asked, false).forEach(log::append);
+        said.put(row(job), said(job));
+    }
+
+    void polled(JobWithSteps job, Instant asked) {
+        var before = said.getIfPresent(row(job));
+        // sacct's poll leaves out the steps, and so knows less of an ended run than a lookup did.
+        boolean knowsLess = before != null && before.complete() && !job.row().getSettled();
+        if (!knowsLess && !said(job).equals(before)) {
+            polledNews.incrementAndGet();
+            lookedUp(job, asked);
+        }
+    }
+
+    /** Returns once all is safe in Kafka. */
+    void flush() {
+        try {
+            log.flush();
+        } catch (RuntimeException e) {
+            said.invalidateAll();
+            throw e;
+        }
+    }
+
+    long polledNews() {
+        return polledNews.get();
+    }
+
+    private static Row row(JobWithSteps job) {
+        return new Row(job.cluster(), job.jobId(), job.row().getSubmitTime());
+    }
+
+    private static Said said(JobWithSteps job) {
+        long fingerprint = Hashing.farmHashFingerprint64()
+                .hashString(job.row().toString(), UTF_8)
+                .asLong();
+        return new Said(fingerprint, job.ended() && job.row().getSettled());
+    }
+}

@@ -1,0 +1,38 @@
+package weir.connectors.slurm.scheduler;
+
+import java.io.IOException;
+import java.time.Instant;
+import java.util.Objects;
+import weir.connectors.runtime.status.Findings;
+import weir.schemas.avro.Sample;
+
+/** Runs one poll as the service would. */
+public final class SchedulerDoctor {
+    private SchedulerDoctor() {}
+
+    public static void examine(SchedulerSettings settings, Findings findings) throws InterruptedException {
+        if (!settings.isEnabled()) {
+            return;
+        }
+        String remedy = "make squeue, sinfo, scontrol and sdiag work for Weir's user, or set scheduler.source to none";
+        try {
+            SchedulerPoll poll = settings.poll();
+            ClusterConfig cluster = poll.config(Instant.now());
+            poll.poll(cluster, Instant.now()).samples().stream()
+                    .map(Sample::getFailure)
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .ifPresentOrElse(
+                            failure -> findings.fault("scheduler", failure, remedy),
+                            () -> findings.ok("scheduler", "the commands answer for " + cluster.cluster()));
+            if (cluster.privateJobs()) {
+                findings.warning(
+                        "scheduler",
+                        "PrivateData=jobs hides other users' jobs from squeue, unless Weir's user is an operator",
+                        "if it is not: sacctmgr modify user weir set adminlevel=operator");
+            }
+        } catch (IOException e) {
+            findings.fault("scheduler", String.valueOf(e.getMessage()), remedy);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package weir.connectors.slurm.scheduler;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import weir.connectors.runtime.host.ChildProcess;
+
+/**
+ * Runs Slurm's client commands, each under a time-out.
+ *
+ * @param directory where they are, if not on the path
+ */
+public record SlurmCommands(Optional<Path> directory, Duration timeout) {
+    interface Parser<T> {
+        T parse(BufferedReader output) throws IOException;
+    }
+
+    /** @param seconds how long the command ran */
+    record Answer<T>(T value, double seconds) {}
+
+    <T> Answer<T> run(String program, List<String> arguments, Parser<T> parser)
+            throws IOException, InterruptedException {
+        String path = directory.map(bin -> bin.resolve(program).toString()).orElse(program);
+        long began = System.nanoTime();
+        try (var child = ChildProcess.start(ChildProcess.slurm(path, arguments))) {
+            child.awaitSuccess(timeout);
+            double seconds = Math.round((System.nanoTime() - began) / 1e6) / 1e3;
+            return new Answer<>(parser.parse(child.reader()), seconds);
+        }
+    }
+}

@@ -1,6 +1,0 @@
-package weir.connectors.outbox;
-
-import java.util.List;
-
-/** One message that stands for many, because their recipient has had enough for now. */
-public record Digest(String messageId, String recipient, List<Mention> mentions) {}

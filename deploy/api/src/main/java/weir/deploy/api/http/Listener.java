@@ -1,0 +1,131 @@
+package weir.deploy.api.http;
+
+import com.google.common.net.HostAndPort;
+import jakarta.servlet.ServletException;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
+import org.eclipse.jetty.http.UriCompliance;
+import org.eclipse.jetty.server.AbstractConnectionFactory;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.component.LifeCycle;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import weir.connectors.runtime.command.Failure;
+import weir.connectors.runtime.config.ConfigException;
+import weir.connectors.runtime.config.Setting;
+import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.tls.PemTls;
+
+/** The listening socket. It opens before anything else starts, so that a taken port is found at once. */
+public final class Listener implements Closeable {
+    private static final int MAX_THREADS = 128;
+    private static final int MAX_HEAD_BYTES = 64 * 1024;
+    private static final Duration IDLE_LIMIT = Duration.ofMinutes(10);
+    // Thousands of waiters reconnect together after a restart.
+    private static final int ACCEPT_QUEUE = 4096;
+
+    private final HttpSettings settings;
+    private final FrontServlet front = new FrontServlet();
+    private final Server jetty;
+    private final ServerConnector connector;
+
+    public Listener(HttpSettings settings) {
+        this.settings = settings;
+        var threads = new QueuedThreadPool(MAX_THREADS, 4);
+        threads.setName("weir-http");
+        threads.setStopTimeout(1000);
+        jetty = new Server(threads);
+        connector = connector(jetty, settings);
+        jetty.addConnector(connector);
+        var context = new ServletContextHandler();
+        context.addServlet(front, "/*").setAsyncSupported(true);
+
+        jetty.setHandler(context);
+        try {
+            jetty.start();
+        } catch (Exception e) {
+            close();
+            throw new Failure(
+                    "cannot listen on %s:%d: %s. Stop what uses it, or change http.listen"
+                            .formatted(
+                                    settings.listen().getHostString(),
+                                    settings.listen().getPort(),
+                                    Causes.of(e)),
+                    e);
+        }
+    }
+
+    /** Starts serving the routes. The service is ready whenever {@code waitingFor} names nothing. */
+    public void serve(Routes routes, Supplier<List<String>> waitingFor) {
+        try {
+            front.open(routes.servlet(jetty::isRunning), waitingFor);
+        } catch (ServletException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** The address at which this host reaches the server. */
+    public URI url() {
+        String host = settings.listen().getHostString();
+        String reachable = host.equals("0.0.0.0") || host.equals("::") ? "127.0.0.1" : host;
+        String scheme = settings.tlsKey().isPresent() ? "https" : "http";
+        return URI.create(scheme + "://" + HostAndPort.fromParts(reachable, connector.getLocalPort()));
+    }
+
+    @Override
+    public void close() {
+        LifeCycle.stop(jetty);
+    }
+
+    private static ServerConnector connector(Server jetty, HttpSettings settings) {
+        var http = new HttpConfiguration();
+        http.setSendServerVersion(false);
+        http.setRequestHeaderSize(MAX_HEAD_BYTES);
+        http.setUriCompliance(UriCompliance.LEGACY);
+        SslContextFactory.Server secure = null;
+        if (settings.tlsCertificate().isPresent()) {
+            secure = new SslContextFactory.Server();
+            secure.setSslContext(
+                    tls(settings.tlsCertificate().get(), settings.tlsKey().orElseThrow()));
+            // Checking the name is the client's part, and health checks come by address.
+            http.addCustomizer(new SecureRequestCustomizer(false));
+        }
+        var connector = new ServerConnector(
+                jetty, 1, 1, AbstractConnectionFactory.getFactories(secure, new HttpConnectionFactory(http)));
+        connector.setHost(settings.listen().getHostString());
+        connector.setPort(settings.listen().getPort());
+        connector.setIdleTimeout(IDLE_LIMIT.toMillis());
+        connector.setAcceptQueueSize(ACCEPT_QUEUE);
+        return connector;
+    }
+
+    private static SSLContext tls(Path certificate, Path key) {
+        try {
+            PemTls.certificates(certificate);
+        } catch (IOException | GeneralSecurityException e) {
+            throw unusable(HttpSettings.TLS_CERTIFICATE, certificate, e);
+        }
+        try {
+            return PemTls.context(null, certificate, key);
+        } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
+            throw unusable(HttpSettings.TLS_KEY, key, e);
+        }
+    }
+
+    private static ConfigException unusable(Setting<?> setting, Path file, Exception e) {
+        return new ConfigException(
+                setting, "cannot use " + file + ": " + Causes.of(e).replace(file + " ", "it "));
+    }
+}

@@ -1,0 +1,92 @@
+package weir.deploy.api.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import weir.connectors.runtime.text.Causes;
+import weir.deploy.cli.protocol.MungePayload;
+
+/** Asks the local {@code munged}, through {@code unmunge}, who made a credential. It takes each credential only once. */
+final class Munge {
+    private static final Logger log = LoggerFactory.getLogger(Munge.class);
+    private static final Pattern CREDENTIAL = Pattern.compile("MUNGE:[A-Za-z0-9+/=]{40,1000}:");
+    // Anchored at both ends, because the payload that follows the blank line is the caller's own text.
+    private static final Pattern ANSWER = Pattern.compile("UID: +(\\S+) \\((\\d{1,10})\\)\n\n" + MungePayload.TEXT);
+    private static final int AT_ONCE = 4;
+    private static final long PATIENCE_SECONDS = 20;
+
+    record Identity(String user, long uid) {}
+
+    private final List<String> command = new ArrayList<>(List.of("unmunge", "--keys=UID"));
+    private final Semaphore processes = new Semaphore(AT_ONCE, true);
+
+    Munge(Optional<Path> socket) {
+        socket.ifPresent(path -> command.add("--socket=" + path));
+    }
+
+    Identity verify(String credential) {
+        if (!CREDENTIAL.matcher(credential).matches()) {
+            throw new ApiException(401, "that is not a MUNGE credential");
+        }
+        try {
+            if (!processes.tryAcquire(PATIENCE_SECONDS, SECONDS)) {
+                throw ApiException.unavailable("too many callers at once; try again in a moment");
+            }
+            try {
+                return identity(unmunge(credential));
+            } finally {
+                processes.release();
+            }
+        } catch (IOException e) {
+            log.warn("Cannot run unmunge: {}", Causes.of(e));
+            throw ApiException.unavailable(
+                    "the service cannot run unmunge; its administrator must install MUNGE there");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw ApiException.unavailable("Weir is stopping");
+        }
+    }
+
+    private String unmunge(String credential) throws IOException, InterruptedException {
+        Process unmunge = new ProcessBuilder(command).start();
+        try {
+            try (OutputStream in = unmunge.getOutputStream()) {
+                in.write(credential.getBytes(UTF_8));
+            }
+            if (!unmunge.waitFor(PATIENCE_SECONDS, SECONDS)) {
+                throw ApiException.unavailable("munged does not answer on the service's host");
+            }
+            if (unmunge.exitValue() != 0) {
+                String reason = new String(unmunge.getErrorStream().readAllBytes(), UTF_8).strip();
+                throw new ApiException(
+                        401,
+                        "MUNGE refused the credential: "
+                                + (reason.isEmpty() ? "it has expired or was used before" : reason));
+            }
+            return new String(unmunge.getInputStream().readAllBytes(), UTF_8);
+        } finally {
+            unmunge.destroyForcibly();
+        }
+    }
+
+    private static Identity identity(String output) {
+        Matcher answer = ANSWER.matcher(output);
+        if (!answer.matches()) {
+            throw new ApiException(401, "the MUNGE credential was not made for Weir");
+        }
+        // A uid that this host cannot name shows as question marks, and must not share a name with another such.
+        return new Identity(
+                answer.group(1).startsWith("?") ? answer.group(2) : answer.group(1), Long.parseLong(answer.group(2)));
+    }
+}

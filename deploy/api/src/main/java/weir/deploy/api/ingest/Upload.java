@@ -1,0 +1,125 @@
+package weir.deploy.api.ingest;
+
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.log.TopicLog;
+import weir.schemas.avro.Event;
+
+/** One file on its way into the log, with a tally of what was loaded and what was not. */
+public final class Upload {
+    private static final int MOST_REMARKS = 100;
+
+    /** The file cannot be loaded with the options given. */
+    public static final class Unusable extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        public Unusable(String advice) {
+            super(advice);
+        }
+    }
+
+    private final TopicLog log;
+    private final String name;
+    private final @Nullable String namedCluster;
+    private final Supplier<String> onlyCluster;
+    private final @Nullable ZoneId namedZone;
+    private final ZoneId localZone;
+    private final Map<String, Long> counts = new LinkedHashMap<>();
+    private final Set<String> clusters = new TreeSet<>();
+    private final List<String> problems = new ArrayList<>();
+    private final List<String> notes = new ArrayList<>();
+    private long problemCount;
+
+    Upload(
+            TopicLog log,
+            String name,
+            @Nullable String namedCluster,
+            Supplier<String> onlyCluster,
+            @Nullable ZoneId namedZone,
+            ZoneId localZone) {
+        this.log = log;
+        this.name = name;
+        this.namedCluster = namedCluster;
+        this.onlyCluster = onlyCluster;
+        this.namedZone = namedZone;
+        this.localZone = localZone;
+    }
+
+    /** The value of --cluster, which replaces what the file says. */
+    public @Nullable String namedCluster() {
+        return namedCluster;
+    }
+
+    /**
+     * The cluster for a file that names none.
+     *
+     * @throws Unusable if the user must say
+     */
+    public String cluster() {
+        return namedCluster != null ? namedCluster : onlyCluster.get();
+    }
+
+    /** The value of --time-zone. */
+    public @Nullable ZoneId namedZone() {
+        return namedZone;
+    }
+
+    /** For local times that have none. */
+    public ZoneId zone() {
+        return namedZone != null ? namedZone : localZone;
+    }
+
+    /** Appends the event as imported, so that it causes no mail. One about no single job goes to every partition. */
+    public void append(Event event) {
+        event.setImported(true);
+        if (event.getJobId() == 0) {
+            log.appendToEveryPartition(event).join();
+        } else {
+            clusters.add(event.getCluster());
+            log.append(event);
+        }
+    }
+
+    /** @param noun singular, such as "run" */
+    public void count(String noun, long more) {
+        counts.merge(noun, more, Long::sum);
+    }
+
+    /** @param place such as "line 7", or empty for the whole file */
+    public void problem(String place, String reason) {
+        if (problemCount++ < MOST_REMARKS) {
+            problems.add(place.isEmpty() ? reason : place + ": " + reason);
+            log.reject(place.isEmpty() ? name : name + ", " + place, reason, new byte[0]);
+        }
+    }
+
+    /** Something that was loaded, and could have been meant another way. */
+    public void note(String place, String text) {
+        if (notes.size() < MOST_REMARKS) {
+            notes.add(place + ": " + text);
+        }
+    }
+
+    Map<String, Object> tally(String format) {
+        return Map.of(
+                "format",
+                format,
+                "loaded",
+                counts,
+                "clusters",
+                clusters,
+                "problem_count",
+                problemCount,
+                "problems",
+                problems,
+                "notes",
+                notes);
+    }
+}

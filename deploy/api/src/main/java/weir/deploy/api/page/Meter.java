@@ -1,0 +1,35 @@
+package weir.deploy.api.page;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bar with its percentage.
+ *
+ * @param tone a class of the style sheet
+ */
+record Meter(String text, String width, String tone) {
+    private static final double POOR = 25;
+    private static final double FAIR = 60;
+
+    static Meter share(double part, double whole) {
+        return of(whole > 0 ? 100 * part / whole : null, "plain");
+    }
+
+    /** Coloured by how well the resource was used. */
+    static Meter rated(@Nullable Number percent) {
+        double value = percent == null ? 0 : percent.doubleValue();
+        return of(percent, value < POOR ? "poor" : value < FAIR ? "fair" : "good");
+    }
+
+    static Meter of(@Nullable Number percent, String tone) {
+        if (percent == null) {
+            return new Meter(Formats.UNKNOWN, "0", "unknown");
+        }
+        double value = percent.doubleValue();
+        boolean tiny = value > 0 && value < 1;
+        return new Meter(
+                tiny ? "<1%" : Formats.count(value) + "%",
+                Formats.place(tiny ? 1 : Math.max(0, Math.min(100, value))),
+                tone);
+    }
+}

@@ -1,0 +1,97 @@
+package weir.deploy.api.query;
+
+import java.io.IOException;
+import java.io.Writer;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.PlainText;
+import weir.deploy.api.http.Parameters;
+import weir.schemas.avro.Run;
+import weir.schemas.avro.Step;
+
+/** sacct's output, aligned or parsable. */
+final class TableRunWriter implements RunWriter {
+    static final Set<String> PARAMETERS =
+            Set.of("columns", "header", "delimiter", "trailing_delimiter", "time_format", "units", "convert");
+
+    private final Writer out;
+    private final List<JobColumn> columns;
+    private final Notation notation;
+    private final boolean header;
+    /** Null for aligned columns. */
+    private final @Nullable String delimiter;
+
+    private final boolean trailingDelimiter;
+    private final long now;
+
+    TableRunWriter(Writer out, Parameters given, long now, ZoneId zone) {
+        this.out = out;
+        this.now = now;
+        List<JobColumn> chosen = given.list("columns", JobColumns::parse);
+        columns = chosen.isEmpty() ? JobColumns.parse(JobColumns.DEFAULT) : chosen;
+        notation = new Notation(
+                given.get("time_format", TimeFormat.of(null, now, zone), format -> TimeFormat.of(format, now, zone)),
+                given.optional("units", Notation::unit),
+                given.flag("convert", true));
+        header = given.flag("header", true);
+        delimiter = given.text("delimiter");
+        trailingDelimiter = given.flag("trailing_delimiter", false);
+    }
+
+    @Override
+    public String contentType() {
+        return "text/plain; charset=utf-8";
+    }
+
+    @Override
+    public void begin() throws IOException {
+        if (header && delimiter != null) {
+            line(JobColumn::name);
+        } else if (header) {
+            line(column -> column.name().substring(0, Math.min(column.name().length(), Math.abs(column.width()))));
+            line(column -> "-".repeat(Math.abs(column.width())));
+        }
+    }
+
+    @Override
+    public void add(Run run, boolean itself, @Nullable List<Step> steps) throws IOException {
+        if (itself) {
+            row(new Row(run, null, now));
+        }
+        for (Step step : steps == null ? List.<Step>of() : steps) {
+            row(new Row(run, step, now));
+        }
+    }
+
+    @Override
+    public void end(@Nullable String next, @Nullable Long examined) {}
+
+    private void row(Row row) throws IOException {
+        line(column -> {
+            Object value = column.cell().of(row, notation);
+            return value == null ? "" : harmless(value.toString());
+        });
+    }
+
+    /** Scripts that read sacct -P get a name's line feeds and tabs from it, and do here. No other control passes. */
+    private String harmless(String text) {
+        return delimiter == null ? PlainText.line(text) : PlainText.keepingLines(text);
+    }
+
+    private void line(Function<JobColumn, String> cell) throws IOException {
+        for (int at = 0; at < columns.size(); at++) {
+            JobColumn column = columns.get(at);
+            if (delimiter == null) {
+                out.write(column.fit(cell.apply(column)));
+                out.write(' ');
+            } else {
+                out.write(cell.apply(column));
+                out.write(trailingDelimiter || at < columns.size() - 1 ? delimiter : "");
+            }
+        }
+        out.write('\n');
+    }
+}

@@ -1,0 +1,48 @@
+package weir.deploy.api.report;
+
+import java.time.Clock;
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.prometheus.LiveSummaries;
+import weir.connectors.runtime.text.Secrets;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+import weir.streams.views.report.Report;
+import weir.streams.views.report.Reporter;
+
+/**
+ * Reports for someone who asks now. Only a job that still runs costs Prometheus a query, and may take seconds.
+ *
+ * @param live null if the site has no Prometheus
+ */
+public record Reports(Reporter reporter, @Nullable LiveSummaries live, Clock clock) {
+
+    public RunReport of(Run run) {
+        long now = clock.instant().getEpochSecond();
+        Long start = run.getStartTime();
+
+        if (live == null || start == null) {
+            return new RunReport(run, reporter.reportAt(run, now));
+        }
+        if (Runs.ended(run)) {
+            return run.getStatsSummary() != null
+                    ? new RunReport(run, reporter.reportAt(run, now))
+                    : noting(run, now, "Statistics from Prometheus have not come yet.");
+        }
+        LiveSummaries.Answer answer = live.of(run, start);
+        Run sampled = Run.newBuilder(run).setStatsSummary(answer.summary()).build();
+        String problem = answer.problem();
+        return problem == null
+                ? new RunReport(sampled, reporter.reportAt(sampled, now))
+                : noting(sampled, now, "There are no live figures: " + Secrets.mask(problem) + ".");
+    }
+
+    private RunReport noting(Run run, long now, String note) {
+        Report report = reporter.reportAt(run, now);
+        var notes = new ArrayList<>(report.notes());
+        notes.add(note);
+        return new RunReport(
+                run,
+                new Report(report.source(), report.figures(), report.nodes(), report.gpus(), report.advice(), notes));
+    }
+}

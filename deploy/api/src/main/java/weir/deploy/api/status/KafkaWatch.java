@@ -1,0 +1,29 @@
+package weir.deploy.api.status;
+
+import java.time.Duration;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.RetriableException;
+import weir.connectors.runtime.log.KafkaCalls;
+import weir.connectors.runtime.retry.Upstream;
+import weir.connectors.runtime.text.Causes;
+
+/** Notices when Kafka goes away and comes back. Kafka's own clients would say so every second. */
+public record KafkaWatch(Admin admin, Upstream kafka) {
+    private static final Duration INTERVAL = Duration.ofSeconds(5);
+
+    public void run() throws InterruptedException {
+        for (Duration pause = INTERVAL; ; ) {
+            Thread.sleep(pause.toMillis());
+            try {
+                KafkaCalls.countBrokers(admin);
+                kafka.answered();
+                pause = INTERVAL;
+            } catch (RetriableException | AuthenticationException | AuthorizationException e) {
+                pause = kafka.failed(
+                        e instanceof RetriableException ? "does not answer" : "refuses Weir: " + Causes.of(e));
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package weir.deploy.api.usage;
+
+import static java.util.stream.Collectors.joining;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.text.StringEscapeUtils;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.Json;
+import weir.connectors.runtime.text.PlainText;
+import weir.connectors.runtime.text.TextTable;
+import weir.schemas.avro.Usage;
+
+/** Writes a breakdown as a table, as CSV or as JSON. */
+record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
+
+    String table() {
+        int names = breakdown.by().size();
+        var lines = new ArrayList<List<String>>();
+        lines.add(Stream.concat(
+                        breakdown.by().stream().map(BreakdownText::title),
+                        columns.stream().map(UsageColumn::title))
+                .toList());
+        breakdown.rows().forEach(row -> lines.add(cells(row.names(), row.total())));
+        var total = new ArrayList<>(Collections.nCopies(names, " "));
+        total.set(0, "Total");
+        lines.add(cells(total, breakdown.total()));
+
+        // Names to the left, figures to the right.
+        int[] widths = IntStream.range(0, names + columns.size())
+                .map(at -> at < names ? -1 : 1)
+                .toArray();
+        TextTable table = new TextTable(2, widths).fitting(lines);
+        return lines.stream().map(table::line).collect(joining("\n", "", "\n"));
+    }
+
+    String csv() {
+        var text = new StringBuilder(Stream.concat(breakdown.by().stream(), columns.stream())
+                .map(Object::toString)
+                .collect(joining(",", "", "\n")));
+        for (var row : breakdown.rows()) {
+            text.append(Stream.concat(
+                            row.names().stream().map(BreakdownText::csvName),
+                            columns.stream().map(column -> csvNumber(column.of(row.total()))))
+                    .collect(joining(",", "", "\n")));
+        }
+        return text.toString();
+    }
+
+    String json() {
+        var answer = new LinkedHashMap<String, Object>();
+        answer.put("start", breakdown.start());
+        answer.put("end", breakdown.end());
+        answer.put("by", breakdown.by().stream().map(Dimension::toString).toList());
+        answer.put(
+                "rows",
+                breakdown.rows().stream()
+                        .map(row -> fields(row.names(), row.total()))
+                        .toList());
+        answer.put("total", fields(List.of(), breakdown.total()));
+        return Json.write(answer) + "\n";
+    }
+
+    private Map<String, @Nullable Object> fields(List<String> names, Usage total) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        for (int i = 0; i < names.size(); i++) {
+            fields.put(breakdown.by().get(i).toString(), names.get(i).isEmpty() ? null : names.get(i));
+        }
+        columns.forEach(column -> fields.put(column.toString(), column.of(total)));
+        return fields;
+    }
+
+    private List<String> cells(List<String> names, Usage total) {
+        return Stream.concat(
+                        names.stream().map(name -> name.isEmpty() ? "(unknown)" : name),
+                        columns.stream().map(column -> cell(column.of(total))))
+                .toList();
+    }
+
+    private static String cell(@Nullable Number figure) {
+        if (figure == null) {
+            return "-";
+        }
+        return figure instanceof Double decimal ? String.format(Locale.ROOT, "%.2f", decimal) : figure.toString();
+    }
+
+    private static String title(Dimension dimension) {
+        return dimension.name().charAt(0) + dimension.toString().substring(1);
+    }
+
+    /** A spreadsheet would run a cell that begins like a formula. */
+    private static String csvName(String name) {
+        String printable = PlainText.line(name);
+        return StringEscapeUtils.escapeCsv(printable.matches(" *[=+@-].*") ? "'" + printable : printable);
+    }
+
+    private static String csvNumber(@Nullable Number figure) {
+        return figure == null
+                ? ""
+                : new BigDecimal(figure.toString()).stripTrailingZeros().toPlainString();
+    }
+}

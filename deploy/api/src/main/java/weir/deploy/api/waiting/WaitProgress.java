@@ -1,0 +1,194 @@
+package weir.deploy.api.waiting;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import weir.deploy.cli.protocol.Goal;
+import weir.deploy.cli.protocol.WaitOutcome;
+import weir.schemas.JobRef;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+import weir.schemas.slurm.JobState;
+import weir.schemas.slurm.TaskSet;
+
+/**
+ * What is known of one awaited job, array or heterogeneous job, and whether that is enough.
+ *
+ * <p>News of one job travels in several partitions, so there are moments when a run has gone and what replaces it has
+ * not come. A verdict reached in such a moment is held back for a grace.
+ */
+final class WaitProgress {
+    /** No job waits this long between its runs unseen, and no cluster goes round its ids this fast. */
+    private static final long REUSE_GAP_SECONDS = Duration.ofDays(1).toSeconds();
+    /** A hook's clock and the controller's need not agree to the second. */
+    private static final long SLACK_SECONDS = 5;
+
+    private static final Duration NODE_LIST_DELAY = Duration.ofSeconds(10);
+
+    private final JobRef job;
+    private final Goal goal;
+    private final GracePeriods graces;
+    private final Map<String, AwaitedRun> attempts = new HashMap<>();
+    /** Provisional runs that were withdrawn, until their replacement is here. */
+    private final List<AwaitedRun> withdrawn = new ArrayList<>();
+    /** Every task that was ever seen waiting. */
+    private final BitSet expected = new BitSet();
+
+    private boolean hasMembers;
+    private boolean heardOf;
+    private Instant lastNews;
+
+    WaitProgress(JobRef job, Goal goal, GracePeriods graces, Instant now) {
+        this.job = job;
+        this.goal = goal;
+        this.graces = graces;
+        lastNews = now;
+    }
+
+    JobRef job() {
+        return job;
+    }
+
+    void hear(Run run, Instant now) {
+        if (!job.covers(run)) {
+            // The shared record of an array stops covering a task when the task gets a run of its own.
+            forget(run.getRunKey(), now);
+            return;
+        }
+        var attempt = AwaitedRun.of(run);
+        attempts.put(attempt.runKey(), attempt);
+        expected.or(namedAmong(attempt));
+        hasMembers |= run.getJobId() != job.id() && Runs.leader(run) == job.id();
+        heardOf = true;
+        lastNews = now;
+    }
+
+    void forget(String runKey, Instant now) {
+        AwaitedRun gone = attempts.remove(runKey);
+        if (gone != null) {
+            lastNews = now;
+            if (gone.provisional()) {
+                withdrawn.add(gone);
+            }
+        }
+    }
+
+    /** The latest run of each job id, in the order of the ids. */
+    Collection<AwaitedRun> current() {
+        var latest = new TreeMap<Long, AwaitedRun>();
+        String cluster = attempts.values().stream()
+                .max(AwaitedRun.BY_AGE)
+                .map(AwaitedRun::cluster)
+                .orElse("");
+        long reusedAt = reusedAt(cluster);
+        for (AwaitedRun attempt : attempts.values()) {
+            if (attempt.cluster().equals(cluster) && attempt.since() >= reusedAt) {
+                latest.merge(attempt.jobId(), attempt, (a, b) -> AwaitedRun.BY_AGE.compare(a, b) >= 0 ? a : b);
+            }
+        }
+        return latest.values();
+    }
+
+    WaitVerdict verdict() {
+        Collection<AwaitedRun> current = current();
+        Instant graceEnds = lastNews.plus(graces.unknown());
+        if (current.isEmpty()) {
+            // Slurm records nothing of a single task that is cancelled while it waits.
+            return new WaitVerdict(heardOf ? WaitOutcome.ENDED : WaitOutcome.UNKNOWN, graceEnds);
+        }
+        WaitVerdict verdict = WaitVerdict.certainly(WaitOutcome.REACHED);
+        var missing = (BitSet) expected.clone();
+        for (AwaitedRun attempt : current) {
+            verdict = verdict.and(verdict(attempt));
+            missing.andNot(namedAmong(attempt));
+            if (attempt.task() != null) {
+                missing.clear(attempt.task().intValue());
+            }
+        }
+        if (lacksLeader(current)) {
+            return WaitVerdict.NOT_YET;
+        }
+        withdrawn.removeIf(this::isReplaced);
+        if (!missing.isEmpty()) {
+            return verdict.and(new WaitVerdict(WaitOutcome.ENDED, graceEnds));
+        }
+        return withdrawn.isEmpty() ? verdict : verdict.notBefore(graceEnds);
+    }
+
+    private WaitVerdict verdict(AwaitedRun attempt) {
+        JobState state = attempt.state();
+        if (goal == Goal.STARTED && state == JobState.RESIZING) {
+            return WaitVerdict.certainly(WaitOutcome.REACHED);
+        }
+        if (state == JobState.PENDING || state.continues() || (goal == Goal.FINISHED && !state.ended())) {
+            return WaitVerdict.NOT_YET;
+        }
+        boolean reached = goal == Goal.STARTED ? attempt.started() : state == JobState.COMPLETED;
+        var verdict = WaitVerdict.certainly(reached ? WaitOutcome.REACHED : WaitOutcome.ENDED);
+        if (goal == Goal.STARTED && reached && attempt.nodeList() == null && !attempt.imported()) {
+            // Up to Slurm 24.05 a step's start can come seconds before the job's own record.
+            return verdict.notBefore(lastNews.plus(NODE_LIST_DELAY));
+        }
+        // Slurm closes the row with these states whether or not it requeues the job, and says no more until it does.
+        if (state == JobState.NODE_FAIL || state == JobState.PREEMPTED) {
+            Instant ended = attempt.end() == null ? lastNews : Instant.ofEpochSecond(attempt.end());
+            return attempt.imported()
+                    ? verdict
+                    : verdict.notBefore((ended.isBefore(lastNews) ? ended : lastNews).plus(graces.requeue()));
+        }
+        return verdict;
+    }
+
+    /** Hooks tell only of tasks that have started. The last of them takes the array's own id, so more are to come. */
+    private boolean lacksLeader(Collection<AwaitedRun> current) {
+        return hasMembers
+                && job.tasks() == null
+                && job.hetOffset() == null
+                && current.stream().noneMatch(attempt -> attempt.jobId() == job.id() || attempt.imported());
+    }
+
+    private boolean isReplaced(AwaitedRun gone) {
+        return attempts.values().stream()
+                .anyMatch(other -> other.jobId() == gone.jobId()
+                        && other.cluster().equals(gone.cluster())
+                        && (other.end() == null || other.end() + SLACK_SECONDS >= gone.since()));
+    }
+
+    /** A time between the id's present job and any earlier one that had it. */
+    private long reusedAt(String cluster) {
+        long reusedAt = Long.MIN_VALUE;
+        Long lastEnd = null;
+        for (AwaitedRun attempt : attempts.values().stream()
+                .filter(each -> each.jobId() == job.id() && each.cluster().equals(cluster))
+                .sorted(AwaitedRun.BY_AGE)
+                .toList()) {
+            if (lastEnd != null && attempt.since() - lastEnd > REUSE_GAP_SECONDS) {
+                reusedAt = (lastEnd + attempt.since()) / 2;
+            }
+            lastEnd = attempt.end();
+        }
+        return reusedAt;
+    }
+
+    /** The awaited tasks among those that share this record. */
+    private BitSet namedAmong(AwaitedRun attempt) {
+        if (attempt.waitingTasks() == null) {
+            return new BitSet(0);
+        }
+        try {
+            BitSet tasks = TaskSet.parse(attempt.waitingTasks());
+            if (job.tasks() != null) {
+                tasks.and(job.tasks());
+            }
+            return tasks;
+        } catch (IllegalArgumentException cutShortBySacct) {
+            return new BitSet(0);
+        }
+    }
+}

@@ -1,0 +1,257 @@
+package weir.deploy.api.waiting;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.io.Closeable;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import weir.connectors.runtime.status.Monitoring;
+import weir.deploy.cli.protocol.WaitOutcome;
+import weir.schemas.JobRef;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+import weir.streams.views.index.RunChange;
+import weir.streams.views.index.RunIndex;
+import weir.streams.views.index.RunQuery;
+
+/**
+ * Everyone who waits for a job, served by one thread that is woken by changes of the index.
+ *
+ * <p>A waiter is registered before its jobs are read, so a change is either in what it reads or told to it later.
+ */
+public final class Waiters implements Closeable {
+    private static final Duration HEARTBEAT = Duration.ofSeconds(30);
+
+    /** slurmctld may take this long to tell accounting of a new job. */
+    private static final Duration USUAL_DELAY = Duration.ofSeconds(5);
+
+    private static final Logger log = LoggerFactory.getLogger(Waiters.class);
+
+    private final RunIndex index;
+    private final Clock clock;
+    private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(
+            1,
+            new ThreadFactoryBuilder()
+                    .setNameFormat("weir-waiters")
+                    .setDaemon(true)
+                    .build(),
+            new ThreadPoolExecutor.DiscardPolicy());
+    /** The index's thread reads only the keys. */
+    private final Map<Long, Set<Waiter>> byJobId = new ConcurrentHashMap<>();
+
+    private final Set<Waiter> all = ConcurrentHashMap.newKeySet();
+
+    public Waiters(RunIndex index, Clock clock) {
+        this.index = index;
+        this.clock = clock;
+        thread.setRemoveOnCancelPolicy(true);
+        var unused = thread.scheduleWithFixedDelay(
+                () -> all.forEach(waiter -> waiter.guarded(waiter.listener::idle)),
+                HEARTBEAT.toMillis(),
+                HEARTBEAT.toMillis(),
+                MILLISECONDS);
+    }
+
+    public void showIn(Monitoring monitoring) {
+        monitoring.status("waiters", this::count);
+        monitoring.gauge("weir_waiters", "Clients that are waiting for jobs.", this::count);
+    }
+
+    /** Whether somebody has been waiting a while for a job that Weir has never heard of. */
+    public boolean anyForUnknownJob() {
+        Instant limit = clock.instant().minus(USUAL_DELAY);
+        return all.stream().anyMatch(waiter -> waiter.lacksAJob && waiter.began.isBefore(limit));
+    }
+
+    int count() {
+        return all.size();
+    }
+
+    /**
+     * Starts waiting.
+     *
+     * @param over completing it ends the wait early; it is failed if the wait cannot go on
+     */
+    void add(Wait wait, Wait.Listener listener, CompletableFuture<?> over) {
+        var waiter = new Waiter(wait, listener, over);
+        thread.execute(() -> waiter.guarded(waiter::begin));
+        var unused = over.whenComplete((result, failure) -> thread.execute(waiter::leave));
+    }
+
+    public void hear(List<RunChange> changes) {
+        List<RunChange> awaited = changes.stream()
+                .filter(change -> idsOf(change).stream().anyMatch(byJobId::containsKey))
+                .toList();
+        if (!awaited.isEmpty()) {
+            thread.execute(() -> deliver(awaited));
+        }
+    }
+
+    private void deliver(List<RunChange> changes) {
+        var touched = new LinkedHashSet<Waiter>();
+        // A waiter that began since may have read something newer than these changes.
+        var fresh = new HashMap<String, Optional<Run>>();
+        for (RunChange change : changes) {
+            for (long id : idsOf(change)) {
+                for (Waiter waiter : List.copyOf(byJobId.getOrDefault(id, Set.of()))) {
+                    waiter.guarded(() -> waiter.hear(
+                            id,
+                            change.runKey(),
+                            fresh.computeIfAbsent(change.runKey(), index::run).orElse(null)));
+                    touched.add(waiter);
+                }
+            }
+        }
+        touched.forEach(waiter -> waiter.guarded(waiter::judge));
+    }
+
+    private static Set<Long> idsOf(RunChange change) {
+        Run run = change.after() != null ? change.after() : change.before();
+        if (run == null) {
+            return Set.of();
+        }
+        return Runs.leader(run) == run.getJobId() ? Set.of(run.getJobId()) : Set.of(run.getJobId(), Runs.leader(run));
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+    }
+
+    /** Changed only on the thread. */
+    private final class Waiter {
+        private final Wait wait;
+        private final Wait.Listener listener;
+        private final CompletableFuture<?> over;
+        private final Instant began = clock.instant();
+        private final Instant deadline;
+        private final List<WaitProgress> jobs = new ArrayList<>();
+        private final Map<Long, List<WaitProgress>> jobsById = new HashMap<>();
+        private final Map<Long, String> told = new HashMap<>();
+        private @Nullable Future<?> alarm;
+        private boolean left;
+        private volatile boolean lacksAJob;
+
+        Waiter(Wait wait, Wait.Listener listener, CompletableFuture<?> over) {
+            this.wait = wait;
+            this.listener = listener;
+            this.over = over;
+            deadline = wait.timeout() == null ? Instant.MAX : began.plus(wait.timeout());
+        }
+
+        void guarded(Runnable step) {
+            try {
+                if (!left) {
+                    step.run();
+                }
+            } catch (RuntimeException e) {
+                log.warn("The wait for {} failed", wait.jobs(), e);
+                leave();
+                over.completeExceptionally(e);
+            }
+        }
+
+        void begin() {
+            all.add(this);
+            for (JobRef job : wait.jobs()) {
+                var progress = new WaitProgress(job, wait.goal(), wait.graces(), clock.instant());
+                jobs.add(progress);
+                jobsById.computeIfAbsent(job.id(), id -> new ArrayList<>()).add(progress);
+                byJobId.computeIfAbsent(job.id(), id -> new LinkedHashSet<>()).add(this);
+                index.query(RunQuery.of(List.of(job)).where(wait.counts()))
+                        .forEachRemaining(run -> progress.hear(run, clock.instant()));
+                if (job.tasks() != null) {
+                    // A task that still waits is only in the array's shared record.
+                    index.attempts(job.id()).stream()
+                            .filter(wait.counts())
+                            .forEach(run -> progress.hear(run, clock.instant()));
+                }
+            }
+            judge();
+        }
+
+        void hear(long id, String runKey, @Nullable Run run) {
+            for (WaitProgress progress : jobsById.getOrDefault(id, List.of())) {
+                if (run != null && wait.counts().test(run)) {
+                    progress.hear(run, clock.instant());
+                } else {
+                    progress.forget(runKey, clock.instant());
+                }
+            }
+        }
+
+        void judge() {
+            Instant now = clock.instant();
+            var attempts = new LinkedHashSet<AwaitedRun>();
+            var unknown = new ArrayList<String>();
+            WaitVerdict whole = WaitVerdict.certainly(WaitOutcome.REACHED);
+            Instant giveUp = deadline;
+            for (WaitProgress progress : jobs) {
+                attempts.addAll(progress.current());
+                WaitVerdict verdict = progress.verdict();
+                whole = whole.and(verdict);
+                if (verdict.outcome() == WaitOutcome.UNKNOWN) {
+                    // A mistyped id is reported without waiting for the other jobs.
+                    unknown.add(progress.job().text());
+                    giveUp = earlier(giveUp, verdict.from());
+                }
+            }
+            lacksAJob = !unknown.isEmpty();
+            attempts.forEach(this::tell);
+            Instant due = earlier(whole.from(), giveUp);
+            cancelAlarm();
+            if (!due.isAfter(now)) {
+                leave();
+                WaitOutcome outcome = whole.from().isAfter(now) ? whole.outcome().worse(WaitOutcome.TIMEOUT) : whole.outcome();
+                listener.done(new Wait.Result(outcome, List.copyOf(attempts), unknown));
+            } else if (!due.equals(Instant.MAX)) {
+                alarm = thread.schedule(
+                        () -> guarded(this::judge), Duration.between(now, due).toMillis() + 1, MILLISECONDS);
+            }
+        }
+
+        private void tell(AwaitedRun attempt) {
+            String summary = attempt.summary();
+            if (!summary.equals(told.put(attempt.jobId(), summary))) {
+                listener.changed(attempt);
+            }
+        }
+
+        void leave() {
+            left = true;
+            all.remove(this);
+            cancelAlarm();
+            for (long id : jobsById.keySet()) {
+                byJobId.computeIfPresent(
+                        id, (key, waiters) -> waiters.remove(this) && waiters.isEmpty() ? null : waiters);
+            }
+        }
+
+        private void cancelAlarm() {
+            if (alarm != null) {
+                alarm.cancel(false);
+            }
+        }
+    }
+
+    private static Instant earlier(Instant one, Instant other) {
+        return one.isBefore(other) ? one : other;
+    }
+}

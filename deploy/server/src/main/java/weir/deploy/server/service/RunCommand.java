@@ -1,0 +1,92 @@
+package weir.deploy.server.service;
+
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.apache.kafka.common.utils.internals.Exit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import weir.connectors.runtime.command.Failure;
+import weir.connectors.runtime.command.Installation;
+import weir.connectors.runtime.command.StopSignal;
+import weir.connectors.runtime.command.Terminal;
+import weir.connectors.runtime.host.DataDirectory;
+import weir.connectors.runtime.logging.Logging;
+
+/** Runs the service until it is told to stop. */
+@Command(name = "run", description = "Run the service. SIGTERM stops it cleanly.")
+public final class RunCommand implements Callable<Integer> {
+    private static final Logger log = LoggerFactory.getLogger(RunCommand.class);
+
+    @Mixin
+    private ConfigOptions options;
+
+    @Option(
+            names = "--roles",
+            paramLabel = "ROLE",
+            split = ",",
+            arity = "1..*",
+            description = "Any of agent, processor, workers and api. Default: all.")
+    private List<String> roles = new ArrayList<>();
+
+    public RunCommand(Terminal terminal) {
+        options = new ConfigOptions(terminal);
+    }
+
+    @Override
+    public Integer call() {
+        Configuration config = roles.isEmpty() ? options.load() : options.load("roles=" + String.join(",", roles));
+        Logging.setLevels(config.service().logLevel(), config.service().kafkaLogLevel());
+        explainHalts(config.service().dataDir());
+        try (var signal = StopSignal.interruptThisThread()) {
+            try (Service service = Service.start(config, Clock.systemDefaultZone())) {
+                service.awaitReady();
+                log.info(
+                        "Weir {} is ready at {}, with its data in {}",
+                        Installation.version(),
+                        service.url(),
+                        service.dataDir());
+                watchDisk(service);
+            } catch (InterruptedException e) {
+                log.info("Stopped");
+            } catch (RuntimeException e) {
+                if (!signal.hasCome()) {
+                    throw e;
+                }
+            }
+        }
+        return 0;
+    }
+
+    /** Ends only by throwing: when the signal comes, or the disk is full. */
+    private static void watchDisk(Service service) throws InterruptedException {
+        long reserve = service.config().service().diskReserve();
+
+        while (true) {
+            Thread.sleep(250);
+
+            try {
+                DataDirectory.requireRoom(service.dataDir(), reserve);
+            } catch (Failure full) {
+                // Whatever fails from here on has this one cause.
+                Logging.setLevels("off", "off");
+                throw full;
+            }
+        }
+    }
+
+    /** The broker halts the process when it cannot write, and would leave only its stack traces as a reason. */
+    private static void explainHalts(Path dataDir) {
+        Exit.setHaltProcedure((code, message) -> {
+            boolean full = dataDir.toFile().getUsableSpace() < (1 << 20);
+            System.err.println("weir: the embedded broker cannot write to " + dataDir
+                    + (full ? ": the disk is full. Free some space" : ". Check the disk") + " and start Weir again");
+            Runtime.getRuntime().halt(1);
+        });
+    }
+}

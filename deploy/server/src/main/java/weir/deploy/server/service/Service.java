@@ -1,0 +1,134 @@
+package weir.deploy.server.service;
+
+import com.google.common.io.Closer;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import weir.connectors.runtime.command.Installation;
+import weir.connectors.runtime.host.DataDirectory;
+import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.registry.SiteSerdes;
+import weir.connectors.runtime.retry.Retry;
+import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.text.Secrets;
+import weir.connectors.runtime.worker.Workers;
+import weir.connectors.slurm.accounting.Accounting;
+import weir.deploy.api.http.AccessControl;
+import weir.deploy.api.http.Listener;
+import weir.deploy.api.waiting.Waiters;
+import weir.deploy.server.kafka.KafkaConnection;
+import weir.schemas.serde.TopicSerdes;
+import weir.streams.topology.processor.LedgerControl;
+import weir.streams.views.index.IndexFollower;
+
+/** A running Weir: what it holds open, and the order in which that starts and stops. {@link Wiring} fills it with work. */
+public final class Service implements AutoCloseable {
+    private static final Logger logger = LoggerFactory.getLogger(Service.class);
+    private static final Duration WORKERS_GRACE = Duration.ofSeconds(8);
+
+    private final Configuration config;
+    private final Closer closer;
+    private final Monitoring monitoring;
+    private final Workers workers;
+    private final DataDirectory directory;
+    private final Listener listener;
+    private final KafkaConnection kafka;
+    private final Wiring wiring;
+
+    private Service(Configuration config, Clock clock, Optional<Accounting> recorded, Workers workers, Closer closer) {
+        this.config = config;
+        this.closer = closer;
+        this.workers = workers;
+        monitoring = new Monitoring(clock);
+        directory = closer.register(
+                DataDirectory.lock(config.service().dataDir(), config.service().diskReserve()));
+        var gate = new AccessControl(config.http(), clock, directory.secret(Installation.TOKEN_FILE));
+        listener = closer.register(new Listener(config.http()));
+        TopicSerdes serdes = SiteSerdes.of(config.registry(), config.kafka().topics(), monitoring);
+        kafka = KafkaConnection.open(config.kafka(), config.service().retention(), serdes, directory, clock, closer);
+        wiring = new Wiring(config, kafka, directory, gate, recorded, workers, monitoring, closer, clock);
+        listener.serve(wiring.start(listener.url()), monitoring::waitingFor);
+    }
+
+    /** Starts everything, or leaves nothing running. The service may not be ready yet when this returns. */
+    public static Service start(Configuration config, Clock clock) {
+        return start(config, clock, Optional.empty());
+    }
+
+    /** @param recorded answers lookups in place of the configured accounting */
+    public static Service start(Configuration config, Clock clock, Optional<Accounting> recorded) {
+        config.secrets().forEach(Secrets::hide);
+        var workers = new Workers();
+        var closer = Closer.create();
+        try {
+            return new Service(config, clock, recorded, workers, closer);
+        } catch (RuntimeException | Error e) {
+            // The interrupt that cut the start short must not also cut the cleaning up short.
+            Thread.interrupted();
+            stop(workers, closer);
+            throw e;
+        }
+    }
+
+    public Configuration config() {
+        return config;
+    }
+
+    public Path dataDir() {
+        return directory.path();
+    }
+
+    public URI url() {
+        return listener.url();
+    }
+
+    public KafkaLog log() {
+        return kafka.log();
+    }
+
+    public Monitoring monitoring() {
+        return monitoring;
+    }
+
+    public LedgerControl ledger() {
+        return wiring.ledger();
+    }
+
+    /** Empty if no role of this process needs the query index. */
+    public Optional<IndexFollower> index() {
+        return wiring.index();
+    }
+
+    /** Empty without the api role. */
+    public Optional<Waiters> waiters() {
+        return wiring.waiters();
+    }
+
+    public void awaitReady() {
+        Retry.until(() -> monitoring.waitingFor().isEmpty(), ChronoUnit.FOREVER.getDuration());
+    }
+
+    @Override
+    public void close() {
+        listener.close();
+        stop(workers, closer);
+    }
+
+    /** Workers end first, so that they can still commit. The rest closes in the reverse of its opening. */
+    private static void stop(Workers workers, Closer closer) {
+        try (closer) {
+            workers.stop(WORKERS_GRACE);
+        } catch (InterruptedException e) {
+            logger.warn("Stopped without waiting for the workers");
+        } catch (IOException | RuntimeException e) {
+            logger.warn("Trouble while stopping: {}", Causes.of(e), e);
+        }
+    }
+}

@@ -1,0 +1,424 @@
+package weir.deploy.server.service;
+
+import com.google.common.base.Suppliers;
+import com.google.common.io.Closer;
+import java.net.URI;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import weir.connectors.notify.mail.MailComposer;
+import weir.connectors.notify.outbox.OutboxWorker;
+import weir.connectors.notify.webhook.Payloads;
+import weir.connectors.notify.webhook.WebhookChannel;
+import weir.connectors.notify.webhook.WebhookSettings;
+import weir.connectors.prometheus.LiveSummaries;
+import weir.connectors.prometheus.Prometheus;
+import weir.connectors.prometheus.PrometheusSettings;
+import weir.connectors.prometheus.StatsWorker;
+import weir.connectors.prometheus.Summarizer;
+import weir.connectors.prometheus.Utilisation;
+import weir.connectors.runtime.host.DataDirectory;
+import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.retry.Throttle;
+import weir.connectors.runtime.retry.Upstream;
+import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.worker.Workers;
+import weir.connectors.sinks.connect.ConnectSink;
+import weir.connectors.sinks.influx.InfluxSink;
+import weir.connectors.slurm.accounting.Accounting;
+import weir.connectors.slurm.accounting.LiveAccounting;
+import weir.connectors.slurm.accounting.worker.AccountingGate;
+import weir.connectors.slurm.accounting.worker.AccountingHistory;
+import weir.connectors.slurm.accounting.worker.AccountingPoller;
+import weir.connectors.slurm.accounting.worker.AccountingSettings;
+import weir.connectors.slurm.accounting.worker.AnswerWriter;
+import weir.connectors.slurm.accounting.worker.LookupWorker;
+import weir.connectors.slurm.jobcomp.JobcompWorker;
+import weir.connectors.slurm.scheduler.SchedulerPoller;
+import weir.connectors.slurm.spool.CallFiles;
+import weir.connectors.slurm.spool.RelayWatch;
+import weir.connectors.slurm.spool.SegmentFormat;
+import weir.connectors.slurm.spool.Spool;
+import weir.connectors.slurm.spool.SpoolAgent;
+import weir.connectors.slurm.spool.SpoolFormat;
+import weir.connectors.slurm.spool.SpoolSettings;
+import weir.connectors.slurm.spool.SpoolWatch;
+import weir.connectors.slurm.writeback.Destination;
+import weir.connectors.slurm.writeback.WriteBackWorker;
+import weir.deploy.api.backfill.BackfillRoute;
+import weir.deploy.api.export.ExportFormat;
+import weir.deploy.api.export.ExportRoute;
+import weir.deploy.api.http.AccessControl;
+import weir.deploy.api.http.ApiSettings;
+import weir.deploy.api.http.Routes;
+import weir.deploy.api.ingest.CaptureFormat;
+import weir.deploy.api.ingest.FileFormat;
+import weir.deploy.api.ingest.IngestRoute;
+import weir.deploy.api.ingest.JobcompFormat;
+import weir.deploy.api.ingest.SacctFormat;
+import weir.deploy.api.mail.MailRoutes;
+import weir.deploy.api.page.PageRoutes;
+import weir.deploy.api.query.CurrentIndex;
+import weir.deploy.api.query.IndexCatchUp;
+import weir.deploy.api.query.JobRoutes;
+import weir.deploy.api.registry.RegistryRoutes;
+import weir.deploy.api.rejected.RejectedRoutes;
+import weir.deploy.api.rejected.Rejections;
+import weir.deploy.api.replay.ReplayRoutes;
+import weir.deploy.api.report.ReportRoute;
+import weir.deploy.api.report.Reports;
+import weir.deploy.api.stats.ComparisonRoute;
+import weir.deploy.api.status.KafkaWatch;
+import weir.deploy.api.status.StatusCollector;
+import weir.deploy.api.status.StatusRoutes;
+import weir.deploy.api.usage.UsageRoutes;
+import weir.deploy.api.usage.UsageSeries;
+import weir.deploy.api.waiting.WaitRoutes;
+import weir.deploy.api.waiting.Waiters;
+import weir.deploy.api.why.WhyRoute;
+import weir.deploy.server.kafka.ClientConfigRoute;
+import weir.deploy.server.kafka.KafkaConnection;
+import weir.streams.topology.processor.LedgerControl;
+import weir.streams.topology.processor.TopologyRunner;
+import weir.streams.topology.replay.LedgerReplay;
+import weir.streams.views.cluster.ClusterSeries;
+import weir.streams.views.cluster.ClusterView;
+import weir.streams.views.index.IndexFollower;
+import weir.streams.views.report.Reporter;
+import weir.streams.views.usage.UsageFollower;
+
+/** The composition root: it builds every part of the service by calling constructors, with a method for each role. */
+final class Wiring {
+    private final Configuration config;
+    private final KafkaConnection kafka;
+    private final KafkaLog log;
+    private final DataDirectory directory;
+    private final AccessControl gate;
+    private final Workers workers;
+    private final Monitoring monitoring;
+    private final Closer closer;
+    private final Clock clock;
+
+    // What several roles share.
+    private final Routes routes;
+    private final LedgerControl ledger;
+    private final LedgerReplay replay;
+    private final Reporter reporter;
+    private final Supplier<MailComposer> composer;
+    private final Optional<IndexFollower> index;
+    private final Optional<Waiters> waiters;
+    private final IndexCatchUp visibility;
+    private final Optional<AccountingSource> accounting;
+    private final Optional<Statistics> statistics;
+
+    /** @param history empty for a recording, which cannot be walked through */
+    private record AccountingSource(Accounting accounting, AccountingGate gate, Optional<AccountingHistory> history) {}
+
+    private record Statistics(PrometheusSettings settings, Summarizer summarizer, Throttle throttle) {}
+
+    Wiring(
+            Configuration config,
+            KafkaConnection kafka,
+            DataDirectory directory,
+            AccessControl gate,
+            Optional<Accounting> recorded,
+            Workers workers,
+            Monitoring monitoring,
+            Closer closer,
+            Clock clock) {
+        this.config = config;
+        this.kafka = kafka;
+        this.log = kafka.log();
+        this.directory = directory;
+        this.gate = gate;
+        this.workers = workers;
+        this.monitoring = monitoring;
+        this.closer = closer;
+        this.clock = clock;
+
+        routes = new Routes(config.http(), gate);
+        ledger = new LedgerControl(log, clock);
+        replay = new LedgerReplay(ledger, log, config.service().retention(), clock);
+        reporter = new Reporter(config.report().rules(), config.report().migNodes());
+        composer = Suppliers.memoize(() -> config.mailFactory().composer(reporter, gate::jobLink));
+        accounting = recorded.map(this::recordedAccounting).or(this::liveAccounting);
+        statistics = config.prometheus()
+                .filter(settings -> has(ServiceRole.API) || has(ServiceRole.WORKERS))
+                .map(this::statistics);
+        // Both polls close the runs that Slurm no longer has, and find them in the index.
+        boolean needsIndex = has(ServiceRole.API) || pollsScheduler() || pollsAccounting();
+        index = needsIndex
+                ? Optional.of(closer.register(new IndexFollower(log, directory.privateDirectory("index"), clock)))
+                : Optional.empty();
+        waiters = index.filter(follower -> has(ServiceRole.API))
+                .map(follower -> closer.register(new Waiters(follower.index(), clock)));
+        visibility = new IndexCatchUp(ledger, index);
+    }
+
+    /** Starts the threads of this process's roles, and returns its routes. */
+    Routes start(URI url) {
+        everyRole(url);
+        if (has(ServiceRole.PROCESSOR)) {
+            processor();
+        }
+        if (has(ServiceRole.AGENT)) {
+            agent();
+        }
+        Optional<OutboxWorker> mail = has(ServiceRole.WORKERS) ? Optional.of(workers()) : Optional.empty();
+        if (has(ServiceRole.API)) {
+            api(index.orElseThrow(), waiters.orElseThrow(), mail);
+        }
+        return routes;
+    }
+
+    LedgerControl ledger() {
+        return ledger;
+    }
+
+    Optional<IndexFollower> index() {
+        return index;
+    }
+
+    Optional<Waiters> waiters() {
+        return waiters;
+    }
+
+    private void everyRole(URI url) {
+        workers.start("ledger-generation", ledger::followGenerations);
+        index.ifPresent(follower -> follower.start(workers, config.service().retention()));
+        if (accounting.isEmpty()) {
+            monitoring.status("accounting", () -> "none");
+        }
+        var rejections = new Rejections(log);
+        workers.start("rejections", rejections::follow);
+        Upstream broker = monitoring.upstream("kafka", KafkaConnection.BACKOFF);
+        workers.start("kafka-watch", new KafkaWatch(log.admin(), broker)::run);
+        var instance = new StatusCollector.Instance(
+                config.service().roles().stream().map(ServiceRole::toString).toList(),
+                config.service().shadow(),
+                config.kafka().isEmbedded(),
+                directory.path());
+
+        new StatusRoutes(
+                        new StatusCollector(instance, log, broker, rejections, workers, monitoring),
+                        monitoring.registry(),
+                        clock)
+                .addTo(routes);
+        new RejectedRoutes(rejections, config.spool().cluster(), log, clock).addTo(routes);
+        new ReplayRoutes(replay, visibility, log, clock).addTo(routes);
+        new ExportRoute(log, config.webhooks().webhooks().values(), clock).addTo(routes);
+        mailRoutes().addTo(routes);
+        new ClientConfigRoute(config.kafka(), kafka, config.registry().url().orElse(url)).addTo(routes);
+        if (config.registry().url().isEmpty()) {
+            new RegistryRoutes(log.topics()).addTo(routes);
+        }
+    }
+
+    private void processor() {
+        var runner = new TopologyRunner(
+                config.processor(),
+                config.service().retention(),
+                log,
+                kafka.replicationFactor(),
+                directory.privateDirectory("state"),
+                clock,
+                monitoring);
+        workers.start("ledger", () -> runner.runLedger(ledger));
+        workers.start(
+                "dispatcher",
+                () -> runner.runDispatcher(
+                        config.accounting().isEnabled(),
+                        config.prometheus().isPresent(),
+                        config.writeBack().isEnabled()));
+        workers.start("replay", replay::finishEach);
+    }
+
+    private void agent() {
+        SpoolSettings settings = config.spool();
+        Spool spool = settings.open();
+        List<SpoolFormat> formats = List.of(new CallFiles(settings.cluster()), new SegmentFormat(clock));
+        var agent = new SpoolAgent(spool, Set.copyOf(settings.users()), formats, log, clock, monitoring.registry());
+        workers.start("spool", () -> agent.run(settings.rescan()));
+        new SpoolWatch(spool, agent, clock).showIn(monitoring);
+        new RelayWatch(settings.dir(), clock).showIn(monitoring);
+        if (pollsScheduler()) {
+            var poller = new SchedulerPoller(config.scheduler(), index.orElseThrow(), log, clock, monitoring);
+            workers.start("scheduler-lease", poller::contend);
+            workers.start("scheduler-poll", poller::run);
+        }
+    }
+
+    /** Returns the mail worker, whose queue {@code weir why} shows. */
+    private OutboxWorker workers() {
+        if (!config.jobcomp().topics().isEmpty()) {
+            workers.start("jobcomp", new JobcompWorker(config.jobcomp(), log, clock, monitoring)::run);
+        }
+        accounting.ifPresent(this::accountingWorkers);
+        statistics.ifPresent(this::statisticsWorkers);
+        OutboxWorker mail = config.mailFactory().worker(composer.get(), log, clock, monitoring);
+        workers.start("mail", mail::run);
+        webhookWorker(config.webhooks());
+        config.influx().ifPresent(settings -> new InfluxSink(settings, log, clock, monitoring).start(workers));
+        for (String table : config.connect().jsonTopics()) {
+            var sink = new ConnectSink(table, log, kafka.replicationFactor(), clock, monitoring);
+            workers.start(sink.name(), sink::run);
+        }
+        return mail;
+    }
+
+    private void accountingWorkers(AccountingSource source) {
+        AccountingSettings settings = config.accounting();
+        var answers = new AnswerWriter(log);
+        Duration linger = source.history().isPresent() ? settings.linger() : Duration.ZERO;
+        var lookups = new LookupWorker(
+                source.accounting(), source.gate(), answers, settings.batchSize(), linger, log, clock, monitoring);
+        workers.start("accounting", lookups::run);
+        if (pollsAccounting()) {
+            var poller = new AccountingPoller(
+                    source.history().orElseThrow(),
+                    answers,
+                    index.orElseThrow(),
+                    settings.pollInterval(),
+                    log,
+                    clock,
+                    monitoring);
+            workers.start(
+                    "accounting-poll",
+                    () -> poller.run(
+                            lookups.lease(),
+                            () -> waiters.filter(Waiters::anyForUnknownJob).isPresent()));
+        }
+    }
+
+    private void statisticsWorkers(Statistics source) {
+        var stats = new StatsWorker(log, source.summarizer(), source.throttle(), clock, monitoring);
+        workers.start("stats", stats::runLive);
+        workers.start("stats-backlog", stats::runBacklog);
+        if (config.writeBack().isEnabled()) {
+            Throttle throttle =
+                    monitoring.throttle("writeback", config.writeBack().rate());
+            for (Destination destination : config.writeBack().destinations(throttle)) {
+                var worker = new WriteBackWorker(
+                        log, destination, throttle, config.service().shadow(), clock, monitoring);
+                workers.start(worker.name(), worker::run);
+            }
+        }
+    }
+
+    /** It runs even with no webhook, so that one added later starts from the present and not from the outbox's beginning. */
+    private void webhookWorker(WebhookSettings settings) {
+        var channel = new WebhookChannel(
+                settings.webhooks(),
+                new Payloads(reporter, gate::jobLink),
+                settings.timeout(),
+                config.service().shadow(),
+                clock);
+        var worker = new OutboxWorker(log, channel, config.mailFactory().limits(settings.rate()), clock, monitoring);
+        workers.start(channel.kind(), worker::run);
+        if (!settings.webhooks().isEmpty()) {
+            monitoring.status(
+                    "webhooks", () -> String.join(", ", settings.webhooks().keySet()) + "; " + worker.describe());
+        }
+    }
+
+    private void api(IndexFollower follower, Waiters waiting, Optional<OutboxWorker> mail) {
+        ApiSettings settings = config.api();
+        var runs = new CurrentIndex(follower);
+        follower.showIn(monitoring);
+        closer.register(follower.index().listen(waiting::hear));
+        waiting.showIn(monitoring);
+
+        var cluster = new ClusterView(clock);
+        workers.start("cluster-view", () -> cluster.follow(log));
+        monitoring.registry().register(new ClusterSeries(cluster, settings.maxNames(), settings.maxNodes()));
+        var usage = closer.register(new UsageFollower(log, directory.privateDirectory("usage")));
+        workers.start("usage-table", usage.topic()::run);
+        var usageSeries = new UsageSeries(usage, clock, settings.maxNames());
+        workers.start("usage-series", usageSeries::keepFresh);
+        monitoring.registry().register(usageSeries);
+
+        var reports = new Reports(
+                reporter,
+                statistics
+                        .map(source -> new LiveSummaries(source.summarizer(), liveThrottle(source), clock))
+                        .orElse(null),
+                clock);
+        Optional<Utilisation> charts = statistics.map(source -> new Utilisation(
+                source.summarizer().prometheus(), source.settings().summarizer().promQl(), liveThrottle(source)));
+        List<FileFormat> formats = List.of(
+                new ExportFormat(log), new CaptureFormat(log), new JobcompFormat(config.jobcomp()), new SacctFormat());
+
+        new JobRoutes(runs, clock, monitoring).addTo(routes);
+        new WaitRoutes(runs, waiting, settings).addTo(routes);
+        new ReportRoute(runs, reports, clock).addTo(routes);
+        new UsageRoutes(usage, ledger, clock).addTo(routes);
+        new WhyRoute(runs, composer, mail, settings.searchRecords(), log, clock).addTo(routes);
+        new PageRoutes(runs, usage.table(), cluster, reports, charts, settings.pageZone(), clock).addTo(routes);
+        new IngestRoute(formats, configuredClusters(), follower.index(), visibility, log).addTo(routes);
+        new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, log, clock).addTo(routes);
+        ComparisonRoute.addTo(
+                routes,
+                statistics.map(source ->
+                        new ComparisonRoute(runs, source.summarizer(), source.throttle(), config.writeBack(), clock)));
+        mailRoutes().addPreviewTo(routes, runs);
+    }
+
+    private AccountingSource recordedAccounting(Accounting recording) {
+        return new AccountingSource(
+                recording,
+                new AccountingGate("a recording", config.accounting().rate(), clock, monitoring),
+                Optional.empty());
+    }
+
+    private Optional<AccountingSource> liveAccounting() {
+        AccountingSettings settings = config.accounting();
+        if (!settings.isEnabled()) {
+            return Optional.empty();
+        }
+        LiveAccounting source = settings.open(clock);
+        closer.register(source::close);
+        monitoring.counter(
+                "weir_accounting_calls_total", "SQL statements sent, or times that sacct was run.", source::calls);
+        var accountingGate = new AccountingGate(settings.source(), settings.rate(), clock, monitoring);
+        var history = new AccountingHistory(settings.source(), source, accountingGate, settings.clusters());
+        return Optional.of(new AccountingSource(source, accountingGate, Optional.of(history)));
+    }
+
+    private Statistics statistics(PrometheusSettings settings) {
+        Throttle throttle = monitoring.throttle("prometheus", settings.rate());
+        var prometheus = new Prometheus(settings.endpoint(), throttle::observe);
+        prometheus.showIn(monitoring);
+        return new Statistics(settings, new Summarizer(prometheus, settings.summarizer()), throttle);
+    }
+
+    private Throttle liveThrottle(Statistics source) {
+        return monitoring.throttle("prometheus-live", source.settings().liveRate());
+    }
+
+    private MailRoutes mailRoutes() {
+        return new MailRoutes(config.mailFactory(), composer, log, clock);
+    }
+
+    private List<String> configuredClusters() {
+        boolean bySpool =
+                config.accounting().clusters().isEmpty() && config.spool().clusterIsGiven();
+        return bySpool ? List.of(config.spool().cluster()) : config.accounting().clusters();
+    }
+
+    private boolean pollsScheduler() {
+        return has(ServiceRole.AGENT) && config.scheduler().isEnabled();
+    }
+
+    private boolean pollsAccounting() {
+        return has(ServiceRole.WORKERS)
+                && config.accounting().poll()
+                && accounting.flatMap(AccountingSource::history).isPresent();
+    }
+
+    private boolean has(ServiceRole role) {
+        return config.service().roles().contains(role);
+    }
+}

@@ -1,0 +1,38 @@
+package weir.deploy.tests.bench;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import weir.deploy.broker.EmbeddedBroker;
+import weir.deploy.tests.testing.FreePorts;
+
+/** A JVM that starts the embedded broker on an empty directory, and nothing else. */
+final class BareBroker {
+    private BareBroker() {}
+
+    static double secondsToReady(Path directory) throws IOException {
+        long started = System.nanoTime();
+        var process = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Xmx768m",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        BareBroker.class.getName(),
+                        directory.toString(),
+                        Integer.toString(FreePorts.run(2)))
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        try (BufferedReader out = process.inputReader(StandardCharsets.UTF_8)) {
+            out.lines().filter("ready"::equals).findFirst().orElseThrow();
+            return Limit.secondsSince(started);
+        } finally {
+            process.destroyForcibly().onExit().join();
+        }
+    }
+
+    public static void main(String[] args) {
+        EmbeddedBroker.start(Path.of(args[0]), Integer.parseInt(args[1]), "benchmark");
+        System.out.println("ready");
+    }
+}

@@ -1,0 +1,93 @@
+package weir.deploy.tests.bench;
+
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import weir.deploy.tests.testing.TestWeir;
+import weir.schemas.testing.Checkout;
+
+/** {@code weir run} through the real launcher, and so with the JVM options that a site gets. */
+final class Daemon implements AutoCloseable {
+    static final Duration PATIENCE = Duration.ofHours(1);
+
+    private static final Duration MINUTE = Duration.ofMinutes(1);
+
+    private final Process process;
+    private final double secondsToReady;
+
+    /** It takes the directory and ports of {@code weir}, which must not be running itself. */
+    Daemon(TestWeir weir, Map<String, ?> settings) throws IOException {
+        var command = new ArrayList<>(List.of(
+                Checkout.path("deploy/bin/weir").toString(),
+                "run",
+                "--data-dir",
+                weir.dataDir().toString(),
+                "--set",
+                "http.listen=" + weir.url().substring("http://".length()),
+                "--set",
+                "kafka.embedded.port=" + weir.config().kafka().embeddedPort(),
+                "--set",
+                "scheduler.source=none",
+                "--set",
+                "log.level=warn"));
+        settings.forEach((key, value) -> command.addAll(List.of("--set", key + "=" + value)));
+        var builder = new ProcessBuilder(command).inheritIO();
+        builder.environment().put("WEIR_CLASSPATH", System.getProperty("java.class.path"));
+        long started = System.nanoTime();
+        process = builder.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+        await().atMost(PATIENCE)
+                .pollInterval(Duration.ofMillis(100))
+                .failFast(() -> !process.isAlive())
+                .until(weir::isReady);
+        secondsToReady = Limit.secondsSince(started);
+    }
+
+    double secondsToReady() {
+        return secondsToReady;
+    }
+
+    double cpuSeconds() {
+        return process.info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
+    }
+
+    /** Lets it rest for a minute, and watches it for another. In percent of one core. */
+    double idleCpu() throws InterruptedException {
+        Thread.sleep(MINUTE.toMillis());
+        double before = cpuSeconds();
+        Thread.sleep(MINUTE.toMillis());
+        return 100 * (cpuSeconds() - before) / MINUTE.toSeconds();
+    }
+
+    long residentMegabytes() {
+        return status("VmRSS:");
+    }
+
+    long peakMegabytes() {
+        return status("VmHWM:");
+    }
+
+    private long status(String field) {
+        try {
+            return Files.readAllLines(Path.of("/proc", Long.toString(process.pid()), "status")).stream()
+                    .filter(line -> line.startsWith(field))
+                    .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) * 1024 / 1_000_000)
+                    .sum();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        process.destroy();
+        process.onExit().join();
+    }
+}

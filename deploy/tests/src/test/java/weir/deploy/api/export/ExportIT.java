@@ -1,0 +1,172 @@
+package weir.deploy.api.export;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import weir.connectors.notify.outbox.Resend;
+import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.log.TopicRecord;
+import weir.deploy.server.service.ServiceRole;
+import weir.deploy.tests.testing.MadeUpJobs;
+import weir.deploy.tests.testing.TestWeir;
+import weir.schemas.Events;
+import weir.schemas.Topics;
+import weir.schemas.avro.Delivery;
+import weir.schemas.avro.MailRequest;
+import weir.schemas.avro.Notice;
+import weir.schemas.avro.Outgoing;
+import weir.schemas.avro.Tick;
+
+/** What an export carries besides the events, and what becomes of a damaged one. Each Weir has its own prefix on one broker. */
+class ExportIT {
+    private static final MadeUpJobs JOBS = new MadeUpJobs();
+
+    @TempDir
+    static Path dir;
+
+    private static TestWeir source;
+    private static Path export;
+
+    @BeforeAll
+    static void exportMailAtEveryStage() {
+        source = TestWeir.create().roles(ServiceRole.AGENT).set("kafka.partitions", 2).start();
+        KafkaLog log = source.log();
+        Topics topics = log.topics();
+        for (long id = 1; id <= 4; id++) {
+            log.append(topics.events(), null, 1_790_000_000_000L + id, "lab/" + id, JOBS.ended(id));
+            log.append(topics.mailRequests(), "lab/" + id, JOBS.mail(id));
+        }
+        log.appendToEveryPartition(Events.of("", 0, 1, new Tick()));
+        for (long id = 1; id <= 3; id++) {
+            MailRequest request = JOBS.mail(id);
+            log.append(
+                    topics.outbox(),
+                    request.getId(),
+                    new Outgoing(
+                            request.getId(),
+                            0L,
+                            Notice.newBuilder().setRequest(request).build()));
+        }
+        log.append(topics.deliveries(), "m1", receipt(1).setOutcome("sent").build());
+        log.append(
+                topics.deliveries(),
+                "m2",
+                receipt(2)
+                        .setOutcome("digested")
+                        .setDigestId("a digest that has not gone yet")
+                        .build());
+        log.flush();
+        export = dir.resolve("weir.avro");
+        source.cli("export", export.toString()).ok();
+    }
+
+    @AfterAll
+    static void stop() {
+        source.close();
+    }
+
+    @Test
+    void onlyUnfinishedMailIsCarriedAndLoadingTwiceDoesNotDoubleIt() throws IOException {
+        try (TestWeir target = emptyWeir("twice.")) {
+            assertThat(target.cli("ingest", export.toString()).ok())
+                    .contains("4 events and 2 receipts and 3 pending messages");
+            target.cli("ingest", export.toString()).ok();
+
+            assertThat(target.read(target.topics().outbox()))
+                    .extracting(TopicRecord::key)
+                    .containsExactly(JOBS.mail(2).getId(), JOBS.mail(3).getId());
+            assertThat(target.read(target.topics().mailRequests()))
+                    .extracting(TopicRecord::value)
+                    .containsExactly(JOBS.mail(4));
+            assertThat(target.read(target.topics().deliveries())).hasSize(2);
+            assertThat(target.read(target.topics().events()))
+                    .extracting(TopicRecord::timestamp, TopicRecord::value)
+                    .contains(tuple(1_790_000_000_003L, JOBS.ended(3)));
+        }
+        assertThat(Files.getPosixFilePermissions(export)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    }
+
+    @Test
+    void waitingPostsAreCarriedWithoutTheMailThatHasGone() {
+        try (TestWeir posting = emptyWeir("posting.");
+                TestWeir target = emptyWeir("posted.")) {
+            posting.stop();
+            for (String name : List.of("up", "down")) {
+                posting.set("webhooks." + name + ".url", source.url()).set("webhooks." + name + ".format", "slack");
+            }
+            posting.start().cli("ingest", export.toString()).ok();
+            KafkaLog log = posting.log();
+            log.append(
+                    log.topics().deliveries(),
+                    "m3",
+                    receipt(3).setOutcome("sent").build());
+            log.append(
+                    log.topics().deliveries(),
+                    "m3",
+                    receipt(3)
+                            .setKind("webhook")
+                            .setRecipient("up")
+                            .setOutcome("sent")
+                            .build());
+            log.flush();
+            String file = dir.resolve("posting.avro").toString();
+
+            posting.cli("export", file).ok();
+            target.cli("ingest", file).ok();
+
+            assertThat(target.read(target.topics().outbox()))
+                    .extracting(TopicRecord::key)
+                    .containsExactly(
+                            JOBS.mail(2).getId(), new Resend(JOBS.mail(3).getId(), 0, "webhook", "down").id());
+        }
+    }
+
+    @Test
+    void damagedExportIsNeverTakenForWhole() throws IOException {
+        byte[] whole = Files.readAllBytes(export);
+        try (TestWeir target = emptyWeir("damaged.")) {
+            for (int fromEnd : new int[] {1, 10, 25, 100, 300}) {
+                byte[] flipped = whole.clone();
+                flipped[whole.length - fromEnd] ^= 0x20;
+                for (byte[] damaged : List.of(flipped, Arrays.copyOf(whole, whole.length - fromEnd))) {
+                    TestWeir.Result result = target.cli(Map.of(), new ByteArrayInputStream(damaged), "ingest", "-");
+
+                    assertThat(result.exitCode()).isEqualTo(1);
+                    assertThat(result.stderr()).containsAnyOf("cut short", "damaged");
+                }
+            }
+            assertThat(target.read(target.topics().events())).isEmpty();
+        }
+    }
+
+    private static TestWeir emptyWeir(String prefix) {
+        return TestWeir.create()
+                .roles(ServiceRole.API)
+                .brokerOf(source)
+                .set("kafka.topic-prefix", prefix)
+                .set("kafka.partitions", 1)
+                .start();
+    }
+
+    private static Delivery.Builder receipt(long id) {
+        return Delivery.newBuilder()
+                .setMessageId("m" + id)
+                .setOutgoingId(JOBS.mail(id).getId())
+                .setKind("mail")
+                .setCluster("lab")
+                .setJobId(id)
+                .setDeliveredTime(0);
+    }
+}

@@ -1,0 +1,42 @@
+package weir.deploy.tests.testing;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.security.SecureRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** Ports for servers that tests start. They lie below the range that the kernel hands to outgoing connections. */
+public final class FreePorts {
+    private static final int COUNT = 7500;
+
+    /** Above the labs' ports, and apart from those of the other JVM that runs tests. */
+    private static final int FIRST = 17_000 + Integer.getInteger("weir.fork", 0) % 2 * COUNT;
+
+    private static final AtomicInteger NEXT = new AtomicInteger(new SecureRandom().nextInt(COUNT));
+
+    private FreePorts() {}
+
+    public static int one() {
+        return run(1);
+    }
+
+    /** The first of so many free ports in a row. */
+    public static int run(int length) {
+        while (true) {
+            int first = FIRST + NEXT.getAndAdd(length) % COUNT;
+            if (IntStream.range(first, first + length).allMatch(FreePorts::isFree)) {
+                return first;
+            }
+        }
+    }
+
+    private static boolean isFree(int port) {
+        try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return socket.isBound();
+        } catch (IOException e) {
+            return false;
+        }
+    }
+}

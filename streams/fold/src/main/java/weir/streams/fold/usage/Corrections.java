@@ -1,0 +1,126 @@
+package weir.streams.fold.usage;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Charge;
+import weir.schemas.avro.Usage;
+
+/** Slices charges by the hour, and gathers how much each hourly total has to move. */
+public final class Corrections {
+    static final long HOUR = 3600;
+
+    private record Cell(
+            String cluster,
+            long hour,
+            @Nullable String user,
+            @Nullable String account,
+            @Nullable String partition) {}
+
+    private final Map<Cell, Usage> byCell = new HashMap<>();
+
+    /** Adds all of an ended run, or a running one up to the time of the latest tick. */
+    public void add(@Nullable Charge charge, long tick) {
+        whole(charge, tick, 1);
+    }
+
+    public void withdraw(@Nullable Charge charge, long tick) {
+        whole(charge, tick, -1);
+    }
+
+    /** Adds what a running run used between two ticks. */
+    public void accrue(Charge charge, long earlierTick, long tick) {
+        slice(charge, Math.max(earlierTick, charge.getStartTime()), Math.min(tick, charge.getEndTime()), 1);
+    }
+
+    public List<Usage> nonZero() {
+        return byCell.values().stream().filter(usage -> !UsageTotals.isZero(usage)).toList();
+    }
+
+    private void whole(@Nullable Charge charge, long tick, int sign) {
+        if (charge != null) {
+            Usage first = cell(charge, charge.getStartTime());
+            first.setRunsStarted(first.getRunsStarted() + sign);
+            long end = charge.getRunning() ? Math.min(tick, charge.getEndTime()) : charge.getEndTime();
+            slice(charge, charge.getStartTime(), end, sign);
+        }
+    }
+
+    private void slice(Charge charge, long from, long to, int sign) {
+        for (long at = from; at < to; ) {
+            long next = Math.min(to, hourOf(at) + HOUR);
+            long seconds = elapsedAt(charge, next) - elapsedAt(charge, at);
+            if (seconds != 0) {
+                charge(cell(charge, at), charge, sign * seconds);
+            }
+            at = next;
+        }
+    }
+
+    /** The run time up to {@code time}. Slices are differences of this, so they always add up to the whole. */
+    private static long elapsedAt(Charge charge, long time) {
+        long elapsed = outsidePauses(charge, time);
+        long unplaced = charge.getUnplacedPauseSeconds();
+        if (unplaced == 0 || elapsed == 0) {
+            return elapsed;
+        }
+        if (charge.getRunning()) {
+            return Math.max(0, elapsed - unplaced);
+        }
+        // sacct gives only the total of the suspensions, so every hour bears its share.
+        long whole = outsidePauses(charge, charge.getEndTime());
+        return elapsed * Math.max(0, whole - unplaced) / whole;
+    }
+
+    private static long outsidePauses(Charge charge, long time) {
+        long seconds = time - charge.getStartTime();
+        List<Long> pauses = charge.getPauses();
+        for (int i = 0; i < pauses.size() && pauses.get(i) < time; i += 2) {
+            seconds -= Math.min(time, pauses.get(i + 1)) - pauses.get(i);
+        }
+        return seconds;
+    }
+
+    private static void charge(Usage usage, Charge charge, long seconds) {
+        long coreSeconds = seconds * charge.getCpus();
+        long gpuSeconds = seconds * charge.getGpus();
+        usage.setRunSeconds(usage.getRunSeconds() + seconds);
+        usage.setCoreSeconds(usage.getCoreSeconds() + coreSeconds);
+        usage.setMemoryMibSeconds(usage.getMemoryMibSeconds() + seconds * charge.getMemoryMib());
+        usage.setGpuSeconds(usage.getGpuSeconds() + gpuSeconds);
+        usage.setNodeSeconds(usage.getNodeSeconds() + seconds * charge.getNodes());
+        usage.setBillingSeconds(usage.getBillingSeconds() + seconds * charge.getBilling());
+        if (charge.getCpuEfficiency() != null) {
+            usage.setCpuEfficiencyWeight(usage.getCpuEfficiencyWeight() + coreSeconds);
+            usage.setCpuEfficiencySum(usage.getCpuEfficiencySum() + coreSeconds * charge.getCpuEfficiency());
+        }
+        if (charge.getMemoryEfficiency() != null) {
+            usage.setMemoryEfficiencyWeight(usage.getMemoryEfficiencyWeight() + coreSeconds);
+            usage.setMemoryEfficiencySum(usage.getMemoryEfficiencySum() + coreSeconds * charge.getMemoryEfficiency());
+        }
+        if (charge.getTimeEfficiency() != null) {
+            usage.setTimeEfficiencyWeight(usage.getTimeEfficiencyWeight() + coreSeconds);
+            usage.setTimeEfficiencySum(usage.getTimeEfficiencySum() + coreSeconds * charge.getTimeEfficiency());
+        }
+        if (charge.getGpuEfficiency() != null) {
+            usage.setGpuEfficiencyWeight(usage.getGpuEfficiencyWeight() + gpuSeconds);
+            usage.setGpuEfficiencySum(usage.getGpuEfficiencySum() + gpuSeconds * charge.getGpuEfficiency());
+        }
+    }
+
+    private Usage cell(Charge charge, long time) {
+        return byCell.computeIfAbsent(
+                new Cell(
+                        charge.getCluster(),
+                        hourOf(time),
+                        charge.getUserName(),
+                        charge.getAccount(),
+                        charge.getPartition()),
+                cell -> UsageTotals.empty(cell.cluster, cell.hour, cell.user, cell.account, cell.partition));
+    }
+
+    private static long hourOf(long time) {
+        return time - Math.floorMod(time, HOUR);
+    }
+}

@@ -1,0 +1,91 @@
+package weir.streams.fold;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import weir.schemas.Events;
+import weir.schemas.Runs;
+import weir.schemas.avro.Event;
+import weir.schemas.avro.Run;
+import weir.schemas.avro.Step;
+import weir.schemas.serde.StateSerde;
+import weir.streams.avro.JobHistory;
+import weir.streams.avro.StepHistory;
+
+/** The fold without Kafka. Its state is stored as bytes between events, as in the ledger. */
+public final class Folded implements StepStore {
+    private final Map<String, byte[]> histories = new HashMap<>();
+    private final Map<String, Map<String, byte[]>> stepHistories = new HashMap<>();
+    private final Map<String, Run> runs = new TreeMap<>();
+    private final Map<String, Step> steps = new TreeMap<>();
+
+    public static Folded of(Event... events) {
+        return of(List.of(events));
+    }
+
+    public static Folded of(List<Event> events) {
+        var folded = new Folded();
+        events.forEach(folded::add);
+        return folded;
+    }
+
+    public void add(Event event) {
+        var serde = StateSerde.of(JobHistory.class);
+        byte[] stored = histories.get(Events.key(event));
+        var history = stored == null ? JobFold.newHistory() : serde.decode(stored);
+        var fold = new JobFold(event.getCluster(), event.getJobId(), history, this, List.of());
+        runs.keySet().removeAll(fold.runs().keySet());
+        fold.add(new JobFold.Reading(event), (key, step) -> steps.compute(key, (same, old) -> step));
+        runs.putAll(fold.runs());
+        histories.put(Events.key(event), serde.encode(history));
+    }
+
+    /** In the order of their keys. */
+    public List<Run> runs() {
+        return List.copyOf(runs.values());
+    }
+
+    /** Oldest first. */
+    public List<Run> runsOf(long jobId) {
+        return runs.values().stream()
+                .filter(run -> run.getJobId() == jobId)
+                .sorted(Runs.BY_AGE)
+                .toList();
+    }
+
+    public Run onlyRun() {
+        if (runs.size() != 1) {
+            throw new AssertionError("expected one run but found " + runs.keySet());
+        }
+        return runs().get(0);
+    }
+
+    public Map<String, Step> steps() {
+        return steps;
+    }
+
+    @Override
+    public StepHistory get(String runKey, String stepId) {
+        byte[] stored = stepHistories.getOrDefault(runKey, Map.of()).get(stepId);
+        return stored == null ? null : StateSerde.of(StepHistory.class).decode(stored);
+    }
+
+    @Override
+    public void put(String runKey, String stepId, StepHistory step) {
+        stepHistories
+                .computeIfAbsent(runKey, key -> new TreeMap<>())
+                .compute(
+                        stepId,
+                        (id, old) -> step == null
+                                ? null
+                                : StateSerde.of(StepHistory.class).encode(step));
+    }
+
+    @Override
+    public Map<String, StepHistory> ofRun(String runKey) {
+        var all = new TreeMap<String, StepHistory>();
+        stepHistories.getOrDefault(runKey, Map.of()).keySet().forEach(id -> all.put(id, get(runKey, id)));
+        return all;
+    }
+}

@@ -1,0 +1,124 @@
+package weir.streams.topology.processor;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.Topology;
+import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.status.Monitoring;
+import weir.schemas.Events;
+import weir.schemas.avro.Tick;
+import weir.streams.topology.dispatch.DispatchSettings;
+import weir.streams.topology.dispatch.DispatchTopology;
+import weir.streams.topology.ledger.LedgerTopology;
+
+/** Runs the ledger and the dispatcher. Each method runs until it is interrupted or its application fails. */
+public final class TopologyRunner {
+    private static final long WATCH_MILLIS = 250;
+
+    private final ProcessorSettings settings;
+    private final Duration retention;
+    private final KafkaLog log;
+    private final int replicationFactor;
+    private final Path stateDirectory;
+    private final Clock clock;
+    private final long started;
+    private final JobMetrics metrics;
+    private final Map<String, StreamsApp> running = new ConcurrentHashMap<>();
+    private volatile Optional<String> undeleted = Optional.empty();
+
+    public TopologyRunner(
+            ProcessorSettings settings,
+            Duration retention,
+            KafkaLog log,
+            int replicationFactor,
+            Path stateDirectory,
+            Clock clock,
+            Monitoring monitoring) {
+        this.settings = settings;
+        this.retention = retention;
+        this.log = log;
+        this.replicationFactor = replicationFactor;
+        this.stateDirectory = stateDirectory;
+        this.clock = clock;
+        this.started = clock.millis();
+        for (String name : List.of("ledger", "dispatcher")) {
+            monitoring.readyWhen(name, () -> stateOf(name) == KafkaStreams.State.RUNNING);
+            monitoring.status(
+                    name, () -> stateOf(name).name().toLowerCase(Locale.ROOT).replace('_', ' '));
+        }
+        metrics = new JobMetrics(monitoring);
+        monitoring.status("old generations", () -> undeleted.orElse(null));
+    }
+
+    public void runLedger(LedgerControl ledger) throws IOException, InterruptedException {
+        while (true) {
+            long generation = ledger.latest().number();
+            Topology topology = LedgerTopology.build(
+                    log.topics(), log.serdes(), new LedgerTopology.Settings(retention, generation), metrics);
+            try (StreamsApp app = start("ledger", ledger.applicationId(generation), topology)) {
+                if (generation > 0) {
+                    undeleted = new OldGenerations(
+                                    log.admin(),
+                                    stateDirectory,
+                                    name -> ledger.generationOf(name) >= 0 && ledger.generationOf(name) < generation)
+                            .discard();
+                }
+                for (Instant nextTick = Instant.MIN;
+                        ledger.latest().number() == generation;
+                        Thread.sleep(WATCH_MILLIS)) {
+                    Instant now = clock.instant();
+                    // The first tick also marks the end of a replay.
+                    if (!now.isBefore(nextTick)) {
+                        log.appendToEveryPartition(
+                                Events.of("", 0, Math.max(generation, Events.stamp(now)), new Tick()));
+                        nextTick = now.plus(settings.tick());
+                    }
+                    app.throwIfFailed();
+                }
+            }
+        }
+    }
+
+    /** It asks only for what some worker will answer. */
+    public void runDispatcher(boolean hasAccounting, boolean hasPrometheus, boolean writesBack)
+            throws InterruptedException {
+        long firstHeard = log.firstTimestamps(log.topics().events()).reduce(started, Math::min);
+        var dispatch = new DispatchSettings(
+                settings.window(),
+                settings.mailDeadline(),
+                retention,
+                hasAccounting,
+                hasPrometheus,
+                writesBack,
+                firstHeard);
+        Topology topology = DispatchTopology.build(log.topics(), log.serdes(), dispatch, metrics);
+        try (StreamsApp app = start("dispatcher", log.topics().prefix() + "dispatcher", topology)) {
+            while (true) {
+                Thread.sleep(WATCH_MILLIS);
+                app.throwIfFailed();
+            }
+        }
+    }
+
+    private StreamsApp start(String name, String applicationId, Topology topology) {
+        var app = new StreamsApp(
+                topology,
+                StreamsApp.properties(applicationId, settings, log, replicationFactor, stateDirectory, clock));
+        running.put(name, app);
+        return app;
+    }
+
+    private KafkaStreams.State stateOf(String name) {
+        StreamsApp app = running.get(name);
+        return app == null ? KafkaStreams.State.CREATED : app.state();
+    }
+}

@@ -1,0 +1,198 @@
+package weir.streams.views.report;
+
+import static weir.schemas.slurm.SlurmTime.formatDuration;
+
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+import weir.schemas.slurm.JobState;
+import weir.schemas.slurm.Size;
+import weir.schemas.stats.JobSummary;
+import weir.schemas.stats.Measure;
+
+/** The facts of one run, for advice rules. One that is unknown is absent. */
+final class AdviceFacts {
+    /** Below this, a job's start-up outweighs its work and its efficiency says nothing. */
+    private static final long SHORTEST_JUDGED_SECONDS = 60;
+
+    private static final double HEADROOM = 1.2;
+    private static final long TIME_GRAIN_SECONDS = 300;
+
+    private final Map<AdviceFact, Double> numbers = new EnumMap<>(AdviceFact.class);
+    private final Map<AdviceFact, String> texts = new EnumMap<>(AdviceFact.class);
+
+    private AdviceFacts(Run run, String source, @Nullable Long seconds) {
+        String name = Objects.requireNonNullElse(run.getJobName(), "");
+        boolean interactive = name.equals("interactive") || name.startsWith("sys/dashboard/sys/");
+        putText(AdviceFact.CLUSTER, run.getCluster());
+        putText(AdviceFact.PARTITION, run.getPartition());
+        putText(AdviceFact.QOS, run.getQos());
+        putText(AdviceFact.ACCOUNT, run.getAccount());
+        putText(AdviceFact.USER, run.getUserName());
+        putText(AdviceFact.JOB_NAME, run.getJobName());
+        putText(AdviceFact.STATE, run.getState());
+        putText(AdviceFact.SOURCE, source);
+        putText(AdviceFact.INTERACTIVE, String.valueOf(interactive));
+        put(AdviceFact.JOB_ID, run.getJobId());
+        put(AdviceFact.START, run.getStartTime());
+        put(AdviceFact.END, run.getEndTime());
+        put(AdviceFact.NODES, run.getNodes());
+        put(AdviceFact.CORES, run.getCpus());
+        if (seconds != null) {
+            put(AdviceFact.SECONDS, seconds);
+            put(AdviceFact.TIME, Reporter.timePercent(run, seconds));
+            putText(AdviceFact.ELAPSED, formatDuration(seconds));
+            double grains = Math.ceil(seconds * HEADROOM / TIME_GRAIN_SECONDS);
+            putText(AdviceFact.LESS_TIME, formatDuration(Math.max(1, (long) grains) * TIME_GRAIN_SECONDS));
+        }
+        Long limit = run.getTimeLimitMinutes();
+        if (limit != null && limit > 0) {
+            putText(AdviceFact.TIME_LIMIT, formatDuration(limit * 60));
+            putText(AdviceFact.MORE_TIME, formatDuration(limit * 120));
+        }
+    }
+
+    static AdviceFacts sampled(Run run, JobSummary summary) {
+        var facts = new AdviceFacts(run, "jobstats", summary.seconds());
+        facts.numbers.putIfAbsent(AdviceFact.NODES, (double) summary.nodes().size());
+        if (run.getCpus() == null) {
+            facts.put(AdviceFact.CORES, summary.total(Measure.CPUS));
+        }
+        facts.put(AdviceFact.CPU, summary.cpuPercent());
+        facts.put(AdviceFact.MEMORY, summary.memoryPercent());
+        facts.put(AdviceFact.GPU, summary.gpuPercent());
+        facts.put(AdviceFact.GPU_MEMORY, summary.gpuMemoryPercent());
+        facts.put(AdviceFact.GPU_MEMORY_USED_GIB, ratio(summary.gpuMemory(Measure.GPU_USED_MEMORY), Size.GIB));
+
+        long idleNodes = 0;
+        long idleGpus = 0;
+        long mostBusyGpus = 0;
+        long mostGpus = 0;
+        double fullestNode = 0;
+        for (var node : summary.nodes().values()) {
+            long idle = node.gpuNames().stream()
+                    .filter(gpu -> isZero(node.get(gpu, Measure.GPU_UTILIZATION)))
+                    .count();
+            idleGpus += idle;
+            mostGpus = Math.max(mostGpus, node.gpus().size());
+            mostBusyGpus = Math.max(mostBusyGpus, node.gpus().size() - idle);
+            idleNodes += isZero(node.get(Measure.CPU_SECONDS)) ? 1 : 0;
+            fullestNode = Math.max(fullestNode, Objects.requireNonNullElse(node.get(Measure.USED_MEMORY), 0.0));
+        }
+        facts.put(AdviceFact.IDLE_NODES, idleNodes);
+        facts.put(AdviceFact.IDLE_GPUS, idleGpus);
+        if (idleNodes > 0 && idleNodes < summary.nodes().size()) {
+            facts.put(AdviceFact.FEWER_NODES, summary.nodes().size() - idleNodes);
+        }
+        if (mostBusyGpus > 0 && mostBusyGpus < mostGpus) {
+            facts.put(AdviceFact.FEWER_GPUS_PER_NODE, mostBusyGpus);
+        }
+        facts.derive(gpus(run, summary), summary.total(Measure.TOTAL_MEMORY), summary.total(Measure.USED_MEMORY));
+        // --mem is per node, so the fullest node decides.
+        facts.putText(AdviceFact.LESS_MEMORY, memoryRequest(fullestNode * HEADROOM));
+        return facts;
+    }
+
+    /** Accounting sees no single node or GPU, so none counts as idle. */
+    static AdviceFacts accounted(Run run) {
+        Long elapsed = run.getElapsedSeconds();
+        var facts = new AdviceFacts(run, "accounting", elapsed);
+        if (elapsed != null && elapsed >= SHORTEST_JUDGED_SECONDS && Runs.state(run) != JobState.COMPLETING) {
+            facts.put(AdviceFact.CPU, run.getCpuEfficiency());
+            facts.put(AdviceFact.MEMORY, run.getMemoryEfficiency());
+        }
+        facts.put(AdviceFact.IDLE_NODES, 0);
+        facts.put(AdviceFact.IDLE_GPUS, 0);
+        facts.derive(gpus(run, null), run.getMemoryBytes(), run.getMemoryUsedBytes());
+        Long used = run.getMemoryUsedBytes();
+        // Of several nodes, accounting does not say which was the fullest.
+        if (used != null && Long.valueOf(1).equals(run.getNodes())) {
+            facts.putText(AdviceFact.LESS_MEMORY, memoryRequest(used * HEADROOM));
+        }
+        return facts;
+    }
+
+    static long gpus(Run run, @Nullable JobSummary summary) {
+        if (run.getGpus() != null || summary == null) {
+            return Objects.requireNonNullElse(run.getGpus(), 0L);
+        }
+        Long stored = summary.gpus();
+        return stored != null
+                ? stored
+                : summary.nodes().values().stream()
+                        .mapToLong(node -> node.gpus().size())
+                        .sum();
+    }
+
+    /** Whole GiB, rounded up to a number that a person would write. */
+    static String memoryRequest(double bytes) {
+        long gib = Math.max(1, (long) Math.ceil(bytes / Size.GIB));
+        long grain = gib > 1000 ? 100 : gib > 100 ? 10 : gib > 30 ? 5 : 1;
+        return (gib + grain - 1) / grain * grain + "G";
+    }
+
+    private void derive(long gpus, @Nullable Number memory, @Nullable Number usedMemory) {
+        Double cores = number(AdviceFact.CORES);
+        Double nodes = number(AdviceFact.NODES);
+        Double cpu = number(AdviceFact.CPU);
+        put(AdviceFact.GPUS, gpus);
+        put(AdviceFact.CORES_PER_NODE, ratio(cores, nodes));
+        put(AdviceFact.CORES_PER_GPU, ratio(cores, gpus));
+        put(AdviceFact.MEMORY_GIB, ratio(memory, Size.GIB));
+        put(AdviceFact.MEMORY_USED_GIB, ratio(usedMemory, Size.GIB));
+        put(AdviceFact.MEMORY_PER_CORE_GB, ratio(ratio(memory, cores), 1e9));
+        put(AdviceFact.MEMORY_PER_GPU_GIB, ratio(number(AdviceFact.MEMORY_GIB), gpus));
+        Double perNode = ratio(memory, nodes);
+        if (perNode != null && perNode > 0) {
+            putText(AdviceFact.MORE_MEMORY, memoryRequest(2 * perNode));
+        }
+        Double busy = ratio(cpu, ratio(100, cores));
+        if (busy != null && cores != null) {
+            put(AdviceFact.BUSY_CORES, busy);
+            // A serial program can measure a hair above one core.
+            double enough = Math.max(1, Math.ceil(busy - 0.05));
+            if (enough < cores && nodes != null && nodes == 1) {
+                put(AdviceFact.FEWER_CORES, enough);
+            }
+        }
+    }
+
+    @Nullable
+    Double number(AdviceFact fact) {
+        return numbers.get(fact);
+    }
+
+    /** A number is given to one place at most. */
+    @Nullable
+    String text(AdviceFact fact) {
+        Double number = numbers.get(fact);
+        return number == null
+                ? texts.get(fact)
+                : JobSummary.round(number, 1).stripTrailingZeros().toPlainString();
+    }
+
+    private void put(AdviceFact fact, @Nullable Number value) {
+        if (value != null && Double.isFinite(value.doubleValue())) {
+            numbers.put(fact, value.doubleValue());
+        }
+    }
+
+    private void putText(AdviceFact fact, @Nullable String value) {
+        if (value != null) {
+            texts.put(fact, value);
+        }
+    }
+
+    private static boolean isZero(@Nullable Double value) {
+        return value != null && value == 0;
+    }
+
+    private static @Nullable Double ratio(@Nullable Number part, @Nullable Number whole) {
+        return part == null || whole == null || whole.doubleValue() == 0
+                ? null
+                : part.doubleValue() / whole.doubleValue();
+    }
+}

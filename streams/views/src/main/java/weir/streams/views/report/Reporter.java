@@ -1,0 +1,163 @@
+package weir.streams.views.report;
+
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.Words;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+import weir.schemas.slurm.JobState;
+import weir.schemas.stats.JobSummary;
+import weir.schemas.stats.Measure;
+import weir.schemas.stats.NodeSummary;
+import weir.streams.views.report.Report.Figure;
+import weir.streams.views.report.Report.Source;
+
+/** Makes a run's report from its jobstats summary or, failing that, from accounting's figures. It asks nobody anything. */
+public final class Reporter {
+    private final AdviceRules rules;
+    private final Set<String> migNodes;
+
+    /** @param migNodes nodes whose GPU utilisation is not to be believed */
+    public Reporter(AdviceRules rules, Set<String> migNodes) {
+        this.rules = rules;
+        this.migNodes = migNodes.stream().map(JobSummary::shortName).collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** With the stock advice. */
+    public static Reporter standard() {
+        return new Reporter(AdviceRules.of(Map.of()), Set.of());
+    }
+
+    /** For a run that has ended. Of one that still runs, the time used is unknown. */
+    public Report report(Run run) {
+        return report(run, run.getElapsedSeconds());
+    }
+
+    /** @param now epoch seconds, up to which a running job's time counts */
+    public Report reportAt(Run run, long now) {
+        return report(run, Runs.elapsedSeconds(run, now));
+    }
+
+    /** The run's summary as the report reads it: its own nodes only, and no utilisation on the site's MIG nodes. */
+    public Optional<JobSummary> summary(Run run) {
+        return JobSummary.decode(run.getStatsSummary())
+                .map(summary -> withoutMigUtilization(summary.onNodes(run.getNodeList())));
+    }
+
+    /** jobstats' figure for the time limit. Only a job that completed shows how much time it needed. */
+    public static @Nullable Double timePercent(Run run, long seconds) {
+        Long minutes = run.getTimeLimitMinutes();
+        if (minutes == null || minutes <= 0 || Runs.state(run) != JobState.COMPLETED) {
+            return null;
+        }
+        return Math.min(100, Math.rint(100.0 * seconds / (60 * minutes)));
+    }
+
+    private Report report(Run run, @Nullable Long elapsed) {
+        if (run.getStartTime() == null && (elapsed == null || elapsed == 0)) {
+            String note = Runs.ended(run)
+                    ? "The job never ran, so there are no figures."
+                    : "The job has not started, so there are no figures yet.";
+            return new Report(Source.NONE, List.of(), List.of(), List.of(), List.of(), List.of(note));
+        }
+        return summary(run).map(summary -> sampled(run, summary, elapsed)).orElseGet(() -> accounted(run, elapsed));
+    }
+
+    private Report sampled(Run run, JobSummary summary, @Nullable Long elapsed) {
+        var notes = new ArrayList<String>();
+        var figures = new ArrayList<Figure>();
+        figures.add(orAccounting(Figures.cpu(summary), Figures.cpu(run, elapsed), notes));
+        figures.add(orAccounting(Figures.memory(summary), Figures.memory(run), notes));
+        boolean believable = notes.isEmpty();
+
+        long allocated = AdviceFacts.gpus(run, summary);
+        List<Report.Gpu> gpus = allocated > 0 ? Figures.gpus(summary) : List.of();
+        if (allocated > 0) {
+            long measured = gpus.stream()
+                    .filter(gpu -> gpu.utilization().percent() != null)
+                    .count();
+            figures.add(Figures.gpu(summary.gpuPercent(), gpuCount(measured, allocated)));
+            figures.add(Figures.gpuMemory(summary));
+            if (measured < allocated) {
+                notes.add("A GPU without utilisation samples counts as unknown, not as idle.");
+            }
+        }
+        figures.add(Figures.time(run, elapsed, true));
+        if (!Runs.ended(run)) {
+            notes.add("The job is still running: the figures cover its time so far.");
+        }
+        Long nodes = run.getNodes();
+        if (nodes != null && summary.nodes().size() < nodes) {
+            notes.add("Only " + summary.nodes().size() + " of the job's " + nodes + " nodes have samples.");
+        }
+        List<Report.Advice> advice = believable ? rules.advise(AdviceFacts.sampled(run, summary)) : List.of();
+        return new Report(Source.JOBSTATS, figures, Figures.nodes(summary), gpus, advice, notes);
+    }
+
+    private static String gpuCount(long measured, long allocated) {
+        String gpus = Words.count(allocated, "GPU");
+        if (measured > 0 && measured < allocated) {
+            return "from " + measured + " of " + gpus;
+        }
+        return measured > 1 ? "mean of " + measured + " GPUs" : gpus;
+    }
+
+    private static Figure orAccounting(Figure sampled, Figure accounted, List<String> notes) {
+        if (sampled.percent() != null) {
+            return sampled;
+        }
+        String problem = sampled.label() + " samples are incomplete or above 100%, so no advice is given";
+        notes.add(problem + (accounted.percent() == null ? "." : " and that figure is accounting's."));
+        return accounted.percent() == null ? sampled : accounted;
+    }
+
+    private Report accounted(Run run, @Nullable Long elapsed) {
+        var figures = new ArrayList<>(List.of(Figures.cpu(run, elapsed), Figures.memory(run)));
+        long gpus = AdviceFacts.gpus(run, null);
+        if (gpus > 0) {
+            figures.add(Figures.gpu(null, gpuCount(0, gpus)));
+        }
+        figures.add(Figures.time(run, elapsed, false));
+
+        var notes = new ArrayList<String>();
+        String summary = run.getStatsSummary();
+        if (JobSummary.SHORT.equals(summary)) {
+            notes.add("The job was too short for Prometheus to sample.");
+        } else if (JobSummary.NONE.equals(summary)) {
+            notes.add("Prometheus has no samples of this job.");
+        } else if (summary != null) {
+            notes.add("The stored jobstats summary is damaged.");
+        }
+        if (!Runs.ended(run)) {
+            notes.add("The job is still running, and accounting counts a step only once it has ended.");
+        } else if (run.getCpuEfficiency() == null && run.getMemoryEfficiency() == null) {
+            notes.add("Weir has no CPU or memory use from accounting for this run.");
+        }
+        List<Report.Advice> advice = Runs.ended(run) ? rules.advise(AdviceFacts.accounted(run)) : List.of();
+        return new Report(Source.ACCOUNTING, figures, List.of(), List.of(), advice, notes);
+    }
+
+    private JobSummary withoutMigUtilization(JobSummary summary) {
+        var nodes = new TreeMap<>(summary.nodes());
+        nodes.replaceAll((name, node) -> {
+            if (!migNodes.contains(JobSummary.shortName(name))) {
+                return node;
+            }
+            var gpus = new TreeMap<>(node.gpus());
+            gpus.replaceAll((gpu, measures) -> {
+                var rest = new EnumMap<>(measures);
+                rest.remove(Measure.GPU_UTILIZATION);
+                return rest;
+            });
+            return new NodeSummary(node.values(), gpus);
+        });
+        return new JobSummary(summary.seconds(), summary.gpus(), nodes);
+    }
+}
