@@ -37,7 +37,8 @@ final class DbdSession {
      *
      * @param memory one permit for each byte of the large frames that are being held
      */
-    record Shared(boolean dedupe, SpoolWriter spool, RelayCounters counters, ThrottledWarnings warnings, Semaphore memory) {}
+    record Shared(
+            boolean dedupe, SpoolWriter spool, RelayCounters counters, ThrottledWarnings warnings, Semaphore memory) {}
 
     private final SocketPipe requests;
     private final SocketPipe replies;

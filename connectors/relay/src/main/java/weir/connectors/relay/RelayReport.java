@@ -24,7 +24,8 @@ import java.util.Properties;
  *
  * @param name the address that the relay listens on
  */
-public record RelayReport(String name, Instant written, boolean stopped, boolean dedupe, Map<RelayCounter, Long> counts) {
+public record RelayReport(
+        String name, Instant written, boolean stopped, boolean dedupe, Map<RelayCounter, Long> counts) {
     static final Duration HEARTBEAT = Duration.ofSeconds(10);
 
     private static final String PREFIX = ".relay-";

@@ -58,7 +58,8 @@ final class SpoolWriter {
     private long reportedAt;
     private Map<RelayCounter, Long> reported = Map.of();
 
-    SpoolWriter(Path dir, String name, boolean dedupe, Clock clock, RelayCounters counters, ThrottledWarnings warnings) {
+    SpoolWriter(
+            Path dir, String name, boolean dedupe, Clock clock, RelayCounters counters, ThrottledWarnings warnings) {
         this.files = new SegmentFiles(dir, name, clock);
         this.dir = dir;
         this.name = name;

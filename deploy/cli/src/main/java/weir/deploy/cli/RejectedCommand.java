@@ -45,8 +45,8 @@ public final class RejectedCommand implements Callable<Integer> {
             return 0;
         }
         if ((action.equals("retry") || action.equals("discard")) && !ids.isEmpty()) {
-            return report(JsonReply.read(
-                    client.text(client.post(RequestTarget.of(PATH + "/" + action).with("ids", ids)))));
+            return report(JsonReply.read(client.text(
+                    client.post(RequestTarget.of(PATH + "/" + action).with("ids", ids)))));
         }
         throw Failure.usage("write 'weir rejected' with list, show ID, retry ID... or discard ID...");
     }

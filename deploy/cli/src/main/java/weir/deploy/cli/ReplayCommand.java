@@ -72,8 +72,8 @@ public final class ReplayCommand implements Callable<Integer> {
         long lastChange = System.nanoTime();
         long lastLine = lastChange;
         while (true) {
-            JsonNode progress =
-                    JsonReply.read(client.text(client.adminGet(RequestTarget.of(PATH).with("sink", sink))));
+            JsonNode progress = JsonReply.read(
+                    client.text(client.adminGet(RequestTarget.of(PATH).with("sink", sink))));
             if (progress.path("done").asBoolean()) {
                 return;
             }

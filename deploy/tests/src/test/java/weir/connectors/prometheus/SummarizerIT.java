@@ -75,8 +75,9 @@ class SummarizerIT {
                     .filter(golden -> !summarizer.isShort(RunInterval.of(golden.run())))
                     .toList();
             for (var batch : summarizer.batches(cases, golden -> RunInterval.of(golden.run()))) {
-                var answers = summarizer.together(
-                        batch.stream().map(golden -> RunInterval.of(golden.run())).toList());
+                var answers = summarizer.together(batch.stream()
+                        .map(golden -> RunInterval.of(golden.run()))
+                        .toList());
                 for (int at = 0; at < batch.size(); at++) {
                     batch.get(at).assertSummary(answers.get(at));
                     checked++;
@@ -154,7 +155,8 @@ class SummarizerIT {
     @Test
     void runThatIsWideAndLongGoesAlone() {
         var small = RunInterval.of(run(1).build());
-        var huge = RunInterval.of(run(2).setNodes(500L).setEndTime(START + 86_400).build());
+        var huge =
+                RunInterval.of(run(2).setNodes(500L).setEndTime(START + 86_400).build());
 
         assertThat(summarizer(true, 20).batches(List.of(small, small, huge, small), span -> span))
                 .extracting(List::size)

@@ -69,8 +69,8 @@ class RelayCommandTest {
 
             assertThat(client.ask(Frames.waiting(1, 20))).isEqualTo(Frames.idRc(1, 0));
             await().atMost(PATIENCE)
-                    .until(() ->
-                            RelayReport.readAll(spool).stream().anyMatch(report -> report.count(RelayCounter.SPOOLED) == 2));
+                    .until(() -> RelayReport.readAll(spool).stream()
+                            .anyMatch(report -> report.count(RelayCounter.SPOOLED) == 2));
             assertThat(relay.stop()).isZero();
         }
         assertThat(Files.readAllLines(loaded))

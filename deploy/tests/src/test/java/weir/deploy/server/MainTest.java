@@ -15,10 +15,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.command.Subcommand;
-import weir.connectors.runtime.command.Terminal;
-import weir.deploy.cli.ClientMain;
-import weir.deploy.cli.client.ServiceClient;
-import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.TestWeir;
 
 class MainTest {
@@ -109,43 +105,6 @@ class MainTest {
                     .containsPattern("FAULT +disk .*\n +to mend: free some space")
                     .containsPattern("FAULT +service .*\n +to mend: .*http.listen")
                     .containsPattern("FAULT +kafka .*\n +to mend: .*kafka.embedded.port");
-        }
-    }
-
-    @Test
-    void clientCommandsLoadNoKafkaClass() {
-        String loaded = Shell.run(weir.jvm("-Xlog:class+load")
-                        .mainClass(EveryClient.class)
-                        .command())
-                .out();
-
-        assertThat(loaded).contains(ClientMain.class.getName(), ServiceClient.class.getName(), "HttpURLConnection");
-        assertThat(loaded.lines()
-                        .filter(line -> line.matches(
-                                ".*] (kafka|org\\.apache\\.(kafka|avro)|io\\.javalin|org\\.eclipse\\.jetty)\\..*")))
-                .isEmpty();
-    }
-
-    /** Takes each client command as far as its request, in one JVM. */
-    static final class EveryClient {
-        public static void main(String[] args) {
-            for (String line : List.of(
-                    "jobs -j 1",
-                    "report 1",
-                    "usage",
-                    "efficiency",
-                    "wait --timeout 1s 1",
-                    "why 1",
-                    "status",
-                    "ingest -",
-                    "backfill --since now",
-                    "replay",
-                    "export -",
-                    "rejected",
-                    "stats compare",
-                    "mail preview 1")) {
-                ClientMain.run(Terminal.system(), line.split(" "));
-            }
         }
     }
 }

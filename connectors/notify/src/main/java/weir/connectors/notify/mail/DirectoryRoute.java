@@ -31,7 +31,8 @@ public record DirectoryRoute(Path directory) implements MailRoute {
                     new SendResult(Verdict.ACCEPTED, "written to " + file + ", because no mail server is configured"));
         } catch (IOException | MessagingException e) {
             return MailRoute.forAll(
-                    addresses, new SendResult(Verdict.UNREACHABLE, "cannot write to " + directory + ": " + e.getMessage()));
+                    addresses,
+                    new SendResult(Verdict.UNREACHABLE, "cannot write to " + directory + ": " + e.getMessage()));
         }
     }
 

@@ -43,7 +43,8 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
 
     public ComposedMail compose(Digest digest) {
         var view = new DigestView(digest);
-        long time = digest.mentions().stream().mapToLong(DigestEntry::time).max().orElseThrow();
+        long time =
+                digest.mentions().stream().mapToLong(DigestEntry::time).max().orElseThrow();
         return letter(
                 digest.messageId(),
                 time,

@@ -55,7 +55,8 @@ public final class OutboxWorker {
     private final Upstream upstream;
     private volatile RecipientScheduler scheduler;
 
-    public OutboxWorker(TopicLog log, DeliveryChannel channel, OutboxSettings limits, Clock clock, Monitoring monitoring) {
+    public OutboxWorker(
+            TopicLog log, DeliveryChannel channel, OutboxSettings limits, Clock clock, Monitoring monitoring) {
         this.log = log;
         this.channel = channel;
         this.limits = limits;
@@ -225,7 +226,8 @@ public final class OutboxWorker {
 
         private void count(Delivery receipt, Instant windowStart) {
             Instant time = Instant.ofEpochSecond(receipt.getDeliveredTime());
-            if (time.isAfter(windowStart) && (DeliveryOutcome.SENT.isOf(receipt) || DeliveryOutcome.SHADOW.isOf(receipt))) {
+            if (time.isAfter(windowStart)
+                    && (DeliveryOutcome.SENT.isOf(receipt) || DeliveryOutcome.SHADOW.isOf(receipt))) {
                 boolean digest = receipt.getOutgoingId().equals(receipt.getMessageId());
                 scheduler.remember(requireNonNullElse(receipt.getRecipient(), ""), digest, time);
             }

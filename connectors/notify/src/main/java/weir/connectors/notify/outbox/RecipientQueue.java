@@ -52,7 +52,7 @@ final class RecipientQueue {
         if (now.isBefore(notBefore)) {
             return null;
         }
-        QueuedMessage first = messages.isEmpty() ? null : queue.iterator().next();
+        QueuedMessage first = messages.isEmpty() ? null : messages.iterator().next();
         if (folded == null || first instanceof QueuedMessage.Bundle) {
             return first;
         }

@@ -64,7 +64,8 @@ final class RecipientScheduler {
 
     /** Puts a notice back into the digest that was sealed, and perhaps sent, just before a restart. */
     synchronized void regroup(long offset, Outgoing outgoing, String recipient, Receipts.Seal seal, Instant now) {
-        var bundle = regrouping.computeIfAbsent(seal.digestId(), id -> new QueuedMessage.Bundle(queue(recipient), id, now));
+        var bundle =
+                regrouping.computeIfAbsent(seal.digestId(), id -> new QueuedMessage.Bundle(queue(recipient), id, now));
         bundle.sealed = true;
         fold(bundle, offset, outgoing, now);
         if (bundle.mentions.size() >= seal.members()) {
@@ -190,14 +191,19 @@ final class RecipientScheduler {
     }
 
     private static void describe(
-            QueuedMessage queued, Set<String> outgoingIds, int ahead, @Nullable Instant notBefore, List<QueuePosition> found) {
+            QueuedMessage queued,
+            Set<String> outgoingIds,
+            int ahead,
+            @Nullable Instant notBefore,
+            List<QueuePosition> found) {
         boolean digest = queued instanceof QueuedMessage.Bundle;
         List<String> ids = queued instanceof QueuedMessage.Bundle bundle
                 ? bundle.mentions.stream().map(DigestEntry::outgoingId).toList()
                 : List.of(((QueuedMessage.Single) queued).outgoingId);
         for (String id : ids) {
             if (outgoingIds.contains(id)) {
-                found.add(new QueuePosition(id, queued.queue.recipient, digest, ahead, notBefore, queued.queue.lastAnswer));
+                found.add(new QueuePosition(
+                        id, queued.queue.recipient, digest, ahead, notBefore, queued.queue.lastAnswer));
             }
         }
     }

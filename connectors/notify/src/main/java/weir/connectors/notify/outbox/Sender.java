@@ -124,10 +124,12 @@ final class Sender {
             throw fault;
         }
         logger.error("Could not write the {} {}", channel.kind(), messageId, fault);
-        return SendAttempt.of(null, recipients, new SendResult(Verdict.REFUSED, "Weir could not write the message: " + fault));
+        return SendAttempt.of(
+                null, recipients, new SendResult(Verdict.REFUSED, "Weir could not write the message: " + fault));
     }
 
-    private void conclude(RecipientScheduler scheduler, List<QueuedMessage> messages, SendAttempt attempt, Delivery blank) {
+    private void conclude(
+            RecipientScheduler scheduler, List<QueuedMessage> messages, SendAttempt attempt, Delivery blank) {
         // Being asked to stop is no reason to lose the receipt of a message that has just gone.
         boolean interrupted = Thread.interrupted();
         try {
@@ -155,7 +157,8 @@ final class Sender {
                             receipt.getDetail());
                 }
                 append(receipt, outcome);
-                scheduler.settle(queued, outcome == DeliveryOutcome.SENT || outcome == DeliveryOutcome.SHADOW, clock.instant());
+                scheduler.settle(
+                        queued, outcome == DeliveryOutcome.SENT || outcome == DeliveryOutcome.SHADOW, clock.instant());
             }
 
             log.flush();

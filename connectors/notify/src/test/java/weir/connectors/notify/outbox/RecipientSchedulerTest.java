@@ -220,7 +220,9 @@ class RecipientSchedulerTest {
         while (scheduler.hasReady(now)) {
             for (QueuedMessage queued : scheduler.take(now, true)) {
                 sent.add(queued.queue.recipient
-                        + (queued instanceof QueuedMessage.Bundle bundle ? " digest of " + bundle.mentions.size() : ""));
+                        + (queued instanceof QueuedMessage.Bundle bundle
+                                ? " digest of " + bundle.mentions.size()
+                                : ""));
                 scheduler.settle(queued, true, now);
             }
         }

@@ -54,8 +54,8 @@ public final class Segment {
             if (!message.type().isNews() && !message.type().listsNames()) {
                 throw new MalformedMessageException("the relay keeps no " + message.type());
             }
-            sink.accept(
-                    new AcceptedMessage(new String(file, name.position(), name.remaining(), UTF_8), stamp, sequence, message));
+            sink.accept(new AcceptedMessage(
+                    new String(file, name.position(), name.remaining(), UTF_8), stamp, sequence, message));
         }
     }
 }

@@ -72,7 +72,7 @@ public final class DataDirectory implements Closeable {
     }
 
     /** Stopping before the last byte is gone lets the broker and the stores close whole. */
-    static void requireRoom(Path path, long reserve) {
+    public static void requireRoom(Path path, long reserve) {
         long free = path.toFile().getUsableSpace();
         if (free < reserve && Files.exists(path)) {
             throw new Failure(

@@ -27,7 +27,8 @@ final class RecordBuffer<V> {
     private final TopicLog log;
     private final Deque<ConsumerRecord<byte[], byte[]>> fetched = new ArrayDeque<>();
 
-    RecordBuffer(Consumer<byte[], byte[]> consumer, Deserializer<V> deserializer, Predicate<String> keys, TopicLog log) {
+    RecordBuffer(
+            Consumer<byte[], byte[]> consumer, Deserializer<V> deserializer, Predicate<String> keys, TopicLog log) {
         this.consumer = consumer;
         this.deserializer = deserializer;
         this.keys = keys;

@@ -32,7 +32,8 @@ public final class RetryQueue<V> {
     private final Map<String, Failures> byKey = new HashMap<>();
     private long newest;
 
-    public RetryQueue(GroupConsumer<V> consumer, Consumer<TopicRecord<V>> appendAgain, Backoff backoff, InstantSource clock) {
+    public RetryQueue(
+            GroupConsumer<V> consumer, Consumer<TopicRecord<V>> appendAgain, Backoff backoff, InstantSource clock) {
         this.consumer = consumer;
         this.appendAgain = appendAgain;
         this.backoff = backoff;

@@ -48,7 +48,9 @@ class RetryQueueTest {
         consumer.commit();
 
         assertThat(topic.committed).containsEntry(0, 2L);
-        assertThat(dueAfterMinutes(6)).extracting(TopicRecord::key, TopicRecord::offset).containsExactly(tuple("stuck", 2L));
+        assertThat(dueAfterMinutes(6))
+                .extracting(TopicRecord::key, TopicRecord::offset)
+                .containsExactly(tuple("stuck", 2L));
     }
 
     private List<TopicRecord<String>> take(String... appended) {

@@ -175,7 +175,8 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
     }
 
     private boolean spans(SacctColumn column, String piece, String next) {
-        boolean isList = column.shape() == ValueShape.FEATURES || (delimiter.equals(",") && column.shape() == ValueShape.LIST);
+        boolean isList =
+                column.shape() == ValueShape.FEATURES || (delimiter.equals(",") && column.shape() == ValueShape.LIST);
         return column.shape() == ValueShape.TEXT || (isList && !piece.isEmpty() && !next.isEmpty());
     }
 

@@ -39,7 +39,8 @@ public interface LiveAccounting extends Accounting {
             throws AccountingException, InterruptedException;
 
     @Override
-    default List<JobWithSteps> lookUp(String cluster, List<Lookup> lookups) throws AccountingException, InterruptedException {
+    default List<JobWithSteps> lookUp(String cluster, List<Lookup> lookups)
+            throws AccountingException, InterruptedException {
         var rows = new ArrayList<JobWithSteps>();
         lookUp(cluster, lookups, rows::add);
         return rows;

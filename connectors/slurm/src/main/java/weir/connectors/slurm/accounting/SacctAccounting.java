@@ -205,7 +205,8 @@ public final class SacctAccounting implements LiveAccounting {
                 if (id.step() == null) {
                     finish(job, startReceived, sink);
                     job = null;
-                    job = new JobWithSteps(String.valueOf(fields.text(SacctColumn.CLUSTER)), id.jobId(), rows.job(fields, id));
+                    job = new JobWithSteps(
+                            String.valueOf(fields.text(SacctColumn.CLUSTER)), id.jobId(), rows.job(fields, id));
                     // Slurm 22.05 spells it StartRecieved.
                     String flags = fields.text(SacctColumn.FLAGS);
                     startReceived = flags == null || flags.contains("StartRec");

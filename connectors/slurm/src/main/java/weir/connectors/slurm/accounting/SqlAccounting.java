@@ -95,7 +95,8 @@ public final class SqlAccounting implements LiveAccounting {
     }
 
     @Override
-    public Progress poll(String cluster, Map<String, String> mark, Consumer<JobWithSteps> sink) throws AccountingException {
+    public Progress poll(String cluster, Map<String, String> mark, Consumer<JobWithSteps> sink)
+            throws AccountingException {
         var poll = polls.computeIfAbsent(cluster, name -> new TablePoll());
         return onTable(cluster, table -> poll.next(table, mark, now(), sink));
     }

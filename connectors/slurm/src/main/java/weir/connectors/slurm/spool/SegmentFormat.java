@@ -70,7 +70,11 @@ public final class SegmentFormat implements SpoolFormat {
 
     /** The relay runs on the controller's host, so that host's numbers are the cluster's. */
     private static void lookUp(
-            List<AcceptedMessage> messages, String field, HostAccounts accounts, DbdNames.Kind kind, ClusterNames names) {
+            List<AcceptedMessage> messages,
+            String field,
+            HostAccounts accounts,
+            DbdNames.Kind kind,
+            ClusterNames names) {
         var starts = messages.stream()
                 .filter(heard -> heard.message().type() == MessageType.JOB_START)
                 .toList();

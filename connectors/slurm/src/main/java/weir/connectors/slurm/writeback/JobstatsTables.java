@@ -28,7 +28,8 @@ import weir.schemas.stats.Measure;
  */
 public final class JobstatsTables implements Destination {
     private static final int ROWS_PER_INSERT = 1000;
-    private static final WriteBackOutcome SUPERSEDED = WriteBackOutcome.skipped("the tables hold a later summary of this job id");
+    private static final WriteBackOutcome SUPERSEDED =
+            WriteBackOutcome.skipped("the tables hold a later summary of this job id");
 
     /** @param created epoch seconds */
     public record Stored(long id, long created, @Nullable String summary) {}
@@ -67,7 +68,9 @@ public final class JobstatsTables implements Destination {
                 throw new IOException("cannot write jobstats' tables: " + e.getMessage(), e);
             }
             if (runs.size() == 1) {
-                return Map.of(runs.get(0).getRunKey(), WriteBackOutcome.failed("the tables cannot hold it: " + e.getMessage()));
+                return Map.of(
+                        runs.get(0).getRunKey(),
+                        WriteBackOutcome.failed("the tables cannot hold it: " + e.getMessage()));
             }
             var outcomes = new HashMap<>(store(cluster, runs.subList(0, runs.size() / 2)));
             outcomes.putAll(store(cluster, runs.subList(runs.size() / 2, runs.size())));
@@ -103,7 +106,8 @@ public final class JobstatsTables implements Destination {
 
     @Override
     public WriteBackOutcome rehearse(Run run) {
-        return new WriteBackOutcome(WriteBackOutcome.Kind.SHADOW, "would store in jobstats' tables " + run.getStatsSummary());
+        return new WriteBackOutcome(
+                WriteBackOutcome.Kind.SHADOW, "would store in jobstats' tables " + run.getStatsSummary());
     }
 
     @Override
@@ -130,7 +134,8 @@ public final class JobstatsTables implements Destination {
                 replace(cluster, latest);
             }
             database.connection().commit();
-            latest.values().forEach(run -> outcomes.put(run.getRunKey(), WriteBackOutcome.sent("stored in jobstats' tables")));
+            latest.values()
+                    .forEach(run -> outcomes.put(run.getRunKey(), WriteBackOutcome.sent("stored in jobstats' tables")));
             return outcomes;
         } catch (SQLException e) {
             database.close();

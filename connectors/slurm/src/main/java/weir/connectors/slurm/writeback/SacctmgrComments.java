@@ -69,7 +69,8 @@ public final class SacctmgrComments implements Destination {
     }
 
     @Override
-    public Map<String, WriteBackOutcome> store(String cluster, List<Run> runs) throws IOException, InterruptedException {
+    public Map<String, WriteBackOutcome> store(String cluster, List<Run> runs)
+            throws IOException, InterruptedException {
         if (!CLUSTER.matcher(cluster).matches()) {
             return WriteBackOutcome.noSuchCluster(cluster).forAll(runs);
         }
@@ -105,7 +106,8 @@ public final class SacctmgrComments implements Destination {
                 .anyMatch(other -> other.jobId() == row.jobId() && other.submit() > row.submit());
         // The next attempt of a requeued job may get its row at any moment.
         if (superseded || Runs.state(run).continues() || listing.resized().contains(row.jobId())) {
-            return WriteBackOutcome.skipped("sacctmgr would change another run of this job; set writeback.url to write by SQL");
+            return WriteBackOutcome.skipped(
+                    "sacctmgr would change another run of this job; set writeback.url to write by SQL");
         }
         throttle.acquire();
         // The bare id of an array's last task or of a first component would name the whole group; sacct's id does not.

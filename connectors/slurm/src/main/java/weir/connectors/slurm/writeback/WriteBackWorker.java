@@ -55,7 +55,12 @@ public final class WriteBackWorker {
     private final AtomicLongMap<String> counts = AtomicLongMap.create();
 
     public WriteBackWorker(
-            TopicLog log, Destination destination, Throttle throttle, boolean shadow, Clock clock, Monitoring monitoring) {
+            TopicLog log,
+            Destination destination,
+            Throttle throttle,
+            boolean shadow,
+            Clock clock,
+            Monitoring monitoring) {
         this.log = log;
         this.destination = destination;
         this.throttle = throttle;

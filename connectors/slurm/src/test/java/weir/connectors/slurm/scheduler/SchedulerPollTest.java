@@ -159,8 +159,7 @@ class SchedulerPollTest {
 
     @Test
     void largeSnapshotIsSplitUnderKafkasLimitAndJoinedOnlyWhenWhole() throws Exception {
-        Sample whole =
-                RecordedSlurm.in(dir).poll(RecordedSlurm.TIME, PATIENT).nodes();
+        Sample whole = RecordedSlurm.in(dir).poll(RecordedSlurm.TIME, PATIENT).nodes();
         var nodes = new ArrayList<NodeStatus>();
         for (int i = 0; i < 5000; i++) {
             nodes.add(new NodeStatus("n" + i, "a", "down", "DOWN", "offline", 1L, 0L, 1L, 0L, 0L, "語".repeat(200)));

@@ -77,7 +77,8 @@ final class Exporter {
         copy(topic, log.endOffsets(topic), wanted);
     }
 
-    private <V extends SpecificRecord> void copy(Topic<V> topic, Map<Integer, Long> ends, Predicate<TopicRecord<V>> wanted) {
+    private <V extends SpecificRecord> void copy(
+            Topic<V> topic, Map<Integer, Long> ends, Predicate<TopicRecord<V>> wanted) {
         boolean keepsTombstones = topic.name().equals(topics.usage().name());
         try (TopicReader<V> reader = log.reader(topic, Map.of())) {
             reader.readUntil(ends, entry -> {

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
+import org.eclipse.jetty.ee10.websocket.server.config.JettyWebSocketServletContainerInitializer;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.server.AbstractConnectionFactory;
 import org.eclipse.jetty.server.HttpConfiguration;
@@ -51,7 +52,8 @@ public final class Listener implements Closeable {
         jetty.addConnector(connector);
         var context = new ServletContextHandler();
         context.addServlet(front, "/*").setAsyncSupported(true);
-
+        // Javalin's servlet refuses to start without this, though no route is a WebSocket.
+        JettyWebSocketServletContainerInitializer.configure(context, null);
         jetty.setHandler(context);
         try {
             jetty.start();

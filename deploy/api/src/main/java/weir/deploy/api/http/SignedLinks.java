@@ -26,8 +26,9 @@ final class SignedLinks {
 
     String sign(Caller.Link job) {
         long expiry = clock.instant().plus(lifetime).getEpochSecond();
-        String claim = encode(
-                (expiry + "/" + job.jobId() + "/" + RequestTarget.encode(job.cluster()) + "/" + job.owner()).getBytes(UTF_8));
+        String claim =
+                encode((expiry + "/" + job.jobId() + "/" + RequestTarget.encode(job.cluster()) + "/" + job.owner())
+                        .getBytes(UTF_8));
         return claim + "." + signature(claim);
     }
 

@@ -30,7 +30,11 @@ import weir.streams.views.index.TimeRange;
  * @param configuredClusters what the configuration says of the site's clusters; the index is asked if it is empty
  */
 public record IngestRoute(
-        List<FileFormat> formats, List<String> configuredClusters, RunIndex index, IndexCatchUp visibility, TopicLog log) {
+        List<FileFormat> formats,
+        List<String> configuredClusters,
+        RunIndex index,
+        IndexCatchUp visibility,
+        TopicLog log) {
     private static final int HEAD_BYTES = 1 << 16;
 
     public void addTo(Routes routes) {

@@ -127,8 +127,8 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
         int last = Math.min(attempts.size(), attempts.indexOf(shown) + MOST_ATTEMPTS / 2);
         for (int i = Math.max(0, last - MOST_ATTEMPTS); attempts.size() > 1 && i < last; i++) {
             Run attempt = attempts.get(i);
-            choices.add(
-                    new Choice("attempt " + (i + 1), JobListRow.of(attempt, formats).link(), attempt.equals(shown)));
+            choices.add(new Choice(
+                    "attempt " + (i + 1), JobListRow.of(attempt, formats).link(), attempt.equals(shown)));
         }
         return choices;
     }
@@ -138,7 +138,8 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
         if (utilisation.isEmpty() || start == null) {
             return List.of();
         }
-        var span = new RunInterval(run, start, Math.max(start, Objects.requireNonNullElse(run.getEndTime(), formats.now())));
+        var span = new RunInterval(
+                run, start, Math.max(start, Objects.requireNonNullElse(run.getEndTime(), formats.now())));
         try {
             return utilisation.get().of(span).stream()
                     .map(band -> LineChart.of(band, span))

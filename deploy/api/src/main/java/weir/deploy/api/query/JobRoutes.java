@@ -31,7 +31,8 @@ import weir.streams.views.index.RunScan;
 /** The job query over HTTP. An answer is written while it is read, so its size costs no memory. */
 public final class JobRoutes {
     static final Set<String> PARAMETERS = Set.copyOf(Sets.union(
-            Sets.union(Selection.PARAMETERS, TableRunWriter.PARAMETERS), Set.of("format", "limit", "after", "explain")));
+            Sets.union(Selection.PARAMETERS, TableRunWriter.PARAMETERS),
+            Set.of("format", "limit", "after", "explain")));
 
     private final CurrentIndex index;
     private final Clock clock;

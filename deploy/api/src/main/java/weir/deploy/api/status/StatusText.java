@@ -49,7 +49,8 @@ final class StatusText {
                                 throttle.rate(),
                                 throttle.name() + ": " + throttle.calls() + " calls"
                                         + (throttle.restSeconds() > 0
-                                                ? "; slowed, resting %.0f s after each".formatted(throttle.restSeconds())
+                                                ? "; slowed, resting %.0f s after each"
+                                                        .formatted(throttle.restSeconds())
                                                 : ""))));
         page.section(
                 "Worker failures",

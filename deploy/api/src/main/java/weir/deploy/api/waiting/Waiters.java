@@ -219,7 +219,8 @@ public final class Waiters implements Closeable {
             cancelAlarm();
             if (!due.isAfter(now)) {
                 leave();
-                WaitOutcome outcome = whole.from().isAfter(now) ? whole.outcome().worse(WaitOutcome.TIMEOUT) : whole.outcome();
+                WaitOutcome outcome =
+                        whole.from().isAfter(now) ? whole.outcome().worse(WaitOutcome.TIMEOUT) : whole.outcome();
                 listener.done(new Wait.Result(outcome, List.copyOf(attempts), unknown));
             } else if (!due.equals(Instant.MAX)) {
                 alarm = thread.schedule(

@@ -82,7 +82,11 @@ final class LogSearch {
     }
 
     private <V extends SpecificRecord> void read(
-            Topic<V> topic, Predicate<String> keys, Predicate<V> wanted, Stretch range, ArrayDeque<TopicRecord<V>> found) {
+            Topic<V> topic,
+            Predicate<String> keys,
+            Predicate<V> wanted,
+            Stretch range,
+            ArrayDeque<TopicRecord<V>> found) {
         if (range.from().equals(range.to())) {
             return;
         }

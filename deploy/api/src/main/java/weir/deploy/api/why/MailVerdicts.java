@@ -32,11 +32,16 @@ import weir.schemas.slurm.JobState;
  * @param hookHeard whether any MailProg call has ever reached Weir
  */
 record MailVerdicts(
-        JobScope scope, JobRecords records, @Nullable OutboxWorker worker, boolean hookHeard, Function<Instant, String> time) {
+        JobScope scope,
+        JobRecords records,
+        @Nullable OutboxWorker worker,
+        boolean hookHeard,
+        Function<Instant, String> time) {
 
     List<String> sentences() {
         var sentences = new ArrayList<String>();
-        List<MailRequest> requests = JobRecords.values(records.requests()).distinct().toList();
+        List<MailRequest> requests =
+                JobRecords.values(records.requests()).distinct().toList();
         List<QueuePosition> waiting = worker == null
                 ? List.of()
                 : worker.waiting(
@@ -48,8 +53,8 @@ record MailVerdicts(
                     ? ""
                     : " (task " + request.getArrayTaskId() + ")";
             fates(request, requests, waiting)
-                    .forEach(fate ->
-                            sentences.add(PlainText.line(EventTimeline.request(request) + " mail" + task + ": " + fate)));
+                    .forEach(fate -> sentences.add(
+                            PlainText.line(EventTimeline.request(request) + " mail" + task + ": " + fate)));
         }
         if (requests.isEmpty()) {
             sentences.add(neverAsked());

@@ -132,8 +132,8 @@ public final class WhyRoute {
 
     private List<String> heldBack(JobRecords records) {
         Set<String> ids = JobRecords.values(records.receipts())
-                .filter(receipt ->
-                        DeliveryOutcome.SHADOW.isOf(receipt) && receipt.getKind().equals(MailChannel.KIND))
+                .filter(receipt -> DeliveryOutcome.SHADOW.isOf(receipt)
+                        && receipt.getKind().equals(MailChannel.KIND))
                 .map(Delivery::getOutgoingId)
                 .collect(toSet());
         var held = JobRecords.values(records.outbox())

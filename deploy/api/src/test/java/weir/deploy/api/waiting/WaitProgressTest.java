@@ -143,8 +143,8 @@ class WaitProgressTest {
     }
 
     private void await(String job, Goal goal) {
-        progress =
-                new WaitProgress(JobRef.parse(job), goal, new GracePeriods(Duration.ofSeconds(15), Duration.ofSeconds(45)), NOW);
+        progress = new WaitProgress(
+                JobRef.parse(job), goal, new GracePeriods(Duration.ofSeconds(15), Duration.ofSeconds(45)), NOW);
     }
 
     private WaitVerdict hear(Run.Builder run) {

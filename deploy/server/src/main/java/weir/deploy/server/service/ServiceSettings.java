@@ -69,7 +69,8 @@ public record ServiceSettings(
     }
 
     private static Set<ServiceRole> parseRoles(List<String> names) {
-        List<String> known = Arrays.stream(ServiceRole.values()).map(ServiceRole::toString).toList();
+        List<String> known =
+                Arrays.stream(ServiceRole.values()).map(ServiceRole::toString).toList();
         if (names.isEmpty()) {
             throw new IllegalArgumentException("name at least one of " + String.join(", ", known));
         }

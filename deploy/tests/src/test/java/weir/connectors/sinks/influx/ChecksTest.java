@@ -94,8 +94,7 @@ class ChecksTest {
 
     @Test
     void laterPollOfTheSameStepClearsAUserWhoHasLeft() throws Exception {
-        Sample queue =
-                RecordedSlurm.in(dir).poll(RecordedSlurm.TIME, MINUTE).queue();
+        Sample queue = RecordedSlurm.in(dir).poll(RecordedSlurm.TIME, MINUTE).queue();
         var detail = new DetailCheck(Duration.ofMinutes(5));
         detail.points(queue);
 

@@ -114,7 +114,7 @@ class InfluxIT {
     }
 
     @Test
-    void doctorTellsAWorkingServerFromAWrongAddress() {
+    void doctorTellsAWorkingServerFromAWrongAddress() throws Exception {
         var findings = new Findings();
         InfluxDoctor.examine(weir.config().influx().orElseThrow(), findings);
         InfluxDoctor.examine(settings("influx.url=" + influx.url() + "/wrong", "influx.database=x"), findings);

@@ -35,7 +35,10 @@ class AgentIT {
     @BeforeAll
     static void start() {
         // With so slow a rescan, only a file event can wake the agent.
-        weir = TestWeir.create().set("spool.rescan", "1h").roles(ServiceRole.AGENT).start();
+        weir = TestWeir.create()
+                .set("spool.rescan", "1h")
+                .roles(ServiceRole.AGENT)
+                .start();
     }
 
     @AfterAll
@@ -114,7 +117,8 @@ class AgentIT {
 
     @Test
     void callsWaitWhileKafkaIsDown() throws IOException {
-        try (TestWeir agent = TestWeir.create().brokerOf(weir).roles(ServiceRole.AGENT).start()) {
+        try (TestWeir agent =
+                TestWeir.create().brokerOf(weir).roles(ServiceRole.AGENT).start()) {
             weir.stop();
             try {
                 shell(agent.spoolDir(), mails("outage", 1, 20));

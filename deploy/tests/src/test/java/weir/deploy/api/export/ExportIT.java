@@ -41,7 +41,10 @@ class ExportIT {
 
     @BeforeAll
     static void exportMailAtEveryStage() {
-        source = TestWeir.create().roles(ServiceRole.AGENT).set("kafka.partitions", 2).start();
+        source = TestWeir.create()
+                .roles(ServiceRole.AGENT)
+                .set("kafka.partitions", 2)
+                .start();
         KafkaLog log = source.log();
         Topics topics = log.topics();
         for (long id = 1; id <= 4; id++) {

@@ -113,7 +113,9 @@ class StatusIT {
 
         assertThat(weir.cli("rejected", "retry", "all").ok()).endsWith(" retried\n");
 
-        assertThat(weir.read(events)).extracting(TopicRecord::key, TopicRecord::value).contains(tuple("lab/42", event));
+        assertThat(weir.read(events))
+                .extracting(TopicRecord::key, TopicRecord::value)
+                .contains(tuple("lab/42", event));
         assertThat(weir.cli("rejected").ok()).isEmpty();
     }
 

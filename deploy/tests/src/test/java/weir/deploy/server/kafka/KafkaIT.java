@@ -63,7 +63,10 @@ class KafkaIT {
 
     @BeforeAll
     static void start() {
-        weir = TestWeir.create().roles(ServiceRole.AGENT).set("retention", "100d").start();
+        weir = TestWeir.create()
+                .roles(ServiceRole.AGENT)
+                .set("retention", "100d")
+                .start();
     }
 
     @AfterAll

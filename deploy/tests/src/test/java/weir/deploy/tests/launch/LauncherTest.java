@@ -39,7 +39,12 @@ class LauncherTest {
                   printf ./$module-library.jar:./picocli.jar >weir-$module.classpath && : >weir-$module-1.jar
                 done
                 """);
-        for (String file : List.of("pom.xml", "deploy/server/pom.xml", "deploy/server/src/main/A.java")) {
+        for (String file : List.of(
+                "pom.xml",
+                "schemas/pom.xml",
+                "schemas/src/main/B.java",
+                "deploy/server/pom.xml",
+                "deploy/server/src/main/A.java")) {
             script(file, "");
         }
         Files.createSymbolicLink(dir.resolve("weir"), checkout.resolve("deploy/bin/weir"));

@@ -136,7 +136,8 @@ class WireIT {
                 controller.ask(Frames.blank(1486, 10));
                 controller.ask(Frames.blank(1448, 10));
             }
-            await().atMost(PATIENCE).until(() -> new ClusterNames(weir.log()).of("live", DbdNames.Kind.QOS, "2") != null);
+            await().atMost(PATIENCE)
+                    .until(() -> new ClusterNames(weir.log()).of("live", DbdNames.Kind.QOS, "2") != null);
             // After a reconnect slurmctld does not ask for the names again.
             try (var relay = relay(slurmdbd);
                     var controller = End.connect(relay.port())) {

@@ -35,7 +35,9 @@ public final class Corrections {
     }
 
     public List<Usage> nonZero() {
-        return byCell.values().stream().filter(usage -> !UsageTotals.isZero(usage)).toList();
+        return byCell.values().stream()
+                .filter(usage -> !UsageTotals.isZero(usage))
+                .toList();
     }
 
     private void whole(@Nullable Charge charge, long tick, int sign) {

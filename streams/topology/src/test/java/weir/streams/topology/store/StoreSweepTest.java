@@ -36,15 +36,16 @@ class StoreSweepTest {
     void start(@TempDir Path directory) {
         var builder = new StreamsBuilder();
         builder.stream("unused", Consumed.with(Serdes.String(), Serdes.String()))
-                .process(StatefulProcessor.<String, Void>of(Set.of(StateStores.onDisk("swept", SentMail.class)), context -> {
-                    KeyValueStore<String, SentMail> swept = context.getStateStore("swept");
-                    StoreSweep.schedule(context, swept, (entry, now) -> {
-                        visited.add(entry.key);
-                        times.add(Instant.ofEpochMilli(now));
-                        onVisit.accept(entry.key);
-                    });
-                    return record -> {};
-                }));
+                .process(StatefulProcessor.<String, Void>of(
+                        Set.of(StateStores.onDisk("swept", SentMail.class)), context -> {
+                            KeyValueStore<String, SentMail> swept = context.getStateStore("swept");
+                            StoreSweep.schedule(context, swept, (entry, now) -> {
+                                visited.add(entry.key);
+                                times.add(Instant.ofEpochMilli(now));
+                                onVisit.accept(entry.key);
+                            });
+                            return record -> {};
+                        }));
         var properties = new Properties();
         properties.put(StreamsConfig.STATE_DIR_CONFIG, directory.toString());
         driver = new TopologyTestDriver(builder.build(), properties, START);

@@ -125,7 +125,8 @@ public final class RunScan implements Iterator<Run> {
         int places = Math.max(PAGE, ranges.size());
         for (int seen = 0; seen < places && !heads.isEmpty(); seen++) {
             byte[] place = heads.element().place;
-            if (IndexKeys.number(heads.element().entries.value()) >= query.window().start()) {
+            if (IndexKeys.number(heads.element().entries.value())
+                    >= query.window().start()) {
                 consider(view, IndexKeys.runKeyAt(place));
             }
             while (!heads.isEmpty() && Arrays.equals(heads.element().place, place)) {
@@ -177,7 +178,8 @@ public final class RunScan implements Iterator<Run> {
         return run.getArrayJobId() == null && run.getHetJobId() == null;
     }
 
-    private boolean hasLater(RocksStore.View view, Run run, long jobId, Predicate<Run> condition) throws RocksDBException {
+    private boolean hasLater(RocksStore.View view, Run run, long jobId, Predicate<Run> condition)
+            throws RocksDBException {
         // A scrontab entry gives one id thousands of runs, so stop at the first that settles the matter.
         RocksIterator entries = view.range(
                 IndexKeys.runsSince(

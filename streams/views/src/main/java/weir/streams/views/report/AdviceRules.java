@@ -70,7 +70,9 @@ public final class AdviceRules {
                 if (standIns != (replaces != null)) {
                     return;
                 }
-                AdviceRule base = standIns ? rules.get(String.valueOf(replaces)) : rules.getOrDefault(name, AdviceRule.blank(name));
+                AdviceRule base = standIns
+                        ? rules.get(String.valueOf(replaces))
+                        : rules.getOrDefault(name, AdviceRule.blank(name));
                 if (base == null || name.equals(replaces)) {
                     throw new IllegalArgumentException("there is no other rule \"" + replaces + "\" to replace");
                 }

@@ -31,6 +31,7 @@ record AdviceText(String template, List<AdviceFact> facts) {
                 .replaceAll(match -> "1".equals(known.text(AdviceFact.named(match.group(2)))) ? "$1" : "$1s");
         return Optional.of(PLACEHOLDER
                 .matcher(counted)
-                .replaceAll(match -> Matcher.quoteReplacement(String.valueOf(known.text(AdviceFact.named(match.group(1)))))));
+                .replaceAll(match ->
+                        Matcher.quoteReplacement(String.valueOf(known.text(AdviceFact.named(match.group(1)))))));
     }
 }

@@ -192,7 +192,8 @@ class RunIndexTest {
         var steps = new HashMap<String, IndexUpdate<Step>>();
         List.of("10", "batch", "2")
                 .forEach(id -> steps.put(
-                        run.getRunKey() + "/" + id, new IndexUpdate<>(step(run, id).build(), 0)));
+                        run.getRunKey() + "/" + id,
+                        new IndexUpdate<>(step(run, id).build(), 0)));
         var ends = new Offsets(Map.of(0, 5L, 3, 9L), Map.of(1, 3L));
         index.applyRuns(Map.of(run.getRunKey(), new IndexUpdate<>(run, 0)), ends.jobs());
         index.applySteps(steps, ends.steps());

@@ -72,6 +72,7 @@ public final class SampleRuns {
 
     public static void remove(RunIndex index, Run run) {
         index.applyRuns(
-                Map.of(run.getRunKey(), new IndexUpdate<>(null, 0)), index.offsets().jobs());
+                Map.of(run.getRunKey(), new IndexUpdate<>(null, 0)),
+                index.offsets().jobs());
     }
 }
