@@ -23,10 +23,6 @@
       <artifactId>weir-broker</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <dependency>
-      <groupId>io.prometheus</groupId>
-      <artifactId>prometheus-metrics-instrumentation-jvm</artifactId>
-    </dependency>
   </dependencies>
 
   <build>
