@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.primitives.Doubles;
 import java.io.IOException;
 import java.net.URI;
@@ -23,16 +22,16 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.http.WebClient;
 import weir.connectors.runtime.http.WebClient.Reply;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 
 /** Queries to Prometheus' HTTP API, one at a time whichever thread asks. */
 public final class Prometheus {
-    private static final ObjectMapper JSON = new ObjectMapper();
+
     private static final int LONGEST_QUOTE = 300;
 
     /** @param headers sent with every request, such as Authorization */
-    public record Endpoint(
-            URI url, Map<String, String> headers, @Nullable SSLContext tls) {}
+    public record Endpoint(URI url, Map<String, String> headers, @Nullable SSLContext tls) {}
 
     private final Endpoint endpoint;
     private final Consumer<Duration> answerTimes;
@@ -129,7 +128,7 @@ public final class Prometheus {
     private static JsonNode read(Reply response) throws PrometheusException {
         JsonNode body;
         try {
-            body = JSON.readTree(response.body());
+            body = Json.MAPPER.readTree(response.body());
         } catch (IOException notJson) {
             throw refusal(response, response.body());
         }

@@ -94,8 +94,8 @@ public final class Relay implements AutoCloseable {
         return address.getPort();
     }
 
-    public long count(RelayCounter tally) {
-        return shared.counters().snapshot().getOrDefault(tally, 0L);
+    public long count(RelayCounter counter) {
+        return shared.counters().snapshot().getOrDefault(counter, 0L);
     }
 
     /** Returns only if the relay has broken down or been closed. */

@@ -14,6 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weir.connectors.runtime.command.Failure;
+import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.cli.client.ServiceClient;
@@ -57,7 +58,7 @@ public final class BackfillCommand implements Callable<Integer> {
                 .with("tz", client.terminal().zone());
         try (var lines = new BufferedReader(new InputStreamReader(client.post(target), UTF_8))) {
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                if (show(JsonReply.read(line))) {
+                if (show(Json.read(line))) {
                     return 0;
                 }
             }

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
@@ -63,7 +64,7 @@ public final class CompareCommand implements Callable<Integer> {
                 .with("end", end)
                 .with("limit", limit)
                 .with("tz", client.terminal().zone())));
-        JsonNode result = JsonReply.read(answer);
+        JsonNode result = Json.read(answer);
         if (json) {
             client.terminal().out().println(answer);
         } else {

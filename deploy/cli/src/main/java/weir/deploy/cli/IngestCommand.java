@@ -15,6 +15,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.cli.client.ServiceClient;
@@ -74,7 +75,7 @@ public final class IngestCommand implements Callable<Integer> {
                 .with("tz", client.terminal().variable("TZ").orElse(null))
                 .with("wait", last ? null : "false");
         try (InputStream in = file.equals(STDIN) ? client.terminal().in() : Files.newInputStream(Path.of(file))) {
-            return JsonReply.read(client.text(client.post(target, in)));
+            return Json.read(client.text(client.post(target, in)));
         } catch (IOException e) {
             throw new Failure(PlainText.line(file) + ": " + Causes.of(e), e);
         } catch (ServiceException e) {

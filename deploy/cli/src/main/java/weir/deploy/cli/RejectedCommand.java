@@ -9,6 +9,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weir.connectors.runtime.command.Failure;
+import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
@@ -45,7 +46,7 @@ public final class RejectedCommand implements Callable<Integer> {
             return 0;
         }
         if ((action.equals("retry") || action.equals("discard")) && !ids.isEmpty()) {
-            return report(JsonReply.read(client.text(
+            return report(Json.read(client.text(
                     client.post(RequestTarget.of(PATH + "/" + action).with("ids", ids)))));
         }
         throw Failure.usage("write 'weir rejected' with list, show ID, retry ID... or discard ID...");

@@ -10,6 +10,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.command.Terminal;
+import weir.connectors.runtime.text.Json;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
 
@@ -54,7 +55,7 @@ public final class ReplayCommand implements Callable<Integer> {
                 .with("dry_run", dryRun)
                 .with("tz", client.terminal().variable("TZ").orElse(null));
         long records =
-                JsonReply.read(client.text(client.post(start))).path("records").asLong();
+                Json.read(client.text(client.post(start))).path("records").asLong();
         String what = String.format(
                 Locale.ROOT, "%,d %s", records, sink == null ? "events into the ledger" : "records into " + sink);
         if (!dryRun) {
@@ -72,8 +73,8 @@ public final class ReplayCommand implements Callable<Integer> {
         long lastChange = System.nanoTime();
         long lastLine = lastChange;
         while (true) {
-            JsonNode progress = JsonReply.read(
-                    client.text(client.adminGet(RequestTarget.of(PATH).with("sink", sink))));
+            JsonNode progress =
+                    Json.read(client.text(client.adminGet(RequestTarget.of(PATH).with("sink", sink))));
             if (progress.path("done").asBoolean()) {
                 return;
             }

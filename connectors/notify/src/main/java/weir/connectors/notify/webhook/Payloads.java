@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
@@ -16,6 +15,7 @@ import weir.connectors.notify.mail.DigestView;
 import weir.connectors.notify.mail.Headline;
 import weir.connectors.notify.mail.JobLinks;
 import weir.connectors.notify.mail.ResolvedNotice;
+import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
 import weir.schemas.avro.ArrayDigest;
@@ -24,13 +24,14 @@ import weir.streams.views.report.Reporter;
 
 /** The bodies of posts: JSON for programs, and the message format that Slack and Mattermost share. */
 public record Payloads(Reporter reporter, JobLinks links) {
-    private static final ObjectMapper JSON = new ObjectMapper();
+
     private static final int LONGEST_NAME = 100;
     private static final int LONGEST_IDS = 300;
     private static final int MOST_GROUPS = 15;
 
     String json(String id, ResolvedNotice resolved) {
-        ObjectNode post = JSON.createObjectNode()
+        ObjectNode post = Json.MAPPER
+                .createObjectNode()
                 .put("id", id)
                 .put("type", resolved.type().name().toLowerCase(Locale.ROOT))
                 .put("time", resolved.time())
@@ -85,7 +86,7 @@ public record Payloads(Reporter reporter, JobLinks links) {
     }
 
     private static String message(String headline, Headline story, List<String> lines) {
-        ObjectNode post = JSON.createObjectNode().put("text", headline);
+        ObjectNode post = Json.MAPPER.createObjectNode().put("text", headline);
         String details = lines.stream().filter(line -> !line.isEmpty()).collect(joining("\n"));
         if (!details.isEmpty()) {
             ObjectNode attachment = post.putArray("attachments").addObject();
@@ -115,14 +116,15 @@ public record Payloads(Reporter reporter, JobLinks links) {
 
     private static JsonNode tree(@Nullable Object value) {
         if (value instanceof IndexedRecord record) {
-            ObjectNode node = JSON.createObjectNode();
+            ObjectNode node = Json.MAPPER.createObjectNode();
             record.getSchema().getFields().forEach(field -> node.set(field.name(), tree(record.get(field.pos()))));
             return node;
         }
         if (value instanceof List<?> items) {
-            return JSON.createArrayNode()
+            return Json.MAPPER
+                    .createArrayNode()
                     .addAll(items.stream().map(Payloads::tree).toList());
         }
-        return JSON.valueToTree(value);
+        return Json.MAPPER.valueToTree(value);
     }
 }

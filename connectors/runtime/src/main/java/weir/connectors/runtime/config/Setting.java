@@ -104,10 +104,6 @@ public final class Setting<T> {
         return of(key, "integer", Integer.toString(defaultValue), text -> Values.integer(text, min, max), help);
     }
 
-    public static Setting<Double> decimal(String key, String defaultText, String help) {
-        return of(key, "number", defaultText, Values::decimal, help);
-    }
-
     /** A number of bytes, written with a unit such as {@code 64MiB}. */
     public static Setting<Long> size(String key, String defaultText, String help) {
         return of(key, "size", defaultText, Values::size, help);

@@ -68,13 +68,6 @@ public final class Values {
         return (int) value;
     }
 
-    public static double decimal(String text) {
-        if (!text.strip().matches("-?\\d{1,18}(\\.\\d+)?")) {
-            throw mistake(text, "is not a number");
-        }
-        return Double.parseDouble(text);
-    }
-
     public static boolean flag(String text) {
         return switch (text.strip().toLowerCase(Locale.ROOT)) {
             case "true", "yes", "on" -> true;

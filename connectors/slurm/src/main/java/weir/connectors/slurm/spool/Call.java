@@ -20,10 +20,6 @@ public record Call(Instant time, List<String> arguments, Map<String, String> env
         env = Collections.unmodifiableMap(new TreeMap<>(env));
     }
 
-    public Call at(Instant otherTime) {
-        return new Call(otherTime, arguments, env);
-    }
-
     /** Whether Slurm ran the hook as MailProg, for which see {@link MailCalls}. */
     public boolean isMail() {
         return env.containsKey("SLURM_JOB_MAIL_TYPE")

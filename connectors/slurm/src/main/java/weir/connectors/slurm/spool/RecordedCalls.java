@@ -2,7 +2,6 @@ package weir.connectors.slurm.spool;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MappingIterator;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;
@@ -10,20 +9,21 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import weir.connectors.runtime.text.Json;
 
 /**
  * Reads hook calls recorded on a real cluster: a JSON object on each line, with {@code argv}, {@code env}, and either
  * {@code time} in seconds or {@code time_us}.
  */
 public final class RecordedCalls {
-    private static final ObjectMapper JSON = new ObjectMapper();
 
     private RecordedCalls() {}
 
     /** Closes the stream. */
     public static List<Call> read(InputStream in) throws IOException {
         try (in;
-                MappingIterator<JsonNode> lines = JSON.readerFor(JsonNode.class).readValues(in)) {
+                MappingIterator<JsonNode> lines =
+                        Json.MAPPER.readerFor(JsonNode.class).readValues(in)) {
             return lines.readAll().stream().map(RecordedCalls::call).toList();
         }
     }

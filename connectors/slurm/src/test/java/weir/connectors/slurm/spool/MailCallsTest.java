@@ -102,8 +102,10 @@ class MailCallsTest {
         var call = new Call(NOW, List.of("-s", "Slurm Job_id=5 Name=cron Began", "ada"), Map.of());
 
         assertThat(MailCalls.parse(call, "c").getId())
-                .isEqualTo(MailCalls.parse(call.at(NOW), "c").getId())
-                .isNotEqualTo(MailCalls.parse(call.at(NOW.plusSeconds(60)), "c").getId());
+                .isEqualTo(MailCalls.parse(new Call(NOW, call.arguments(), call.env()), "c")
+                        .getId())
+                .isNotEqualTo(MailCalls.parse(new Call(NOW.plusSeconds(60), call.arguments(), call.env()), "c")
+                        .getId());
     }
 
     @Test

@@ -123,9 +123,8 @@ class SpoolAgentTest {
         Files.writeString(dir.resolve("huge.call"), "weir-hook 1\0" + "x".repeat(600_000), UTF_8);
         drainTwice(SpoolAgent.PATIENCE);
 
-        assertThat(kafka.stored)
-                .hasSize(3)
-                .allMatch(reason -> reason.toString().endsWith("now in " + dir.resolve("rejected")));
+        assertThat(kafka.stored).hasSize(3).allMatch(reason -> reason.toString()
+                .endsWith("now in " + dir.resolve("rejected")));
         assertThat(dir.resolve("rejected/notes.txt")).hasContent("mine");
         assertThat(dir.resolve("rejected/huge.call")).hasSize(600_012);
         assertThat(hidden).exists();
@@ -135,7 +134,12 @@ class SpoolAgentTest {
     @Test
     void fileThatCannotBeReadNowIsKeptForLater() throws IOException {
         Path flaky = Files.createFile(dir.resolve("a.flaky"));
-        CallFiles.write(epilog(7).at(Instant.parse("2100-01-01T00:00:00Z")), dir);
+        CallFiles.write(
+                new Call(
+                        Instant.parse("2100-01-01T00:00:00Z"),
+                        List.of(),
+                        epilog(7).env()),
+                dir);
         diskFails = true;
         agent.drain();
         assertThat(kafka.stored).containsExactly("c/7");

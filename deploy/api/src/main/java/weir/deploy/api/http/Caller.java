@@ -12,12 +12,7 @@ import weir.schemas.avro.Run;
  * @param user null if the caller is no single user
  * @param link the one job that a signed link opens; null for every other caller
  */
-public record Caller(
-        boolean isAdmin,
-        boolean seesAll,
-        @Nullable String user,
-        @Nullable Long uid,
-        @Nullable Link link) {
+public record Caller(boolean isAdmin, boolean seesAll, @Nullable String user, @Nullable Long uid, @Nullable Link link) {
     public static final Caller ADMIN = new Caller(true, true, null, null, null);
     public static final Caller EVERYONE = new Caller(false, true, null, null, null);
     static final Caller NOBODY = new Caller(false, false, null, null, null);
@@ -34,10 +29,6 @@ public record Caller(
 
     public static Caller of(Context request) {
         return requireNonNullElse(request.attribute(Caller.class.getName()), NOBODY);
-    }
-
-    public static Caller ofUser(String user, @Nullable Long uid) {
-        return new Caller(false, false, user, uid, null);
     }
 
     /** Whether the caller may see everything of this user's, such as their totals. An unknown owner is nobody's. */

@@ -55,7 +55,7 @@ class SelectionTest {
 
     @Test
     void aUserSeesOwnRunsByNameOrUid() {
-        Caller alice = Caller.ofUser("alice", 1001L);
+        Caller alice = new Caller(false, false, "alice", 1001L, null);
 
         assertThat(ids(alice, Map.of())).containsExactly(1L, 2L);
         assertThat(ids(alice, Map.of("jobs", List.of("1,3,4")))).containsExactly(1L);

@@ -20,6 +20,7 @@ import weir.connectors.runtime.command.Installation;
 import weir.connectors.runtime.command.Terminal;
 import weir.connectors.runtime.config.Config;
 import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.deploy.cli.protocol.RequestTarget;
 
@@ -78,10 +79,6 @@ public final class ServiceClient {
         } catch (IOException e) {
             throw unreachable(e);
         }
-    }
-
-    public String getText(RequestTarget target) {
-        return text(get(target));
     }
 
     /** The same as {@link #get}, for routes that need the admin token. */
@@ -194,9 +191,19 @@ public final class ServiceClient {
         if (status / 100 == 2) {
             return connection.getInputStream();
         }
-        String reason = ErrorBody.reason(connection.getErrorStream());
+        String reason = reason(connection.getErrorStream());
         throw new ServiceException(
                 status, reason != null ? reason : url() + " answered " + status + "; is that Weir's address?", null);
+    }
+
+    private static @Nullable String reason(@Nullable InputStream body) {
+        try {
+            return body == null
+                    ? null
+                    : Json.MAPPER.readTree(body).path("error").textValue();
+        } catch (IOException notOurs) {
+            return null;
+        }
     }
 
     private static boolean wantsIdentity(HttpURLConnection connection) throws IOException {

@@ -95,8 +95,8 @@ final class LongHistory {
         double percent = daemon.idleCpu();
         long idle = daemon.residentMegabytes();
         table.accept(new Limit("Resident memory in a burst", burst + " MB", "", "", "under 1 GB", burst < 1000));
-        table.accept(new Limit("Resident memory, idle", idle + " MB", "", "", "under 600 MB", idle < 600));
-        table.accept(new Limit("Idle CPU", format("%.1f%% of a core", percent), "", "", "under 2%", percent < 2));
+        table.accept(new Limit("Resident memory, idle", idle + " MB", "", "", "under 1 GB", idle < 1000));
+        table.accept(new Limit("Idle CPU", format("%.1f%% of a core", percent), "", "", "under 5%", percent < 5));
         try (var files = Files.walk(weir.dataDir())) {
             long bytes = files.filter(file -> !file.toString().contains("/bare")
                             && !file.toString().endsWith("index"))

@@ -87,9 +87,13 @@ class ExportIT {
                     .contains("4 events and 2 receipts and 3 pending messages");
             target.cli("ingest", export.toString()).ok();
 
+            awaitComposed(target);
             assertThat(target.read(target.topics().outbox()))
                     .extracting(TopicRecord::key)
-                    .containsExactly(JOBS.mail(2).getId(), JOBS.mail(3).getId());
+                    .containsExactly(
+                            JOBS.mail(2).getId(),
+                            JOBS.mail(3).getId(),
+                            JOBS.mail(4).getId());
             assertThat(target.read(target.topics().mailRequests()))
                     .extracting(TopicRecord::value)
                     .containsExactly(JOBS.mail(4));
@@ -110,6 +114,7 @@ class ExportIT {
                 posting.set("webhooks." + name + ".url", source.url()).set("webhooks." + name + ".format", "slack");
             }
             posting.start().cli("ingest", export.toString()).ok();
+            awaitComposed(posting);
             KafkaLog log = posting.log();
             log.append(
                     log.topics().deliveries(),
@@ -132,7 +137,9 @@ class ExportIT {
             assertThat(target.read(target.topics().outbox()))
                     .extracting(TopicRecord::key)
                     .containsExactly(
-                            JOBS.mail(2).getId(), new Resend(JOBS.mail(3).getId(), 0, "webhook", "down").id());
+                            JOBS.mail(2).getId(),
+                            new Resend(JOBS.mail(3).getId(), 0, "webhook", "down").id(),
+                            JOBS.mail(4).getId());
         }
     }
 
@@ -154,9 +161,16 @@ class ExportIT {
         }
     }
 
+    /** The one request that the export holds becomes a mail. */
+    private static void awaitComposed(TestWeir weir) {
+        await().atMost(TestWeir.PATIENCE).until(() -> weir.latest(weir.topics().outbox())
+                .containsKey(JOBS.mail(4).getId()));
+    }
+
     private static TestWeir emptyWeir(String prefix) {
         return TestWeir.create()
-                .roles(ServiceRole.API)
+                .roles(ServiceRole.API, ServiceRole.PROCESSOR)
+                .set("stats.window", "100ms")
                 .brokerOf(source)
                 .set("kafka.topic-prefix", prefix)
                 .set("kafka.partitions", 1)

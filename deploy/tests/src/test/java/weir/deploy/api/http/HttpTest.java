@@ -63,11 +63,9 @@ class HttpTest {
                 .checked();
         try (Listener http = serve("http.tls.certificate=" + certificate, "http.tls.key=" + key)) {
             assertThat(http.url()).hasScheme("https");
-            assertThat(client(http, Map.of("WEIR_CA_FILE", certificate.toString()))
-                            .getText(RequestTarget.of("/ping")))
+            assertThat(ping(client(http, Map.of("WEIR_CA_FILE", certificate.toString()))))
                     .isEqualTo("pong");
-            assertThatThrownBy(() -> client(http, Map.of()).getText(RequestTarget.of("/ping")))
-                    .hasMessageContaining("WEIR_CA_FILE");
+            assertThatThrownBy(() -> ping(client(http, Map.of()))).hasMessageContaining("WEIR_CA_FILE");
         }
         assertThatThrownBy(() -> serve("http.tls.certificate=" + certificate, "http.tls.key=" + certificate))
                 .hasMessageContaining("http.tls.key: cannot use");
@@ -81,10 +79,9 @@ class HttpTest {
                     Map.of(
                             "WEIR_TOKEN_FILE",
                             Files.writeString(dir.resolve("token"), TOKEN).toString()));
-            IntStream.range(0, 20).forEach(request -> client.getText(RequestTarget.of("/ping")));
+            IntStream.range(0, 20).forEach(request -> ping(client));
 
-            assertThatThrownBy(() -> client.getText(RequestTarget.of("/ping")))
-                    .hasMessage("too many requests; the limit is 1/h");
+            assertThatThrownBy(() -> ping(client)).hasMessage("too many requests; the limit is 1/h");
             assertThat(client.text(client.adminGet(RequestTarget.of("/ping")))).isEqualTo("pong");
         }
     }
@@ -199,5 +196,9 @@ class HttpTest {
                     .write(("GET /ping HTTP/1.1\r\nHost: weir\r\n" + header + "\r\n\r\n").getBytes(UTF_8));
             return new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)).readLine();
         }
+    }
+
+    private static String ping(ServiceClient client) {
+        return client.text(client.get(RequestTarget.of("/ping")));
     }
 }

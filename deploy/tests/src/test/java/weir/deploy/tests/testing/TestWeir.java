@@ -59,7 +59,7 @@ import weir.schemas.serde.TopicSerdes;
  */
 public final class TestWeir implements AutoCloseable {
     /** For anything that should come soon, on a machine that may be badly overloaded. */
-    public static final Duration PATIENCE = Duration.ofMinutes(4);
+    public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("weir.patience", 240));
 
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -162,10 +162,9 @@ public final class TestWeir implements AutoCloseable {
     /** Starts in this JVM and waits until ready. After {@link #stop} it starts again on the same data and ports. */
     public TestWeir start() {
         service = Service.start(config(), clock);
-        await().atMost(PATIENCE)
-                .pollInterval(Duration.ofMillis(25))
-                .untilAsserted(
-                        () -> assertThat(service.monitoring().waitingFor()).isEmpty());
+        await().atMost(PATIENCE).pollInterval(Duration.ofMillis(25)).untilAsserted(() -> assertThat(
+                        service.monitoring().waitingFor())
+                .isEmpty());
         return this;
     }
 
