@@ -17,38 +17,22 @@ import weir.connectors.runtime.retry.Rate;
 /**
  * One key of the configuration, with its type, default and help. A parser reports a bad value by throwing
  * {@link IllegalArgumentException} with a message that says what to write instead.
+ *
+ * @param defaultText empty if there is no default
  */
-public final class Setting<T> {
+public record Setting<T>(
+        String key,
+        String type,
+        String defaultText,
+        String help,
+        Shape shape,
+        Function<JsonNode, T> parser,
+        Supplier<T> fallback) {
     /** What may stand under the key. */
     enum Shape {
         VALUE,
         SECRET,
         TREE
-    }
-
-    private final String key;
-    private final String type;
-    private final String defaultText;
-    private final String help;
-    private final Shape shape;
-    private final Function<JsonNode, T> parser;
-    private final Supplier<T> fallback;
-
-    private Setting(
-            String key,
-            String type,
-            String defaultText,
-            String help,
-            Shape shape,
-            Function<JsonNode, T> parser,
-            Supplier<T> fallback) {
-        this.key = key;
-        this.type = type;
-        this.defaultText = defaultText;
-        this.help = help;
-        this.shape = shape;
-        this.parser = parser;
-        this.fallback = fallback;
     }
 
     /** A setting of any type that is written as one value. */
@@ -187,27 +171,6 @@ public final class Setting<T> {
     /** Words for the reference, where the default depends on the host or on other keys. */
     public Setting<T> defaultShownAs(String words) {
         return new Setting<>(key, type, words, help, shape, parser, fallback);
-    }
-
-    public String key() {
-        return key;
-    }
-
-    public String type() {
-        return type;
-    }
-
-    /** Empty if there is no default. */
-    public String defaultText() {
-        return defaultText;
-    }
-
-    public String help() {
-        return help;
-    }
-
-    Shape shape() {
-        return shape;
     }
 
     T parse(@Nullable JsonNode node) {
