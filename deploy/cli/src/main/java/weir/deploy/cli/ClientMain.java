@@ -19,7 +19,7 @@ public final class ClientMain {
             new Subcommand("wait", "Wait until jobs start or finish", WaitCommand.class),
             new Subcommand("why", "Show every event, lookup and mail of a job", WhyCommand.class),
             new Subcommand("mail", "Preview and manage mail", MailCommand.class),
-            new Subcommand("status", "Show lag, queues and throttles", StatusCommand.class),
+            new Subcommand("status", "Show health, lag, queues and throttles", StatusCommand.class),
             new Subcommand("replay", "Rebuild from the events, or feed a sink again", ReplayCommand.class),
             new Subcommand("export", "Write the log to a portable file", ExportCommand.class),
             new Subcommand("rejected", "List, retry or discard input that could not be read", RejectedCommand.class));

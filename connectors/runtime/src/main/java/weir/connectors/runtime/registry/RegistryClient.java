@@ -39,6 +39,8 @@ public final class RegistryClient implements SchemaIds {
     public static final Backoff BACKOFF = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(15));
     private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
+    private static final Duration BETWEEN_PROBES = Duration.ofSeconds(10);
+
     private final URI url;
     private final WebClient web;
     private final Upstream upstream;
@@ -99,6 +101,28 @@ public final class RegistryClient implements SchemaIds {
         } catch (AvroRuntimeException e) {
             throw new SerializationException(
                     "the registry's schema " + id + " is not valid Avro: " + e.getMessage(), e);
+        }
+    }
+
+    /** Runs until interrupted. Schemas are cached, so no other call would show an outage before the next start. */
+    public void watch() throws InterruptedException {
+        for (Duration pause = BETWEEN_PROBES; ; ) {
+            Thread.sleep(pause.toMillis());
+            try {
+                // Any answer but these will do, since Weir may have no right to read this.
+                int status = web.send(WebClient.get(URI.create(url + "/config")), TIMEOUT)
+                        .status();
+                if (status == 401 || !isFinal(status)) {
+                    throw new IOException(url
+                            + (status == 401
+                                    ? " refused schema-registry.user and schema-registry.password"
+                                    : " answered " + status));
+                }
+                upstream.answered();
+                pause = BETWEEN_PROBES;
+            } catch (IOException e) {
+                pause = upstream.failed(Causes.of(e));
+            }
         }
     }
 

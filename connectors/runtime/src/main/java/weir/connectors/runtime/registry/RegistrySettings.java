@@ -1,6 +1,7 @@
 package weir.connectors.runtime.registry;
 
 import java.net.URI;
+import java.net.URL;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -64,5 +65,10 @@ public record RegistrySettings(
                 config.get(DESERIALIZER),
                 config.get(CLASS_PATH),
                 config.get(PROPERTIES));
+    }
+
+    /** Whether Weir's own client can reach the registry. It cannot if only the site's serializers are told how. */
+    public boolean isReachable() {
+        return url.isPresent() && properties.keySet().stream().noneMatch(name -> name.matches(".*(ssl|auth|proxy).*"));
     }
 }

@@ -5,55 +5,60 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import weir.connectors.runtime.health.HealthPart;
 import weir.connectors.runtime.text.Causes;
-import weir.connectors.runtime.text.Secrets;
 
 /** Whether one outside service answers. It logs an outage once, and says how long to stay away. Thread-safe. */
 public final class Upstream {
     private static final Logger log = LoggerFactory.getLogger(Upstream.class);
 
-    private final String name;
+    private final HealthPart part;
     private final Backoff backoff;
-    private final InstantSource clock;
-    private @Nullable String trouble;
+
     private Instant since = Instant.EPOCH;
     private int failuresInRow;
     private long failures;
 
+    /** One that shows nowhere but in the log. The service's own come from {@code Monitoring}. */
     public Upstream(String name, Backoff backoff, InstantSource clock) {
-        this.name = name;
+        this(new HealthPart(HealthPart.Kind.SERVICE, name, clock), backoff);
+    }
+
+    public Upstream(HealthPart part, Backoff backoff) {
+        this.part = part;
         this.backoff = backoff;
-        this.clock = clock;
     }
 
     public String name() {
-        return name;
+        return part.name();
     }
 
     /** Returns the pause before the next try. */
     public synchronized Duration failed(String reason) {
-        if (trouble == null) {
-            since = clock.instant().truncatedTo(ChronoUnit.SECONDS);
-            log.warn("{} is failing, and its work waits: {}", name, reason);
+        if (part.degrade(reason)) {
+            since = part.trouble().orElseThrow().since();
+            log.warn("{} is failing, and its work waits: {}", name(), reason);
         }
-        trouble = Secrets.mask(reason);
         failures++;
         return backoff.jittered(++failuresInRow);
     }
 
     public synchronized void answered() {
-        if (trouble != null) {
-            log.info("{} answers again", name);
+        if (part.recover()) {
+            log.info("{} answers again", name());
         }
-        trouble = null;
+        failuresInRow = 0;
+    }
+
+    /** Another instance has taken the work over, so no call from here would ever show the outage to be over. */
+    public synchronized void handedOver() {
+        part.recover();
         failuresInRow = 0;
     }
 
@@ -74,8 +79,8 @@ public final class Upstream {
     }
 
     /** Why the last call failed, with secrets masked; empty while the service answers. */
-    public synchronized Optional<String> trouble() {
-        return Optional.ofNullable(trouble);
+    public Optional<String> trouble() {
+        return part.trouble().map(HealthPart.Trouble::cause);
     }
 
     public boolean isUp() {

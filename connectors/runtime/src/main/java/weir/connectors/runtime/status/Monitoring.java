@@ -18,6 +18,8 @@ import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
+import weir.connectors.runtime.health.Health;
+import weir.connectors.runtime.health.HealthPart;
 import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.runtime.retry.Throttle;
@@ -32,6 +34,7 @@ public final class Monitoring {
     }
 
     private final Clock clock;
+    private final Health health;
     private final PrometheusRegistry registry = new PrometheusRegistry();
     private final Map<String, Supplier<?>> lines = Collections.synchronizedMap(new LinkedHashMap<>());
     private final Map<String, BooleanSupplier> conditions = new ConcurrentSkipListMap<>();
@@ -42,6 +45,19 @@ public final class Monitoring {
 
     public Monitoring(Clock clock) {
         this.clock = clock;
+        this.health = new Health(clock);
+        gauges(
+                "weir_part_up",
+                "0 while an outside service, a relay, the spool, a topology, a worker or the configuration is degraded",
+                values -> health.readings()
+                        .forEach(part ->
+                                values.add(part.isUp() ? 1 : 0, part.kind().label(), part.name())),
+                "kind",
+                "part");
+        gauge(
+                "weir_degraded",
+                "1 while any part is degraded",
+                () -> health.degraded().isEmpty() ? 0 : 1);
         gauges(
                 "weir_upstream_up",
                 "0 while calls to an outside service fail and are being tried again",
@@ -64,9 +80,20 @@ public final class Monitoring {
                 "throttle");
     }
 
-    /** An outside service, whose health shows in the metrics under this name. */
+    public Health health() {
+        return health;
+    }
+
+    /** An outside service, which is a part of the {@link Health} under this name. Those who give the same name share it. */
     public Upstream upstream(String name, Backoff backoff) {
-        return upstreams.computeIfAbsent(name, key -> new Upstream(name, backoff, clock));
+        return upstreams.computeIfAbsent(
+                name, key -> new Upstream(health.part(HealthPart.Kind.SERVICE, name), backoff));
+    }
+
+    /** For a service that the site no longer has. */
+    public void removeUpstream(String name) {
+        upstreams.remove(name);
+        health.remove(HealthPart.Kind.SERVICE, name);
     }
 
     /** A throttle that shows in the status and in the metrics under this name. */
@@ -79,7 +106,7 @@ public final class Monitoring {
     }
 
     /**
-     * Adds a line to the status, whose supplier runs on a request's thread. The value is text, a number, or a map or
+     * Adds a line to the status, whose supplier runs on a request's thread and must not wait: see {@link SlowFigure}. The value is text, a number, or a map or
      * record of those; null leaves the line out.
      */
     public void status(String name, Supplier<?> value) {
@@ -118,14 +145,12 @@ public final class Monitoring {
 
     /** A counter for callers to increase. Those who give the same name share it. */
     public Counter newCounter(String name, String help, String... labels) {
-        return counters.computeIfAbsent(
-                name,
-                key -> Counter.builder()
-                        .name(name)
-                        .help(help)
-                        .labelNames(labels)
-                        .withoutExemplars()
-                        .register(registry));
+        return counters.computeIfAbsent(name, key -> Counter.builder()
+                .name(name)
+                .help(help)
+                .labelNames(labels)
+                .withoutExemplars()
+                .register(registry));
     }
 
     public void counter(String name, String help, DoubleSupplier value) {

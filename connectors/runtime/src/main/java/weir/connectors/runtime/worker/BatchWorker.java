@@ -86,6 +86,9 @@ public final class BatchWorker<V> {
             if (consumer.wasRevoked()) {
                 handler = handlers.apply(consumer);
             }
+            if (lease.isHeld() && !consumer.isAssigned()) {
+                upstream.handedOver();
+            }
             lease.set(consumer.isAssigned());
             boolean idle = false;
             if (!entries.isEmpty()) {

@@ -1,6 +1,7 @@
 package weir.connectors.runtime.worker;
 
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -9,6 +10,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import weir.connectors.runtime.health.Health;
+import weir.connectors.runtime.health.HealthPart;
 import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.text.Causes;
 
@@ -24,12 +27,25 @@ public final class Workers {
     private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
     private static final Duration HEALTHY_AFTER = Duration.ofMinutes(2);
 
+    private static final Duration RECOVERED_AFTER = Duration.ofSeconds(20);
+
+    private final Health health;
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
     private final Map<String, String> failures = new ConcurrentHashMap<>();
     private volatile boolean stopping;
 
+    /** For threads whose health nobody reads. */
+    public Workers() {
+        this(new Health(InstantSource.system()));
+    }
+
+    public Workers(Health health) {
+        this.health = health;
+    }
+
     public void start(String name, Task task) {
-        var thread = new Thread(() -> supervise(name, task), "weir-" + name);
+        HealthPart part = health.part(HealthPart.Kind.WORKER, name);
+        var thread = new Thread(() -> supervise(name, task, part), "weir-" + name);
         thread.setDaemon(true);
 
         threads.add(thread);
@@ -53,7 +69,7 @@ public final class Workers {
         }
     }
 
-    private void supervise(String name, Task task) {
+    private void supervise(String name, Task task, HealthPart part) {
         int inRow = 0;
         for (int total = 1; !stopping; total++) {
             long started = System.nanoTime();
@@ -65,6 +81,10 @@ public final class Workers {
                     return;
                 }
                 inRow = System.nanoTime() - started > HEALTHY_AFTER.toNanos() ? 1 : inRow + 1;
+                // One that keeps failing has to run for longer before it is believed.
+                part.degradeFor(
+                        "it failed, and is started again: " + Causes.of(e),
+                        BACKOFF.delay(inRow).plus(inRow == 1 ? RECOVERED_AFTER : HEALTHY_AFTER));
                 failures.put(name, total + " so far, last: " + Causes.of(e));
                 log.warn(
                         "{} failed and starts again in {} ms: {}",

@@ -5,35 +5,40 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.relay.RelayCounter;
 import weir.connectors.relay.RelayReport;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.status.SlowFigure;
 
 /** Shows what the relays report through the spool: in the metrics, the status and the doctor's findings. */
 public record RelayWatch(Path spool, Clock clock) {
     public void showIn(Monitoring monitoring) {
-        monitoring.status("relay", this::status);
+        var listing = new SlowFigure<>(() -> Optional.of(reports()));
+        Supplier<List<RelayReport>> reports = () -> listing.get().orElse(List.of());
+        monitoring.status("relay", () -> status(reports.get()));
         monitoring.gauges(
                 "weir_relay_up",
                 "Whether the relay has reported in the last 30 seconds",
-                values -> reports().forEach(report -> values.add(report.isUp(clock.instant()) ? 1 : 0, report.name())),
+                values -> reports.get()
+                        .forEach(report -> values.add(report.isUp(clock.instant()) ? 1 : 0, report.name())),
                 "relay");
         for (var tally : RelayCounter.values()) {
             monitoring.counters(
                     tally.metric(),
                     tally.help(),
-                    values -> reports()
+                    values -> reports.get()
                             .forEach(report -> values.add((double) Math.max(0, report.count(tally)), report.name())),
                     "relay");
         }
     }
 
     /** Null where no relay has ever run. */
-    private @Nullable String status() {
-        var reports = reports();
+    private @Nullable String status(List<RelayReport> reports) {
         return reports.isEmpty() ? null : reports.stream().map(this::describe).collect(Collectors.joining(" | "));
     }
 

@@ -112,7 +112,7 @@ public record GroupLag(String group, String topic, long lag, int members) {
         } catch (ExecutionException e) {
             throw new KafkaException(e);
         } catch (java.util.concurrent.TimeoutException e) {
-            throw new KafkaException("Kafka does not answer");
+            throw new org.apache.kafka.common.errors.TimeoutException("Kafka does not answer");
         }
     }
 }

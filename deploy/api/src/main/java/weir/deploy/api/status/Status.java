@@ -2,8 +2,12 @@ package weir.deploy.api.status;
 
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import jakarta.mail.Part;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.health.Health;
+import weir.connectors.runtime.health.HealthPart;
 import weir.deploy.api.rejected.Rejection;
 
 /**
@@ -17,6 +21,8 @@ record Status(
         String version,
         boolean ready,
         List<String> waitingFor,
+        boolean degraded,
+        List<Part> health,
         long uptimeSeconds,
         List<String> roles,
         boolean shadow,
@@ -30,6 +36,20 @@ record Status(
 
     @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
     record Pace(String name, String rate, long calls, double restSeconds) {}
+
+    /** The cause, and its time in epoch seconds, are null while the part is up. */
+    record Part(String kind, String name, String title, boolean up, @Nullable String cause, @Nullable Long since) {
+        static Part of(Health.Reading part) {
+            HealthPart.Trouble trouble = part.trouble();
+            return new Part(
+                    part.kind().label(),
+                    part.name(),
+                    part.title(),
+                    part.isUp(),
+                    trouble == null ? null : trouble.cause(),
+                    trouble == null ? null : trouble.since().getEpochSecond());
+        }
+    }
 
     record SetAside(long count, List<Rejection> latest) {}
 }

@@ -1,6 +1,7 @@
 package weir.deploy.api.status;
 
 import com.google.common.base.Suppliers;
+import com.google.common.base.Throwables;
 import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
 import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
 import java.nio.file.Path;
@@ -9,14 +10,17 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.RetriableException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.command.Installation;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.status.SlowFigure;
 import weir.connectors.runtime.text.Causes;
 import weir.connectors.runtime.worker.Workers;
 import weir.deploy.api.rejected.Rejection;
@@ -39,9 +43,11 @@ public final class StatusCollector {
     private final Workers workers;
     private final Monitoring monitoring;
     private final long started = System.nanoTime();
+    private final SlowFigure<List<GroupLag>> measuredLag = new SlowFigure<>(this::measureLag);
     // One scrape asks twice.
     private final Supplier<List<GroupLag>> recentLag =
             Suppliers.memoizeWithExpiration(this::lag, Duration.ofSeconds(1));
+    private final SlowFigure<List<Rejection>> allRejections;
 
     public StatusCollector(
             Instance instance,
@@ -54,6 +60,7 @@ public final class StatusCollector {
         this.log = log;
         this.kafka = kafka;
         this.rejections = rejections;
+        this.allRejections = new SlowFigure<>(() -> Optional.of(rejections.current()));
         this.workers = workers;
         this.monitoring = monitoring;
         JvmMemoryMetrics.builder().register(monitoring.registry());
@@ -87,6 +94,8 @@ public final class StatusCollector {
 
     Status status() {
         List<String> waitingFor = monitoring.waitingFor();
+        List<Status.Part> health =
+                monitoring.health().readings().stream().map(Status.Part::of).toList();
         List<GroupLag> lag = lag();
         var throttles = new ArrayList<Status.Pace>();
         monitoring
@@ -100,6 +109,8 @@ public final class StatusCollector {
                 Installation.version(),
                 waitingFor.isEmpty(),
                 waitingFor,
+                !health.stream().allMatch(Status.Part::up),
+                health,
                 Duration.ofNanos(System.nanoTime() - started).toSeconds(),
                 instance.roles(),
                 instance.shadow(),
@@ -109,7 +120,7 @@ public final class StatusCollector {
                 lag,
                 queues(lag),
                 throttles,
-                latest(kafka.isUp() ? rejections.current() : rejections.known()),
+                latest(kafka.isUp() ? allRejections.get().orElseGet(rejections::known) : rejections.known()),
                 workers.failures(),
                 monitoring.statusLines());
     }
@@ -132,11 +143,18 @@ public final class StatusCollector {
     }
 
     private List<GroupLag> lag() {
+        return kafka.isUp() ? measuredLag.get().orElse(List.of()) : List.of();
+    }
+
+    private Optional<List<GroupLag>> measureLag() {
         try {
-            return kafka.isUp() ? GroupLag.measure(log.admin(), log.topics()) : List.of();
+            return Optional.of(GroupLag.measure(log.admin(), log.topics()));
         } catch (KafkaException e) {
-            logger.warn("Cannot measure the lag: {}", Causes.of(e));
-            return List.of();
+            // An outage is reported once, by the watch on Kafka.
+            if (!(Throwables.getRootCause(e) instanceof RetriableException)) {
+                logger.warn("Cannot measure the lag: {}", Causes.of(e));
+            }
+            return Optional.empty();
         }
     }
 

@@ -1,14 +1,20 @@
 package weir.deploy.api.status;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Instant;
 import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import weir.connectors.runtime.health.HealthPart;
 import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.TextTable;
+import weir.connectors.runtime.text.Words;
 import weir.schemas.slurm.SlurmTime;
 
 /** The status as a person reads it. */
@@ -16,21 +22,29 @@ final class StatusText {
     private static final TextTable FIELDS = new TextTable(2, -20);
     private static final TextTable COUNTS = new TextTable(2, 8);
 
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ISO_LOCAL_DATE_TIME;
+
     private final StringBuilder text = new StringBuilder();
 
     private StatusText() {}
 
     static String of(Status status, ZoneId zone) {
         var page = new StatusText();
-        page.line(
-                "Weir " + status.version(),
-                status.ready() ? "ready" : "waiting for " + String.join(", ", status.waitingFor()));
+        page.line("Weir " + status.version(), verdict(status));
         page.line("up", SlurmTime.formatDuration(status.uptimeSeconds()));
         page.line(
                 "roles", String.join(", ", status.roles()) + (status.shadow() ? "; shadow mode, nothing is sent" : ""));
+        page.line("working", working(status));
         page.line("kafka", status.kafka());
         status.details().forEach((name, value) -> page.line(name, words(Json.MAPPER.valueToTree(value))));
 
+        page.section(
+                "Degraded",
+                status.health().stream()
+                        .filter(part -> !part.up())
+                        .map(part -> part.title() + ", since "
+                                + TIME.format(Instant.ofEpochSecond(requireNonNull(part.since()))
+                                        .atZone(zone)) + ": " + part.cause()));
         page.section(
                 "Lag",
                 status.lag().stream()
@@ -61,6 +75,32 @@ final class StatusText {
             rejected.latest().forEach(each -> page.item(each.describe(zone)));
         }
         return page.text.toString();
+    }
+
+    private static String verdict(Status status) {
+        var faults = new ArrayList<String>();
+        if (!status.ready()) {
+            faults.add("waiting for " + String.join(", ", status.waitingFor()));
+        }
+        if (status.degraded()) {
+            faults.add("degraded: "
+                    + status.health().stream()
+                            .filter(part -> !part.up())
+                            .map(Status.Part::title)
+                            .collect(joining(", ")));
+        }
+        return faults.isEmpty() ? "ready" : PlainText.line(String.join("; ", faults));
+    }
+
+    /** Workers are many, and are only counted. */
+    private static String working(Status status) {
+        List<Status.Part> up = status.health().stream().filter(Status.Part::up).toList();
+        List<String> named = up.stream()
+                .filter(part -> !part.kind().equals(HealthPart.Kind.WORKER.label()))
+                .map(Status.Part::title)
+                .toList();
+        return PlainText.line(Stream.concat(named.stream(), Stream.of(Words.count(up.size() - named.size(), "worker")))
+                .collect(joining(", ")));
     }
 
     private static String words(JsonNode value) {

@@ -42,11 +42,17 @@ public final class Service implements AutoCloseable {
     private final KafkaConnection kafka;
     private final Wiring wiring;
 
-    private Service(Configuration config, Clock clock, Optional<Accounting> recorded, Workers workers, Closer closer) {
+    private Service(
+            Configuration config,
+            Clock clock,
+            Optional<Accounting> recorded,
+            Monitoring monitoring,
+            Workers workers,
+            Closer closer) {
         this.config = config;
         this.closer = closer;
         this.workers = workers;
-        monitoring = new Monitoring(clock);
+        this.monitoring = monitoring;
         directory = closer.register(
                 DataDirectory.lock(config.service().dataDir(), config.service().diskReserve()));
         var gate = new AccessControl(config.http(), clock, directory.secret(Installation.TOKEN_FILE));
@@ -65,10 +71,11 @@ public final class Service implements AutoCloseable {
     /** @param recorded answers lookups in place of the configured accounting */
     public static Service start(Configuration config, Clock clock, Optional<Accounting> recorded) {
         config.secrets().forEach(Secrets::hide);
-        var workers = new Workers();
+        var monitoring = new Monitoring(clock);
+        var workers = new Workers(monitoring.health());
         var closer = Closer.create();
         try {
-            return new Service(config, clock, recorded, workers, closer);
+            return new Service(config, clock, recorded, monitoring, workers, closer);
         } catch (RuntimeException | Error e) {
             // The interrupt that cut the start short must not also cut the cleaning up short.
             Thread.interrupted();

@@ -22,6 +22,8 @@ import weir.connectors.prometheus.Summarizer;
 import weir.connectors.prometheus.Utilisation;
 import weir.connectors.runtime.host.DataDirectory;
 import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.log.KafkaWatch;
+import weir.connectors.runtime.registry.RegistryClient;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
@@ -39,6 +41,7 @@ import weir.connectors.slurm.accounting.worker.LookupWorker;
 import weir.connectors.slurm.jobcomp.JobcompWorker;
 import weir.connectors.slurm.scheduler.SchedulerPoller;
 import weir.connectors.slurm.spool.CallFiles;
+import weir.connectors.slurm.spool.RelayHealth;
 import weir.connectors.slurm.spool.RelayWatch;
 import weir.connectors.slurm.spool.SegmentFormat;
 import weir.connectors.slurm.spool.Spool;
@@ -71,7 +74,6 @@ import weir.deploy.api.replay.ReplayRoutes;
 import weir.deploy.api.report.ReportRoute;
 import weir.deploy.api.report.Reports;
 import weir.deploy.api.stats.ComparisonRoute;
-import weir.deploy.api.status.KafkaWatch;
 import weir.deploy.api.status.StatusCollector;
 import weir.deploy.api.status.StatusRoutes;
 import weir.deploy.api.usage.UsageRoutes;
@@ -192,6 +194,12 @@ final class Wiring {
         if (accounting.isEmpty()) {
             monitoring.status("accounting", () -> "none");
         }
+        workers.start("health", monitoring.health()::run);
+        if (config.registry().isReachable()) {
+            var registry = new RegistryClient(
+                    config.registry(), monitoring.upstream("schema-registry", RegistryClient.BACKOFF));
+            workers.start("registry-watch", registry::watch);
+        }
         var rejections = new Rejections(log);
         workers.start("rejections", rejections::follow);
         Upstream broker = monitoring.upstream("kafka", KafkaConnection.BACKOFF);
@@ -244,6 +252,7 @@ final class Wiring {
         workers.start("spool", () -> agent.run(settings.rescan()));
         new SpoolWatch(spool, agent, clock).showIn(monitoring);
         new RelayWatch(settings.dir(), clock).showIn(monitoring);
+        workers.start("relay-watch", new RelayHealth(settings.dir(), monitoring.health(), clock)::run);
         if (pollsScheduler()) {
             var poller = new SchedulerPoller(config.scheduler(), index.orElseThrow(), log, clock, monitoring);
             workers.start("scheduler-lease", poller::contend);
@@ -254,7 +263,9 @@ final class Wiring {
     /** Returns the mail worker, whose queue {@code weir why} shows. */
     private OutboxWorker workers() {
         if (!config.jobcomp().topics().isEmpty()) {
-            workers.start("jobcomp", new JobcompWorker(config.jobcomp(), log, clock, monitoring)::run);
+            var jobcomp = new JobcompWorker(config.jobcomp(), log, clock, monitoring);
+            workers.start("jobcomp", jobcomp::run);
+            workers.start("jobcomp-watch", jobcomp::watch);
         }
         accounting.ifPresent(this::accountingWorkers);
         statistics.ifPresent(this::statisticsWorkers);
@@ -287,9 +298,8 @@ final class Wiring {
                     monitoring);
             workers.start(
                     "accounting-poll",
-                    () -> poller.run(
-                            lookups.lease(),
-                            () -> waiters.filter(Waiters::anyForUnknownJob).isPresent()));
+                    () -> poller.run(lookups.lease(), () -> waiters.filter(Waiters::anyForUnknownJob)
+                            .isPresent()));
         }
     }
 

@@ -20,7 +20,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import weir.connectors.runtime.log.GroupConsumer;
 import weir.connectors.runtime.log.TopicRecord;
+import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Rate;
+import weir.connectors.runtime.retry.Upstream;
+import weir.connectors.runtime.text.Json;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.Events;
@@ -62,17 +65,19 @@ class StatusIT {
             consumer.done(next(consumer).position());
             consumer.commit();
 
-            JsonNode status = weir.cli("status", "--json").json();
-            assertThat(status.at("/queues/accounting-requests").asInt()).isEqualTo(6);
+            JsonNode status = await().atMost(PATIENCE)
+                    .until(
+                            () -> weir.cli("status", "--json").json(),
+                            found -> found.at("/queues/accounting-requests").asInt() == 6);
+
             assertThat(status.at("/throttles/0/calls").asInt()).isEqualTo(1);
             assertThat(weir.cli("status").ok())
                     .containsPattern(" 6  weir.accounting on weir.accounting-requests\n")
                     .containsPattern("2/s  accounting: 1 calls");
-            await().atMost(PATIENCE)
-                    .untilAsserted(() -> assertThat(weir.get("/metrics").body())
-                            .contains(
-                                    "weir_consumer_lag{group=\"weir.accounting\",topic=\"weir.accounting-requests\"} 6.0")
-                            .contains("weir_queue_length{queue=\"accounting-requests\"} 6.0"));
+            await().atMost(PATIENCE).untilAsserted(() -> assertThat(
+                            weir.get("/metrics").body())
+                    .contains("weir_consumer_lag{group=\"weir.accounting\",topic=\"weir.accounting-requests\"} 6.0")
+                    .contains("weir_queue_length{queue=\"accounting-requests\"} 6.0"));
         }
     }
 
@@ -143,6 +148,33 @@ class StatusIT {
 
         assertThat(weir.cli("status").ok()).contains("file?[2J: cannot reach http://***@influx/write with ***");
         assertThat(weir.cli("status", "--json").json().toString()).doesNotContain("hunter22", weir.adminToken());
+    }
+
+    @Test
+    void checkFailsAndNamesEachCauseWhileThePlainStatusSucceeds() {
+        assertThat(weir.cli("status", "--check").ok()).isEqualTo("ready\n");
+        Upstream accounting =
+                weir.service().monitoring().upstream("accounting", new Backoff(Duration.ZERO, Duration.ZERO));
+        accounting.failed("the database: connection refused");
+
+        assertThat(weir.cli("status", "--check"))
+                .isEqualTo(new TestWeir.Result(1, "accounting is degraded: the database: connection refused\n", ""));
+        assertThat(Json.read(weir.cli("status", "--check", "--json").stdout())
+                        .path("degraded")
+                        .asBoolean())
+                .isTrue();
+        assertThat(weir.cli("status").ok())
+                .containsPattern("^Weir \\S+ +degraded: accounting\n")
+                .containsPattern("working +kafka, spool.*, \\d+ workers\n")
+                .containsPattern("Degraded\n  accounting, since \\S+: the database: connection refused\n");
+        assertThat(weir.get("/metrics").body())
+                .contains(
+                        "weir_ready 1.0",
+                        "weir_degraded 1.0",
+                        "weir_part_up{kind=\"service\",part=\"accounting\"} 0.0");
+
+        accounting.answered();
+        assertThat(weir.cli("status", "--check").ok()).isEqualTo("ready\n");
     }
 
     private static <V> TopicRecord<V> next(GroupConsumer<V> consumer) {

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.Topology;
+import weir.connectors.runtime.health.HealthPart;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.status.Monitoring;
 import weir.schemas.Events;
@@ -23,6 +24,8 @@ import weir.streams.topology.ledger.LedgerTopology;
 /** Runs the ledger and the dispatcher. Each method runs until it is interrupted or its application fails. */
 public final class TopologyRunner {
     private static final long WATCH_MILLIS = 250;
+    /** A start or a rebalance takes seconds, and is no fault. */
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
 
     private final ProcessorSettings settings;
     private final Duration retention;
@@ -52,6 +55,11 @@ public final class TopologyRunner {
         this.started = clock.millis();
         for (String name : List.of("ledger", "dispatcher")) {
             monitoring.readyWhen(name, () -> stateOf(name) == KafkaStreams.State.RUNNING);
+            monitoring.health().watch(HealthPart.Kind.TOPOLOGY, name, LONGEST_PAUSE, () -> switch (stateOf(name)) {
+                case RUNNING -> Optional.empty();
+                case REBALANCING -> Optional.of("it is still waiting for its partitions, or restoring its state");
+                default -> Optional.of("it is not running");
+            });
             monitoring.status(
                     name, () -> stateOf(name).name().toLowerCase(Locale.ROOT).replace('_', ' '));
         }

@@ -22,6 +22,7 @@ import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.log.TopicRecord;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.status.SlowFigure;
 import weir.connectors.runtime.worker.TopicFollower;
 import weir.connectors.runtime.worker.Workers;
 import weir.schemas.RunKey;
@@ -80,11 +81,11 @@ public final class IndexFollower implements Closeable {
 
     public void showIn(Monitoring monitoring) {
         monitoring.readyWhen("the query index", () -> behindStart() == 0);
-        monitoring.status("query index lag", () -> lag().orElse(null));
+        var lag = new SlowFigure<>(this::lag);
+        monitoring.status("query index lag", () -> lag.get().orElse(null));
         monitoring.gauges(
-                "weir_index_lag_records",
-                "Records of jobs and steps that queries do not show yet.",
-                values -> lag().ifPresent(values::add));
+                "weir_index_lag_records", "Records of jobs and steps that queries do not show yet.", values -> lag.get()
+                        .ifPresent(values::add));
     }
 
     public RunIndex index() {

@@ -1,11 +1,10 @@
-package weir.deploy.api.status;
+package weir.connectors.runtime.log;
 
 import java.time.Duration;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
-import weir.connectors.runtime.log.KafkaCalls;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.text.Causes;
 
