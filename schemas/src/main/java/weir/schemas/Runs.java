@@ -64,6 +64,11 @@ public final class Runs {
         return total;
     }
 
+    /** The CPU time that accounting knows of, which can be more than TotalCPU. */
+    public static @Nullable Long cpuMicros(Run run) {
+        return run.getCpuUsedMicros() != null ? run.getCpuUsedMicros() : run.getTotalCpuMicros();
+    }
+
     public static List<Suspension> suspensions(Run run) {
         String text = run.getSuspensions();
         if (text == null) {

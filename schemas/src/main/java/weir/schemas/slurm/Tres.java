@@ -82,6 +82,12 @@ public record Tres(SortedMap<String, Long> counts) {
                 .sum();
     }
 
+    /** Whether it holds shards of a GPU or a share under MPS, which Slurm does not count as GPUs. */
+    public boolean hasPartOfGpu() {
+        return !counts.subMap("gres/shard", "gres/shard;").isEmpty()
+                || !counts.subMap("gres/mps", "gres/mps;").isEmpty();
+    }
+
     /** As sacct shows it. */
     @Override
     public String toString() {

@@ -20,7 +20,7 @@ public record RunInterval(Run run, long start, long end) {
     /** Also true where no source has said what was allocated. */
     boolean mayHaveGpus() {
         Long gpus = run.getGpus();
-        return gpus == null ? run.getAllocTres() == null : gpus > 0;
+        return gpus == null || gpus > 0;
     }
 
     /** What Prometheus must read grows with this. */

@@ -286,7 +286,7 @@ class RelayTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"6500, 0, 0x2E00", "6501, 0, 0x2A00", "6500, 7000, 0x2C00"})
+    @CsvSource({"6500, 0, 0x2F00", "6501, 0, 0x2A00", "6500, 7000, 0x2C00"})
     void anUnknownVersionAnUpgradeToTlsAndARefusalArePassedOnUnread(int type, int code, int version)
             throws IOException {
         start(upstream.getLocalPort(), true);

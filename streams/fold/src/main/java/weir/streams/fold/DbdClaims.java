@@ -35,6 +35,7 @@ final class DbdClaims {
     private static final int V24_05 = 0x2900;
     private static final long OUT_OF_MEMORY_STATUS = 253;
     private static final long MICROS = 1_000_000;
+    private static final long CPU = 1;
     private static final long MEMORY = 2;
     private static final long DISK = 6;
     private static final long VIRTUAL_MEMORY = 7;
@@ -233,6 +234,8 @@ final class DbdClaims {
             step.setSystemCpuMicros(usage.getSysCpuSec() * MICROS + usage.getSysCpuUsec());
             step.setMaxRssBytes(measured(usage, usage.getInMax(), MEMORY));
             step.setTotalRssBytes(measured(usage, usage.getInTot(), MEMORY));
+            Long cpuMillis = measured(usage, usage.getInTot(), CPU);
+            step.setSampledCpuSeconds(cpuMillis == null ? null : cpuMillis / 1000);
             step.setMaxVmBytes(measured(usage, usage.getInMax(), VIRTUAL_MEMORY));
             step.setDiskReadBytes(measured(usage, usage.getInTot(), DISK));
             step.setDiskWriteBytes(measured(usage, usage.getOutTot(), DISK));

@@ -99,11 +99,12 @@ final class RunView {
     private void addOutcome(List<Long> flushes) {
         var said = facts.getState() == null ? JobState.PENDING : JobState.valueOf(facts.getState());
         // The state may come from an earlier phase, if the source of the latest gave none.
-        var state = switch (attempt.phase()) {
-            case PENDING -> JobState.PENDING;
-            case RUNNING -> said == JobState.SUSPENDED ? said : JobState.RUNNING;
-            case ENDED -> said.ended() ? said : JobState.COMPLETING;
-        };
+        var state =
+                switch (attempt.phase()) {
+                    case PENDING -> JobState.PENDING;
+                    case RUNNING -> said == JobState.SUSPENDED ? said : JobState.RUNNING;
+                    case ENDED -> said.ended() ? said : JobState.COMPLETING;
+                };
         run.setState(state.name());
         if (attempt.phase() != Phase.ENDED) {
             flushes.stream()
@@ -141,16 +142,21 @@ final class RunView {
         if (start != null && end != null) {
             // slurmdbd's total can be nonsense after a repeated message.
             suspended = Math.min(suspended, Math.max(0, end - start));
-            boolean onlyElapsedKnows = spans.isEmpty() && total == null && facts.getElapsedSeconds() != null;
-            run.setElapsedSeconds(
-                    onlyElapsedKnows ? facts.getElapsedSeconds() : Long.valueOf(Math.max(0, end - start - suspended)));
+            Long elapsed = facts.getElapsedSeconds();
+            if (spans.isEmpty() && total == null && elapsed != null) {
+                // A file without the column Suspended: what Elapsed lacks of the span was spent suspended.
+                suspended = Math.max(0, end - start - elapsed);
+                run.setElapsedSeconds(elapsed);
+            } else {
+                run.setElapsedSeconds(Math.max(0, end - start - suspended));
+            }
         } else if (Runs.ended(run)) {
             run.setElapsedSeconds(attempt.neverRan() ? Long.valueOf(0) : facts.getElapsedSeconds());
         }
         run.setSuspendedSeconds(suspended);
 
         Long minutes = Numbers.parse(facts.getTimeLimit());
-        run.setTimeLimitMinutes(minutes);
+        run.setTimeLimitMinutes(positive(minutes));
         run.setTimeLimitText(minutes == null ? text(facts.getTimeLimit()) : null);
     }
 
@@ -166,8 +172,11 @@ final class RunView {
         run.setNodeList(text(facts.getNodeList()));
         run.setNodes(allocated.nodes() != null ? allocated.nodes() : positive(facts.getNodes()));
         run.setCpus(allocated.cpus() != null ? allocated.cpus() : positive(facts.getCpus()));
-        run.setMemoryBytes(allocated.memoryBytes());
-        run.setGpus(allocated.counts().isEmpty() ? null : Long.valueOf(allocated.gpus()));
+        run.setMemoryBytes(positive(allocated.memoryBytes()));
+        boolean gpusUnlisted = allocated.counts().isEmpty()
+                || allocated.hasPartOfGpu()
+                || Boolean.TRUE.equals(facts.getGpusUntracked());
+        run.setGpus(allocated.gpus() == 0 && gpusUnlisted ? null : Long.valueOf(allocated.gpus()));
     }
 
     private boolean isFullyKnown(boolean followsResize) {
@@ -189,6 +198,9 @@ final class RunView {
         } else if (steps.getListed() == 0) {
             // sacct -X prints a TotalCPU of zero because it did not read the steps.
             run.setTotalCpuMicros(positive(facts.getTotalCpuMicros()));
+        }
+        if (steps.getUncountedCpuMicros() > 0) {
+            run.setCpuUsedMicros(steps.getTotalCpuMicros() + steps.getUncountedCpuMicros());
         }
         if (steps.getWithCpuSplit() > 0) {
             run.setUserCpuMicros(steps.getUserCpuMicros());

@@ -27,7 +27,7 @@ final class StepFold {
     }
 
     static StepTotals none() {
-        return new StepTotals(0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, -1L, -1L, -1L);
+        return new StepTotals(0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, -1L, -1L, -1L, 0L);
     }
 
     /** A file may give a step's state without its times. */
@@ -116,6 +116,7 @@ final class StepFold {
         if (!ended(step)) {
             totals.setOpen(totals.getOpen() + sign);
         }
+        totals.setUncountedCpuMicros(totals.getUncountedCpuMicros() + sign * Seff.uncountedCpuMicros(step));
         Long cpu = step.getTotalCpuMicros();
         if (cpu != null) {
             totals.setWithCpu(totals.getWithCpu() + sign);

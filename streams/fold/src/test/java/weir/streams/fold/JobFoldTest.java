@@ -170,8 +170,8 @@ class JobFoldTest {
     @Test
     void memoryFollowsTheSeffOfTheClustersRelease() {
         assertThat(memoryEfficiencyOn("22.05.8")).isEqualTo(80);
-        assertThat(memoryEfficiencyOn("24.05.4")).isEqualTo(40);
-        assertThat(memoryEfficiencyOn("24.05.5")).isEqualTo(25);
+        assertThat(memoryEfficiencyOn("24.05.8")).isEqualTo(40);
+        assertThat(memoryEfficiencyOn("24.11.0")).isEqualTo(25);
         assertThat(memoryEfficiencyOn(null)).isEqualTo(25);
     }
 

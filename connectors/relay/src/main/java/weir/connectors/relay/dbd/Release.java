@@ -11,7 +11,9 @@ public enum Release {
     V24_11(0x2A00),
     V25_05(0x2B00),
     V25_11(0x2C00),
-    V26_05(0x2D00);
+    V26_05(0x2D00),
+    /** Checked only against Slurm's source of August 2026, before the release. */
+    V26_11(0x2E00);
 
     private final int protocolVersion;
 

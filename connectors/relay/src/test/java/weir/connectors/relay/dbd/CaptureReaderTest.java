@@ -91,10 +91,10 @@ class CaptureReaderTest {
     void anUnknownVersionIsNamedOnce() throws IOException {
         byte[] capture = Captures.bytes(Recordings.OLD);
         int endOfFirstReply = (int) Recordings.frames(Recordings.OLD).get(2).offset();
-        ByteBuffer.wrap(capture).putShort(endOfFirstReply - 2, (short) 0x2E00);
+        ByteBuffer.wrap(capture).putShort(endOfFirstReply - 2, (short) 0x2F00);
 
         assertThat(read(capture)).isEmpty();
-        assertThat(faults).singleElement().asString().contains("0x2E00 is not one of Slurm 22.05 to 26.05");
+        assertThat(faults).singleElement().asString().contains("0x2F00 is not one of Slurm 22.05 to 26.11");
     }
 
     @Test

@@ -69,6 +69,22 @@ class MessageTest {
     }
 
     @Test
+    void slurm2611IsReadByTheLayoutsOf2605() {
+        // The newest recording that has every kind of message; 26.05 changed only the starts of jobs and steps.
+        var frames = Recordings.frames(Recordings.MIXED).stream()
+                .filter(frame -> frame.type() == MessageType.JOB_COMPLETE || frame.type() == MessageType.STEP_COMPLETE)
+                .toList();
+        var release = Release.of(0x2E00).orElseThrow();
+
+        assertThat(release).hasToString("26.11");
+        assertThat(frames).isNotEmpty().allSatisfy(frame -> assertThat(
+                        Message.decode(frame.bytes(), release).fields().number("end_time"))
+                .isPositive()
+                .isEqualTo(
+                        Message.decode(frame.bytes(), Release.V25_11).fields().number("end_time")));
+    }
+
+    @Test
     void everyTruncationIsRefused() {
         byte[] frame = firstJobStart();
         for (int length = 0; length < frame.length; length++) {

@@ -16,10 +16,11 @@ import weir.connectors.runtime.sql.Database;
  */
 final class DatabaseCatalogue {
     private static final String JOB_TABLE = "_job_table";
-    /** By the high byte of the protocol version. */
-    private static final Map<Integer, String> RELEASES = Map.of(
-            36, "20.11", 37, "21.08", 38, "22.05", 39, "23.02", 40, "23.11", 41, "24.05", 42, "24.11", 43, "25.05", 44,
-            "25.11", 45, "26.05");
+    /** The high byte of the protocol version counts releases, and was this in the first of the list. */
+    private static final int FIRST_PROTOCOL = 36;
+
+    private static final List<String> RELEASES =
+            List.of("20.11", "21.08", "22.05", "23.02", "23.11", "24.05", "24.11", "25.05", "25.11", "26.05", "26.11");
 
     private final Database database;
     private final long readAt;
@@ -93,6 +94,7 @@ final class DatabaseCatalogue {
 
     @Nullable
     String release(String cluster) {
-        return RELEASES.get(protocols.getOrDefault(cluster, 0));
+        int at = protocols.getOrDefault(cluster, 0) - FIRST_PROTOCOL;
+        return at >= 0 && at < RELEASES.size() ? RELEASES.get(at) : null;
     }
 }

@@ -2,8 +2,10 @@ package weir.connectors.slurm.accounting;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 import static weir.connectors.slurm.accounting.JobWithSteps.orZero;
 
+import com.google.common.collect.Iterables;
 import java.io.InputStream;
 import java.time.Clock;
 import java.time.Duration;
@@ -14,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -22,6 +25,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -53,10 +57,22 @@ public final class SacctAccounting implements LiveAccounting {
     private static final long SHORTEST_PAGE = 60;
     private static final long LONGEST_PAGE = 365 * 24 * HOUR;
     private static final long PAGE_ROWS = 2000;
+    private static final int IDS_PER_CALL = 1000;
+    /** slurmdbd's words for a window beyond MaxQueryTimeRange, which binds all but operators. */
+    private static final String TOO_WIDE = "Too wide of a date range";
+
+    private record RunId(String cluster, long jobId, long submitTime) {
+        RunId(JobWithSteps job) {
+            this(job.cluster(), job.jobId(), orZero(job.row().getSubmitTime()));
+        }
+    }
+
+    private interface Page {
+        Progress read() throws AccountingException, InterruptedException;
+    }
 
     /** @param release overrides sacct's own */
-    public record Settings(
-            String program, Duration timeout, @Nullable String release) {}
+    public record Settings(String program, Duration timeout, @Nullable String release) {}
 
     private final Sacct sacct;
     private final Clock clock;
@@ -67,6 +83,8 @@ public final class SacctAccounting implements LiveAccounting {
     private boolean sawUsage;
     private boolean waitedInVain;
     private long pageSeconds = HOUR;
+    private long widestWindow = LONGEST_PAGE;
+    private long lastWindow;
 
     public SacctAccounting(Settings settings, Clock clock) {
         this.sacct = new Sacct(settings.program(), settings.timeout());
@@ -86,22 +104,31 @@ public final class SacctAccounting implements LiveAccounting {
                 lookups.stream().map(lookup -> Long.toString(lookup.getJobId())).collect(joining(","));
         long since = lookups.stream().mapToLong(Lookup::getSinceTime).min().orElse(0);
         // Without a start, sacct looks back to 1970 for the jobs that it is given.
-        var selection = since > 0 && since < now() ? List.of("--jobs=" + ids, start(since)) : List.of("--jobs=" + ids);
-        ask(cluster, selection, sink);
+        if (since > 0 && since < now()) {
+            askWithEveryStep(cluster, List.of("--jobs=" + ids, start(since)), job -> startedBefore(job, since), sink);
+        } else {
+            ask(cluster, List.of("--jobs=" + ids), sink);
+        }
     }
 
     /** Leaves out the steps, for which slurmdbd makes one query a job. An ended job is not settled, so it is looked up. */
     @Override
     public Progress poll(String cluster, Map<String, String> mark, Consumer<JobWithSteps> sink)
             throws AccountingException, InterruptedException {
+        return narrowing(() -> pollPage(cluster, mark, sink));
+    }
+
+    private Progress pollPage(String cluster, Map<String, String> mark, Consumer<JobWithSteps> sink)
+            throws AccountingException, InterruptedException {
         long now = now();
         long from = Math.min(now, Long.parseLong(mark.getOrDefault(TIME_MARK, Long.toString(now))));
-        boolean last = now - from <= LONGEST_POLL;
-        long to = last ? now + 1 : from + LONGEST_POLL;
+        long longest = Math.min(LONGEST_POLL, widestWindow - OVERLAP - 1);
+        boolean last = now - from <= longest;
+        long to = last ? now + 1 : from + longest;
         // The mark follows the ends that have arrived, since slurmdbd may be working off a backlog.
-        var reached = new AtomicLong(Math.max(from, Math.min(to, now - HOUR)));
+        var reached = new AtomicLong(Math.max(from, Math.min(to, now - Math.min(HOUR, longest / 2))));
         var open = new HashMap<String, Set<Long>>();
-        ask(cluster, List.of("--allocations", start(from - OVERLAP), end(to)), job -> {
+        ask(cluster, window(from - OVERLAP, to, "--allocations"), job -> {
             var ids = open.computeIfAbsent(job.cluster(), name -> new HashSet<>());
             if (job.ended()) {
                 reached.accumulateAndGet(
@@ -120,19 +147,27 @@ public final class SacctAccounting implements LiveAccounting {
     @Override
     public Progress history(String cluster, long since, Map<String, String> mark, Consumer<JobWithSteps> sink)
             throws AccountingException, InterruptedException {
+        return narrowing(() -> historyPage(cluster, since, mark, sink));
+    }
+
+    private Progress historyPage(String cluster, long since, Map<String, String> mark, Consumer<JobWithSteps> sink)
+            throws AccountingException, InterruptedException {
         long now = now();
         if (!mark.containsKey(TIME_MARK)) {
-            ask(cluster, List.of(start(now), end(now + LONGEST_PAGE)), sink);
+            askWithEveryStep(cluster, window(now, now + widestWindow), job -> startedBefore(job, now), sink);
             return new Progress(Map.of(TIME_MARK, Long.toString(since)), since, false);
         }
         long from = Math.max(1, Math.min(now, Long.parseLong(mark.get(TIME_MARK))));
-        long span = pageSeconds;
+        long span = Math.min(pageSeconds, widestWindow);
         long to = Math.min(now + 1, from + span);
         // Stays so if sacct fails, in case the page was too long for it.
         pageSeconds = Math.max(SHORTEST_PAGE, span / 4);
         var count = new AtomicLong();
         // By state, sacct gives only the jobs that ended in the window, even those that never became eligible.
-        ask(cluster, List.of(ENDED_STATES, start(from), end(to)), job -> {
+        // From 26.05 a resized row also holds the steps that began after its end.
+        Predicate<JobWithSteps> mayLackSteps =
+                job -> startedBefore(job, from) || "RESIZING".equals(job.row().getState());
+        askWithEveryStep(cluster, window(from, to, ENDED_STATES), mayLackSteps, job -> {
             if (orZero(job.row().getEndTime()) < to) {
                 count.incrementAndGet();
                 sink.accept(job);
@@ -156,6 +191,64 @@ public final class SacctAccounting implements LiveAccounting {
     @Override
     public void close() {
         sacct.stop();
+    }
+
+    /** Halves the widest window until slurmdbd takes it. Only operators may ask what the limit is. */
+    private Progress narrowing(Page page) throws AccountingException, InterruptedException {
+        while (true) {
+            try {
+                return page.read();
+            } catch (AccountingException e) {
+                if (!String.valueOf(e.getMessage()).contains(TOO_WIDE)) {
+                    throw e;
+                }
+                if (lastWindow <= 2 * OVERLAP) {
+                    throw AccountingException.outage(
+                            "slurmdbd's MaxQueryTimeRange is under 10 minutes; raise it, make Weir's user an operator, or set accounting.url",
+                            e);
+                }
+                widestWindow = Math.max(2 * OVERLAP, lastWindow / 2);
+            }
+        }
+    }
+
+    private List<String> window(long from, long to, String... options) {
+        lastWindow = to - from;
+        var selection = new ArrayList<>(List.of(options));
+        selection.addAll(List.of(start(from), end(to)));
+        return selection;
+    }
+
+    /** A window selects steps as it does jobs, so the runs that reach beyond it are read again by id, from their start. */
+    private void askWithEveryStep(
+            String cluster, List<String> selection, Predicate<JobWithSteps> mayLackSteps, Consumer<JobWithSteps> sink)
+            throws AccountingException, InterruptedException {
+        var starts = new LinkedHashMap<RunId, Long>();
+        ask(cluster, selection, job -> {
+            if (mayLackSteps.test(job)) {
+                starts.put(new RunId(job), orZero(job.row().getStartTime()));
+            } else {
+                sink.accept(job);
+            }
+        });
+        for (var some : Iterables.partition(starts.entrySet(), IDS_PER_CALL)) {
+            Set<RunId> wanted = some.stream().map(Map.Entry::getKey).collect(toSet());
+            String ids = some.stream()
+                    .map(run -> Long.toString(run.getKey().jobId()))
+                    .distinct()
+                    .collect(joining(","));
+            long earliest = some.stream().mapToLong(Map.Entry::getValue).min().orElseThrow();
+            ask(cluster, List.of("--jobs=" + ids, start(Math.max(1, earliest))), job -> {
+                if (wanted.contains(new RunId(job))) {
+                    sink.accept(job);
+                }
+            });
+        }
+    }
+
+    private static boolean startedBefore(JobWithSteps job, long time) {
+        long start = orZero(job.row().getStartTime());
+        return start > 0 && start < time;
     }
 
     private void ask(String cluster, List<String> selection, Consumer<JobWithSteps> sink)

@@ -7,12 +7,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Event;
+import weir.schemas.avro.Step;
 
 /**
  * Reads saved output of sacct -P with its header: any columns in any order, with any delimiter. It holds only the
@@ -35,20 +40,22 @@ public final class SacctFile {
     private record Job(String cluster, long id) {}
 
     /** A step line, and the job line that stood last above it. */
-    private record StepLine(
-            SacctRow fields, String stepId, @Nullable JobWithSteps above) {}
+    private record StepLine(SacctRow fields, String stepId, @Nullable JobWithSteps above) {}
 
-    private record Held(List<JobWithSteps> runs, List<StepLine> steps) {}
+    /** @param refused those of the runs that are not loaded, and stay only to keep their steps from the others */
+    private record Held(List<JobWithSteps> runs, List<StepLine> steps, Set<JobWithSteps> refused) {}
 
     private final Supplier<String> defaultCluster;
     private final SacctRows rows;
     private final Sink sink;
+    private final TimeChecks times;
     private final Map<Job, Held> held = new LinkedHashMap<>();
 
     private SacctFile(Supplier<String> defaultCluster, ZoneId zone, Sink sink) {
         this.defaultCluster = defaultCluster;
         this.rows = new SacctRows(zone);
         this.sink = sink;
+        this.times = new TimeChecks(zone, sink);
     }
 
     /** Whether a file that begins so is sacct's, even if in a form that {@link #read} will refuse. */
@@ -78,6 +85,7 @@ public final class SacctFile {
             throw cutShort;
         }
         file.release(0);
+        file.times.finish();
     }
 
     /** All of a small file that is known to be sound. */
@@ -106,11 +114,17 @@ public final class SacctFile {
                 throw new IllegalArgumentException("0 is not a job id");
             }
             var job = held.computeIfAbsent(
-                    new Job(cluster, id.jobId()), key -> new Held(new ArrayList<>(), new ArrayList<>()));
+                    new Job(cluster, id.jobId()),
+                    key -> new Held(
+                            new ArrayList<>(), new ArrayList<>(), Collections.newSetFromMap(new IdentityHashMap<>(1))));
             var above = job.runs().isEmpty() ? null : job.runs().get(job.runs().size() - 1);
             String step = id.step() == null && isStepZero(fields, above) ? "0" : id.step();
             if (step == null) {
-                job.runs().add(new JobWithSteps(cluster, id.jobId(), rows.job(fields, id)));
+                var run = new JobWithSteps(cluster, id.jobId(), rows.job(fields, id));
+                job.runs().add(run);
+                if (!times.accepts(fields.line(), run)) {
+                    job.refused().add(run);
+                }
             } else {
                 job.steps().add(new StepLine(fields, step, above));
             }
@@ -134,15 +148,33 @@ public final class SacctFile {
             var job = jobs.next();
             jobs.remove();
             boolean inOrder = job.steps().isEmpty() || job.steps().get(0).above() != null;
+            var starts = new HashMap<String, Long>();
             for (var step : job.steps()) {
                 try {
                     var run = runOf(step, job.runs(), inOrder);
-                    run.row().getSteps().add(rows.step(step.fields(), step.stepId(), run));
+                    var read = rows.step(step.fields(), step.stepId(), run);
+                    if (job.runs().size() == 1) {
+                        requireOneStart(read, starts);
+                    }
+                    run.row().getSteps().add(read);
                 } catch (IllegalArgumentException e) {
                     sink.problem(step.fields().line(), String.valueOf(e.getMessage()));
                 }
             }
-            job.runs().forEach(sink::row);
+            job.runs().stream().filter(run -> !job.refused().contains(run)).forEach(sink::row);
+        }
+    }
+
+    /** A spreadsheet saves the step 11.10 as 11.1, which would take the place of the true one. */
+    private static void requireOneStart(Step step, Map<String, Long> starts) {
+        Long start = step.getStartTime();
+        Long earlier = start == null ? null : starts.putIfAbsent(step.getStepId(), start);
+        if (earlier != null
+                && !earlier.equals(start)
+                && Character.isDigit(step.getStepId().charAt(0))) {
+            throw new IllegalArgumentException(
+                    "step " + step.getStepId()
+                            + " comes again with another Start; a spreadsheet drops the last zero of an id such as 7.10, so load sacct's own output");
         }
     }
 

@@ -3,6 +3,7 @@ package weir.connectors.slurm.accounting;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.SlurmTime;
@@ -78,13 +79,27 @@ final class SacctRow {
     /** One entry of a list such as cpu=00:00:02,mem=88200K, in bytes. */
     @Nullable
     Long usage(SacctColumn column, String name) {
+        String text = entry(column, name);
+        return text == null ? null : Size.parse(text, 1);
+    }
+
+    /** The CPU time in such a list. Null also for the billions of days that stand for "not set". */
+    @Nullable
+    Long cpuSeconds(SacctColumn column) {
+        String text = entry(column, "cpu");
+        var seconds =
+                text == null || !ValueShape.DURATION.fits(text) ? OptionalLong.empty() : SlurmTime.parseSeconds(text);
+        return seconds.isPresent() ? Long.valueOf(seconds.getAsLong()) : null;
+    }
+
+    private @Nullable String entry(SacctColumn column, String name) {
         String list = value(column);
         if (list == null) {
             return null;
         }
         for (String entry : list.split(",", -1)) {
             if (entry.startsWith(name + "=")) {
-                return Size.parse(entry.substring(name.length() + 1), 1);
+                return entry.substring(name.length() + 1);
             }
         }
         return null;

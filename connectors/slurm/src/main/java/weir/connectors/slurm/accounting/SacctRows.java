@@ -60,8 +60,9 @@ final class SacctRows {
         step.setCancelledBy(cancelledBy(fields));
         Long start = times.read(fields, SacctColumn.START, orZero(job.row().getStartTime()));
         step.setStartTime(positive(start));
-        step.setSuspendedSeconds(fields.seconds(SacctColumn.SUSPENDED));
+
         step.setEndTime(positive(times.read(fields, SacctColumn.END, orZero(start) + orZero(elapsed(fields)))));
+        step.setSuspendedSeconds(suspended(step, fields));
         step.setNodeList(fields.value(SacctColumn.NODE_LIST));
         step.setNodes(nodes(fields));
         step.setTasks(fields.count(SacctColumn.TASKS));
@@ -152,6 +153,7 @@ final class SacctRows {
         step.setMaxRssBytes(maxRss != null ? maxRss : fields.usage(SacctColumn.USAGE_IN_MAX, "mem"));
         step.setMaxVmBytes(maxVm != null ? maxVm : fields.usage(SacctColumn.USAGE_IN_MAX, "vmem"));
         step.setTotalRssBytes(fields.usage(SacctColumn.USAGE_IN_TOTAL, "mem"));
+        step.setSampledCpuSeconds(fields.cpuSeconds(SacctColumn.USAGE_IN_TOTAL));
         step.setDiskReadBytes(fields.usage(SacctColumn.USAGE_IN_TOTAL, "fs/disk"));
         step.setDiskWriteBytes(fields.usage(SacctColumn.USAGE_OUT_TOTAL, "fs/disk"));
         Long user = fields.micros(SacctColumn.USER_CPU);
@@ -195,6 +197,17 @@ final class SacctRows {
     private static @Nullable Long cancelledBy(SacctRow fields) {
         var match = CANCELLED_BY.matcher(String.valueOf(fields.text(SacctColumn.STATE)));
         return match.matches() ? Long.valueOf(match.group(1)) : null;
+    }
+
+    /** Without the column, it is what Elapsed lacks of the step's span. */
+    private static @Nullable Long suspended(Step step, SacctRow fields) {
+        Long given = fields.seconds(SacctColumn.SUSPENDED);
+        Long start = step.getStartTime();
+        Long end = step.getEndTime();
+        Long elapsed = elapsed(fields);
+        return given != null || start == null || end == null || elapsed == null
+                ? given
+                : positive(end - start - elapsed);
     }
 
     private static @Nullable Long elapsed(SacctRow fields) {

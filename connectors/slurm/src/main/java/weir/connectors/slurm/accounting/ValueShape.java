@@ -15,7 +15,8 @@ enum ValueShape {
     JOB_ID("a job id", "(\\d{1,10})(?:_(\\d{1,10})|_\\[([^\\]\\s]*)\\]?|\\+(\\d{1,5}))?(?:\\.([\\w+]+))?"),
     RAW_JOB_ID("a raw job id", "(\\d{1,10})(?:\\.([\\w+]+))?"),
     INDEX("a number", "\\d{1,20}(?:\\.0+)?|\\d[.,]?\\d*[Ee]\\+?\\d+"),
-    COUNT("a number", "\\d{1,12}(?:\\.\\d+)?[KM]?|INVALID"),
+    /** Some programs write 3 as 3.0, but 3.000 and 3.600 are how a spreadsheet can write thousands. */
+    COUNT("a whole number; write it without separators", "\\d{1,12}(?:\\.00?|(?:\\.\\d+)?[KM])?|INVALID"),
     EXIT("an exit code such as 0:0", "\\d{1,9}(?::\\d{1,9})?"),
     TIME(
             "a time such as 2026-03-01T12:00:00, or epoch seconds",
@@ -25,9 +26,9 @@ enum ValueShape {
     DURATION("a duration such as 01:30:00", "(?:\\d{1,6}-)?(?:\\d{1,8}:)?\\d{1,8}:\\d{1,2}(?:\\.\\d{1,6})?|INVALID"),
     LIMIT(
             "a time limit",
-            "(?i)\\d{1,10}(?:\\.0+)?|(?:\\d{1,6}-)?(?:\\d{1,8}:)?\\d{1,8}:\\d{1,2}|UNLIMITED|Partition_Limit|INVALID"),
-    SIZE("a size such as 512K", "(?i)\\d{1,18}(?:\\.\\d+)?[KMGTP]?|16\\?"),
-    MEMORY("a size such as 4G", "(?i)\\d{1,18}(?:\\.\\d+)?[KMGTP?]?[nc]?"),
+            "(?i)\\d{1,10}(?:\\.00?)?|(?:\\d{1,6}-)?(?:\\d{1,8}:)?\\d{1,8}:\\d{1,2}|UNLIMITED|Partition_Limit|INVALID"),
+    SIZE("a size such as 512K", "(?i)\\d{1,18}(?:\\.00?|(?:\\.\\d+)?[KMGTP])?|16\\?"),
+    MEMORY("a size such as 4G", "(?i)\\d{1,18}(?:\\.00?|(?:\\.\\d+)?[KMGTP?])?[nc]?"),
     TRES("a list such as cpu=1,mem=4G", "[^=,\\s]++=[^=,\\s]*+(?:,[^=,\\s]++=[^=,\\s]*+)*+");
 
     private final String description;

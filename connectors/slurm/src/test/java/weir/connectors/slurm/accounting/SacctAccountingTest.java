@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Lookup;
+import weir.schemas.avro.Step;
 
 /** Answers that a real sacct gives only at unlucky moments. */
 class SacctAccountingTest {
@@ -121,6 +122,71 @@ class SacctAccountingTest {
         assertThat(source.calls()).as("with --version and --helpformat").isEqualTo(6);
     }
 
+    @Test
+    void stepsThatEndedBeforeTheWindowAreReadToo() throws Exception {
+        // As in slurmdbd, --starttime hides the step that ended before it.
+        String answer = print(JOB_LINE) + "case \"$*\" in *starttime=2026-05-28T20:25:00*) " + print(ENDED_STEP)
+                + ";; esac\n" + print(OPEN_STEP);
+        long afterTheStep = END - 5;
+        var page = new ArrayList<JobWithSteps>();
+
+        source(600, answer).history("lab", 0, Map.of("time", Long.toString(afterTheStep)), page::add);
+        var lookedUp = source(600, answer).lookUp("lab", List.of(new Lookup("lab", 7L, false, afterTheStep)));
+
+        assertThat(List.of(page, lookedUp))
+                .allSatisfy(rows -> assertThat(rows).singleElement().satisfies(job -> assertThat(
+                                job.row().getSteps())
+                        .extracting(Step::getStepId)
+                        .containsExactly("0", "batch")));
+    }
+
+    @Test
+    void aRunWithinTheWindowIsReadOnce() throws Exception {
+        var source = source(600, print(JOB_LINE, ENDED_STEP));
+
+        assertThat(source.lookUp("lab", List.of(new Lookup("lab", 7L, false, END - 100))))
+                .hasSize(1);
+        assertThat(source.calls()).as("with --version and --helpformat").isEqualTo(3);
+    }
+
+    @Test
+    void backfillAndPollNarrowTheirWindowsToMaxQueryTimeRange() throws Exception {
+        var source = source(7200, maxQueryTimeRange(1800));
+        var progress = source.history("lab", END, Map.of(), row -> {});
+        for (int page = 0; page < 20 && !progress.done(); page++) {
+            progress = source.history("lab", END, progress.mark(), row -> {});
+        }
+        assertThat(progress.done()).isTrue();
+
+        var poll = source(7200, maxQueryTimeRange(1800));
+        progress = new LiveAccounting.Progress(Map.of("time", Long.toString(END)), END, false);
+        for (int page = 0; page < 20 && !progress.done(); page++) {
+            progress = poll.poll("lab", progress.mark(), row -> {});
+        }
+        assertThat(progress.done()).isTrue();
+    }
+
+    @Test
+    void aMaxQueryTimeRangeThatNoWindowFitsIsNamed() throws Exception {
+        var source = source(0, maxQueryTimeRange(60));
+
+        assertThatThrownBy(() -> source.poll("lab", Map.of(), row -> {}))
+                .hasMessageContainingAll("MaxQueryTimeRange", "operator");
+    }
+
+    private static String maxQueryTimeRange(long seconds) {
+        return """
+                for argument; do
+                  case $argument in
+                    --starttime=*) from=$(date -d "${argument#*=}" +%s) ;;
+                    --endtime=*) to=$(date -d "${argument#*=}" +%s) ;;
+                  esac
+                done
+                [ $((to - from)) -le LIMIT ] || { echo 'sacct: error: slurmdbd: Too wide of a date range in query' >&2; exit 1; }
+                """
+                .replace("LIMIT", Long.toString(seconds));
+    }
+
     private AccountingRow row(long secondsAfterEnd, String... lines) throws Exception {
         var rows = source(secondsAfterEnd, print(lines)).lookUp("lab", JOB);
         return rows.get(rows.size() - 1).row();
@@ -131,7 +197,9 @@ class SacctAccountingTest {
     }
 
     private SacctAccounting source(long secondsAfterEnd, String answer) throws IOException {
-        Path program = Files.writeString(Files.createTempFile(dir, "sacct", ""), """
+        Path program = Files.writeString(
+                Files.createTempFile(dir, "sacct", ""),
+                """
                 #!/bin/sh
                 for argument; do
                   case $argument in
@@ -140,7 +208,8 @@ class SacctAccountingTest {
                     --delimiter=*) delimiter=${argument#*=} ;;
                   esac
                 done
-                """ + answer);
+                """
+                        + answer);
         Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"));
         var clock = Clock.fixed(Instant.ofEpochSecond(END + secondsAfterEnd), ZoneOffset.UTC);
         return new SacctAccounting(

@@ -22,6 +22,7 @@ import weir.schemas.avro.Step;
 import weir.schemas.slurm.Sluid;
 import weir.schemas.slurm.SlurmTime;
 import weir.schemas.slurm.Tres;
+import weir.streams.fold.Seff;
 
 /** Every column of {@code weir jobs}, under sacct's names and widths. */
 final class JobColumns {
@@ -121,22 +122,18 @@ final class JobColumns {
             percent("GPUEff", Run::getGpuEfficiency),
             percent("GPUMemEff", Run::getGpuMemoryEfficiency),
             percent("TimeEff", Run::getTimeEfficiency),
-            percent("SeffCPU", Run::getCpuEfficiency),
+            percent("SeffCPU", Seff::ofTotalCpu),
             percent("SeffMem", Run::getMemoryEfficiency),
             text("MemUsed", 10, (row, as) -> as.used(row.either(Run::getMemoryUsedBytes, Step::getTotalRssBytes))),
             number("DiskRead", 14, row -> row.either(run -> null, Step::getDiskReadBytes)),
             number("DiskWrite", 14, row -> row.either(run -> null, Step::getDiskWriteBytes)),
-            number(
-                    "NGPUS",
-                    6,
-                    row -> row.either(
-                            Run::getGpus,
-                            step -> Tres.parse(step.getAllocTres()).gpus())),
+            number("NGPUS", 6, row -> row.either(Run::getGpus, step -> gpus(row.run(), step))),
             ofRun("JobStats", 15, Run::getStatsSummary),
             text("RunKey", -28, (row, as) -> row.run().getRunKey()));
 
     /** Known so that an abbreviation never comes to mean another column than it does in sacct. */
-    private static final List<String> NOT_KEPT = List.of("""
+    private static final List<String> NOT_KEPT = List.of(
+            """
             AssocID AveCPU AveCPUFreq AveDiskRead AveDiskWrite AvePages AveRSS AveVMSize BlockID ConsumedEnergy
             ConsumedEnergyRaw Container Exclusive Extra Flags Layout Licenses MaxDiskReadNode MaxDiskReadTask
             MaxDiskRead MaxDiskWrite MaxDiskWriteNode MaxDiskWriteTask
@@ -146,7 +143,8 @@ final class JobColumns {
             SegmentSize StdIn SubmitLine SystemComment TRESUsageInAve TRESUsageInMax TRESUsageInMaxNode
             TRESUsageInMaxTask TRESUsageInMin TRESUsageInMinNode TRESUsageInMinTask TRESUsageInTot TRESUsageOutAve
             TRESUsageOutMax TRESUsageOutMaxNode TRESUsageOutMaxTask TRESUsageOutMin TRESUsageOutMinNode
-            TRESUsageOutMinTask TRESUsageOutTot WCKeyID""".split("\\s+", -1));
+            TRESUsageOutMinTask TRESUsageOutTot WCKeyID"""
+                    .split("\\s+", -1));
 
     private static final List<JobColumn> ALL =
             Stream.concat(SACCT.stream(), OWN.stream()).toList();
@@ -202,6 +200,11 @@ final class JobColumns {
     private static @Nullable String requestedMemory(Run run, Notation as) {
         Long bytes = Tres.parse(run.getReqTres()).memoryBytes();
         return bytes == null ? run.getReqMem() : as.granted(bytes);
+    }
+
+    private static @Nullable Long gpus(Run run, Step step) {
+        long listed = Tres.parse(step.getAllocTres()).gpus();
+        return listed == 0 && run.getGpus() == null ? null : Long.valueOf(listed);
     }
 
     /** sacct's SLUID is the row's own index in another notation. */

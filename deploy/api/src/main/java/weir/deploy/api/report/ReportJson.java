@@ -7,6 +7,7 @@ import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Js1;
+import weir.streams.fold.Seff;
 import weir.streams.views.report.Report;
 import weir.streams.views.report.Reporter;
 
@@ -33,13 +34,11 @@ record ReportJson(Reporter reporter, long now) {
         json.put("js1", run.getStatsSummary()).putNull("jobstats");
         reporter.summary(run).ifPresent(summary -> jobstats(run, summary, json.putObject("jobstats")));
         var advice = json.putArray("advice");
-        view.report()
-                .advice()
-                .forEach(piece -> advice.addObject()
-                        .put("name", piece.name())
-                        .put("severity", word(piece.severity()))
-                        .put("text", piece.text())
-                        .put("sbatch", piece.sbatch()));
+        view.report().advice().forEach(piece -> advice.addObject()
+                .put("name", piece.name())
+                .put("severity", word(piece.severity()))
+                .put("text", piece.text())
+                .put("sbatch", piece.sbatch()));
         view.report().notes().forEach(json.putArray("notes")::add);
         var group = json.putArray("group");
         for (Run member : subject.group()) {
@@ -52,17 +51,16 @@ record ReportJson(Reporter reporter, long now) {
 
     private static void figures(Report report, ObjectNode json) {
         var figures = json.put("source", word(report.source())).putArray("figures");
-        report.figures()
-                .forEach(figure -> figures.addObject()
-                        .put("name", word(figure.kind()))
-                        .put("percent", figure.percent())
-                        .put("detail", figure.detail()));
+        report.figures().forEach(figure -> figures.addObject()
+                .put("name", word(figure.kind()))
+                .put("percent", figure.percent())
+                .put("detail", figure.detail()));
     }
 
     private void seff(Run run, ObjectNode json) {
         Long micros = run.getTotalCpuMicros();
         Double cpuSeconds = micros == null ? null : micros / 1e6;
-        json.put("cpu_percent", run.getCpuEfficiency())
+        json.put("cpu_percent", Seff.ofTotalCpu(run))
                 .put("memory_percent", run.getMemoryEfficiency())
                 .put("time_percent", run.getTimeEfficiency())
                 .put("cpus", run.getCpus())

@@ -151,6 +151,7 @@ components:
         stats_memory_efficiency: {type: number, nullable: true}
         gpu_efficiency: {type: number, nullable: true}
         gpu_memory_efficiency: {type: number, nullable: true}
+        cpu_used_micros: {type: integer, format: int64, nullable: true}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Step:
       type: object
@@ -180,3 +181,4 @@ components:
         max_vm_bytes: {type: integer, format: int64, nullable: true}
         disk_read_bytes: {type: integer, format: int64, nullable: true}
         disk_write_bytes: {type: integer, format: int64, nullable: true}
+        sampled_cpu_seconds: {type: integer, format: int64, nullable: true}

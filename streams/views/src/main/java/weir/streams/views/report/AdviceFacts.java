@@ -10,6 +10,7 @@ import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Size;
+import weir.schemas.slurm.Tres;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
 
@@ -20,6 +21,10 @@ final class AdviceFacts {
 
     private static final double HEADROOM = 1.2;
     private static final long TIME_GRAIN_SECONDS = 300;
+    /** Slurm gives whole cores and counts each of their threads as a CPU, so it can double a request. */
+    private static final int THREADS_PER_CORE = 2;
+
+    private static final double WELL_USED = 0.8;
 
     private final Map<AdviceFact, Double> numbers = new EnumMap<>(AdviceFact.class);
     private final Map<AdviceFact, String> texts = new EnumMap<>(AdviceFact.class);
@@ -41,14 +46,17 @@ final class AdviceFacts {
         put(AdviceFact.END, run.getEndTime());
         put(AdviceFact.NODES, run.getNodes());
         put(AdviceFact.CORES, run.getCpus());
+        Long limit = run.getTimeLimitMinutes();
         if (seconds != null) {
             put(AdviceFact.SECONDS, seconds);
             put(AdviceFact.TIME, Reporter.timePercent(run, seconds));
             putText(AdviceFact.ELAPSED, formatDuration(seconds));
             double grains = Math.ceil(seconds * HEADROOM / TIME_GRAIN_SECONDS);
-            putText(AdviceFact.LESS_TIME, formatDuration(Math.max(1, (long) grains) * TIME_GRAIN_SECONDS));
+            long enough = Math.max(1, (long) grains) * TIME_GRAIN_SECONDS;
+            if (limit == null || enough < limit * 60) {
+                putText(AdviceFact.LESS_TIME, formatDuration(enough));
+            }
         }
-        Long limit = run.getTimeLimitMinutes();
         if (limit != null && limit > 0) {
             putText(AdviceFact.TIME_LIMIT, formatDuration(limit * 60));
             putText(AdviceFact.MORE_TIME, formatDuration(limit * 120));
@@ -90,9 +98,9 @@ final class AdviceFacts {
         if (mostBusyGpus > 0 && mostBusyGpus < mostGpus) {
             facts.put(AdviceFact.FEWER_GPUS_PER_NODE, mostBusyGpus);
         }
-        facts.derive(gpus(run, summary), summary.total(Measure.TOTAL_MEMORY), summary.total(Measure.USED_MEMORY));
+        facts.derive(run, gpus(run, summary), summary.total(Measure.TOTAL_MEMORY), summary.total(Measure.USED_MEMORY));
         // --mem is per node, so the fullest node decides.
-        facts.putText(AdviceFact.LESS_MEMORY, memoryRequest(fullestNode * HEADROOM));
+        facts.suggestLessMemory(run, fullestNode);
         return facts;
     }
 
@@ -106,13 +114,22 @@ final class AdviceFacts {
         }
         facts.put(AdviceFact.IDLE_NODES, 0);
         facts.put(AdviceFact.IDLE_GPUS, 0);
-        facts.derive(gpus(run, null), run.getMemoryBytes(), run.getMemoryUsedBytes());
+        facts.derive(
+                run,
+                gpusAreUnknown(run) ? null : Long.valueOf(gpus(run, null)),
+                run.getMemoryBytes(),
+                run.getMemoryUsedBytes());
         Long used = run.getMemoryUsedBytes();
         // Of several nodes, accounting does not say which was the fullest.
         if (used != null && Long.valueOf(1).equals(run.getNodes())) {
-            facts.putText(AdviceFact.LESS_MEMORY, memoryRequest(used * HEADROOM));
+            facts.suggestLessMemory(run, (double) used);
         }
         return facts;
+    }
+
+    /** The run may hold GPUs that its allocation does not list. A source without allocations says nothing of the kind. */
+    static boolean gpusAreUnknown(Run run) {
+        return run.getGpus() == null && run.getAllocTres() != null;
     }
 
     static long gpus(Run run, @Nullable JobSummary summary) {
@@ -134,10 +151,10 @@ final class AdviceFacts {
         return (gib + grain - 1) / grain * grain + "G";
     }
 
-    private void derive(long gpus, @Nullable Number memory, @Nullable Number usedMemory) {
+    private void derive(Run run, @Nullable Long gpus, @Nullable Number memory, @Nullable Number usedMemory) {
         Double cores = number(AdviceFact.CORES);
         Double nodes = number(AdviceFact.NODES);
-        Double cpu = number(AdviceFact.CPU);
+
         put(AdviceFact.GPUS, gpus);
         put(AdviceFact.CORES_PER_NODE, ratio(cores, nodes));
         put(AdviceFact.CORES_PER_GPU, ratio(cores, gpus));
@@ -149,14 +166,39 @@ final class AdviceFacts {
         if (perNode != null && perNode > 0) {
             putText(AdviceFact.MORE_MEMORY, memoryRequest(2 * perNode));
         }
-        Double busy = ratio(cpu, ratio(100, cores));
-        if (busy != null && cores != null) {
-            put(AdviceFact.BUSY_CORES, busy);
-            // A serial program can measure a hair above one core.
-            double enough = Math.max(1, Math.ceil(busy - 0.05));
-            if (enough < cores && nodes != null && nodes == 1) {
-                put(AdviceFact.FEWER_CORES, enough);
-            }
+        if (cores != null) {
+            deriveCores(cores, run.getReqCpus());
+        }
+    }
+
+    private void deriveCores(double cores, @Nullable Long asked) {
+        double requested = asked == null || asked <= 0 ? cores : Math.min(cores, (double) asked);
+        boolean onlyRoundedUp = cores <= THREADS_PER_CORE * requested;
+        put(AdviceFact.REQUESTED_CORES, requested);
+        put(AdviceFact.UNASKED_CORES, onlyRoundedUp ? null : Double.valueOf(cores - requested));
+        Double busy = ratio(number(AdviceFact.CPU), ratio(100, cores));
+        if (busy == null) {
+            return;
+        }
+        put(AdviceFact.BUSY_CORES, busy);
+        putText(
+                AdviceFact.REQUEST_FILLED,
+                String.valueOf(requested < cores && onlyRoundedUp && busy > WELL_USED * requested));
+        // A serial program can measure a hair above one core.
+        double enough = Math.max(1, Math.ceil(busy - 0.05));
+        if (enough < requested && Double.valueOf(1).equals(number(AdviceFact.NODES))) {
+            put(AdviceFact.FEWER_CORES, enough);
+        }
+    }
+
+    /** Only if, once rounded up, it is less than what the job asked of a node. */
+    private void suggestLessMemory(Run run, double peakBytes) {
+        String request = memoryRequest(peakBytes * HEADROOM);
+        Long asked = Tres.parse(run.getReqTres()).memoryBytes();
+        Double gib = asked != null && asked > 0 ? ratio(asked, Size.GIB) : number(AdviceFact.MEMORY_GIB);
+        Double perNode = ratio(gib, number(AdviceFact.NODES));
+        if (perNode == null || Size.parse(request, 1) < perNode * Size.GIB) {
+            putText(AdviceFact.LESS_MEMORY, request);
         }
     }
 

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.SlurmTime;
@@ -22,7 +23,7 @@ final class Figures {
     private Figures() {}
 
     static Figure cpu(Run run, @Nullable Long elapsed) {
-        Long micros = run.getTotalCpuMicros();
+        Long micros = Runs.cpuMicros(run);
         Long cpus = run.getCpus();
         Double used = micros == null ? null : micros / 1e6;
         Long available = elapsed == null || cpus == null ? null : elapsed * cpus;

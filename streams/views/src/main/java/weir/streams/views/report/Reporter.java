@@ -140,6 +140,13 @@ public final class Reporter {
         } else if (run.getCpuEfficiency() == null && run.getMemoryEfficiency() == null) {
             notes.add("Weir has no CPU or memory use from accounting for this run.");
         }
+        if (run.getCpuUsedMicros() != null) {
+            notes.add(
+                    "The CPU time is that of TRESUsageInTot, since TotalCPU, which seff reads, leaves out some of it.");
+        }
+        if (AdviceFacts.gpusAreUnknown(run)) {
+            notes.add("Slurm's accounting does not say how many GPUs the job held.");
+        }
         List<Report.Advice> advice = Runs.ended(run) ? rules.advise(AdviceFacts.accounted(run)) : List.of();
         return new Report(Source.ACCOUNTING, figures, List.of(), List.of(), advice, notes);
     }

@@ -34,10 +34,11 @@ gpu-low-interactive:
 
 cpu-low:
   severity: high
-  when: {gpus: 0, idle-nodes: 0, cpu: "< 65"}
+  when: {gpus: 0, idle-nodes: 0, cpu: "< 65", request-filled: false}
   text:
     - "On average the job kept {busy-cores} of its {cores} core(s) busy."
     - "Check that the program starts one thread or process for each core, and that it is not waiting for files."
+    - "It asked for {requested-cores} core(s) and was given {unasked-cores} more, as happens with --exclusive or a large memory request."
     - "If it cannot use more, {fewer-cores} would do (for MPI, lower --ntasks instead)."
   sbatch: "--cpus-per-task={fewer-cores}"
 
@@ -79,7 +80,7 @@ gpu-somewhat-low:
     - "A profiler can show whether the time goes to loading data or to work on the CPU."
 
 cpu-somewhat-low:
-  when: {gpus: 0, idle-nodes: 0, cpu: "> 65 and <= 80"}
+  when: {gpus: 0, idle-nodes: 0, cpu: "> 65 and <= 80", request-filled: false}
   text:
     - "On average the job kept {busy-cores} of its {cores} core(s) busy."
     - "Time a run with fewer cores, or with less reading and writing: it may be nearly as fast."
@@ -102,7 +103,7 @@ memory-over-requested:
   sbatch: "--mem={less-memory}"
 
 serial-on-many-cores:
-  when: {nodes: 1, cores: "> 1", gpus: 0, busy-cores: "> 0.85 and < 1.01"}
+  when: {nodes: 1, cores: "> 1", requested-cores: "> 1", gpus: 0, busy-cores: "> 0.85 and < 1.01"}
   text:
     - "The job did one core's worth of work on {cores} cores, so the program is probably serial."
     - "More cores do not make it faster."
