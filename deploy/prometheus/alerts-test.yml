@@ -30,6 +30,112 @@ tests:
               description: Work waits in the spool until it can. Run weir doctor.
   - interval: 1m
     input_series:
+      - series: weir_relay_up{instance="a", relay="r"}
+        values: 1x9 0x60
+    alert_rule_test:
+      - {alertname: WeirRelayDown, eval_time: 10m}
+      - alertname: WeirRelayDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, relay: r}
+            exp_annotations:
+              summary: The relay r on a is not running
+              description: Slurm's accounting waits for it, and slurmctld discards records once MaxDBDMsgs are waiting. See systemctl status weir-relay.
+  - interval: 1m
+    input_series:
+      - series: weir_relay_upstream_failures_total{instance="a", relay="r"}
+        values: 4x9 10+6x60
+    alert_rule_test:
+      - {alertname: WeirRelayCannotReachSlurmdbd, eval_time: 14m}
+      - alertname: WeirRelayCannotReachSlurmdbd
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, relay: r}
+            exp_annotations:
+              summary: The relay r on a cannot reach slurmdbd
+              description: Slurm's accounting waits. Check slurmdbd, and the relay's --upstream.
+  - interval: 1m
+    input_series:
+      - series: weir_relay_unspooled_messages_total{instance="a", relay="r"}
+        values: 4x9 5x60
+    alert_rule_test:
+      - {alertname: WeirRelayLosesMessages, eval_time: 9m}
+      - alertname: WeirRelayLosesMessages
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, relay: r}
+            exp_annotations:
+              summary: Messages of the relay r on a are not reaching the spool
+              description: Slurm is not affected, and the accounting poll fills the gap. The relay's log names the cause.
+  - interval: 1m
+    input_series:
+      - series: weir_upstream_up{instance="a", upstream="accounting"}
+        values: 1x9 0x60
+      - series: weir_upstream_up{instance="a", upstream="kafka"}
+        values: 0x69
+    alert_rule_test:
+      - {alertname: WeirServiceDown, eval_time: 19m}
+      - alertname: WeirServiceDown
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, upstream: accounting}
+            exp_annotations:
+              summary: Weir at a cannot use accounting
+              description: Its work waits and is tried again. weir status gives the cause.
+  - interval: 1m
+    input_series:
+      - series: weir_part_up{instance="a", kind="worker", part="mail"}
+        values: 1x9 0x60
+    alert_rule_test:
+      - {alertname: WeirPartDegraded, eval_time: 19m}
+      - alertname: WeirPartDegraded
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, kind: worker, part: mail}
+            exp_annotations:
+              summary: The worker mail of Weir at a is degraded
+              description: weir status gives the cause, and the log the details.
+  - interval: 1m
+    input_series:
+      - series: weir_part_up{instance="a", kind="configuration", part="configuration"}
+        values: 1x9 0x60
+    alert_rule_test:
+      - {alertname: WeirReloadFailed, eval_time: 14m}
+      - alertname: WeirReloadFailed
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, kind: configuration, part: configuration}
+            exp_annotations:
+              summary: Weir at a could not reload its configuration
+              description: It goes on with the old one, but may not start again. weir status names the mistake.
+  - interval: 1m
+    input_series:
+      - series: weir_messages_total{instance="a", kind="mail", outcome="failed"}
+        values: 3x9 4x60
+    alert_rule_test:
+      - {alertname: WeirMailFailed, eval_time: 9m}
+      - alertname: WeirMailFailed
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, kind: mail, outcome: failed}
+            exp_annotations:
+              summary: Mail from Weir at a has failed for good
+              description: weir mail retry --dry-run lists it, with the reasons.
+  - interval: 1m
+    input_series:
+      - series: weir_messages_total{instance="a", kind="webhook", outcome="failed"}
+        values: 3x9 4x60
+    alert_rule_test:
+      - {alertname: WeirWebhookFailed, eval_time: 9m}
+      - alertname: WeirWebhookFailed
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, kind: webhook, outcome: failed}
+            exp_annotations:
+              summary: A post from Weir at a to a webhook has failed for good
+              description: weir mail retry --dry-run lists it, with the reasons.
+  - interval: 1m
+    input_series:
       - series: weir_spool_oldest_age_seconds{instance="a"}
         values: 0x9 400+60x60
     alert_rule_test:

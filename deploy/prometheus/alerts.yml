@@ -16,6 +16,60 @@ groups:
         annotations:
           summary: "Weir at {{ $labels.instance }} cannot reach Kafka"
           description: Work waits in the spool until it can. Run weir doctor.
+      - alert: WeirRelayDown
+        expr: weir_relay_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The relay {{ $labels.relay }} on {{ $labels.instance }} is not running"
+          description: Slurm's accounting waits for it, and slurmctld discards records once MaxDBDMsgs are waiting. See systemctl status weir-relay.
+      - alert: WeirRelayCannotReachSlurmdbd
+        expr: increase(weir_relay_upstream_failures_total[3m]) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The relay {{ $labels.relay }} on {{ $labels.instance }} cannot reach slurmdbd"
+          description: Slurm's accounting waits. Check slurmdbd, and the relay's --upstream.
+      - alert: WeirRelayLosesMessages
+        expr: increase(weir_relay_unspooled_messages_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages of the relay {{ $labels.relay }} on {{ $labels.instance }} are not reaching the spool"
+          description: Slurm is not affected, and the accounting poll fills the gap. The relay's log names the cause.
+      # The services that are left out have rules of their own. Each webhook counts here, as webhook-NAME.
+      - alert: WeirServiceDown
+        expr: weir_upstream_up{upstream!~"kafka|mail|webhook|influx"} == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Weir at {{ $labels.instance }} cannot use {{ $labels.upstream }}"
+          description: Its work waits and is tried again. weir status gives the cause.
+      - alert: WeirPartDegraded
+        expr: weir_part_up{kind=~"spool|topology|worker"} == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.kind }} {{ $labels.part }} of Weir at {{ $labels.instance }} is degraded"
+          description: weir status gives the cause, and the log the details.
+      - alert: WeirReloadFailed
+        expr: weir_part_up{kind="configuration"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Weir at {{ $labels.instance }} could not reload its configuration"
+          description: It goes on with the old one, but may not start again. weir status names the mistake.
+      - alert: WeirMailFailed
+        expr: increase(weir_messages_total{kind="mail", outcome="failed"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Mail from Weir at {{ $labels.instance }} has failed for good"
+          description: weir mail retry --dry-run lists it, with the reasons.
+      - alert: WeirWebhookFailed
+        expr: increase(weir_messages_total{kind="webhook", outcome="failed"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A post from Weir at {{ $labels.instance }} to a webhook has failed for good"
+          description: weir mail retry --dry-run lists it, with the reasons.
       - alert: WeirSpoolStuck
         expr: weir_spool_oldest_age_seconds > 300
         for: 5m

@@ -24,11 +24,7 @@ public final class SqlAccounting implements LiveAccounting {
 
     /** @param release overrides the one that the cluster registered with */
     public record Settings(
-            String url,
-            @Nullable String user,
-            @Nullable String password,
-            Duration timeout,
-            @Nullable String release) {
+            String url, @Nullable String user, @Nullable String password, Duration timeout, @Nullable String release) {
         @Override
         public String toString() {
             return "the database of " + user;
@@ -155,7 +151,8 @@ public final class SqlAccounting implements LiveAccounting {
             var fresh = catalogue(CATALOGUE_LEAST_LIFE_SECONDS);
             if (!fresh.qos().equals(known.qos()) || !fresh.tres().equals(known.tres())) {
                 // A second try has a later stamp, so its rows replace those that lack the name.
-                throw AccountingException.outage("a QOS or TRES was added; reading again", null);
+                polls.clear();
+                throw AccountingException.outdated("a QOS or TRES was added");
             }
             return result;
         });

@@ -6,8 +6,11 @@ import com.google.common.io.Resources;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
 import java.io.StringWriter;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
+import weir.deploy.api.http.Caller;
 
 /** What every page shares. Templates escape all that they print, and the browser is told to run no script at all. */
 final class PageLayout {
@@ -23,14 +26,17 @@ final class PageLayout {
     record Choice(String label, String link, boolean current) {}
 
     /** @param root the way up to the site's root, so that it also works under a proxy's path */
-    private record Frame(String root, List<Choice> menu, String shownAt) {}
+    private record Frame(
+            String root, List<Choice> menu, String shownAt, @Nullable String healthWarning, boolean seesStatus) {}
 
     private record Problem(String title, String message) {}
 
     private final MustacheFactory templates = new DefaultMustacheFactory("weir/deploy/api/page");
     private final Formats formats;
+    private final StatusPage status;
 
-    PageLayout(Formats formats) {
+    PageLayout(Formats formats, StatusPage status) {
+        this.status = status;
         this.formats = formats;
     }
 
@@ -54,13 +60,21 @@ final class PageLayout {
     private void render(Context request, String template, Object content) {
         String path = request.path();
         int depth = (int) path.chars().filter(c -> c == '/').count() - 1;
+        Caller caller = Caller.of(request);
+        boolean onStatus = path.startsWith("/status");
+        var menu = new ArrayList<>(List.of(
+                new Choice("Cluster", "", path.equals("/")),
+                new Choice("Jobs", "jobs", path.startsWith("/jobs")),
+                new Choice("Usage", "usage", path.startsWith("/usage"))));
+        if (caller.seesAll()) {
+            menu.add(new Choice("Status", "status", onStatus));
+        }
         var frame = new Frame(
                 depth == 0 ? "./" : "../".repeat(depth),
-                List.of(
-                        new Choice("Cluster", "", path.equals("/")),
-                        new Choice("Jobs", "jobs", path.startsWith("/jobs")),
-                        new Choice("Usage", "usage", path.startsWith("/usage"))),
-                formats.time(formats.now()) + " " + formats.zone());
+                menu,
+                formats.time(formats.now()) + " " + formats.zone(),
+                onStatus ? null : status.warning(caller),
+                caller.seesAll());
         var html = new StringWriter();
         templates.compile(template + ".html").execute(html, new Object[] {frame, content});
         request.contentType("text/html; charset=utf-8")

@@ -5,6 +5,7 @@ import java.time.Clock;
 import java.time.ZoneId;
 import java.util.Optional;
 import weir.connectors.prometheus.Utilisation;
+import weir.connectors.runtime.health.Health;
 import weir.deploy.api.http.Access;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
@@ -19,13 +20,15 @@ public record PageRoutes(
         ClusterView cluster,
         Reports reports,
         Optional<Utilisation> utilisation,
+        Health health,
         ZoneId zone,
         Clock clock) {
 
     public void addTo(Routes routes) {
 
         var words = new Formats(clock, zone);
-        var site = new PageLayout(words);
+        var status = new StatusPage(health, words);
+        var site = new PageLayout(words, status);
 
         var usage = new UsagePage(usageTable, words);
         var jobs = new JobListPage(runs, words);
@@ -36,6 +39,7 @@ public record PageRoutes(
         routes.get("/jobs", site.page("jobs", jobs::show));
         routes.get("/jobs/{cluster}/{id}", site.page("job", job::show));
         routes.get("/usage", site.page("usage", usage::show));
+        routes.get("/status", site.page("status", status::show));
         routes.route(HandlerType.GET, "/page.css", Access.OPEN, PageLayout.asset("page.css", "text/css"));
         routes.route(HandlerType.GET, "/icon.svg", Access.OPEN, PageLayout.asset("icon.svg", "image/svg+xml"));
     }

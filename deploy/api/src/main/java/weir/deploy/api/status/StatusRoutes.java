@@ -7,6 +7,7 @@ import io.javalin.http.HandlerType;
 import io.prometheus.metrics.expositionformats.ExpositionFormatWriter;
 import io.prometheus.metrics.expositionformats.ExpositionFormats;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import java.io.ByteArrayOutputStream;
 import java.time.Clock;
 import java.util.function.Supplier;
 import weir.connectors.runtime.text.Json;
@@ -33,7 +34,9 @@ public record StatusRoutes(StatusCollector collector, PrometheusRegistry metrics
         routes.route(HandlerType.GET, "/metrics", Access.EVERY_JOB, request -> {
             ExpositionFormatWriter writer = formats.get().findWriter(request.header("Accept"));
             request.contentType(writer.getContentType());
-            writer.write(request.outputStream(), metrics.scrape());
+            var body = new ByteArrayOutputStream();
+            writer.write(body, metrics.scrape());
+            request.result(body.toByteArray());
         });
     }
 }

@@ -366,7 +366,8 @@ final class Wiring {
         new ReportRoute(runs, reports, clock).addTo(routes);
         new UsageRoutes(usage, ledger, clock).addTo(routes);
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, clock).addTo(routes);
-        new PageRoutes(runs, usage.table(), cluster, reports, charts, settings.pageZone(), clock).addTo(routes);
+        new PageRoutes(runs, usage.table(), cluster, reports, charts, monitoring.health(), settings.pageZone(), clock)
+                .addTo(routes);
         new IngestRoute(formats, configuredClusters(), follower.index(), visibility, log).addTo(routes);
         new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, log, clock).addTo(routes);
         ComparisonRoute.addTo(

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weir.connectors.relay.RelayReport;
 import weir.connectors.runtime.text.Json;
 import weir.deploy.tests.testing.JobSeries;
 import weir.deploy.tests.testing.MadeUpCluster;
@@ -70,12 +71,14 @@ class DashboardsIT {
                 .set("prometheus.url", prometheus.url())
                 .set("stats.window", "100ms");
         prometheus
-                .configuration("""
+                .configuration(
+                        """
                         scrape_configs:
                           - job_name: weir
                             scrape_interval: 1s
                             static_configs: [{targets: ["%s"]}]
-                        """.formatted(URI.create(weir.url()).getAuthority()))
+                        """
+                                .formatted(URI.create(weir.url()).getAuthority()))
                 .start();
         weir.start();
         CLUSTER.events(1, CLUSTER.row("train", "gpu", NOW - 21_000, NOW - 20_000, NOW - 19_000))
@@ -103,6 +106,8 @@ class DashboardsIT {
             assertThat(unanswered).isEmpty();
         });
 
+        // A relay's series appear with its first report.
+        Files.writeString(RelayReport.file(weir.spoolDir(), "127.0.0.1:6819"), "written=" + NOW);
         String metrics = weir.get("/metrics").body();
         Path file = Files.writeString(dir.resolve("metrics.txt"), metrics);
         Shell.run(new ProcessBuilder("promtool", "check", "metrics").redirectInput(file.toFile()))
@@ -123,10 +128,9 @@ class DashboardsIT {
 
     @Test
     void usersBeyondTheBoundShareOneSeriesAndNoJobIsLost() {
-        await().atMost(TestWeir.PATIENCE)
-                .untilAsserted(() -> assertThat(series("weir_user_jobs{"))
-                        .hasSize(2 * (10 + 1))
-                        .anyMatch(line -> line.contains("user=\"(others)\"")));
+        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(series("weir_user_jobs{"))
+                .hasSize(2 * (10 + 1))
+                .anyMatch(line -> line.contains("user=\"(others)\"")));
 
         assertThat(series("weir_user_jobs{").stream()
                         .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.regex.MatchResult;
@@ -18,6 +19,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.Keys;
+import weir.connectors.runtime.retry.Backoff;
+import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.slurm.scheduler.CannedSlurm;
 import weir.deploy.api.http.AccessControl;
 import weir.deploy.tests.testing.JobSeries;
@@ -153,10 +156,40 @@ class PageIT {
     }
 
     @Test
+    void outageShowsOnEveryPageAndItsCauseOnlyToOperators() throws IOException {
+        Upstream accounting =
+                weir.service().monitoring().upstream("accounting", new Backoff(Duration.ZERO, Duration.ZERO));
+        accounting.failed("the database: no route to db7 " + HOSTILE);
+        try {
+            browser.resize(1280, 800);
+            browser.driver.get(weir.url() + "/jobs");
+            assertThat(browser.find("#health").getText()).startsWith("Weir is degraded: accounting");
+            browser.screenshot("degraded");
+            browser.follow("See why");
+            assertThat(browser.find(".notice").getText())
+                    .startsWith("accounting since")
+                    .endsWith(HOSTILE);
+            assertThat(browser.texts(".parts li"))
+                    .map(part -> part.replace('\n', ' '))
+                    .contains("accounting degraded", "kafka up", "topology ledger up", "spool up");
+            browser.screenshot("status");
+
+            String[] user = {"X-User", "ada", "X-Weir-Proxy-Secret", PROXY_SECRET};
+            assertThat(weir.get("/jobs", user).body())
+                    .contains("Part of Weir is not working")
+                    .doesNotContain("accounting", "db7");
+            assertThat(weir.get("/status", user).status()).isEqualTo(403);
+        } finally {
+            accounting.answered();
+        }
+        assertThat(page("/jobs").select("#health").text()).doesNotContain("accounting");
+    }
+
+    @Test
     void everyPageFitsAPhone() throws IOException {
         awaitPoll();
         browser.resize(375, 1300);
-        for (String path : List.of("", "jobs", "jobs/example/" + GPU_JOB, "usage")) {
+        for (String path : List.of("", "jobs", "jobs/example/" + GPU_JOB, "usage", "status")) {
             browser.driver.get(weir.url() + "/" + path);
             assertThat(browser.driver.executeScript("return document.documentElement.scrollWidth"))
                     .as(path)

@@ -63,15 +63,27 @@ public final class AccountingGate {
                                 .orElse(""));
     }
 
-    /** Asks, and notes whether accounting answered. */
+    /** Asks, and notes that accounting answered. A failure is for a caller that will try again to report. */
     <T> T ask(Purpose purpose, Question<T> question) throws AccountingException, InterruptedException {
-        T answer = peek(now -> inTurn(purpose, question));
+        T answer = inTurn(purpose, question);
         upstream.answered();
         return answer;
     }
 
     /** Asks for a caller that reports to {@link #upstream} itself. */
     <T> T inTurn(Purpose purpose, Question<T> question) throws AccountingException, InterruptedException {
+        while (true) {
+            try {
+                return once(purpose, question);
+            } catch (AccountingException e) {
+                if (!e.isOutdated()) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private <T> T once(Purpose purpose, Question<T> question) throws AccountingException, InterruptedException {
         lock.lockInterruptibly();
         try {
             throttle.acquire();
@@ -94,11 +106,6 @@ public final class AccountingGate {
         lock.lockInterruptibly();
         try {
             return question.ask(clock.instant());
-        } catch (AccountingException e) {
-            if (!e.isRefusal()) {
-                upstream.failed(String.valueOf(e.getMessage()));
-            }
-            throw e;
         } finally {
             lock.unlock();
         }

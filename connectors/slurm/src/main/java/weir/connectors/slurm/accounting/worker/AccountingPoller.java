@@ -93,17 +93,17 @@ public final class AccountingPoller {
             state = "every " + interval.toSeconds() + " s, last at " + now.truncatedTo(ChronoUnit.SECONDS);
         } else {
             state = "failing: " + Secrets.mask(String.valueOf(failure.getMessage()));
+            if (!failure.isRefusal()) {
+                source.gate().upstream().failed(String.valueOf(failure.getMessage()));
+            }
         }
     }
 
     private void catchUp(String cluster, Checkpoints checkpoints, Lease lease)
             throws AccountingException, InterruptedException {
         while (lease.isHeld()) {
-            var progress = source.gate()
-                    .ask(
-                            AccountingGate.Purpose.POLL,
-                            now -> source.accounting()
-                                    .poll(cluster, checkpoints.get(cluster).cursor(), row -> answers.polled(row, now)));
+            var progress = source.gate().ask(AccountingGate.Purpose.POLL, now -> source.accounting()
+                    .poll(cluster, checkpoints.get(cluster).cursor(), row -> answers.polled(row, now)));
             answers.flush();
             checkpoints.put(cluster, Checkpoint.ofPoll(progress.mark()));
             if (progress.done()) {

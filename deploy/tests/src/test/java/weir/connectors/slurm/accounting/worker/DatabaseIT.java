@@ -13,10 +13,13 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -26,6 +29,8 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
+import weir.connectors.runtime.retry.Rate;
+import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.slurm.accounting.AccountingException;
 import weir.connectors.slurm.accounting.JobWithSteps;
 import weir.connectors.slurm.accounting.LiveAccounting;
@@ -105,9 +110,8 @@ class DatabaseIT {
         }
 
         var second = await().atMost(TestWeir.PATIENCE)
-                .until(
-                        () -> weir.cli("backfill", "--since", since),
-                        result -> !result.stderr().contains("running already"));
+                .until(() -> weir.cli("backfill", "--since", since), result -> !result.stderr()
+                        .contains("running already"));
 
         assertThat(second.stderr()).contains("Going on from").contains("100%");
         assertThat(Long.parseLong(second.ok().split(" ", -1)[1].replace(",", "")))
@@ -156,6 +160,33 @@ class DatabaseIT {
     }
 
     @Test
+    @Order(3)
+    void aNewQosIsReadAgainAtOnceAndIsNoOutage() throws Exception {
+        var ahead = new AtomicLong();
+        InstantSource time = () -> Instant.now().plusSeconds(ahead.get());
+        Clock clock = time.withZone(ZoneOffset.UTC);
+        var monitoring = new Monitoring(clock);
+        var gate = new AccountingGate("sql", Rate.perSecond(100), clock, monitoring);
+        var answers = new TreeMap<Instant, String>();
+        try (var source = database.open("old", clock)) {
+            source.clusters();
+            database.sql(
+                    "old",
+                    "INSERT INTO qos_table (id, name) VALUES (77, 'fresh'); UPDATE lab_job_table SET id_qos = 77 WHERE id_job = 600");
+            ahead.set(60);
+            gate.ask(AccountingGate.Purpose.POLL, asked -> {
+                source.lookUp(
+                        "lab",
+                        lookups("lab", 600, 600),
+                        job -> answers.put(asked, job.row().getQos()));
+                return true;
+            });
+        }
+        assertThat(answers.lastEntry().getValue()).isEqualTo("fresh");
+        assertThat(gate.upstream().failures()).isZero();
+    }
+
+    @Test
     @Order(4)
     void thePollFindsWhatHappenedWhileWeirWasDownAndClosesAStaleRun() {
         String stale =
@@ -187,11 +218,10 @@ class DatabaseIT {
         weir.log().append(weir.topics().accountingRequests(), "b", new Lookup("lab", 6L, false, 0L));
 
         awaitStates("6", "6|COMPLETED\n");
-        await().atMost(TestWeir.PATIENCE)
-                .untilAsserted(() -> assertThat(weir.read(weir.topics().rejected()))
-                        .anyMatch(entry -> entry.value()
-                                .getReason()
-                                .equals("the database has no cluster \"else`where\", only lab")));
+        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(
+                        weir.read(weir.topics().rejected()))
+                .anyMatch(entry ->
+                        entry.value().getReason().equals("the database has no cluster \"else`where\", only lab")));
         assertThat(weir.cli("backfill", "--since", "today", "-M", "elsewhere").exitCode())
                 .isEqualTo(2);
     }
@@ -254,9 +284,8 @@ class DatabaseIT {
 
             assertThat(source.lookUp("lab", lookups("lab", 1, 1))).hasSize(1);
             assertThatThrownBy(() -> absent.lookUp("lab", lookups("lab", 1, 1)))
-                    .isInstanceOfSatisfying(
-                            AccountingException.class,
-                            e -> assertThat(e.isRefusal()).isFalse())
+                    .isInstanceOfSatisfying(AccountingException.class, e -> assertThat(e.isRefusal())
+                            .isFalse())
                     .hasMessageContaining("Unknown database");
         }
     }
@@ -266,10 +295,9 @@ class DatabaseIT {
                         "db_index sluid restart_count user_name uid account partition state cancelled_by exit_status derived_exit_status submit_time eligible_time start_time end_time time_limit nodes node_list req_mem req_tres alloc_tres reason work_dir job_name array_job_id array_task_id array_tasks het_job_id het_job_offset"
                                 .split(" ", -1))
                 .map(row::get);
-        var steps = row.getSteps().stream()
-                .flatMap(step -> Stream.of(
-                                "step_id", "state", "start_time", "end_time", "tasks", "alloc_tres", "max_rss_bytes")
-                        .map(step::get));
+        var steps = row.getSteps().stream().flatMap(step -> Stream.of(
+                        "step_id", "state", "start_time", "end_time", "tasks", "alloc_tres", "max_rss_bytes")
+                .map(step::get));
         return Stream.concat(job, steps).toList().toString();
     }
 
