@@ -40,7 +40,8 @@ public final class LiveSummaries {
     }
 
     public Answer of(Run run, long start) {
-        var span = new RunInterval(run, start, clock.instant().getEpochSecond());
+        var span = new RunInterval(
+                run, start, clock.instant().minus(summarizer.settings().delay()).getEpochSecond());
         if (summarizer.isShort(span)) {
             return new Answer(JobSummary.SHORT, null);
         }

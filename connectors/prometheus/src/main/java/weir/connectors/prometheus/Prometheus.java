@@ -162,7 +162,9 @@ public final class Prometheus {
     }
 
     private static PrometheusException refusal(Reply response, String text) {
-        String quote = PlainText.excerpt(text, LONGEST_QUOTE);
+        // VictoriaMetrics repeats the query before it gives the reason.
+        String quote =
+                PlainText.excerpt(text.replaceFirst("(?s)^error when executing query=.*\": ", ""), LONGEST_QUOTE);
         return new PrometheusException(
                 response.status(), "Prometheus answered " + response.status() + ": " + quote, null);
     }

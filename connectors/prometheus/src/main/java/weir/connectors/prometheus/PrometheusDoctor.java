@@ -35,9 +35,25 @@ public record PrometheusDoctor(PrometheusSettings settings, Findings findings) {
             if (older && settings.summarizer().promQl().gpuJobIdLabel()) {
                 findings.fault(CHECK, "the GPU series have no jobid label", "Set prometheus.gpu-jobid-label to false.");
             }
+            examineDelay(prometheus);
         } catch (PrometheusException e) {
             findings.fault(
                     CHECK, Causes.of(e), "Check prometheus.url, and the credentials and TLS files under prometheus.");
+        }
+    }
+
+    /** A server that hides its newest samples answers a query about now as of some time ago. */
+    private void examineDelay(Prometheus prometheus) throws PrometheusException, InterruptedException {
+        long now = Clock.systemUTC().instant().getEpochSecond();
+        for (Series time : ask(prometheus, "vector(time())")) {
+            long hidden = now - Math.round(Double.parseDouble(time.value()));
+            if (hidden > settings.summarizer().delay().toSeconds()) {
+                findings.warning(
+                        CHECK,
+                        "it hides its samples of the last " + hidden
+                                + " s, so short jobs would show too little CPU time",
+                        "Set prometheus.delay to " + (hidden + 5) + "s.");
+            }
         }
     }
 

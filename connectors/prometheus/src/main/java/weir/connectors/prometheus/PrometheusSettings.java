@@ -2,6 +2,7 @@ package weir.connectors.prometheus;
 
 import java.io.IOException;
 import java.net.URI;
+import java.net.URL;
 import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -35,6 +36,10 @@ public record PrometheusSettings(
             "The exporters' scrape interval. A run shorter than two is JS1:Short.");
     private static final Setting<Duration> STEP = Setting.atLeastASecond(
             "prometheus.step", "15s", "The step of subqueries. jobstats uses the server's evaluation_interval.");
+    private static final Setting<Duration> DELAY = Setting.duration(
+            "prometheus.delay",
+            "0s",
+            "How long after a run's end to wait before asking. VictoriaMetrics hides its last 30s.");
     private static final Setting<Integer> BATCH_SIZE =
             Setting.integer("prometheus.batch-size", 10, 1, 500, "The most runs in one request.");
     private static final Setting<Boolean> PER_JOB_QUERIES = Setting.flag(
@@ -64,6 +69,7 @@ public record PrometheusSettings(
             GPU_JOBID_LABEL,
             SAMPLING_PERIOD,
             STEP,
+            DELAY,
             BATCH_SIZE,
             PER_JOB_QUERIES,
             RATE,
@@ -90,7 +96,8 @@ public record PrometheusSettings(
                 config.get(SAMPLING_PERIOD),
                 config.get(BATCH_SIZE),
                 config.get(PER_JOB_QUERIES),
-                config.get(TIMEOUT));
+                config.get(TIMEOUT),
+                config.get(DELAY));
         return config.get(URL)
                 .map(url -> new PrometheusSettings(
                         new Prometheus.Endpoint(url, headers(config), tls(config)),

@@ -1,5 +1,7 @@
 package weir.connectors.prometheus;
 
+import java.util.List;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
 
@@ -27,5 +29,14 @@ public record RunInterval(Run run, long start, long end) {
     long nodeSeconds() {
         Long nodes = run.getNodes();
         return Math.max(1, nodes == null ? 1 : nodes) * seconds();
+    }
+
+    /** In so many equal parts, or in fewer if they would be shorter than ten minutes. */
+    List<RunInterval> split(int parts) {
+        long count = Math.max(1, Math.min(parts, seconds() / 600));
+        return LongStream.range(0, count)
+                .mapToObj(part ->
+                        new RunInterval(run, start + seconds() * part / count, start + seconds() * (part + 1) / count))
+                .toList();
     }
 }

@@ -39,7 +39,8 @@ import weir.schemas.stats.JobSummary;
  * <ul>
  *   <li>Live requests go first: the backlog takes no turn while one waits.
  *   <li>A batch that fails is halved, down to one run, which is then asked about with plain queries.
- *   <li>A run that still fails is postponed and holds up nothing. No request is given up, and no failure becomes JS1:None.
+ *   <li>A run that still fails is postponed and holds up nothing. Only one that stays too heavy for the server, however
+ *       it is split, is given up. No failure becomes JS1:None.
  *   <li>While Prometheus fails even a trivial query, only that query is sent.
  * </ul>
  */
@@ -54,6 +55,8 @@ public final class StatsWorker {
 
     private static final int MOST_TAKEN = 500;
     private static final int BAD_QUERY = 400;
+    /** With their back-off, these take over a quarter of an hour. */
+    private static final int MOST_HEAVY_TRIES = 10;
 
     private record Request(TopicRecord<StatsRequest> entry, RunInterval span) {}
 
@@ -149,7 +152,25 @@ public final class StatsWorker {
 
         @Override
         public Duration takeTurn() {
+            Duration hidden = stillHidden(batches.first());
+            if (!hidden.isZero()) {
+                release();
+                return hidden;
+            }
             return isLive || !liveIsWaiting ? throttle.tryAcquire() : GIVING_WAY;
+        }
+
+        /** The time until the server shows the last samples of these runs. */
+        private Duration stillHidden(List<Request> batch) {
+            // A request is no older than its run's end, whatever Slurm's clock says.
+            long lastEnd = batch.stream()
+                    .mapToLong(each ->
+                            Math.min(each.span().end() * 1000, each.entry().timestamp()))
+                    .max()
+                    .orElseThrow();
+            Duration delay = summarizer.settings().delay();
+            long left = lastEnd + delay.toMillis() - clock.millis();
+            return left > 0 && left <= delay.toMillis() ? Duration.ofMillis(left) : Duration.ZERO;
         }
 
         @Override
@@ -168,7 +189,7 @@ public final class StatsWorker {
                 batches.isolateFirst();
             }
             try {
-                batches.serveFirst(batch -> ask(batch, perJob), request -> failedAlone(request, perJob));
+                batches.serveFirst(batch -> askOrGiveUp(batch, perJob), request -> failedAlone(request, perJob));
             } catch (PrometheusException e) {
                 needsProbe = true;
                 batchWasRefused = !perJob && e.status() == BAD_QUERY;
@@ -201,10 +222,35 @@ public final class StatsWorker {
             }
         }
 
+        private void askOrGiveUp(List<Request> batch, boolean perJob) throws PrometheusException, InterruptedException {
+            try {
+                ask(batch, perJob);
+            } catch (PrometheusException e) {
+                TopicRecord<StatsRequest> entry = batch.get(0).entry();
+                if (!perJob || !e.isTooHeavy() || retries.failures(entry) + 1 < MOST_HEAVY_TRIES) {
+                    throw e;
+                }
+                setAside(entry, "the run is too heavy for the server, even in parts. " + e.getMessage());
+            }
+        }
+
+        private void setAside(TopicRecord<StatsRequest> entry, String reason) {
+            StatsRequest asked = entry.value();
+            if (asked != null) {
+                log.reject(
+                        "statistics of " + asked.getRun().getRunKey(),
+                        reason,
+                        asked.toString().getBytes(UTF_8));
+            }
+            retries.done(entry);
+        }
+
         private void ask(List<Request> batch, boolean perJob) throws PrometheusException, InterruptedException {
             List<RunInterval> spans = batch.stream().map(Request::span).toList();
-            List<String> answers =
-                    perJob ? List.of(summarizer.alone(spans.get(0), throttle::acquire)) : summarizer.together(spans);
+            List<String> answers = perJob
+                    ? List.of(summarizer.alone(
+                            spans.get(0), retries.failures(batch.get(0).entry()), throttle::acquire))
+                    : summarizer.together(spans);
             heldSince = held.isEmpty() ? clock.instant() : heldSince;
             for (int at = 0; at < batch.size(); at++) {
                 held.add(Map.entry(batch.get(at), answers.get(at)));
@@ -235,13 +281,7 @@ public final class StatsWorker {
                 StatsRequest asked = entry.value();
                 RunInterval span = asked == null ? null : RunInterval.of(asked.getRun());
                 if (span == null) {
-                    if (asked != null) {
-                        log.reject(
-                                "statistics of " + asked.getRun().getRunKey(),
-                                "the run has no start or no end, so there is no time to ask Prometheus about",
-                                asked.toString().getBytes(UTF_8));
-                    }
-                    retries.done(entry);
+                    setAside(entry, "the run has no start or no end, so there is no time to ask Prometheus about");
                 } else if (summarizer.isShort(span)) {
                     answer(new Request(entry, span), JobSummary.SHORT);
                 } else {

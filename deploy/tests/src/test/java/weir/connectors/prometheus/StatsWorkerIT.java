@@ -21,6 +21,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 import weir.connectors.prometheus.FaultyProxy.Reply;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.JobSeries;
+import weir.deploy.tests.testing.ShiftedClock;
 import weir.deploy.tests.testing.TestPrometheus;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.Topic;
@@ -38,6 +39,7 @@ class StatsWorkerIT {
     private static TestPrometheus prometheus;
     private static FaultyProxy proxy;
     private static TestWeir weir;
+    private static final ShiftedClock CLOCK = new ShiftedClock();
 
     @BeforeAll
     static void start() throws IOException {
@@ -48,6 +50,7 @@ class StatsWorkerIT {
         prometheus = TestPrometheus.create().load(series.openMetrics()).start();
         proxy = new FaultyProxy(prometheus.url());
         weir = TestWeir.create()
+                .clock(CLOCK)
                 .set("prometheus.url", proxy.url())
                 .set("prometheus.bearer-token", "open-sesame")
                 .set("prometheus.timeout", "4m")
@@ -167,6 +170,26 @@ class StatsWorkerIT {
 
     @Test
     @Order(7)
+    void runThatStaysTooHeavyIsSetAsideWithTheServersReason() {
+        proxy.inject(query -> query.contains("jobid=\"850\"")
+                ? new Reply(422, "{\"status\":\"error\",\"error\":\"query would load too many samples\"}")
+                : null);
+
+        request(weir.topics().statsRequests(), 850, 850);
+
+        until(() -> {
+            CLOCK.shift(Duration.ofMinutes(4));
+            return weir.read(weir.topics().rejected()).stream()
+                    .anyMatch(entry -> entry.value().getReason().matches(".*too heavy.*too many samples"));
+        });
+        assertThat(summaries()).doesNotContainKey(850L);
+        assertThat(proxy.queries)
+                .filteredOn(query -> query.contains("jobid=\"850\""))
+                .hasSizeLessThanOrEqualTo(11);
+    }
+
+    @Test
+    @Order(8)
     void jobThatEndsNowIsServedAheadOf50000InTheBacklog() {
         var release = new CountDownLatch(1);
         var served = new AtomicBoolean();

@@ -92,7 +92,7 @@ class SummarizerIT {
         for (var golden : Golden.all()) {
             var summarizer = summarizer(golden.jobIdLabel(), 1);
             var span = RunInterval.of(golden.run());
-            golden.assertSummary(summarizer.isShort(span) ? JobSummary.SHORT : summarizer.alone(span, () -> {}));
+            golden.assertSummary(summarizer.isShort(span) ? JobSummary.SHORT : summarizer.alone(span, 0, () -> {}));
         }
     }
 
@@ -153,6 +153,31 @@ class SummarizerIT {
     }
 
     @Test
+    void runBeyondTheServersSampleLimitGivesTheSameSummaryInParts() throws Exception {
+        long end = START + 4 * 3600;
+        var series = new JobSeries("beta", 30)
+                .node(5, "g1", START, end, 2L << 30)
+                .gpu(5, "g1", "minor_number=\"0\"", START, end, age -> age < 3600 ? 100 : 20);
+        try (var small = TestPrometheus.create()
+                .load(series.openMetrics())
+                .flag("--query.max-samples=400")
+                .start()) {
+            var summarizer = new Summarizer(
+                    new Prometheus(new Prometheus.Endpoint(URI.create(small.url()), Map.of(), null), time -> {}),
+                    summarizer(true, 1).settings());
+            var span = RunInterval.of(run(5).setEndTime(end).setGpus(1L).build());
+            assertThatThrownBy(() -> summarizer.together(List.of(span))).hasMessageContaining("too many samples");
+
+            JobSummary summary =
+                    JobSummary.decode(summarizer.one(span, () -> {})).orElseThrow();
+
+            assertThat(summary.total(Measure.USED_MEMORY)).isEqualTo(2L << 30);
+            assertThat(summary.cpuPercent()).isBetween(49.8, 50.0);
+            assertThat(summary.gpuPercent()).isBetween(39.8, 40.2);
+        }
+    }
+
+    @Test
     void runThatIsWideAndLongGoesAlone() {
         var small = RunInterval.of(run(1).build());
         var huge =
@@ -177,7 +202,11 @@ class SummarizerIT {
             String key = guarded.write(
                     "key.pem",
                     pem("PRIVATE KEY", keys.getKey("a", "secret".toCharArray()).getEncoded()));
-            guarded.flag("--web.config.file=" + guarded.write("web.yml", """
+            guarded.flag(
+                            "--web.config.file="
+                                    + guarded.write(
+                                            "web.yml",
+                                            """
                     tls_server_config:
                       cert_file: cert.pem
                       key_file: key.pem
@@ -185,7 +214,8 @@ class SummarizerIT {
                       client_auth_type: RequireAndVerifyClientCert
                     basic_auth_users:
                       weir: $2b$04$N02GvUrWso7wrjyzhsIxbeg1.wNPHkIFyDHiZk7WPlX.e.4xvxCaa
-                    """)).start();
+                    """))
+                    .start();
             var settings = new ArrayList<>(List.of("prometheus.url=https://127.0.0.1:" + guarded.port()));
 
             assertThat(diagnose(settings).detail()).contains("certification path");
@@ -235,6 +265,7 @@ class SummarizerIT {
                         Duration.ofSeconds(30),
                         batchSize,
                         false,
-                        TestWeir.PATIENCE));
+                        TestWeir.PATIENCE,
+                        Duration.ZERO));
     }
 }

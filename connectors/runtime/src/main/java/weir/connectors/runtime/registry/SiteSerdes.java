@@ -34,12 +34,14 @@ import weir.schemas.serde.TopicSerdes;
 public final class SiteSerdes implements TopicSerdes {
 
     private final Upstream upstream;
+    private final RegistryClient registry;
     private final Serializer<Object> serializer;
     private final Deserializer<Object> deserializer;
 
     @SuppressWarnings("unchecked")
     private SiteSerdes(RegistrySettings settings, Upstream upstream) {
         this.upstream = upstream;
+        registry = new RegistryClient(settings, upstream);
         AvroCodec.trustWeirClasses();
         ClassLoader loader = loader(settings.classPath());
         serializer = create(settings.serializer().orElseThrow(), RegistrySettings.SERIALIZER, Serializer.class, loader);
@@ -85,8 +87,19 @@ public final class SiteSerdes implements TopicSerdes {
     public <V extends SpecificRecord> Serde<V> of(Topic<V> topic) {
         // The subject follows the topic's own name, whichever topic Streams passes.
         return Serdes.serdeFrom(
-                (name, value) -> value == null ? null : waitFor(() -> serializer.serialize(topic.name(), value)),
+                (name, value) -> value == null ? null : write(topic, value),
                 (name, bytes) -> bytes == null ? null : read(topic, bytes));
+    }
+
+    private byte[] write(Topic<?> topic, Object value) {
+        Retry.Call<byte[], RuntimeException> write = () -> serializer.serialize(topic.name(), value);
+        try {
+            return waitFor(write);
+        } catch (SerializationException perhapsUnregistered) {
+            // With auto.register.schemas off, Confluent's class only looks a schema up.
+            registry.idOf(topic);
+            return waitFor(write);
+        }
     }
 
     private <V extends SpecificRecord> V read(Topic<V> topic, byte[] bytes) {

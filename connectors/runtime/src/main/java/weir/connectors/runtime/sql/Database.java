@@ -12,12 +12,17 @@ import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.mariadb.jdbc.Configuration;
 import org.mariadb.jdbc.Driver;
+import org.mariadb.jdbc.export.SslMode;
+import weir.connectors.runtime.status.Findings;
 
 /** One connection to MariaDB or MySQL, opened when it is first needed and again after it was closed. */
 public final class Database implements AutoCloseable {
     public static final int NO_SUCH_TABLE = 1146;
 
+    private static final String MYSQL_LOGIN =
+            "MySQL's default login, caching_sha2_password, needs TLS or the server's RSA key. Add ?sslMode=verify-ca&serverSslCert=FILE to the URL, with a copy of the server's ca.pem, or ?serverRsaPublicKeyFile=FILE, with a copy of its public_key.pem";
     private static final int FETCH_SIZE = 1000;
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
@@ -118,13 +123,41 @@ public final class Database implements AutoCloseable {
     public Connection connection() throws SQLException {
         var open = connection;
         if (open == null) {
-            open = new Driver().connect(url, properties);
+            open = connect();
             if (open == null) {
                 throw new SQLNonTransientConnectionException("the URL does not begin with jdbc:mariadb:");
             }
             connection = open;
         }
         return open;
+    }
+
+    /** Warns of a login that works only while MySQL has it in its cache, and so until the server's next restart. */
+    public void examineLogin(String check, Findings findings) throws SQLException {
+        var options = Configuration.parse(url);
+        if (options.sslMode() == SslMode.DISABLE
+                && options.serverRsaPublicKeyFile() == null
+                && !options.allowPublicKeyRetrieval()
+                && options.localSocket() == null
+                && connection().getMetaData().getDatabaseProductName().equals("MySQL")) {
+            query("SHOW CREATE USER CURRENT_USER()", user -> {
+                if (user.getString(1).contains("caching_sha2_password")
+                        && !properties.getProperty("password", "").isEmpty()) {
+                    findings.warning(check, "the login will fail after MySQL's next restart", MYSQL_LOGIN + ".");
+                }
+            });
+        }
+    }
+
+    private @Nullable Connection connect() throws SQLException {
+        try {
+            return new Driver().connect(url, properties);
+        } catch (SQLException e) {
+            if (String.valueOf(e.getMessage()).contains("RSA public key is not available")) {
+                throw new SQLNonTransientConnectionException(MYSQL_LOGIN, e.getSQLState());
+            }
+            throw e;
+        }
     }
 
     /** An open transaction is rolled back. */

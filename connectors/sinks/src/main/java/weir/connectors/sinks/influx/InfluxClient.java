@@ -1,12 +1,16 @@
 package weir.connectors.sinks.influx;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import weir.connectors.runtime.http.WebClient;
 import weir.connectors.runtime.text.PlainText;
 
@@ -16,6 +20,10 @@ public final class InfluxClient {
     public record Refusal(String reason, List<String> lines) {}
 
     private record Answer(int status, String body) {
+        boolean blames(Pattern words) {
+            return (status == 400 || status == 422) && words.matcher(body).find();
+        }
+
         IOException asFailure() {
             return new IOException("InfluxDB answered " + status + ": " + body);
         }
@@ -26,8 +34,16 @@ public final class InfluxClient {
 
     private static final int LONGEST_ANSWER = 500;
 
-    /** After so many, it is the request that is wrong and not a few lines. */
-    private static final int MOST_REFUSALS = 50;
+    /** Keeps a refusal within what a record of rejected holds. */
+    private static final int LINES_PER_REFUSAL = 1000;
+
+    private static final int TOO_LARGE = 413;
+
+    /** How InfluxDB 1, 2 and 3 blame a line. They give the same statuses for a wrong request, as does any TLS server. */
+    private static final Pattern BLAMES_LINES = Pattern.compile(
+            "partial write|unable to parse|parsing failed|line protocol|field type conflict|line_number|would exceed limit");
+
+    private static final Pattern BLAMES_EMPTINESS = Pattern.compile("requires points|write was empty");
 
     private final InfluxTarget target;
     private final Duration timeout;
@@ -50,7 +66,13 @@ public final class InfluxClient {
     public List<Refusal> write(List<Point> points) throws IOException, InterruptedException {
         var refusals = new ArrayList<Refusal>();
         for (List<Point> batch : Lists.partition(points, BATCH_LINES)) {
-            send(batch.stream().map(Point::toString).toList(), refusals);
+            var refused = new ArrayList<Refusal>();
+            send(batch.stream().map(Point::toString).toList(), refused);
+            List<String> lines =
+                    refused.stream().flatMap(each -> each.lines().stream()).toList();
+            for (List<String> some : Lists.partition(lines, LINES_PER_REFUSAL)) {
+                refusals.add(new Refusal(refused.get(0).reason(), some));
+            }
         }
         return refusals;
     }
@@ -58,8 +80,8 @@ public final class InfluxClient {
     /** Writes nothing. A database that is missing passes, since the first real write creates it. */
     public void checkAccess() throws IOException, InterruptedException {
         Answer answer = post(target.write(), "");
-        // InfluxDB 2 answers 400 to an empty write, but only to a caller who may write.
-        if (answer.status / 100 != 2 && answer.status != 400 && !lacksDatabase(answer)) {
+        // InfluxDB 2 and 3 answer 400 to an empty write, but only to a caller who may write.
+        if (answer.status / 100 != 2 && !answer.blames(BLAMES_EMPTINESS) && !lacksDatabase(answer)) {
             throw answer.asFailure();
         }
     }
@@ -80,18 +102,22 @@ public final class InfluxClient {
         if (answer.status / 100 == 2) {
             return;
         }
-        boolean aboutTheData = answer.status == 400 || answer.status == 413 || answer.status == 422;
-        if (aboutTheData && answer.body.contains("partial write")) {
-            refusals.add(new Refusal(answer.body, lines));
-        } else if (!aboutTheData || refusals.size() >= MOST_REFUSALS) {
+        if (answer.status != TOO_LARGE && !answer.blames(BLAMES_LINES)) {
             throw answer.asFailure();
-        } else if (lines.size() == 1) {
-            refusals.add(new Refusal(answer.body, lines));
-        } else {
-            // The whole batch was turned down, so halve it until the bad line stands alone.
-            send(lines.subList(0, lines.size() / 2), refusals);
-            send(lines.subList(lines.size() / 2, lines.size()), refusals);
         }
+        if (lines.size() == 1 || answer.body.contains("partial write")) {
+            refusals.add(new Refusal(answer.body, lines));
+            return;
+        }
+        for (List<String> part : divide(lines)) {
+            send(part, refusals);
+        }
+    }
+
+    /** By measurement first, since a conflict of types spoils all lines of one and no others. */
+    private static Collection<List<String>> divide(List<String> lines) {
+        var byMeasurement = lines.stream().collect(groupingBy(line -> line.split("[, ]", 2)[0]));
+        return byMeasurement.size() > 1 ? byMeasurement.values() : Lists.partition(lines, (lines.size() + 1) / 2);
     }
 
     private Answer post(URI uri, String body) throws IOException, InterruptedException {

@@ -2,6 +2,7 @@ package weir.connectors.sinks.influx;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import com.sun.net.httpserver.HttpServer;
@@ -10,12 +11,16 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Faults that a real InfluxDB 1.x, as in InfluxIT, cannot be made to show. */
 class InfluxClientTest {
@@ -23,7 +28,9 @@ class InfluxClientTest {
             .mapToObj(i -> new Point("m", i).field("n", i))
             .toList();
     private final List<String> stored = new CopyOnWriteArrayList<>();
+    private final AtomicInteger writes = new AtomicInteger();
     private HttpServer server;
+    private String complaint = "{\"error\":\"parsing failed for write_lp endpoint\"}";
 
     @AfterEach
     void stop() {
@@ -46,10 +53,40 @@ class InfluxClientTest {
     }
 
     @Test
-    void serverThatRefusesEveryLineOfALargeBatchIsAnOutage() throws IOException {
+    void anyNumberOfBadLinesIsSetAsideAndTheOtherMeasurementsGoInOneWrite() throws Exception {
+        var mixed = new ArrayList<Point>();
+        points.forEach(bad -> mixed.addAll(List.of(bad, new Point("good", mixed.size()).field("n", 1))));
+
+        var refusals = client(body -> body.contains("m n=") ? 400 : 204).write(mixed);
+
+        assertThat(refusals).singleElement().satisfies(refusal -> assertThat(refusal.lines())
+                .hasSize(100));
+        assertThat(stored).hasSize(100);
+        assertThat(writes).hasValue(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{\"code\":\"invalid\",\"message\":\"Please provide either orgID or org\"}",
+                "Client sent an HTTP request to an HTTPS server.",
+                ""
+            })
+    void refusalThatBlamesNoLineIsAnOutageEvenForOnePointAndForTheDoctor(String answer) throws IOException {
+        complaint = answer;
         InfluxClient client = client(body -> 400);
 
-        assertThatIOException().isThrownBy(() -> client.write(points)).withMessageContaining("answered 400");
+        assertThatIOException()
+                .isThrownBy(() -> client.write(points.subList(0, 1)))
+                .withMessageContaining("answered 400: " + answer);
+        assertThatIOException().isThrownBy(client::checkAccess);
+    }
+
+    @Test
+    void refusalOfAnEmptyWriteShowsThatWeirMayWrite() throws IOException {
+        complaint = "{\"code\":\"invalid\",\"message\":\"writing requires points\"}";
+
+        assertThatCode(client(body -> 400)::checkAccess).doesNotThrowAnyException();
     }
 
     private InfluxClient client(ToIntFunction<String> status) throws IOException {
@@ -60,8 +97,12 @@ class InfluxClientTest {
             int answer = known ? status.applyAsInt(body) : 401;
             if (answer == 204) {
                 stored.addAll(body.lines().toList());
+                writes.incrementAndGet();
             }
-            exchange.sendResponseHeaders(answer, -1);
+            exchange.sendResponseHeaders(answer, answer == 204 ? -1 : 0);
+            if (answer != 204) {
+                exchange.getResponseBody().write(complaint.getBytes(UTF_8));
+            }
             exchange.close();
         });
         server.start();

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.sql.Database;
+import weir.connectors.runtime.status.Findings;
 import weir.connectors.slurm.accounting.JobTable.Place;
 import weir.schemas.avro.Lookup;
 
@@ -177,6 +178,13 @@ public final class SqlAccounting implements LiveAccounting {
                 }
             }
         }
+    }
+
+    public void examineLogin(String check, Findings findings) throws AccountingException {
+        attempt(known -> {
+            database.examineLogin(check, findings);
+            return findings;
+        });
     }
 
     private DatabaseCatalogue catalogue(long oldest) throws SQLException {

@@ -1,6 +1,7 @@
 package weir.connectors.slurm.writeback;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.common.collect.Lists;
 import com.google.common.io.Resources;
@@ -91,6 +92,10 @@ public final class JobstatsTables implements Destination {
         return stored;
     }
 
+    Database database() {
+        return database;
+    }
+
     /** Whether the tables exist. It changes nothing. */
     public boolean exist() throws SQLException {
         try {
@@ -125,6 +130,15 @@ public final class JobstatsTables implements Destination {
                     .sorted(Comparator.comparingLong(JobstatsTables::end))
                     .toList()) {
                 Stored present = stored.get(run.getJobId());
+                if (present != null
+                        && present.created() == end(run)
+                        && JobSummary.NONE.equals(run.getStatsSummary())
+                        && JobSummary.decode(present.summary()).isPresent()) {
+                    outcomes.put(
+                            run.getRunKey(),
+                            WriteBackOutcome.skipped("the tables hold a summary, and Weir found no samples"));
+                    continue;
+                }
                 if (present == null || present.created() <= end(run)) {
                     latest.put(run.getJobId(), run);
                 }

@@ -52,6 +52,10 @@ public final class SqlComments implements Destination {
         }
     }
 
+    Database database() {
+        return database;
+    }
+
     /** Returns the clusters of the database, having shown that Weir may write their comments. It changes nothing. */
     public List<String> check() throws SQLException {
         var clusters = new ArrayList<String>();

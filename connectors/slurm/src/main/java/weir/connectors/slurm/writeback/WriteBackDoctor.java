@@ -27,11 +27,13 @@ public record WriteBackDoctor(Findings findings) {
                 } else {
                     findings.ok(check, "may write AdminComment of " + String.join(", ", clusters));
                 }
+                sql.database().examineLogin(check, findings);
             } else if (destination instanceof SacctmgrComments sacctmgr) {
                 findings.ok(
                         check, "through sacctmgr of " + sacctmgr.check() + ", which needs AdminLevel=Administrator");
             } else if (destination instanceof JobstatsTables tables) {
                 findings.ok(check, tables.exist() ? "the tables exist" : "the first summary will create the tables");
+                tables.database().examineLogin(check, findings);
             }
         } catch (SQLException e) {
             findings.fault(

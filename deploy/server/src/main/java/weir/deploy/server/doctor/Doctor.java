@@ -45,7 +45,11 @@ public final class Doctor {
         checks.add(() -> SchedulerDoctor.examine(config.scheduler(), findings));
         config.influx().ifPresent(settings -> checks.add(() -> InfluxDoctor.examine(settings, findings)));
         checks.add(() -> KafkaDoctor.examine(
-                config.kafka(), config.registry(), config.service().dataDir(), findings));
+                config.kafka(),
+                config.registry(),
+                config.service().dataDir(),
+                config.service().retention(),
+                findings));
         for (Check check : checks) {
             try {
                 check.run();

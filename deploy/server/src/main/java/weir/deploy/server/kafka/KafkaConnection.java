@@ -3,8 +3,10 @@ package weir.deploy.server.kafka;
 import com.google.common.io.Closer;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.KafkaException;
@@ -13,6 +15,7 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.BrokerNotAvailableException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.config.ConfigException;
 import weir.connectors.runtime.host.DataDirectory;
@@ -54,10 +57,20 @@ public record KafkaConnection(KafkaLog log, int replicationFactor, String secret
                     EmbeddedBroker.start(directory.privateDirectory("kafka"), settings.embeddedPort(), secret)::close);
         }
         try {
-            var log = closer.register(new KafkaLog(properties, settings.topics(), serdes, clock));
-            int brokers = awaitBrokers(log, clock);
-            int copies = settings.replicationFactor() > 0 ? settings.replicationFactor() : Math.min(3, brokers);
-            new TopicSetup(log.admin(), log.topics(), retention).apply(settings.partitions(), copies);
+            var withTopics = new HashMap<>(properties);
+            int copies;
+            Admin admin = Admin.create(properties);
+            try {
+                copies = settings.copies(awaitBrokers(admin, properties, clock));
+                requireRelease(admin);
+                // Kafka Streams gives its own topics the settings that begin with this.
+                new TopicSetup(admin, settings.topics(), retention, copies)
+                        .apply(settings.partitions())
+                        .forEach((key, value) -> withTopics.putIfAbsent("topic." + key, value));
+            } finally {
+                admin.close(Duration.ZERO);
+            }
+            var log = closer.register(new KafkaLog(withTopics, settings.topics(), serdes, clock));
             if (settings.isEmbedded()) {
                 dismissOldMembers(log);
             }
@@ -67,11 +80,20 @@ public record KafkaConnection(KafkaLog log, int replicationFactor, String secret
         }
     }
 
-    private static int awaitBrokers(KafkaLog log, Clock clock) {
-        var kafka = new Upstream("Kafka at " + log.properties().get("bootstrap.servers"), BACKOFF, clock);
+    /** Brokers do not tell their release, but this request came with 2.7. */
+    static void requireRelease(Admin admin) {
+        try {
+            KafkaCalls.untilAnswered(() -> admin.describeFeatures().featureMetadata());
+        } catch (UnsupportedVersionException e) {
+            throw new UnsupportedVersionException("Weir needs Kafka 2.7 or later");
+        }
+    }
+
+    private static int awaitBrokers(Admin admin, Map<String, Object> properties, Clock clock) {
+        var kafka = new Upstream("Kafka at " + properties.get("bootstrap.servers"), BACKOFF, clock);
         return Retry.call(
                 () -> {
-                    int brokers = KafkaCalls.countBrokers(log.admin());
+                    int brokers = KafkaCalls.countBrokers(admin);
                     if (brokers == 0) {
                         throw new BrokerNotAvailableException("no broker has registered yet");
                     }

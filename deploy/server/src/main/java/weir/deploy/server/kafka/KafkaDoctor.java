@@ -8,10 +8,13 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Objects;
+import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
 import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.host.DataDirectory;
@@ -22,20 +25,23 @@ import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.text.Causes;
 import weir.deploy.broker.EmbeddedBroker;
-import weir.schemas.Topic;
 
 /** Checks that Kafka and the registry can be reached with the configured logins. */
 public final class KafkaDoctor {
+    private static final Duration LONGEST_DOWNTIME = Duration.ofDays(30);
+
     private KafkaDoctor() {}
 
-    public static void examine(KafkaSettings settings, RegistrySettings registry, Path dataDir, Findings findings) {
+    public static void examine(
+            KafkaSettings settings, RegistrySettings registry, Path dataDir, Duration retention, Findings findings) {
         if (!settings.isEmbedded()) {
-            brokers(settings, "", findings);
+            brokers(settings, "", retention, findings);
         } else if (DataDirectory.isInUse(dataDir)) {
             brokers(
                     settings,
                     Values.fileContent(
                             dataDir.resolve(KafkaConnection.SECRET_FILE).toString()),
+                    retention,
                     findings);
         } else {
             ports(settings.embeddedPort(), findings);
@@ -56,27 +62,26 @@ public final class KafkaDoctor {
         }
     }
 
-    private static void brokers(KafkaSettings settings, String secret, Findings findings) {
+    private static void brokers(KafkaSettings settings, String secret, Duration retention, Findings findings) {
         Map<String, Object> properties = settings.clientProperties(secret);
         String kafka = "Kafka at " + properties.get("bootstrap.servers");
         Admin admin = null;
         try {
             admin = Admin.create(properties);
             int brokers = KafkaCalls.countBrokers(admin);
-            Set<String> existing = KafkaCalls.await(admin.listTopics().names());
-            List<Topic<?>> topics = settings.topics().all();
-            long found =
-                    topics.stream().map(Topic::name).filter(existing::contains).count();
+            KafkaConnection.requireRelease(admin);
             if (settings.replicationFactor() > brokers) {
                 findings.fault(
                         "kafka",
                         kafka + " has " + brokers + " brokers, fewer than kafka.replication-factor",
                         "start the others, or lower that key");
             } else {
-                findings.ok(
-                        "kafka",
-                        kafka + " answers: " + brokers + (brokers == 1 ? " broker, " : " brokers, ") + found
-                                + " of Weir's " + topics.size() + " topics exist");
+                findings.ok("kafka", kafka + " answers: " + brokers + (brokers == 1 ? " broker" : " brokers"));
+                new TopicSetup(admin, settings.topics(), retention, settings.copies(brokers))
+                        .examine(settings.partitions(), findings);
+                if (!settings.isEmbedded()) {
+                    offsetRetention(admin, findings);
+                }
             }
         } catch (RetriableException e) {
             findings.fault(
@@ -97,6 +102,38 @@ public final class KafkaDoctor {
             if (admin != null) {
                 admin.close(Duration.ZERO);
             }
+        }
+    }
+
+    private static void offsetRetention(Admin admin, Findings findings) {
+        String key = "offsets.retention.minutes";
+        var broker = new ConfigResource(
+                ConfigResource.Type.BROKER,
+                KafkaCalls.await(admin.describeCluster().nodes())
+                        .iterator()
+                        .next()
+                        .idString());
+        Optional<Long> minutes;
+        try {
+            minutes = KafkaCalls.await(admin.describeConfigs(List.of(broker)).all()).values().stream()
+                    .map(settings -> settings.get(key))
+                    .filter(Objects::nonNull)
+                    .map(entry -> Long.valueOf(entry.value()))
+                    .findFirst();
+        } catch (AuthorizationException e) {
+            minutes = Optional.empty();
+        }
+        long days = Duration.ofMinutes(minutes.orElse(0L)).toDays();
+        if (days >= LONGEST_DOWNTIME.toDays()) {
+            findings.ok("kafka-offsets", "Kafka keeps a stopped Weir's place for " + days + " days");
+        } else {
+            findings.warning(
+                    "kafka-offsets",
+                    (minutes.isEmpty()
+                                    ? "Kafka does not tell its " + key
+                                    : "Kafka forgets a stopped Weir's place after " + days + " days")
+                            + ". Weir then goes on from its own copy, which after a crash is up to a minute old",
+                    "have Kafka's operators set " + key + " to " + LONGEST_DOWNTIME.toMinutes() + " or more");
         }
     }
 

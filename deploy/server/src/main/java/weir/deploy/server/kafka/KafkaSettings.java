@@ -68,6 +68,10 @@ public record KafkaSettings(
         return bootstrapServers.isEmpty();
     }
 
+    int copies(int brokers) {
+        return replicationFactor > 0 ? replicationFactor : Math.min(3, brokers);
+    }
+
     /** The secret counts only for the embedded broker. */
     public Map<String, Object> clientProperties(String secret) {
         var all = new HashMap<String, Object>(Map.of("enable.metrics.push", "false", "metric.reporters", ""));

@@ -2,152 +2,203 @@ package weir.deploy.server.kafka;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.log.KafkaCalls;
+import weir.connectors.runtime.status.Findings;
+import weir.connectors.runtime.text.Causes;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 
-/** Creates the topics that are missing, and keeps their retention in step with Weir's. */
+/** Creates the topics that are missing, puts right what it may on the others, and checks them all. */
 final class TopicSetup {
     private static final Logger log = LoggerFactory.getLogger(TopicSetup.class);
-    private static final Duration WEEK = Duration.ofDays(7);
-    private static final Duration MONTH = Duration.ofDays(30);
-    private static final String RETENTION = "retention.ms";
 
     private final Admin admin;
     private final Topics topics;
-    private final Duration retention;
+    private final TopicRules rules;
+    private final int copies;
 
-    TopicSetup(Admin admin, Topics topics, Duration retention) {
+    TopicSetup(Admin admin, Topics topics, Duration retention, int replicationFactor) {
         this.admin = admin;
         this.topics = topics;
-        this.retention = retention;
+        this.rules = new TopicRules(topics, retention);
+        this.copies = replicationFactor;
     }
 
-    void apply(int partitions, int replicationFactor) {
-        Set<String> existing = KafkaCalls.untilAnswered(() -> admin.listTopics().names());
+    /** Returns the settings that the broker takes for Kafka Streams' topics. */
+    Map<String, String> apply(int partitions) {
+        Set<String> existing = names();
+        KafkaCalls.createTopics(admin, missing(existing, partitions));
+
+        Map<String, String> ofStreams = KafkaCalls.acceptedSettings(
+                admin,
+                new NewTopic(topics.prefix() + "dispatcher-trial-changelog", 1, (short) copies)
+                        .configs(TopicRules.streamsSettings(copies)));
+        var wanted = new HashMap<String, Map<String, String>>();
+        for (Topic<?> topic : topics.all()) {
+            if (existing.contains(topic.name())) {
+                wanted.put(topic.name(), Maps.filterKeys(rules.settings(topic, copies), TopicRules.ENFORCED::contains));
+            }
+        }
+        existing.stream()
+                .filter(name -> name.matches(Pattern.quote(topics.prefix()) + "(ledger|dispatcher)-.*-changelog"))
+                .forEach(name -> wanted.put(name, ofStreams));
+        Set<String> corrected = correct(wanted);
+
+        for (TopicRules.Problem problem : problems(catalogue(), corrected)) {
+            if (problem.isFatal()) {
+                throw new Failure(problem.detail() + "; " + problem.remedy());
+            }
+            log.warn("{}; {}", problem.detail(), problem.remedy());
+        }
+        return ofStreams;
+    }
+
+    /** Says what a start would meet, and changes nothing. */
+    void examine(int partitions, Findings findings) {
+        Set<String> existing = names();
+        List<NewTopic> missing = missing(existing, partitions);
+        var problems = new ArrayList<>(problems(existing, Set.of()));
+        for (NewTopic topic : missing) {
+            Map<String, String> accepted = KafkaCalls.acceptedSettings(admin, topic);
+            if (!accepted.keySet()
+                    .containsAll(
+                            Sets.intersection(topic.configs().keySet(), Set.of("cleanup.policy", "retention.ms")))) {
+                problems.add(new TopicRules.Problem(
+                        true,
+                        "Kafka would not create " + topic.name() + " with the policy and retention that it needs",
+                        "have Kafka's operators create the topics that docs/kafka.md lists"));
+            }
+        }
+        for (TopicRules.Problem problem : problems) {
+            if (problem.isFatal()) {
+                findings.fault("kafka-topics", problem.detail(), problem.remedy());
+            } else {
+                findings.warning("kafka-topics", problem.detail(), problem.remedy());
+            }
+        }
+        if (problems.isEmpty()) {
+            findings.ok(
+                    "kafka-topics",
+                    (topics.all().size() - missing.size()) + " of Weir's "
+                            + topics.all().size() + " topics exist, and all are or can be set up as it needs");
+        }
+    }
+
+    private Set<String> names() {
+        return KafkaCalls.untilAnswered(() -> admin.listTopics().names());
+    }
+
+    private Set<String> catalogue() {
+        return topics.all().stream().map(Topic::name).collect(toSet());
+    }
+
+    private List<NewTopic> missing(Set<String> existing, int partitions) {
         // Topics with the same keys must have as many partitions as one another, also when an upgrade adds one.
-        int width = existing.contains(topics.events().name()) ? partitionsOf(topics.events()) : partitions;
-        List<NewTopic> missing = topics.all().stream()
+        String events = topics.events().name();
+        int width =
+                existing.contains(events) ? partitionsOf(Set.of(events)).getOrDefault(events, partitions) : partitions;
+        return topics.all().stream()
                 .filter(topic -> !existing.contains(topic.name()))
-                .map(topic -> new NewTopic(topic.name(), topic.singlePartition() ? 1 : width, (short) replicationFactor)
-                        .configs(settings(topic, replicationFactor)))
+                .map(topic -> new NewTopic(topic.name(), topic.singlePartition() ? 1 : width, (short) copies)
+                        .configs(rules.settings(topic, copies)))
                 .toList();
-        KafkaCalls.createTopics(admin, missing);
-        List<Topic<?>> old = topics.all().stream()
-                .filter(topic -> existing.contains(topic.name()))
-                .toList();
-        old.forEach(this::checkPartitions);
-        updateRetention(old.stream().filter(this::ages).toList());
     }
 
-    private Map<String, String> settings(Topic<?> topic, int replicationFactor) {
-        var settings = new HashMap<>(Map.of(
-                "cleanup.policy",
-                !ages(topic) ? "compact" : topic.compacted() ? "compact,delete" : "delete",
-                "min.insync.replicas",
-                replicationFactor >= 3 ? "2" : "1",
-                // A timestamp says when Weir heard the record, and an import must be able to keep it.
-                "message.timestamp.type",
-                "CreateTime",
-                "message.timestamp.after.max.ms",
-                Long.toString(Long.MAX_VALUE),
-                "message.timestamp.before.max.ms",
-                Long.toString(Long.MAX_VALUE),
-                // Kafka deletes and compacts only closed segments.
-                "segment.ms",
-                millis(topic.name().equals(topics.samples().name()) ? Duration.ofDays(1) : WEEK)));
-        if (topic.compacted()) {
-            // A reader that was away for a while must still meet the tombstones.
-            settings.put("delete.retention.ms", millis(MONTH));
-            settings.put("min.compaction.lag.ms", millis(Duration.ofHours(1)));
+    /** Returns the topics that it changed, of which a broker may go on showing the old settings for a moment. */
+    private Set<String> correct(Map<String, Map<String, String>> wanted) {
+        var corrected = new HashSet<String>();
+        settingsOf(wanted.keySet()).forEach((name, actual) -> {
+            var changes = Maps.filterEntries(requireNonNull(wanted.get(name)), setting -> !setting.getValue()
+                    .equals(actual.get(setting.getKey())));
+            // One by one, since a managed broker takes some and refuses others.
+            long taken = changes.entrySet().stream()
+                    .filter(setting -> change(name, setting.getKey(), setting.getValue()))
+                    .count();
+            if (taken > 0 && taken == changes.size()) {
+                corrected.add(name);
+            }
+        });
+        return corrected;
+    }
+
+    private boolean change(String topic, String key, String value) {
+        Collection<AlterConfigOp> change =
+                List.of(new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET));
+        try {
+            return KafkaCalls.isTaken(admin.incrementalAlterConfigs(Map.of(resource(topic), change))
+                    .all());
+        } catch (AuthorizationException e) {
+            return false;
         }
-        if (ages(topic)) {
-            settings.put(RETENTION, millis(retentionOf(topic)));
-            settings.put("retention.bytes", "-1");
+    }
+
+    private List<TopicRules.Problem> problems(Set<String> existing, Set<String> corrected) {
+        Set<String> names = Sets.intersection(catalogue(), existing);
+        Map<String, Integer> partitions = partitionsOf(names);
+        Map<String, Map<String, String>> settings = settingsOf(Sets.difference(names, corrected));
+        var problems = new ArrayList<TopicRules.Problem>();
+        for (Topic<?> topic : topics.all()) {
+            Integer count = partitions.get(topic.name());
+            if (count != null) {
+                problems.addAll(rules.problems(
+                        topic,
+                        count,
+                        partitions.getOrDefault(topics.events().name(), count),
+                        settings.getOrDefault(topic.name(), Map.of("cleanup.policy", ""))));
+            }
         }
+        return problems;
+    }
+
+    private Map<String, Integer> partitionsOf(Set<String> names) {
+        return Maps.transformValues(
+                KafkaCalls.untilAnswered(() -> admin.describeTopics(names).allTopicNames()),
+                topic -> topic.partitions().size());
+    }
+
+    /** A topic whose settings Weir may not read is left out, and so is one that another instance has just deleted. */
+    private Map<String, Map<String, String>> settingsOf(Set<String> names) {
+        var settings = new HashMap<String, Map<String, String>>();
+        admin.describeConfigs(names.stream().map(TopicSetup::resource).toList())
+                .values()
+                .forEach((topic, answer) -> {
+                    try {
+                        settings.put(
+                                topic.name(),
+                                KafkaCalls.await(answer).entries().stream()
+                                        .filter(entry -> entry.value() != null)
+                                        .collect(toMap(ConfigEntry::name, ConfigEntry::value)));
+                    } catch (AuthorizationException | UnknownTopicOrPartitionException e) {
+                        log.warn("Cannot check the settings of {}: {}", topic.name(), Causes.of(e));
+                    }
+                });
         return settings;
     }
 
-    /** Runs expire without a tombstone, since that would delete them from a sink. Usage is kept for good. */
-    private boolean ages(Topic<?> topic) {
-        return !topic.name().equals(topics.usage().name())
-                && !topic.name().equals(topics.clusterFacts().name());
-    }
-
-    private Duration retentionOf(Topic<?> topic) {
-        if (topic.compacted()) {
-            return retention;
-        }
-        if (topic.name().equals(topics.samples().name())) {
-            return WEEK;
-        }
-        if (topic.name().equals(topics.rejected().name())) {
-            return MONTH;
-        }
-        // Longer than the runs, so that a replay finds all it needs for every run still kept.
-        return retention.plus(Collections.max(List.of(WEEK, retention.dividedBy(10))));
-    }
-
-    private void checkPartitions(Topic<?> topic) {
-        if (topic.singlePartition() && partitionsOf(topic) != 1) {
-            throw new Failure("the topic " + topic.name()
-                    + " must have one partition, or rate limits would not hold; delete it and start Weir again");
-        }
-    }
-
-    private int partitionsOf(Topic<?> topic) {
-        var described = KafkaCalls.untilAnswered(
-                () -> admin.describeTopics(List.of(topic.name())).allTopicNames());
-        return requireNonNull(described.get(topic.name())).partitions().size();
-    }
-
-    private void updateRetention(List<Topic<?>> aging) {
-        Map<ConfigResource, String> wanted = aging.stream()
-                .collect(toMap(
-                        topic -> new ConfigResource(ConfigResource.Type.TOPIC, topic.name()),
-                        topic -> millis(retentionOf(topic))));
-        try {
-            var changes = new HashMap<ConfigResource, Collection<AlterConfigOp>>();
-            KafkaCalls.untilAnswered(
-                            () -> admin.describeConfigs(wanted.keySet()).all())
-                    .forEach((topic, actual) -> {
-                        if (!actual.get(RETENTION).value().equals(wanted.get(topic))) {
-                            changes.put(
-                                    topic,
-                                    List.of(new AlterConfigOp(
-                                            new ConfigEntry(RETENTION, wanted.get(topic)), AlterConfigOp.OpType.SET)));
-                        }
-                    });
-            if (!changes.isEmpty()) {
-                KafkaCalls.untilAnswered(
-                        () -> admin.incrementalAlterConfigs(changes).all());
-            }
-        } catch (AuthorizationException | org.apache.kafka.common.errors.PolicyViolationException e) {
-            log.warn(
-                    "Kafka does not let Weir set the retention of its topics; keep {} for {} days or more",
-                    topics.events().name(),
-                    retentionOf(topics.events()).toDays());
-        }
-    }
-
-    private static String millis(Duration duration) {
-        return Long.toString(duration.toMillis());
+    private static ConfigResource resource(String topic) {
+        return new ConfigResource(ConfigResource.Type.TOPIC, topic);
     }
 }

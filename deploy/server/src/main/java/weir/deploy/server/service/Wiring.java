@@ -24,6 +24,7 @@ import weir.connectors.runtime.host.DataDirectory;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.KafkaWatch;
 import weir.connectors.runtime.registry.RegistryClient;
+import weir.connectors.runtime.log.OffsetBackup;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
@@ -189,6 +190,12 @@ final class Wiring {
     }
 
     private void everyRole(URI url) {
+        if (!config.kafka().isEmbedded()) {
+            OffsetBackup offsets = closer.register(new OffsetBackup(log));
+            offsets.restore(
+                    group -> !group.startsWith(ledger.applicationId(0)) || group.equals(ledger.applicationId()));
+            workers.start("offset-backup", offsets::run);
+        }
         workers.start("ledger-generation", ledger::followGenerations);
         index.ifPresent(follower -> follower.start(workers, config.service().retention()));
         if (accounting.isEmpty()) {

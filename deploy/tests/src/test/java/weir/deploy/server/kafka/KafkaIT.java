@@ -14,24 +14,31 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.server.policy.AlterConfigPolicy;
+import org.apache.kafka.server.policy.CreateTopicPolicy;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weir.connectors.prometheus.EndedRuns;
 import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.config.ConfigException;
 import weir.connectors.runtime.log.KafkaCalls;
@@ -39,6 +46,7 @@ import weir.connectors.runtime.log.TopicRecord;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.text.Json;
 import weir.deploy.broker.EmbeddedBroker;
+import weir.deploy.server.service.Configuration;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.FreePorts;
 import weir.deploy.tests.testing.MadeUpJobs;
@@ -49,6 +57,7 @@ import weir.schemas.Topic;
 import weir.schemas.avro.Lookup;
 import weir.schemas.avro.QueueEntry;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.StatsRequest;
 import weir.schemas.serde.StateSerde;
 import weir.schemas.testing.Checkout;
 
@@ -131,9 +140,8 @@ class KafkaIT {
 
         try (TestWeir second = onTheSiteKafka("weir.").set("retention", "20d").start()) {
             assertThat(second.log().partitionsOf(second.topics().outbox())).hasSize(1);
-            await().atMost(TestWeir.PATIENCE)
-                    .until(() -> setting("weir.events", "retention.ms")
-                            .equals("" + Duration.ofDays(27).toMillis()));
+            await().atMost(TestWeir.PATIENCE).until(() -> setting("weir.events", "retention.ms")
+                    .equals("" + Duration.ofDays(27).toMillis()));
         }
     }
 
@@ -146,8 +154,7 @@ class KafkaIT {
                     .hasMessageContaining("refused the login")
                     .hasMessageNotContaining("not-the-secret");
 
-            var findings = new Findings();
-            KafkaDoctor.examine(site.config().kafka(), site.config().registry(), site.dataDir(), findings);
+            Findings findings = examine(site);
             assertThat(findings.all().get(0).verdict()).isEqualTo(Findings.Verdict.FAULT);
             assertThat(findings.all().get(0).remedy()).contains("kafka.properties");
         }
@@ -263,6 +270,133 @@ class KafkaIT {
         }
     }
 
+    @Test
+    void namedClassesThatRegisterNothingFindTheirSchemasOnAFreshRegistry() throws IOException {
+        try (var registry = new StandInRegistry();
+                TestWeir site = onTheSiteKafka("fresh.")
+                        .set("schema-registry.url", registry.url())
+                        .set("schema-registry.user", StandInRegistry.USER)
+                        .set("schema-registry.password", StandInRegistry.PASSWORD)
+                        .set("schema-registry.serializer", LookUpOnly.class.getName())
+                        .set("schema-registry.deserializer", SiteSerde.class.getName())) {
+            LookUpOnly.registry = registry;
+
+            site.start()
+                    .log()
+                    .append(site.topics().accountingRequests(), "lab/7", LOOKUP)
+                    .join();
+
+            assertThat(registry.subjects()).containsKey("fresh.accounting-requests-value");
+        }
+    }
+
+    @Test
+    void workIsNotRepeatedAfterKafkaHasForgottenTheOffsets() {
+        try (TestWeir site = onTheSiteKafka("idle.")
+                .roles(ServiceRole.WORKERS)
+                .set("prometheus.url", weir.url())
+                .start()) {
+            askAboutAShortRun(site, 1);
+            site.stop();
+            await().atMost(TestWeir.PATIENCE)
+                    .ignoreExceptions()
+                    .until(() -> KafkaCalls.await(weir.log()
+                                    .admin()
+                                    .deleteConsumerGroups(List.of("idle.stats"))
+                                    .all())
+                            == null);
+
+            askAboutAShortRun(site.start(), 2);
+
+            assertThat(site.read(site.topics().events()))
+                    .extracting(entry -> entry.value().getJobId())
+                    .containsExactly(1L, 2L);
+        }
+    }
+
+    @Test
+    void operatorsTopicsArePutRightOrNamed() {
+        KafkaCalls.createTopics(
+                weir.log().admin(),
+                List.of(
+                        new NewTopic("theirs.usage", 1, (short) 1).configs(Map.of("retention.ms", "604800000")),
+                        new NewTopic("theirs.jobs", 3, (short) 1)));
+        try (TestWeir site = onTheSiteKafka("theirs.")) {
+            assertThat(examine(site).all())
+                    .anyMatch(finding -> finding.verdict() == Findings.Verdict.FAULT
+                            && finding.detail().contains("theirs.usage must be kept for good"));
+
+            assertThatThrownBy(site::start)
+                    .hasMessageContaining("theirs.jobs has 3 partitions, and theirs.events has 1");
+            await().atMost(TestWeir.PATIENCE)
+                    .until(() -> setting("theirs.usage", "cleanup.policy").equals("compact"));
+        }
+    }
+
+    @Test
+    void managedBrokerThatRefusesMostSettingsServesAllTheSame() throws Exception {
+        int port = FreePorts.run(2);
+        EmbeddedBroker.format(dir.resolve("managed"), 1, Uuid.randomUuid().toString());
+        Properties settings = EmbeddedBroker.settings(dir.resolve("managed"), port, "sesame");
+        settings.putAll(Map.of(
+                "create.topic.policy.class.name",
+                FewSettings.class.getName(),
+                "alter.config.policy.class.name",
+                FewSettings.class.getName(),
+                "offsets.retention.minutes",
+                "10080"));
+        var broker = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
+        broker.startup();
+        try (TestWeir site = TestWeir.create()
+                .roles(ServiceRole.PROCESSOR)
+                .set("kafka.bootstrap-servers", "127.0.0.1:" + port)
+                .set("kafka.partitions", 1)) {
+            EmbeddedBroker.clientProperties(port, "sesame")
+                    .forEach((name, value) -> site.set("kafka.properties." + name, value));
+            assertThat(examine(site).all())
+                    .noneMatch(finding -> finding.verdict() == Findings.Verdict.FAULT)
+                    .anyMatch(finding -> finding.detail().contains("forgets a stopped Weir's place after 7 days"));
+
+            site.start().log().append(new MadeUpJobs().ended(1));
+
+            await().atMost(TestWeir.PATIENCE)
+                    .until(() -> !site.read(site.topics().jobs()).isEmpty());
+            Admin admin = site.log().admin();
+            assertThat(setting(admin, "weir.usage", "cleanup.policy")).isEqualTo("compact");
+            assertThat(KafkaCalls.await(admin.listTopics().names()))
+                    .filteredOn(name -> name.endsWith("-changelog"))
+                    .isNotEmpty()
+                    .allMatch(name -> setting(admin, name, "delete.retention.ms")
+                            .equals("" + Duration.ofDays(30).toMillis()));
+
+        } finally {
+            broker.shutdown();
+            broker.awaitShutdown();
+        }
+    }
+
+    private static void askAboutAShortRun(TestWeir site, long job) {
+        site.log()
+                .append(
+                        site.topics().statsRequests(),
+                        "" + job,
+                        new StatsRequest(EndedRuns.of("lab", job, 1000, 1001).build()));
+        await().atMost(TestWeir.PATIENCE).until(() -> site.read(site.topics().events()).stream()
+                .anyMatch(entry -> entry.value().getJobId() == job));
+    }
+
+    private static Findings examine(TestWeir site) {
+        var findings = new Findings();
+        Configuration config = site.config();
+        KafkaDoctor.examine(
+                config.kafka(),
+                config.registry(),
+                site.dataDir(),
+                config.service().retention(),
+                findings);
+        return findings;
+    }
+
     private static TestWeir onTheSiteKafka(String prefix) {
         return TestWeir.create()
                 .roles(ServiceRole.AGENT)
@@ -272,9 +406,12 @@ class KafkaIT {
     }
 
     private static String setting(String topic, String name) {
+        return setting(weir.log().admin(), topic, name);
+    }
+
+    private static String setting(Admin admin, String topic, String name) {
         var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        return KafkaCalls.await(
-                        weir.log().admin().describeConfigs(List.of(resource)).all())
+        return KafkaCalls.await(admin.describeConfigs(List.of(resource)).all())
                 .get(resource)
                 .get(name)
                 .value();
@@ -303,5 +440,49 @@ class KafkaIT {
 
         @Override
         public void close() {}
+    }
+
+    /** Refuses settings as managed services do. */
+    public static final class FewSettings implements CreateTopicPolicy, AlterConfigPolicy {
+        private static final Set<String> ALLOWED =
+                Set.of("cleanup.policy", "retention.ms", "delete.retention.ms", "message.timestamp.type");
+
+        @Override
+        public void validate(CreateTopicPolicy.RequestMetadata request) {
+            check(request.topic(), request.configs());
+        }
+
+        @Override
+        public void validate(AlterConfigPolicy.RequestMetadata request) {
+            check(request.resource().name(), request.configs());
+        }
+
+        private static void check(String topic, Map<String, String> settings) {
+            // Kafka Streams always sets the size of a repartition topic's segments.
+            if (topic.startsWith("weir.")
+                    && !topic.endsWith("-repartition")
+                    && !ALLOWED.containsAll(settings.keySet())) {
+                throw new PolicyViolationException("not on this plan");
+            }
+        }
+
+        @Override
+        public void configure(Map<String, ?> settings) {}
+
+        @Override
+        public void close() {}
+    }
+
+    /** Fails as Confluent's serializer does with auto.register.schemas off. */
+    public static final class LookUpOnly implements Serializer<Lookup> {
+        static volatile StandInRegistry registry;
+
+        @Override
+        public byte[] serialize(String topic, Lookup value) {
+            if (!registry.subjects().containsKey(topic + "-value")) {
+                throw new SerializationException("Error retrieving Avro schema");
+            }
+            return StateSerde.of(Lookup.class).encode(value);
+        }
     }
 }

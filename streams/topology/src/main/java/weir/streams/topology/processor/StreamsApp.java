@@ -67,8 +67,7 @@ public final class StreamsApp implements AutoCloseable {
         byDefault(properties, PRODUCER_PREFIX, ProducerConfig.BUFFER_MEMORY_CONFIG, 8 * 1024 * 1024);
         // Batches that overtake the first of a transaction are refused, logged as errors and sent again.
         properties.put(PRODUCER_PREFIX + ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
-        // A shorter restore after a crash, since only closed segments are compacted.
-        properties.put(StreamsConfig.topicPrefix("segment.bytes"), 64 * 1024 * 1024);
+
         return properties;
     }
 

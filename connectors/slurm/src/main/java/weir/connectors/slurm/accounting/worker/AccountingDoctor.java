@@ -46,6 +46,9 @@ public final class AccountingDoctor {
                     findings.ok(CHECK, "sacct answers" + (cluster.isEmpty() ? "" : " for " + cluster));
                 }
             }
+            if (source instanceof SqlAccounting sql) {
+                sql.examineLogin(CHECK, findings);
+            }
         } catch (AccountingException e) {
             findings.fault(CHECK, Secrets.mask(String.valueOf(e.getMessage())), remedy);
         }

@@ -107,7 +107,14 @@ final class SlurmDatabase implements AutoCloseable {
 
     private Shell.Result client(String database, String statements) {
         return Shell.run(
-                "mariadb", "--no-defaults", "--socket=" + dir.resolve("socket"), "-BN", "-e", statements, database);
+                "mariadb",
+                "--no-defaults",
+                "--socket=" + dir.resolve("socket"),
+                "--default-character-set=utf8mb4",
+                "-BN",
+                "-e",
+                statements,
+                database);
     }
 
     @Override
