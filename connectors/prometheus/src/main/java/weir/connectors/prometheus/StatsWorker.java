@@ -177,7 +177,8 @@ public final class StatsWorker {
         public boolean serve() throws IOException, InterruptedException {
             if (needsProbe) {
                 probe();
-                return false;
+                // With only runs left that fail for reasons of their own, nothing else would show that it is up.
+                return retries.failures(batches.first().get(0).entry()) > 0;
             }
             Request first = batches.first().get(0);
             boolean isRetry = retries.failures(first.entry()) > 0;

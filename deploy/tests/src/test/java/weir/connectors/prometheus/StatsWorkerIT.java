@@ -183,6 +183,8 @@ class StatsWorkerIT {
                     .anyMatch(entry -> entry.value().getReason().matches(".*too heavy.*too many samples"));
         });
         assertThat(summaries()).doesNotContainKey(850L);
+        assertThat(weir.service().monitoring().upstream("prometheus", null).isUp())
+                .isTrue();
         assertThat(proxy.queries)
                 .filteredOn(query -> query.contains("jobid=\"850\""))
                 .hasSizeLessThanOrEqualTo(11);
