@@ -1,7 +1,7 @@
 package weir.deploy.server.service;
 
 import java.nio.file.Path;
-import java.time.Clock;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -17,11 +17,14 @@ import weir.connectors.runtime.command.StopSignal;
 import weir.connectors.runtime.command.Terminal;
 import weir.connectors.runtime.host.DataDirectory;
 import weir.connectors.runtime.logging.Logging;
+import weir.connectors.runtime.time.KafkaTime;
+import weir.connectors.runtime.time.SteadyClock;
 
 /** Runs the service until it is told to stop. */
 @Command(name = "run", description = "Run the service. SIGTERM stops it cleanly.")
 public final class RunCommand implements Callable<Integer> {
     private static final Logger log = LoggerFactory.getLogger(RunCommand.class);
+    private static final Duration LONGEST_LEAD = Duration.ofMinutes(2);
 
     @Mixin
     private ConfigOptions options;
@@ -44,14 +47,10 @@ public final class RunCommand implements Callable<Integer> {
         Logging.setLevels(config.service().logLevel(), config.service().kafkaLogLevel());
         explainHalts(config.service().dataDir());
         try (var signal = StopSignal.interruptThisThread()) {
-            try (Service service = Service.start(config, Clock.systemDefaultZone())) {
-                service.awaitReady();
-                log.info(
-                        "Weir {} is ready at {}, with its data in {}",
-                        Installation.version(),
-                        service.url(),
-                        service.dataDir());
-                watchDisk(service);
+            try {
+                while (true) {
+                    serve(config);
+                }
             } catch (InterruptedException e) {
                 log.info("Stopped");
             } catch (RuntimeException e) {
@@ -63,11 +62,29 @@ public final class RunCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** Ends only by throwing: when the signal comes, or the disk is full. */
-    private static void watchDisk(Service service) throws InterruptedException {
+    /** Returns if the service must start again, because nothing in it could follow the host's clock so far back. */
+    private static void serve(Configuration config) throws InterruptedException {
+        var clock = SteadyClock.ofHost();
+        KafkaTime.follow(clock);
+        try (Service service = Service.start(config, clock)) {
+            service.awaitReady();
+            log.info(
+                    "Weir {} is ready at {}, with its data in {}",
+                    Installation.version(),
+                    service.url(),
+                    service.dataDir());
+            watch(service, clock);
+            log.warn(
+                    "The host's clock was set back by {} s. Weir starts again to follow it",
+                    clock.lead().toSeconds());
+        }
+    }
+
+    /** Throws when the signal comes, or the disk is full. */
+    private static void watch(Service service, SteadyClock clock) throws InterruptedException {
         long reserve = service.config().service().diskReserve();
 
-        while (true) {
+        while (clock.lead().compareTo(LONGEST_LEAD) < 0) {
             Thread.sleep(250);
 
             try {

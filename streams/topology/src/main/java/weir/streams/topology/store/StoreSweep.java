@@ -2,36 +2,70 @@ package weir.streams.topology.store;
 
 import java.time.Duration;
 import java.util.function.ObjLongConsumer;
+import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessingContext;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.StoreBuilder;
 
-/** Goes round a store for ever, a slice at a time, so that finding old entries never holds up new work. */
+/**
+ * Goes round a store for ever, a slice at a time, so that finding old entries never holds up new work. It stores its
+ * place, since a round can take longer than the time between two restarts.
+ */
 public final class StoreSweep<V> {
     private static final Duration PAUSE = Duration.ofMinutes(1);
 
     /** With four partitions, this visits nearly three million entries a day. */
     private static final int SLICE = 500;
 
+    private final KeyValueStore<String, String> places;
     private final KeyValueStore<String, V> store;
     private final ObjLongConsumer<KeyValue<String, V>> visitor;
-    private String from = "";
 
-    private StoreSweep(KeyValueStore<String, V> store, ObjLongConsumer<KeyValue<String, V>> visitor) {
+    private StoreSweep(
+            KeyValueStore<String, String> places,
+            KeyValueStore<String, V> store,
+            ObjLongConsumer<KeyValue<String, V>> visitor) {
+        this.places = places;
         this.store = store;
         this.visitor = visitor;
     }
 
+    /** A store for the places of all the sweeps of one processor. */
+    public static StoreBuilder<KeyValueStore<String, String>> places(String name) {
+        return StateStores.inMemory(name, Serdes.String());
+    }
+
     /** The visitor gets each entry and the time in epoch milliseconds, and may write to the store. */
     public static <V> void schedule(
+            ProcessingContext context,
+            String places,
+            KeyValueStore<String, V> store,
+            ObjLongConsumer<KeyValue<String, V>> visitor) {
+        var sweep = new StoreSweep<>(context.getStateStore(places), store, visitor);
+        context.schedule(PAUSE, PunctuationType.WALL_CLOCK_TIME, sweep::visitSlice);
+    }
+
+    /** The same, beginning again at each start. */
+    public static <V> void schedule(
             ProcessingContext context, KeyValueStore<String, V> store, ObjLongConsumer<KeyValue<String, V>> visitor) {
-        context.schedule(PAUSE, PunctuationType.WALL_CLOCK_TIME, new StoreSweep<>(store, visitor)::visitSlice);
+        String[] from = {""};
+        context.schedule(PAUSE, PunctuationType.WALL_CLOCK_TIME, now -> {
+            var slice = StateStores.page(store, from[0], SLICE);
+            from[0] = slice.size() < SLICE ? "" : StateStores.after(slice.get(SLICE - 1).key);
+            slice.forEach(entry -> visitor.accept(entry, now));
+        });
     }
 
     private void visitSlice(long now) {
-        var slice = StateStores.page(store, from, SLICE);
-        from = slice.size() < SLICE ? "" : StateStores.after(slice.get(SLICE - 1).key);
+        String from = places.get(store.name());
+        var slice = StateStores.page(store, from == null ? "" : from, SLICE);
+        if (slice.size() == SLICE) {
+            places.put(store.name(), StateStores.after(slice.get(SLICE - 1).key));
+        } else if (from != null) {
+            places.delete(store.name());
+        }
         slice.forEach(entry -> visitor.accept(entry, now));
     }
 }

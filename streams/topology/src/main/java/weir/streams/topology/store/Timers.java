@@ -1,9 +1,11 @@
 package weir.streams.topology.store;
 
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Queue;
 import java.util.TreeSet;
 import java.util.function.IntConsumer;
 import java.util.function.ObjLongConsumer;
@@ -17,6 +19,9 @@ import org.apache.kafka.streams.state.StoreBuilder;
 /**
  * One stored deadline per key, in epoch milliseconds. They fire by the wall clock: stream time moves only with the next
  * record, and on a quiet cluster that may come tomorrow.
+ *
+ * <p>If the clock turns out to have been set back, as it may be between two starts, every timer fires at once. Its owner
+ * knows how long it meant to wait, and sets it again.
  */
 public final class Timers {
     private static final long SHORTEST_SLEEP = 10;
@@ -24,6 +29,11 @@ public final class Timers {
 
     /** Keeps one transaction short. */
     private static final int MOST_AT_ONCE = 2000;
+
+    /** The store's key for the time at which a timer was last set, to within {@link #LEAST_STEP}. No timer has it. */
+    private static final String LAST_SET = "";
+
+    private static final long LEAST_STEP = 2000;
 
     private record Timer(long due, String key) {}
 
@@ -34,9 +44,13 @@ public final class Timers {
     private final TreeSet<Timer> byTime =
             new TreeSet<>(Comparator.comparingLong(Timer::due).thenComparing(Timer::key));
 
+    private final Queue<String> early = new ArrayDeque<>();
+    private long lastSet;
+
     // Every punctuation costs a transaction, so there is one only when something is due.
     private Cancellable alarm;
     private long alarmTime;
+    private long sleptAt;
 
     /**
      * @param onDue gets the key and the time. The timer is gone by then, and may be set again.
@@ -47,7 +61,13 @@ public final class Timers {
         this.onDue = onDue;
         this.gauge = gauge;
         store = context.getStateStore(storeName);
-        StateStores.forEach(store, "", (key, due) -> byTime.add(new Timer(due, key)));
+        StateStores.forEach(store, "", (key, time) -> {
+            if (key.equals(LAST_SET)) {
+                lastSet = time;
+            } else {
+                byTime.add(new Timer(time, key));
+            }
+        });
         alarm = context.schedule(Duration.ofMillis(SHORTEST_SLEEP), PunctuationType.WALL_CLOCK_TIME, this::fire);
     }
 
@@ -56,6 +76,8 @@ public final class Timers {
     }
 
     public void set(String key, long due) {
+        long now = context.currentSystemTimeMs();
+        noticeStepBack(now);
         Long was = store.get(key);
         if (was != null && was == due) {
             return;
@@ -66,8 +88,12 @@ public final class Timers {
         store.put(key, due);
         byTime.add(new Timer(due, key));
         gauge.accept(byTime.size());
+        if (now - lastSet >= LEAST_STEP && early.isEmpty()) {
+            lastSet = now;
+            store.put(LAST_SET, now);
+        }
         if (due < alarmTime) {
-            wakeAt(due, context.currentSystemTimeMs());
+            wakeAt(due, now);
         }
     }
 
@@ -76,6 +102,11 @@ public final class Timers {
         if (was != null) {
             store.delete(key);
             byTime.remove(new Timer(was, key));
+            if (byTime.isEmpty()) {
+                store.delete(LAST_SET);
+                lastSet = 0;
+                early.clear();
+            }
             gauge.accept(byTime.size());
         }
     }
@@ -84,29 +115,45 @@ public final class Timers {
         var keys = new ArrayList<String>();
         if (!byTime.isEmpty()) {
             StateStores.forEach(store, prefix, (key, due) -> keys.add(key));
+            keys.remove(LAST_SET);
         }
         return keys;
     }
 
     private void fire(long now) {
-        for (int fired = 0;
-                fired < MOST_AT_ONCE && !byTime.isEmpty() && byTime.first().due() <= now;
-                fired++) {
-            String key = byTime.first().key();
-            cancel(key);
-            onDue.accept(key, now);
+        noticeStepBack(now);
+        for (int fired = 0; fired < MOST_AT_ONCE && nextDue(now) <= now; fired++) {
+            String key = early.isEmpty() ? byTime.first().key() : early.remove();
+            if (store.get(key) != null) {
+                cancel(key);
+                onDue.accept(key, now);
+            }
         }
+
         gauge.accept(byTime.size());
-        wakeAt(
-                Math.min(
-                        now + LONGEST_SLEEP,
-                        byTime.isEmpty() ? Long.MAX_VALUE : byTime.first().due()),
-                now);
+        wakeAt(Math.min(now + LONGEST_SLEEP, nextDue(now)), now);
+    }
+
+    private long nextDue(long now) {
+        if (!early.isEmpty()) {
+            return now;
+        }
+        return byTime.isEmpty() ? Long.MAX_VALUE : byTime.first().due();
+    }
+
+    private void noticeStepBack(long now) {
+        if (Math.max(lastSet, sleptAt) - now >= LEAST_STEP) {
+            lastSet = 0;
+            early.clear();
+            byTime.forEach(timer -> early.add(timer.key()));
+            wakeAt(now, now);
+        }
     }
 
     private void wakeAt(long time, long now) {
         alarm.cancel();
         alarmTime = time;
+        sleptAt = now;
         alarm = context.schedule(
                 Duration.ofMillis(Math.max(SHORTEST_SLEEP, time - now)), PunctuationType.WALL_CLOCK_TIME, this::fire);
     }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Properties;
 import java.util.Set;
@@ -29,17 +30,21 @@ class StoreSweepTest {
     private final List<String> visited = new ArrayList<>();
     private final List<Instant> times = new ArrayList<>();
     private Consumer<String> onVisit = key -> {};
+
+    @TempDir
+    private Path directory;
+
     private TopologyTestDriver driver;
     private KeyValueStore<String, SentMail> store;
 
     @BeforeEach
-    void start(@TempDir Path directory) {
+    void start() {
         var builder = new StreamsBuilder();
         builder.stream("unused", Consumed.with(Serdes.String(), Serdes.String()))
                 .process(StatefulProcessor.<String, Void>of(
-                        Set.of(StateStores.onDisk("swept", SentMail.class)), context -> {
+                        Set.of(StateStores.onDisk("swept", SentMail.class), StoreSweep.places("places")), context -> {
                             KeyValueStore<String, SentMail> swept = context.getStateStore("swept");
-                            StoreSweep.schedule(context, swept, (entry, now) -> {
+                            StoreSweep.schedule(context, "places", swept, (entry, now) -> {
                                 visited.add(entry.key);
                                 times.add(Instant.ofEpochMilli(now));
                                 onVisit.accept(entry.key);
@@ -111,6 +116,22 @@ class StoreSweepTest {
         put(keys(0, 1200));
 
         assertThat(after(Duration.ofHours(1))).isEqualTo(keys(0, 500));
+    }
+
+    @Test
+    void sweepGoesOnWhereItWasAfterARestart() {
+        put(keys(0, 1200));
+        nextSlice();
+        var places = new HashMap<String, String>();
+        StateStores.forEach(driver.<String, String>getKeyValueStore("places"), "", places::put);
+
+        // The driver keeps nothing when it closes, so the stores are restored by hand.
+        stop();
+        start();
+        put(keys(0, 1200));
+        places.forEach(driver.<String, String>getKeyValueStore("places")::put);
+
+        assertThat(nextSlice()).isEqualTo(keys(500, 1000));
     }
 
     private List<String> nextSlice() {
