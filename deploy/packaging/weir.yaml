@@ -10,6 +10,9 @@
 #mail.from: slurm@example.org
 #mail.rate: 10/s
 
+## Where Slurm's commands are, if not in /usr/bin. Under systemd, Weir does not have your PATH.
+#slurm.bin-dir: /opt/slurm/bin
+
 ## Accounting. With a URL, Weir reads Slurm's database and asks slurmdbd nothing; the user needs
 ## only SELECT. Without one it runs sacct, one process at a time.
 #accounting.url: jdbc:mariadb://127.0.0.1:3306/slurm_acct_db

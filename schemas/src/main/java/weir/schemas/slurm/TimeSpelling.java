@@ -6,7 +6,6 @@ import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -25,7 +24,6 @@ public final class TimeSpelling {
     private static final Pattern CLOCK = Pattern.compile("(\\d\\d?):(\\d\\d)(?::(\\d\\d))?(?: *([ap])m)?");
     private static final Pattern US_DATE = Pattern.compile("(\\d\\d?+)[./]?(\\d\\d?+)(?:[./]?(\\d\\d))?(?![\\d:])");
     private static final Pattern GAP = Pattern.compile("[ t-]");
-    private static final Pattern POSIX_ZONE = Pattern.compile("(?:[A-Za-z]{3,}|<[^>]+>)([-+]?)(\\d\\d?)(?::(\\d\\d))?");
 
     private static final Map<String, Integer> SECONDS =
             Map.of("second", 1, "minute", 60, "hour", 3600, "day", 86_400, "week", 604_800);
@@ -63,17 +61,11 @@ public final class TimeSpelling {
         }
     }
 
-    /** Reads a zone as the variable TZ names it: Europe/Oslo, a path into zoneinfo, or a fixed POSIX zone like JST-9. */
+    /** Reads a zone as the variable TZ names it: Europe/Oslo, a path into zoneinfo, or a POSIX rule like JST-9. */
     public static ZoneId zone(String tz) {
         String name = tz.replaceFirst("^:", "").replaceFirst("^.*zoneinfo/(?:posix/|right/)?", "");
         try {
-            var posix = POSIX_ZONE.matcher(name);
-            if (posix.matches()) {
-                // POSIX counts westwards.
-                int sign = posix.group(1).equals("-") ? 1 : -1;
-                return ZoneOffset.ofHoursMinutes(sign * number(posix, 2), sign * number(posix, 3));
-            }
-            return ZoneId.of(name, ZoneId.SHORT_IDS);
+            return PosixZone.parse(name).orElseGet(() -> ZoneId.of(name, ZoneId.SHORT_IDS));
         } catch (DateTimeException e) {
             throw new IllegalArgumentException("\"" + tz + "\" is not a time zone; write it like Europe/Oslo", e);
         }

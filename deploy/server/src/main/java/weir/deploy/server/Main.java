@@ -2,6 +2,7 @@ package weir.deploy.server;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TimeZone;
 import weir.connectors.relay.RelayMain;
 import weir.connectors.runtime.command.CommandRunner;
 import weir.connectors.runtime.command.Subcommand;
@@ -11,6 +12,7 @@ import weir.deploy.server.demo.DemoCommand;
 import weir.deploy.server.doctor.DoctorCommand;
 import weir.deploy.server.kafka.ClientConfigCommand;
 import weir.deploy.server.service.RunCommand;
+import weir.schemas.slurm.TimeSpelling;
 
 /** Every command of {@code weir}: those that need the service's classes, the relay and the clients. */
 public final class Main {
@@ -19,11 +21,23 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        followSummerTime(System.getenv().getOrDefault("TZ", ""));
         new CommandRunner(COMMANDS).runAndExit(args);
     }
 
     public static int run(Terminal terminal, String... args) {
         return new CommandRunner(COMMANDS).run(terminal, args);
+    }
+
+    /** Of a TZ that spells out its rules, Java by itself keeps only one offset. */
+    private static void followSummerTime(String tz) {
+        try {
+            if (tz.contains(",")) {
+                TimeZone.setDefault(TimeZone.getTimeZone(TimeSpelling.zone(tz)));
+            }
+        } catch (IllegalArgumentException e) {
+            System.err.println("weir: TZ: " + e.getMessage());
+        }
     }
 
     private static List<Subcommand> commands() {

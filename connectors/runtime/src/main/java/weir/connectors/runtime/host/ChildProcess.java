@@ -2,6 +2,7 @@ package weir.connectors.runtime.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.awaitility.Awaitility.await;
 
 import com.google.common.base.Splitter;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -16,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import weir.connectors.runtime.text.PlainText;
@@ -177,9 +179,16 @@ public final class ChildProcess implements Closeable {
         if (program.contains("/")) {
             return Files.isExecutable(Path.of(program));
         }
+        return directoryOf(program, System.getenv().getOrDefault("PATH", "")).isPresent();
+    }
+
+    /** The first directory of a PATH that has the program. */
+    public static Optional<Path> directoryOf(String program, String path) {
         return Splitter.on(':')
                 .omitEmptyStrings()
-                .splitToStream(System.getenv().getOrDefault("PATH", ""))
-                .anyMatch(directory -> Files.isExecutable(Path.of(directory, program)));
+                .splitToStream(path)
+                .map(Path::of)
+                .filter(directory -> Files.isExecutable(directory.resolve(program)))
+                .findFirst();
     }
 }

@@ -38,7 +38,7 @@ public final class DetailCheck {
         }
         if (sample.getFailure() == null && sample.getKind().equals(Samples.QUEUE)) {
             var partitions = new QueueTotals(sample.getQueue()).byPartition(List.of());
-            users(points, nanos, sample.getCluster(), partitions);
+            users(points, nanos, sample, partitions);
             partitions.forEach((partition, jobs) -> {
                 waits(points, nanos, partition, jobs, "user", QueueGroup::getUserName);
                 waits(points, nanos, partition, jobs, "account", QueueGroup::getAccount);
@@ -61,15 +61,20 @@ public final class DetailCheck {
             List<NodeLoad> own = loads.stream()
                     .filter(load -> load.getPartition().equals(partition))
                     .toList();
-            points.add(load(nanos, node, partition, own)
+            points.add(load(nanos, node, partition, own, own.size() == loads.size())
                     .text("master_state", node.getFullState())
                     .text("primary_state", state[0])
                     .text("other_states", state.length > 1 ? state[1] : "none"));
         }
-        points.add(load(nanos, node, "all", loads));
+        points.add(load(nanos, node, "all", loads, true));
     }
 
-    private static Point load(long nanos, NodeStatus node, String partition, List<NodeLoad> loads) {
+    /** @param all the loads are all that the node has, so that its own count of GPUs is theirs */
+    private static Point load(long nanos, NodeStatus node, String partition, List<NodeLoad> loads, boolean all) {
+        Double gpus = all ? node.getAllocatedGpus() : null;
+        if (gpus == null && (loads.isEmpty() || !node.getGpusUntracked())) {
+            gpus = loads.stream().mapToDouble(NodeLoad::getGpus).sum();
+        }
         return new Point("slurm_detail_node_data", nanos)
                 .tag("node", node.getNode())
                 .tag("partition", partition)
@@ -82,40 +87,41 @@ public final class DetailCheck {
                 .field(
                         "mem_allocated",
                         loads.stream().mapToDouble(NodeLoad::getMemoryMib).sum())
-                .field("gpu_used", loads.stream().mapToDouble(NodeLoad::getGpus).sum())
+                .fieldIfKnown("gpu_used", gpus)
                 .field("cores_avail_total", (double) node.getCpus())
                 .field("mem_avail_total", (double) node.getMemoryMib())
                 .field("gpu_avail_total", (double) node.getGpus());
     }
 
-    private void users(List<Point> points, long nanos, String cluster, Map<String, QueueTotals> partitions) {
+    private void users(List<Point> points, long nanos, Sample sample, Map<String, QueueTotals> partitions) {
         var holders = new HashSet<Holder>();
         partitions.forEach((partition, jobs) -> jobs.by(QueueGroup::getUserName).forEach((user, own) -> {
             var holder = new Holder(partition, user);
             holders.add(holder);
-            points.add(resources(nanos, holder, own));
+            points.add(resources(nanos, holder, own, sample));
         }));
-        Written last = lastByCluster.put(cluster, new Written(nanos, holders));
+        Written last = lastByCluster.put(sample.getCluster(), new Written(nanos, holders));
         if (last != null && last.nanos == nanos) {
             // A user who has left since this step's previous poll would otherwise keep that poll's cores.
             last.holders.stream()
                     .filter(holder -> !holders.contains(holder))
-                    .forEach(holder -> points.add(resources(nanos, holder, new QueueTotals(List.of()))));
+                    .forEach(holder -> points.add(resources(nanos, holder, new QueueTotals(List.of()), sample)));
         }
     }
 
-    private static Point resources(long nanos, Holder holder, QueueTotals jobs) {
+    private static Point resources(long nanos, Holder holder, QueueTotals jobs, Sample sample) {
         QueueTotals running = jobs.running();
         QueueTotals pending = jobs.pending();
+        boolean gpusKnown = !sample.getGpusUntracked();
         return new Point("slurm_user_resource_data", nanos)
                 .tag("partition", holder.partition)
                 .tag("username", holder.user)
                 .field("cores_used", (double) running.cpus())
                 .field("mem_used_mb", (double) running.memoryMib())
-                .field("gpus_used", (double) running.gpus())
+                .fieldIfKnown("gpus_used", gpusKnown ? Double.valueOf((double) running.gpus()) : null)
                 .field("cores_pending", (double) pending.cpus())
                 .field("mem_pending", (double) pending.memoryMib())
-                .field("gpu_pending", (double) pending.gpus());
+                .fieldIfKnown("gpu_pending", gpusKnown ? Double.valueOf((double) pending.gpus()) : null);
     }
 
     private static void waits(

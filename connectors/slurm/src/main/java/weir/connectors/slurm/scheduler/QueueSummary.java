@@ -20,12 +20,7 @@ final class QueueSummary {
     private static final Pattern AFTER_THE_CAUSE = Pattern.compile("[,:(].*");
     private static final Pattern BETWEEN_WORDS = Pattern.compile("[^A-Za-z0-9]+");
 
-    private record Group(
-            String partition,
-            String user,
-            String account,
-            String state,
-            @Nullable String reason) {}
+    private record Group(String partition, String user, String account, String state, @Nullable String reason) {}
 
     private record Place(String node, String partition) {}
 
@@ -76,12 +71,30 @@ final class QueueSummary {
         QueueGroup group = groups.computeIfAbsent(
                 new Group(job.partition(), job.user(), cut(job.account()), job.state(), reason),
                 key -> new QueueGroup(
-                        key.partition, key.user, key.account, key.state, key.reason, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L));
+                        key.partition,
+                        key.user,
+                        key.account,
+                        key.state,
+                        key.reason,
+                        0L,
+                        0L,
+                        0L,
+                        0L,
+                        0L,
+                        0L,
+                        0L,
+                        0L,
+                        0L,
+                        0L,
+                        0L));
         group.setJobs(group.getJobs() + 1);
         group.setTasks(group.getTasks() + job.tasks());
         group.setCpus(group.getCpus() + amount(job, "cpu"));
         group.setMemoryMib(group.getMemoryMib() + amount(job, "mem"));
         group.setGpus(group.getGpus() + job.tres().gpus());
+        group.setTaskCpus(group.getTaskCpus() + job.tasks() * amount(job, "cpu"));
+        group.setTaskMemoryMib(group.getTaskMemoryMib() + job.tasks() * amount(job, "mem"));
+        group.setTaskGpus(group.getTaskGpus() + job.tasks() * job.tres().gpus());
         if (job.pending() && job.eligibleTime() > 0 && job.eligibleTime() <= now) {
             long wait = now - job.eligibleTime();
             group.setEligibleJobs(group.getEligibleJobs() + 1);

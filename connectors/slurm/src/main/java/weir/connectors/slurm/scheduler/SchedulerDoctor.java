@@ -18,13 +18,20 @@ public final class SchedulerDoctor {
         try {
             SchedulerPoll poll = settings.poll();
             ClusterConfig cluster = poll.config(Instant.now());
-            poll.poll(cluster, Instant.now()).samples().stream()
+            SchedulerPoll.Result result = poll.poll(cluster, Instant.now());
+            result.samples().stream()
                     .map(Sample::getFailure)
                     .filter(Objects::nonNull)
                     .findFirst()
                     .ifPresentOrElse(
                             failure -> findings.fault("scheduler", failure, remedy),
                             () -> findings.ok("scheduler", "the commands answer for " + cluster.cluster()));
+            if (result.queue().getGpusUntracked()) {
+                findings.warning(
+                        "scheduler",
+                        "nodes have GPUs that Slurm does not track, so each job's GPUs are unknown, and count as no GPU-hours",
+                        "add gres/gpu to AccountingStorageTRES in slurm.conf, and restart slurmctld");
+            }
             if (cluster.privateJobs()) {
                 findings.warning(
                         "scheduler",

@@ -27,6 +27,7 @@ public final class SchedulerPoll {
     private @Nullable ClusterConfig config;
     private Instant configExpires = Instant.MIN;
     private List<String> partitions = List.of();
+    private boolean gpusUntracked;
 
     public SchedulerPoll(SlurmCommands commands, Duration interval) {
         this.commands = commands;
@@ -64,6 +65,7 @@ public final class SchedulerPoll {
             var summary = new QueueSummary(jobs.get(), now.getEpochSecond());
             queue.setMaxJobCount(cluster.maxJobCount());
             queue.setPartitions(partitions);
+            queue.setGpusUntracked(gpusUntracked);
             queue.setQueue(summary.groups());
             queue.setStarts(summary.starts());
             if (nodes.getFailure() == null) {
@@ -97,6 +99,7 @@ public final class SchedulerPoll {
             var names = new TreeSet<String>();
             nodes.forEach(node -> names.addAll(Samples.partitions(node.getPartitions())));
             partitions = List.copyOf(names);
+            gpusUntracked = nodes.stream().anyMatch(NodeStatus::getGpusUntracked);
         } catch (IOException e) {
             sample.setFailure(String.valueOf(e.getMessage()));
         }

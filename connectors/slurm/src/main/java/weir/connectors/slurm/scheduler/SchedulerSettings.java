@@ -7,10 +7,16 @@ import java.util.Optional;
 import weir.connectors.runtime.config.Config;
 import weir.connectors.runtime.config.Setting;
 import weir.connectors.runtime.host.ChildProcess;
+import weir.connectors.slurm.SlurmPrograms;
 
-/** The keys of the poll of slurmctld. */
+/**
+ * The keys of the poll of slurmctld.
+ *
+ * @param dependsOnPath the commands are looked for on PATH, and no key has turned the poll off
+ */
 public record SchedulerSettings(
         boolean isEnabled,
+        boolean dependsOnPath,
         Optional<Path> binDir,
         Duration interval,
         Duration timeout,
@@ -20,9 +26,10 @@ public record SchedulerSettings(
                     "scheduler.source",
                     List.of("cli", "none"),
                     "Whether the agent polls `squeue`, `sinfo`, `scontrol` and `sdiag`.")
-            .defaultShownAs("cli if squeue is on the path");
-    private static final Setting<Optional<Path>> BIN_DIR =
-            Setting.path("scheduler.bin-dir", "Where those commands are, if not on the path.");
+            .defaultShownAs("cli if a directory is given or squeue is on the path");
+    private static final Setting<Optional<Path>> BIN_DIR = Setting.path(
+                    "scheduler.bin-dir", "Where those commands are.")
+            .defaultShownAs("slurm.bin-dir, else the path");
     private static final Setting<Duration> INTERVAL =
             Setting.atLeastASecond("scheduler.interval", "60s", "The time from one poll to the next.");
     private static final Setting<Duration> TIMEOUT =
@@ -39,11 +46,13 @@ public record SchedulerSettings(
     public static final List<Setting<?>> ALL = List.of(SOURCE, BIN_DIR, INTERVAL, TIMEOUT, VANISH_AFTER, MAX_EVENTS);
 
     public static SchedulerSettings read(Config config) {
+        Optional<Path> binDir = config.get(BIN_DIR).or(() -> config.get(SlurmPrograms.BIN_DIR));
         return new SchedulerSettings(
                 config.get(SOURCE)
                         .map("cli"::equals)
-                        .orElseGet(() -> config.get(BIN_DIR).isPresent() || ChildProcess.exists("squeue")),
-                config.get(BIN_DIR),
+                        .orElseGet(() -> binDir.isPresent() || ChildProcess.exists("squeue")),
+                binDir.isEmpty() && !config.get(SOURCE).equals(Optional.of("none")),
+                binDir,
                 config.get(INTERVAL),
                 config.get(TIMEOUT),
                 config.get(VANISH_AFTER),

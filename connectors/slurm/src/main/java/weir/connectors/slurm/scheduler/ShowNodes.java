@@ -8,17 +8,26 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.slurm.Tres;
 
 /** Reads {@code scontrol show nodes}. */
 final class ShowNodes {
-    static final List<String> ARGUMENTS = List.of("--all", "--local", "show", "nodes");
+    /** Only with --details is there a GresUsed. */
+    static final List<String> ARGUMENTS = List.of("--all", "--local", "--details", "show", "nodes");
 
     private static final Set<String> KEYS = Set.of(
-            "NodeName", "CPUAlloc", "CPUTot", "RealMemory", "AllocMem", "State", "Partitions", "CfgTRES", "Gres");
-    private static final Pattern GPUS = Pattern.compile("(?:^|,)gpu(?::[^:,(]+)*?:(\\d{1,9})(?=[,(]|$)");
+            "NodeName",
+            "CPUAlloc",
+            "CPUTot",
+            "RealMemory",
+            "AllocMem",
+            "State",
+            "Partitions",
+            "CfgTRES",
+            "Gres",
+            "GresUsed");
+    private static final Set<String> OUT_OF_SERVICE = Set.of("DOWN", "DRAIN", "FAIL", "INVALID_REG");
     private static final int LONGEST_REASON = 200;
 
     private ShowNodes() {}
@@ -61,37 +70,39 @@ final class ShowNodes {
         String name = required(fields, "NodeName");
         String state = required(fields, "State");
         List<String> parts = List.of(state.replaceAll("[^A-Z_+]", "").split("\\+", -1));
+        String word = sinfoStates.getOrDefault(name, parts.get(0).toLowerCase(Locale.ROOT));
+        // A node that is powered down or booting is not expected to answer.
+        boolean silent = (parts.contains("NOT_RESPONDING") || state.contains("*"))
+                && parts.stream().noneMatch(part -> part.startsWith("POWER") || OUT_OF_SERVICE.contains(part));
+        var gres = new NodeGres(fields.getOrDefault("Gres", ""));
+        String used = fields.get("GresUsed");
+        // CfgTRES lists GPUs only where the site tracks them in accounting.
+        long tracked = Tres.parse(fields.get("CfgTRES")).gpus();
+        long gpus = tracked > 0 ? tracked : gres.count("gpu");
         return new NodeStatus(
                 name,
                 fields.getOrDefault("Partitions", ""),
-                sinfoStates.getOrDefault(name, parts.get(0).toLowerCase(Locale.ROOT)),
+                silent ? "not_responding" : word,
                 state,
-                activity(parts),
+                activity(parts, silent),
                 count(fields, "CPUTot"),
                 count(fields, "CPUAlloc"),
                 count(fields, "RealMemory"),
                 count(fields, "AllocMem"),
-                gpus(fields),
-                fields.get("Reason"));
+                gpus,
+                fields.get("Reason"),
+                used == null ? null : Double.valueOf(new NodeGres(used).gpusInUse(gres)),
+                gpus > tracked);
     }
 
     /** As in sinfo's A/I/O/T, a draining node is busy until its last job has gone. */
-    private static String activity(List<String> state) {
+    private static String activity(List<String> state, boolean silent) {
         if (state.contains("ALLOCATED") || state.contains("MIXED") || state.contains("COMPLETING")) {
             return "busy";
         }
-        return state.contains("DOWN") || state.contains("DRAIN") ? "offline" : "idle";
-    }
-
-    /** CfgTRES lists GPUs only where the site tracks them in accounting. */
-    private static long gpus(Map<String, String> fields) {
-        long tracked = Tres.parse(fields.get("CfgTRES")).gpus();
-        return tracked > 0
-                ? tracked
-                : GPUS.matcher(fields.getOrDefault("Gres", ""))
-                        .results()
-                        .mapToLong(match -> Long.parseLong(match.group(1)))
-                        .sum();
+        return silent || !state.contains("IDLE") || state.stream().anyMatch(OUT_OF_SERVICE::contains)
+                ? "offline"
+                : "idle";
     }
 
     private static long count(Map<String, String> fields, String key) throws IOException {

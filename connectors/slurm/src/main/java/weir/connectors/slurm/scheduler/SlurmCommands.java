@@ -14,6 +14,12 @@ import weir.connectors.runtime.host.ChildProcess;
  * @param directory where they are, if not on the path
  */
 public record SlurmCommands(Optional<Path> directory, Duration timeout) {
+    /** slurmctld's answer under PrivateData=nodes or partitions. */
+    private static final String DENIED = "Access/permission denied";
+
+    private static final String MAKE_AN_OPERATOR =
+            "Slurm's PrivateData shows this only to operators; make Weir's user one: sacctmgr add user weir account=root adminlevel=operator";
+
     interface Parser<T> {
         T parse(BufferedReader output) throws IOException;
     }
@@ -29,6 +35,10 @@ public record SlurmCommands(Optional<Path> directory, Duration timeout) {
             child.awaitSuccess(timeout);
             double seconds = Math.round((System.nanoTime() - began) / 1e6) / 1e3;
             return new Answer<>(parser.parse(child.reader()), seconds);
+        } catch (IOException e) {
+            throw String.valueOf(e.getMessage()).contains(DENIED)
+                    ? new IOException(e.getMessage() + ". " + MAKE_AN_OPERATOR, e)
+                    : e;
         }
     }
 }

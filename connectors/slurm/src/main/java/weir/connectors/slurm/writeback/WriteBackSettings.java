@@ -1,5 +1,6 @@
 package weir.connectors.slurm.writeback;
 
+import java.net.URL;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -8,6 +9,7 @@ import weir.connectors.runtime.config.Setting;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.sql.Database;
+import weir.connectors.slurm.SlurmPrograms;
 import weir.connectors.slurm.accounting.worker.AccountingSettings;
 
 /** Where summaries are stored for jobstats' readers. */
@@ -71,8 +73,8 @@ public record WriteBackSettings(
                 config.get(URL).or(() -> config.get(AccountingSettings.URL)),
                 config.get(USER).or(() -> config.get(AccountingSettings.USER)),
                 config.get(PASSWORD).or(() -> inherited),
-                config.get(SACCT),
-                config.get(SACCTMGR),
+                SlurmPrograms.program(config, SACCT),
+                SlurmPrograms.program(config, SACCTMGR),
                 config.get(RATE),
                 config.get(TABLES_URL),
                 config.get(TABLES_USER),

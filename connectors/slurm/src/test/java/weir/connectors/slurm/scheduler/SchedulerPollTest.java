@@ -162,16 +162,16 @@ class SchedulerPollTest {
         Sample whole = RecordedSlurm.in(dir).poll(RecordedSlurm.TIME, PATIENT).nodes();
         var nodes = new ArrayList<NodeStatus>();
         for (int i = 0; i < 5000; i++) {
-            nodes.add(new NodeStatus("n" + i, "a", "down", "DOWN", "offline", 1L, 0L, 1L, 0L, 0L, "語".repeat(200)));
+            nodes.add(new NodeStatus(
+                    "n" + i, "a", "down", "DOWN", "offline", 1L, 0L, 1L, 0L, 0L, "語".repeat(200), null, false));
         }
         whole.setNodes(nodes);
 
         List<Sample> parts = Samples.split(whole);
 
-        assertThat(parts)
-                .hasSizeGreaterThan(3)
-                .allSatisfy(part -> assertThat(StateSerde.of(Sample.class).encode(part).length)
-                        .isLessThan(600_000));
+        assertThat(parts).hasSizeGreaterThan(3).allSatisfy(part -> assertThat(
+                        StateSerde.of(Sample.class).encode(part).length)
+                .isLessThan(600_000));
         var joiner = new Samples();
         assertThat(parts.stream().skip(1).flatMap(part -> joiner.join(part).stream()))
                 .isEmpty();

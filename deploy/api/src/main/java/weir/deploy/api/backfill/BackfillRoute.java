@@ -38,7 +38,7 @@ public final class BackfillRoute {
     private void handle(Context request) throws InterruptedException {
         long since = since(request);
         AccountingHistory history = source.orElseThrow(() -> ApiException.badRequest(
-                "this Weir has no accounting source; set accounting.url, or put sacct on its path"));
+                "this Weir has no accounting source; set accounting.url, or slurm.bin-dir to where sacct is"));
         if (!running.tryAcquire()) {
             throw new ApiException(409, "a backfill is running already");
         }

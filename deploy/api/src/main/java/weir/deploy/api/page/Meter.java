@@ -11,8 +11,8 @@ record Meter(String text, String width, String tone) {
     private static final double POOR = 25;
     private static final double FAIR = 60;
 
-    static Meter share(double part, double whole) {
-        return of(whole > 0 ? 100 * part / whole : null, "plain");
+    static Meter share(@Nullable Number part, double whole) {
+        return of(part != null && whole > 0 ? 100 * part.doubleValue() / whole : null, "plain");
     }
 
     /** Coloured by how well the resource was used. */

@@ -14,7 +14,6 @@ import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.page.PageLayout.Choice;
 import weir.deploy.cli.protocol.RequestTarget;
-import weir.schemas.avro.NodeLoad;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.Sample;
 import weir.schemas.slurm.Size;
@@ -29,11 +28,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, F
     private static final int MOST_REASONS = 8;
     private static final int MOST_SQUARES = 2000;
 
-    private record Tile(
-            String label,
-            String value,
-            String detail,
-            @Nullable Meter meter) {}
+    private record Tile(String label, String value, String detail, @Nullable Meter meter) {}
 
     private record Partition(
             String name,
@@ -130,8 +125,10 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, F
                     memory.text(),
                     "of " + Size.readable(all.sum(NodeStatus::getMemoryMib) * Size.MIB),
                     memory));
-            if (all.sum(NodeStatus::getGpus) > 0 && sample.getLoadsKnown()) {
-                tiles.add(gauge("GPUs", Math.round(all.load(NodeLoad::getGpus)), all.sum(NodeStatus::getGpus)));
+            Double gpus = all.allocatedGpus();
+            if (all.sum(NodeStatus::getGpus) > 0 && gpus != null) {
+                // A GPU that is held in part is not free.
+                tiles.add(gauge("GPUs", (long) Math.ceil(gpus - 1e-6), all.sum(NodeStatus::getGpus)));
             }
         });
         return tiles;
@@ -143,8 +140,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, F
     }
 
     private static Meter memory(NodeTotals nodes) {
-        return Meter.share(
-                (double) nodes.sum(NodeStatus::getAllocatedMemoryMib), (double) nodes.sum(NodeStatus::getMemoryMib));
+        return Meter.share(nodes.allocatedMemoryMib(), (double) nodes.sum(NodeStatus::getMemoryMib));
     }
 
     private static List<Partition> partitions(Optional<Sample> queue, Optional<Sample> nodes) {
@@ -154,17 +150,16 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, F
         Map<String, NodeTotals> hosts = nodes.<Map<String, NodeTotals>>map(
                         sample -> NodeTotals.of(sample).byPartition())
                 .orElse(Map.of());
-        boolean loadsKnown = nodes.filter(Sample::getLoadsKnown).isPresent();
+
         var names = new TreeSet<>(jobs.keySet());
         names.addAll(hosts.keySet());
         return names.stream()
-                .map(name -> partition(name, jobs.get(name), hosts.get(name), loadsKnown))
+                .map(name -> partition(name, jobs.get(name), hosts.get(name)))
                 .toList();
     }
 
-    private static Partition partition(
-            String name, @Nullable QueueTotals jobs, @Nullable NodeTotals nodes, boolean loadsKnown) {
-        NodeTotals some = nodes != null ? nodes : new NodeTotals(List.of(), Map.of());
+    private static Partition partition(String name, @Nullable QueueTotals jobs, @Nullable NodeTotals nodes) {
+        NodeTotals some = nodes != null ? nodes : new NodeTotals(List.of(), Map.of(), false);
         return new Partition(
                 name,
                 Formats.count(jobs == null ? null : jobs.running().jobs()),
@@ -174,7 +169,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, F
                 Formats.count(nodes == null ? null : nodes.count("offline")),
                 Meter.share((double) some.sum(NodeStatus::getAllocatedCpus), (double) some.sum(NodeStatus::getCpus)),
                 memory(some),
-                Meter.share(some.load(NodeLoad::getGpus), loadsKnown ? (double) some.sum(NodeStatus::getGpus) : 0));
+                Meter.share(some.allocatedGpus(), (double) some.sum(NodeStatus::getGpus)));
     }
 
     private static List<Reason> reasons(Sample queue) {

@@ -15,6 +15,7 @@ import weir.connectors.slurm.spool.SpoolDoctor;
 import weir.connectors.slurm.writeback.WriteBackDoctor;
 import weir.deploy.server.kafka.KafkaDoctor;
 import weir.deploy.server.service.Configuration;
+import weir.deploy.server.service.ServicePath;
 import weir.deploy.server.service.ServiceRole;
 
 /** Examines the set-up from outside the service and changes nothing, so it also works when the service will not start. */
@@ -38,7 +39,10 @@ public final class Doctor {
                     new SpoolDoctor(config.spool().dir(), config.spool().users(), findings).examine(System.getenv()));
             checks.add(() -> new RelayWatch(config.spool().dir(), Clock.systemUTC()).examine(findings));
         }
-        checks.add(() -> AccountingDoctor.examine(config.accounting(), findings));
+        checks.add(() -> ServicePath.examine(config, System.getenv().getOrDefault("PATH", ""), findings));
+        if (config.asksAccounting()) {
+            checks.add(() -> AccountingDoctor.examine(config.accounting(), findings));
+        }
         config.prometheus().ifPresent(settings -> checks.add(new PrometheusDoctor(settings, findings)::examine));
         checks.add(() -> new WriteBackDoctor(findings).examine(config.writeBack()));
         checks.add(() -> MailDoctor.examine(config.mailFactory(), findings));

@@ -18,6 +18,7 @@ import weir.connectors.runtime.config.Setting;
 import weir.connectors.runtime.registry.RegistrySettings;
 import weir.connectors.sinks.connect.ConnectSettings;
 import weir.connectors.sinks.influx.InfluxSettings;
+import weir.connectors.slurm.SlurmPrograms;
 import weir.connectors.slurm.accounting.worker.AccountingSettings;
 import weir.connectors.slurm.jobcomp.JobcompSettings;
 import weir.connectors.slurm.scheduler.SchedulerSettings;
@@ -65,6 +66,7 @@ public record Configuration(
                     ReportSettings.ALL,
                     SpoolSettings.ALL,
                     JobcompSettings.ALL,
+                    SlurmPrograms.ALL,
                     AccountingSettings.ALL,
                     SchedulerSettings.ALL,
                     PrometheusSettings.ALL,
@@ -89,7 +91,9 @@ public record Configuration(
         var registry = check(() -> RegistrySettings.read(config), mistakes);
         var spool = check(() -> SpoolSettings.read(config, service.dataDir()), mistakes);
         var jobcomp = check(() -> JobcompSettings.read(config), mistakes);
-        var accounting = check(() -> AccountingSettings.read(config), mistakes);
+        boolean split = service.roles().contains(ServiceRole.PROCESSOR)
+                != service.roles().contains(ServiceRole.WORKERS);
+        var accounting = check(() -> AccountingSettings.read(config, split), mistakes);
         var prometheus = check(() -> PrometheusSettings.read(config), mistakes);
         var mail = check(() -> MailSettings.read(config), mistakes);
         var influx = check(() -> InfluxSettings.read(config), mistakes);
@@ -118,6 +122,11 @@ public record Configuration(
                 influx.orElseThrow(),
                 ConnectSettings.read(config),
                 config.secrets());
+    }
+
+    /** The workers look jobs up and the API backfills. The processor only needs to know that they can. */
+    public boolean asksAccounting() {
+        return service.roles().contains(ServiceRole.WORKERS) || service.roles().contains(ServiceRole.API);
     }
 
     public MailFactory mailFactory() {

@@ -39,6 +39,7 @@ import weir.connectors.slurm.accounting.worker.AccountingPoller;
 import weir.connectors.slurm.accounting.worker.AccountingSettings;
 import weir.connectors.slurm.accounting.worker.AnswerWriter;
 import weir.connectors.slurm.accounting.worker.LookupWorker;
+import weir.connectors.slurm.accounting.worker.UntrackedGpus;
 import weir.connectors.slurm.jobcomp.JobcompWorker;
 import weir.connectors.slurm.scheduler.SchedulerPoller;
 import weir.connectors.slurm.spool.CallFiles;
@@ -110,6 +111,7 @@ final class Wiring {
     private final LedgerControl ledger;
     private final LedgerReplay replay;
     private final Reporter reporter;
+    private final ClusterView cluster;
     private final Supplier<MailComposer> composer;
     private final Optional<IndexFollower> index;
     private final Optional<Waiters> waiters;
@@ -147,6 +149,7 @@ final class Wiring {
         replay = new LedgerReplay(ledger, log, config.service().retention(), clock);
         reporter = new Reporter(config.report().rules(), config.report().migNodes());
         composer = Suppliers.memoize(() -> config.mailFactory().composer(reporter, gate::jobLink));
+        cluster = new ClusterView(clock);
         accounting = recorded.map(this::recordedAccounting).or(this::liveAccounting);
         statistics = config.prometheus()
                 .filter(settings -> has(ServiceRole.API) || has(ServiceRole.WORKERS))
@@ -163,6 +166,7 @@ final class Wiring {
 
     /** Starts the threads of this process's roles, and returns its routes. */
     Routes start(URI url) {
+        ServicePath.announce(config, System.getenv().getOrDefault("PATH", ""));
         everyRole(url);
         if (has(ServiceRole.PROCESSOR)) {
             processor();
@@ -206,6 +210,9 @@ final class Wiring {
             var registry = new RegistryClient(
                     config.registry(), monitoring.upstream("schema-registry", RegistryClient.BACKOFF));
             workers.start("registry-watch", registry::watch);
+        }
+        if (has(ServiceRole.API) || (has(ServiceRole.WORKERS) && accounting.isPresent())) {
+            workers.start("cluster-view", () -> cluster.follow(log));
         }
         var rejections = new Rejections(log);
         workers.start("rejections", rejections::follow);
@@ -348,8 +355,6 @@ final class Wiring {
         closer.register(follower.index().listen(waiting::hear));
         waiting.showIn(monitoring);
 
-        var cluster = new ClusterView(clock);
-        workers.start("cluster-view", () -> cluster.follow(log));
         monitoring.registry().register(new ClusterSeries(cluster, settings.maxNames(), settings.maxNodes()));
         var usage = closer.register(new UsageFollower(log, directory.privateDirectory("usage")));
         workers.start("usage-table", usage.topic()::run);
@@ -396,7 +401,7 @@ final class Wiring {
         if (!settings.isEnabled()) {
             return Optional.empty();
         }
-        LiveAccounting source = settings.open(clock);
+        LiveAccounting source = new UntrackedGpus(settings.open(clock), cluster);
         closer.register(source::close);
         monitoring.counter(
                 "weir_accounting_calls_total", "SQL statements sent, or times that sacct was run.", source::calls);

@@ -47,7 +47,8 @@ public final class PollBenchmark {
 
     private static void poll(TestWeir weir, Path commands) throws InterruptedException {
         var poller = new SchedulerPoller(
-                new SchedulerSettings(true, Optional.of(commands), INTERVAL, INTERVAL, Duration.ofMinutes(15), 2000),
+                new SchedulerSettings(
+                        true, false, Optional.of(commands), INTERVAL, INTERVAL, Duration.ofMinutes(15), 2000),
                 weir.service().index().orElseThrow(),
                 weir.log(),
                 Clock.systemUTC(),

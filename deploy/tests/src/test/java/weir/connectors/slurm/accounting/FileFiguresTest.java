@@ -6,18 +6,26 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import weir.connectors.slurm.accounting.worker.UntrackedGpus;
+import weir.connectors.slurm.scheduler.CannedSlurm;
+import weir.schemas.avro.Lookup;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 import weir.schemas.testing.Captures;
 import weir.streams.fold.Folded;
 import weir.streams.fold.Seff;
 import weir.streams.fold.usage.Charges;
+import weir.streams.views.cluster.ClusterView;
 import weir.streams.views.report.Report;
 import weir.streams.views.report.ReportText;
 import weir.streams.views.report.Reporter;
@@ -176,6 +184,39 @@ class FileFiguresTest {
 
         assertThat(run.getGpus()).isNull();
         assertThat(advice(run)).isEmpty();
+    }
+
+    @Test
+    void aRunOnANodeWithUntrackedGpusHasAnUnknownNumberOfThem(@TempDir Path dir) throws Exception {
+        var clock = Clock.systemUTC();
+        var view = new ClusterView(clock);
+        var slurm = CannedSlurm.in(dir, "alpha")
+                .prints("sinfo", "")
+                .prints("squeue", "")
+                .prints("sdiag", "")
+                .showsNodes(Captures.text("sites/gpus-not-in-tres.nodes.txt"))
+                .script(
+                        "sacct",
+                        """
+                        for argument; do
+                          case $argument in
+                            --version) exit ;;
+                            --helpformat) echo JobIDRaw Cluster State Submit Start End NodeList AllocTRES; exit ;;
+                            --delimiter=*) delimiter=${argument#*=} ;;
+                          esac
+                        done
+                        printf '%s~alpha~COMPLETED~1780000000~1780000000~1780003600~%s~cpu=8~\\n' 1 'g[21-22]' 2 c1 | sed "s/~/$delimiter/g"
+                        """);
+        slurm.poll(clock.instant(), Duration.ofMinutes(2)).samples().forEach(view::accept);
+        var settings = new SacctAccounting.Settings(dir.resolve("sacct").toString(), Duration.ofMinutes(2), null);
+        var folded = new Folded();
+
+        try (var source = new UntrackedGpus(new SacctAccounting(settings, clock), view)) {
+            source.lookUp("alpha", List.of(new Lookup("alpha", 1L, false, 0L)), job -> job.eventsOfFile()
+                    .forEach(folded::add));
+        }
+
+        assertThat(folded.runs()).extracting(Run::getGpus).containsExactly(null, 0L);
     }
 
     private static List<Report.Advice> advice(Run run) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -21,7 +22,10 @@ class TimesTest {
     private static final long NOW = at("2026-03-30T09:15:30");
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
             now                       | 2026-03-30T09:15:30
             now-2hours                | 2026-03-30T07:15:30
             NOW + 90                  | 2026-03-30T09:17:00
@@ -81,6 +85,33 @@ class TimesTest {
     void zonesAreReadAsTheCLibraryReadsThem(String tz, String offset) {
         assertThat(TimeSpelling.zone(tz).getRules().getOffset(Instant.ofEpochSecond(NOW)))
                 .hasToString(offset);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "CET-1CEST,M3.5.0,M10.5.0/3",
+                "GMT0BST,M3.5.0/1,M10.5.0",
+                "EST5EDT,M3.2.0/2:00:00,M11.1.0/2:00:00",
+                "AEST-10AEDT,M10.1.0,M4.1.0/3",
+                "IST-2IDT,M3.4.4/26,M10.5.0",
+                "<+1030>-10:30<+11>-11,M10.1.0,M4.1.0"
+            })
+    void aZoneWithItsRulesSpeltOutChangesWhenTheCLibrarysDoes(String tz) {
+        var rules = TimeSpelling.zone(tz).getRules();
+        var first = rules.nextTransition(Instant.ofEpochSecond(NOW)).getInstant();
+        var second = rules.nextTransition(first).getInstant();
+        for (Instant time : List.of(first.minusSeconds(1), first, second.minusSeconds(1), second)) {
+            String offset = Shell.run(Map.of("TZ", tz), List.of("date", "-d", "@" + time.getEpochSecond(), "+%:z"))
+                    .checked();
+
+            assertThat(rules.getOffset(time)).isEqualTo(ZoneOffset.of(offset.strip()));
+        }
+    }
+
+    @Test
+    void rulesThatNoPlaceHasAreRefused() {
+        assertThatThrownBy(() -> TimeSpelling.zone("ABC-1DEF,M5.1.3,M6.1.3")).hasMessageContaining("like Europe/Oslo");
     }
 
     @Test

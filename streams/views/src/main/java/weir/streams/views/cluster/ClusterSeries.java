@@ -3,14 +3,12 @@ package weir.streams.views.cluster;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import weir.connectors.runtime.status.Gauges;
-import weir.schemas.avro.NodeLoad;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.QueueGroup;
 import weir.schemas.avro.Sample;
@@ -24,6 +22,7 @@ import weir.schemas.slurm.Size;
  * @param mostNodes a larger cluster gets no series per node
  */
 public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) implements MultiCollector {
+    private static final String EVERY_TASK = "Allocated or asked for, with every array task counted.";
 
     @Override
     public MetricSnapshots collect() {
@@ -72,16 +71,17 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
         var all = new QueueTotals(sample.getQueue());
         Function<String, String> reason =
                 Gauges.largest(all.pending().by(QueueTotals::reason), QueueTotals::jobs, mostNames);
-        jobs(gauges, "cluster", cluster, all);
+        boolean gpusKnown = !sample.getGpusUntracked();
+        jobs(gauges, "cluster", cluster, all, gpusKnown);
         reasons(gauges, "cluster", cluster, all, reason);
         all.byPartition(sample.getPartitions()).forEach((name, jobs) -> {
-            jobs(gauges, "partition", cluster.add("partition", name), jobs);
+            jobs(gauges, "partition", cluster.add("partition", name), jobs, gpusKnown);
             reasons(gauges, "partition", cluster.add("partition", name), jobs, reason);
         });
         bounded(all, QueueGroup::getUserName)
-                .forEach((name, jobs) -> jobs(gauges, "user", cluster.add("user", name), jobs));
+                .forEach((name, jobs) -> jobs(gauges, "user", cluster.add("user", name), jobs, gpusKnown));
         bounded(all, QueueGroup::getAccount)
-                .forEach((name, jobs) -> jobs(gauges, "account", cluster.add("account", name), jobs));
+                .forEach((name, jobs) -> jobs(gauges, "account", cluster.add("account", name), jobs, gpusKnown));
         if (sample.getMaxJobCount() != null) {
             gauges.add("weir_cluster_max_jobs", "Slurm's MaxJobCount.", cluster, sample.getMaxJobCount());
         }
@@ -101,7 +101,7 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
         return all.by(name.andThen(Gauges.largest(all.by(name), QueueTotals::cpus, mostNames)));
     }
 
-    private static void jobs(Gauges gauges, String scope, Labels labels, QueueTotals all) {
+    private static void jobs(Gauges gauges, String scope, Labels labels, QueueTotals all, boolean gpusKnown) {
         String prefix = "weir_" + scope + "_";
         var states = new TreeMap<>(all.by(QueueGroup::getState));
         states.putIfAbsent("RUNNING", all.running());
@@ -111,8 +111,19 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
             gauges.add(prefix + "jobs", "Lines of squeue, so an array's waiting tasks count once.", of, jobs.jobs());
             gauges.add(prefix + "tasks", "Jobs, with every array task counted.", of, jobs.tasks());
             gauges.add(prefix + "job_cpus", "CPUs allocated to jobs, or asked for.", of, jobs.cpus());
-            gauges.add(prefix + "job_memory_bytes", "Memory allocated, or asked for.", of, jobs.memoryMib() * Size.MIB);
-            gauges.add(prefix + "job_gpus", "GPUs allocated to jobs, or asked for.", of, jobs.gpus());
+            gauges.add(prefix + "task_cpus", EVERY_TASK, of, jobs.taskCpus());
+            if (jobs.memoryIsKnown()) {
+                gauges.add(
+                        prefix + "job_memory_bytes",
+                        "Memory allocated, or asked for.",
+                        of,
+                        jobs.memoryMib() * Size.MIB);
+                gauges.add(prefix + "task_memory_bytes", EVERY_TASK, of, (double) jobs.taskMemoryMib() * Size.MIB);
+            }
+            if (gpusKnown) {
+                gauges.add(prefix + "job_gpus", "GPUs allocated to jobs, or asked for.", of, jobs.gpus());
+                gauges.add(prefix + "task_gpus", EVERY_TASK, of, jobs.taskGpus());
+            }
         });
         if (all.eligibleJobs() > 0) {
             String help = "How long the pending jobs have been eligible.";
@@ -135,16 +146,16 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
     private void nodes(Gauges gauges, Labels cluster, Sample sample) {
         NodeTotals all = NodeTotals.of(sample).inAnyPartition();
         states(gauges, "cluster", cluster, all);
-        capacity(gauges, "cluster", cluster, all, sample.getLoadsKnown());
+        capacity(gauges, "cluster", cluster, all);
         all.byPartition().forEach((name, nodes) -> {
             states(gauges, "partition", cluster.add("partition", name), nodes);
-            capacity(gauges, "partition", cluster.add("partition", name), nodes, sample.getLoadsKnown());
+            capacity(gauges, "partition", cluster.add("partition", name), nodes);
         });
         if (all.nodes().size() <= mostNodes) {
             for (var node : all.nodes()) {
                 Labels labels = cluster.add("node", node.getNode());
                 gauges.add("weir_node_state", "1 for the node's state.", labels.add("state", node.getState()), 1);
-                capacity(gauges, "node", labels, new NodeTotals(List.of(node), all.loads()), sample.getLoadsKnown());
+                capacity(gauges, "node", labels, all.only(node));
             }
         }
     }
@@ -153,7 +164,7 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
         for (String activity : NodeTotals.ACTIVITIES) {
             gauges.add(
                     "weir_" + scope + "_nodes",
-                    "Nodes as sinfo counts them under A/I/O/T.",
+                    "Nodes as sinfo counts them under A/I/O/T. One that does not respond is not idle.",
                     labels.add("activity", activity),
                     nodes.count(activity));
         }
@@ -165,7 +176,7 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
                         count));
     }
 
-    private static void capacity(Gauges gauges, String scope, Labels labels, NodeTotals nodes, boolean loadsKnown) {
+    private static void capacity(Gauges gauges, String scope, Labels labels, NodeTotals nodes) {
         String prefix = "weir_" + scope + "_";
         String all = "What the nodes have, offline ones included.";
         String used = "What is allocated on the nodes, through any partition.";
@@ -173,13 +184,13 @@ public record ClusterSeries(ClusterView view, int mostNames, int mostNodes) impl
         gauges.add(prefix + "memory_bytes", all, labels, nodes.sum(NodeStatus::getMemoryMib) * Size.MIB);
         gauges.add(prefix + "gpus", all, labels, nodes.sum(NodeStatus::getGpus));
         gauges.add(prefix + "allocated_cpus", used, labels, nodes.sum(NodeStatus::getAllocatedCpus));
-        gauges.add(
-                prefix + "allocated_memory_bytes",
-                used,
-                labels,
-                nodes.sum(NodeStatus::getAllocatedMemoryMib) * Size.MIB);
-        if (loadsKnown) {
-            gauges.add(prefix + "allocated_gpus", used, labels, nodes.load(NodeLoad::getGpus));
+        Long memory = nodes.allocatedMemoryMib();
+        if (memory != null) {
+            gauges.add(prefix + "allocated_memory_bytes", used, labels, memory * Size.MIB);
+        }
+        Double gpus = nodes.allocatedGpus();
+        if (gpus != null) {
+            gauges.add(prefix + "allocated_gpus", used, labels, gpus);
         }
     }
 }

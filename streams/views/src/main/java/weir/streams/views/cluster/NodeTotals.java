@@ -8,6 +8,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.NodeLoad;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.Sample;
@@ -17,7 +18,7 @@ import weir.schemas.avro.Sample;
  *
  * @param loads of the whole sample, by node name
  */
-public record NodeTotals(List<NodeStatus> nodes, Map<String, List<NodeLoad>> loads) {
+public record NodeTotals(List<NodeStatus> nodes, Map<String, List<NodeLoad>> loads, boolean loadsKnown) {
     public static final List<String> ACTIVITIES = List.of("busy", "idle", "offline");
 
     public static NodeTotals of(Sample sample) {
@@ -25,20 +26,20 @@ public record NodeTotals(List<NodeStatus> nodes, Map<String, List<NodeLoad>> loa
         for (var load : sample.getLoads()) {
             loads.computeIfAbsent(load.getNode(), node -> new ArrayList<>()).add(load);
         }
-        return new NodeTotals(sample.getNodes(), loads);
+        return new NodeTotals(sample.getNodes(), loads, sample.getLoadsKnown());
     }
 
     /** Without the nodes that are in no partition, which sinfo does not count. */
     public NodeTotals inAnyPartition() {
         return new NodeTotals(
-                nodes.stream().filter(node -> !node.getPartitions().isEmpty()).toList(), loads);
+                nodes.stream().filter(node -> !node.getPartitions().isEmpty()).toList(), loads, loadsKnown);
     }
 
     public SortedMap<String, NodeTotals> byPartition() {
         var totals = new TreeMap<String, NodeTotals>();
         for (var node : nodes) {
             for (String name : Samples.partitions(node.getPartitions())) {
-                totals.computeIfAbsent(name, absent -> new NodeTotals(new ArrayList<>(), loads))
+                totals.computeIfAbsent(name, absent -> new NodeTotals(new ArrayList<>(), loads, loadsKnown))
                         .nodes
                         .add(node);
             }
@@ -58,6 +59,29 @@ public record NodeTotals(List<NodeStatus> nodes, Map<String, List<NodeLoad>> loa
 
     public long sum(ToLongFunction<NodeStatus> figure) {
         return nodes.stream().mapToLong(figure).sum();
+    }
+
+    public NodeTotals only(NodeStatus node) {
+        return new NodeTotals(List.of(node), loads, loadsKnown);
+    }
+
+    /** Null where jobs run and hold none, as at a site that does not allocate memory. */
+    public @Nullable Long allocatedMemoryMib() {
+        long allocated = sum(NodeStatus::getAllocatedMemoryMib);
+        return allocated == 0 && sum(NodeStatus::getAllocatedCpus) > 0 ? null : Long.valueOf(allocated);
+    }
+
+    /** What the nodes say, or else what their jobs hold. Null if neither is known. */
+    public @Nullable Double allocatedGpus() {
+        double total = 0;
+        for (var node : nodes) {
+            Double own = node.getAllocatedGpus();
+            if (own == null && node.getGpus() > 0 && (!loadsKnown || node.getGpusUntracked())) {
+                return null;
+            }
+            total += own != null ? own : only(node).load(NodeLoad::getGpus);
+        }
+        return total;
     }
 
     public List<NodeLoad> loadsOn(NodeStatus node) {

@@ -66,6 +66,24 @@ public record QueueTotals(List<QueueGroup> groups) {
         return sum(QueueGroup::getGpus);
     }
 
+    /** Samples from release 0.1.0 have only the lines' figures. */
+    public long taskCpus() {
+        return sum(group -> Math.max(group.getTaskCpus(), group.getCpus()));
+    }
+
+    public long taskMemoryMib() {
+        return sum(group -> Math.max(group.getTaskMemoryMib(), group.getMemoryMib()));
+    }
+
+    public long taskGpus() {
+        return sum(group -> Math.max(group.getTaskGpus(), group.getGpus()));
+    }
+
+    /** Jobs without any memory are those of a site that does not allocate it. */
+    public boolean memoryIsKnown() {
+        return groups.isEmpty() || memoryMib() > 0;
+    }
+
     /** The waits below mean something only if this is not 0. */
     public long eligibleJobs() {
         return sum(QueueGroup::getEligibleJobs);

@@ -20,7 +20,7 @@ public final class AccountingDoctor {
             findings.warning(
                     CHECK,
                     "there is no source, so only the relay can give CPU and memory figures",
-                    "Set accounting.url, or put sacct on the path.");
+                    "Set accounting.url, or slurm.bin-dir to where sacct is.");
             return;
         }
         try (var source = settings.open(Clock.systemUTC())) {

@@ -1,5 +1,6 @@
 package weir.connectors.slurm.accounting.worker;
 
+import java.net.URL;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -10,11 +11,16 @@ import weir.connectors.runtime.config.Setting;
 import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.host.ChildProcess;
 import weir.connectors.runtime.retry.Rate;
+import weir.connectors.slurm.SlurmPrograms;
 import weir.connectors.slurm.accounting.LiveAccounting;
 import weir.connectors.slurm.accounting.SacctAccounting;
 import weir.connectors.slurm.accounting.SqlAccounting;
 
-/** The keys that say how Weir reaches Slurm's accounting. */
+/**
+ * The keys that say how Weir reaches Slurm's accounting.
+ *
+ * @param dependsOnPath sacct is looked for on PATH, and no key has chosen another source
+ */
 public record AccountingSettings(
         String source,
         Optional<String> url,
@@ -27,14 +33,15 @@ public record AccountingSettings(
         int batchSize,
         Duration timeout,
         boolean poll,
-        Duration pollInterval) {
+        Duration pollInterval,
+        boolean dependsOnPath) {
     private static final String SQL = "sql";
     private static final String SACCT = "sacct";
     private static final String NONE = "none";
 
     private static final Setting<Optional<String>> SOURCE = Setting.optionalChoice(
                     "accounting.source", List.of(SQL, SACCT, NONE), "How Weir asks Slurm's accounting.")
-            .defaultShownAs("sql with a URL, else sacct if it is on the path");
+            .defaultShownAs("sql with a URL, else sacct if it is found or the roles are split");
     public static final Setting<Optional<String>> URL = Setting.optional(
             "accounting.url",
             "JDBC URL",
@@ -88,22 +95,26 @@ public record AccountingSettings(
         }
     }
 
-    public static AccountingSettings read(Config config) {
-        boolean hasSacct = config.isSet(SACCT_PROGRAM) || ChildProcess.exists(config.get(SACCT_PROGRAM));
-        String source = config.get(SOURCE).orElse(config.get(URL).isPresent() ? SQL : hasSacct ? SACCT : NONE);
+    /** @param split the processor and the workers run apart, and must agree though their hosts differ */
+    public static AccountingSettings read(Config config, boolean split) {
+        String sacct = SlurmPrograms.program(config, SACCT_PROGRAM);
+        boolean hasSacct = split || config.isSet(SACCT_PROGRAM) || sacct.contains("/") || ChildProcess.exists(sacct);
+        String wanted = config.get(SOURCE).orElse(config.get(URL).isPresent() ? SQL : SACCT);
+        String source = wanted.equals(SACCT) && !hasSacct && config.get(SOURCE).isEmpty() ? NONE : wanted;
         return new AccountingSettings(
                 source,
                 config.get(URL),
                 config.get(USER),
                 config.get(PASSWORD),
-                config.get(SACCT_PROGRAM),
+                sacct,
                 config.get(CLUSTERS),
                 config.get(VERSION),
                 config.get(RATE).orElse(Rate.perSecond(source.equals(SQL) ? 2 : 1)),
                 config.get(BATCH_SIZE),
                 config.get(TIMEOUT),
                 config.get(POLL),
-                config.get(POLL_INTERVAL).orElse(Duration.ofSeconds(source.equals(SQL) ? 15 : 60)));
+                config.get(POLL_INTERVAL).orElse(Duration.ofSeconds(source.equals(SQL) ? 15 : 60)),
+                wanted.equals(SACCT) && !sacct.contains("/"));
     }
 
     /** Whether anything answers a lookup. */

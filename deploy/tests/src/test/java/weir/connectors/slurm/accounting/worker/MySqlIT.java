@@ -24,7 +24,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.prometheus.EndedRuns;
-import weir.connectors.runtime.config.Config;
 import weir.connectors.runtime.sql.Database;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.slurm.accounting.JobWithSteps;
@@ -34,6 +33,7 @@ import weir.connectors.slurm.writeback.Destination;
 import weir.connectors.slurm.writeback.JobstatsTables;
 import weir.connectors.slurm.writeback.SqlComments;
 import weir.connectors.slurm.writeback.WriteBackOutcome;
+import weir.deploy.server.service.Configuration;
 import weir.deploy.tests.testing.FreePorts;
 import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.TestWeir;
@@ -188,11 +188,10 @@ class MySqlIT {
     private static List<Findings.Finding> examine(String options) throws InterruptedException {
         var findings = new Findings();
         AccountingDoctor.examine(
-                AccountingSettings.read(Config.of(
-                        AccountingSettings.ALL,
+                Configuration.read(null, List.of(
                         "accounting.url=" + SERVER + "/slurm" + options,
                         "accounting.user=weir",
-                        "accounting.password=pen-and-ink")),
+                        "accounting.password=pen-and-ink")).accounting(),
                 findings);
         return findings.all();
     }
