@@ -188,10 +188,13 @@ class MySqlIT {
     private static List<Findings.Finding> examine(String options) throws InterruptedException {
         var findings = new Findings();
         AccountingDoctor.examine(
-                Configuration.read(null, List.of(
-                        "accounting.url=" + SERVER + "/slurm" + options,
-                        "accounting.user=weir",
-                        "accounting.password=pen-and-ink")).accounting(),
+                Configuration.read(
+                                null,
+                                List.of(
+                                        "accounting.url=" + SERVER + "/slurm" + options,
+                                        "accounting.user=weir",
+                                        "accounting.password=pen-and-ink"))
+                        .accounting(),
                 findings);
         return findings.all();
     }
