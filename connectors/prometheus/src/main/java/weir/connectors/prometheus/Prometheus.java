@@ -35,7 +35,7 @@ public final class Prometheus {
 
     private final Endpoint endpoint;
     private final Consumer<Duration> answerTimes;
-    private final WebClient web;
+    private volatile WebClient web;
     private final ReentrantLock turn = new ReentrantLock(true);
     private final AtomicLong answered = new AtomicLong();
     private final AtomicLong failed = new AtomicLong();
@@ -45,6 +45,11 @@ public final class Prometheus {
         this.endpoint = endpoint;
         this.answerTimes = answerTimes;
         this.web = new WebClient("Prometheus", endpoint.headers(), endpoint.tls());
+    }
+
+    /** Takes new headers and certificates. The address stays. */
+    public void useLogin(Endpoint next) {
+        web = new WebClient("Prometheus", next.headers(), next.tls());
     }
 
     public void showIn(Monitoring monitoring) {

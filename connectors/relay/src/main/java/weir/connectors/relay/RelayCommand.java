@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import weir.connectors.runtime.command.Failure;
+import weir.connectors.runtime.command.HangUpSignal;
 import weir.connectors.runtime.command.StopSignal;
 import weir.connectors.runtime.command.Terminal;
 import weir.connectors.runtime.text.Causes;
@@ -59,6 +60,7 @@ public final class RelayCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         var settings = settings();
+        HangUpSignal.handle(() -> log("SIGHUP changes nothing, since the relay has no configuration to reload"));
         try (var signal = StopSignal.interruptThisThread();
                 var relay = new Relay(settings, Clock.systemUTC(), this::log)) {
             log("Relaying port " + relay.port() + " to " + upstream + ", spooling to " + settings.spool()

@@ -3,14 +3,20 @@ package weir.connectors.runtime.config;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A YAML file with {@code --set} values laid over it, each parsed once. The settings records are made from it. */
@@ -58,6 +64,31 @@ public final class Config {
     /** Whether the site gave this key, as opposed to leaving the default. */
     public boolean isSet(Setting<?> setting) {
         return values.containsKey(setting.key());
+    }
+
+    /** The keys to which the other gives another value. A file that a key names is not compared, but for a secret's. */
+    public SortedSet<String> changedIn(Config other) {
+        var changed = new TreeSet<String>();
+        parsed.forEach((setting, value) -> {
+            boolean same = Objects.equals(values.get(setting.key()), other.values.get(setting.key()));
+            // A map's NAME-file stands for what the file holds.
+            boolean holdsTexts = setting.shape() == Setting.Shape.TREE
+                    && value instanceof Map<?, ?> map
+                    && map.values().stream().allMatch(String.class::isInstance);
+            if (!same || (holdsTexts && !value.equals(other.parsed.get(setting)))) {
+                changed.add(setting.key());
+            }
+        });
+        return changed;
+    }
+
+    /** These values, with the other's for the chosen keys. */
+    public Config with(Config other, Predicate<String> keys) {
+        var mixedValues = new HashMap<>(Maps.filterKeys(values, key -> !keys.test(key)));
+        mixedValues.putAll(Maps.filterKeys(other.values, keys::test));
+        var mixedParsed = new HashMap<>(parsed);
+        mixedParsed.putAll(Maps.filterKeys(other.parsed, setting -> keys.test(setting.key())));
+        return new Config(mixedValues, mixedParsed);
     }
 
     /** The values that must never be shown: declared secrets, and anything in a tree that is named like one. */

@@ -19,15 +19,19 @@ final class KafkaLogFilter extends Filter<ILoggingEvent> {
     static final List<String> LOGGERS = List.of("org.apache.kafka", "kafka", "state.change.logger");
 
     /** Each is matched against the logger's name, the message and the class of the exception. */
-    private static final Pattern FALSE_ALARMS = Pattern.compile(String.join(
-            "|",
-            // The host is busy.
-            "EventPerformanceMonitor .*Exceptionally slow controller event",
-            "ReplicationControlManager .*controller event queue overloaded",
-            // The broker asked before its controller was ready, and asks again.
-            "ControllerApis .*errors\\.(NotController|Timeout)Exception$",
-            // The client also throws this, and Weir reports it once for all clients.
-            "NetworkClient .*failed authentication due to"));
+    private static final Pattern FALSE_ALARMS = Pattern.compile("(?s)"
+            + String.join(
+                    "|",
+                    // The host is busy.
+                    "EventPerformanceMonitor .*Exceptionally slow controller event",
+                    "ReplicationControlManager .*controller event queue overloaded",
+                    // The broker asked before its controller was ready, and asks again.
+                    "ControllerApis .*errors\\.(NotController|Timeout)Exception$",
+                    // Streams rebuilds the task, or takes it over again, as after any crash or outage. If it gives up,
+                    // Weir says so.
+                    "^org.apache.kafka.streams.*(TaskCorrupted|TaskMigrated|ProducerFenced|InvalidProducerEpoch|Timeout)Exception",
+                    // The client also throws this, and Weir reports it once for all clients.
+                    "NetworkClient .*failed authentication due to"));
 
     /** What tells one client, node or attempt from the next. */
     private static final Pattern PARTICULARS = Pattern.compile("\\[[^\\]]*]|\\d+");

@@ -42,7 +42,7 @@ public final class RegistryClient implements SchemaIds {
     private static final Duration BETWEEN_PROBES = Duration.ofSeconds(10);
 
     private final URI url;
-    private final WebClient web;
+    private volatile WebClient web;
     private final Upstream upstream;
     private final Map<String, Integer> ids = new ConcurrentHashMap<>();
     private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
@@ -56,6 +56,20 @@ public final class RegistryClient implements SchemaIds {
     public RegistryClient(RegistrySettings settings, Upstream upstream) {
         this.upstream = upstream;
         url = settings.url().orElseThrow();
+        web = client(url, settings);
+    }
+
+    /** Reads the certificates, and returns what puts them and the login in force. */
+    public Runnable prepareLogin(RegistrySettings settings) {
+        WebClient next = client(url, settings);
+        return () -> web = next;
+    }
+
+    Upstream upstream() {
+        return upstream;
+    }
+
+    private static WebClient client(URI url, RegistrySettings settings) {
         var headers = new HashMap<>(Map.of("Accept", MEDIA_TYPE));
         String password = settings.password().orElse("");
         settings.user().ifPresent(user -> headers.put("Authorization", WebClient.basic(user, password)));
@@ -63,7 +77,7 @@ public final class RegistryClient implements SchemaIds {
                 .filter(pem -> url.getScheme().equals("https"))
                 .map(RegistryClient::trusting)
                 .orElse(null);
-        web = new WebClient(url.getHost(), headers, tls);
+        return new WebClient(url.getHost(), headers, tls);
     }
 
     private static SSLContext trusting(Path pem) {

@@ -23,7 +23,6 @@ import weir.connectors.runtime.config.ConfigException;
 import weir.connectors.runtime.config.Setting;
 import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.retry.Upstream;
-import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.runtime.text.Causes;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
@@ -69,16 +68,11 @@ public final class SiteSerdes implements TopicSerdes {
         }
     }
 
-    /** The serdes that the configuration asks for: the named classes, Weir's own with the site's registry, or embedded. */
-    public static TopicSerdes of(RegistrySettings settings, Topics topics, Monitoring monitoring) {
-        if (settings.url().isEmpty()) {
-            return TopicSerdes.embedded(topics);
-        }
-        Upstream upstream = monitoring.upstream("schema-registry", RegistryClient.BACKOFF);
+    /** The serdes for a site's registry: the classes that the configuration names, or else Weir's own. */
+    public static TopicSerdes of(RegistrySettings settings, Topics topics, RegistryClient registry) {
         if (settings.serializer().isPresent()) {
-            return new SiteSerdes(settings, upstream);
+            return new SiteSerdes(settings, registry.upstream());
         }
-        var registry = new RegistryClient(settings, upstream);
         topics.all().forEach(registry::idOf);
         return TopicSerdes.using(registry);
     }

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +54,12 @@ public final class Database implements AutoCloseable {
         properties.setProperty("socketTimeout", Long.toString(timeout.toMillis()));
         properties.setProperty("allowLocalInfile", "false");
         properties.setProperty("connectionAttributes", "program_name:weir");
+    }
+
+    /** For the next connection. Any thread may call it. */
+    public void useLogin(Optional<String> user, Optional<String> password) {
+        properties.compute("user", (name, old) -> user.orElse(null));
+        properties.compute("password", (name, old) -> password.orElse(null));
     }
 
     /** Such as ?,?,? for three. */

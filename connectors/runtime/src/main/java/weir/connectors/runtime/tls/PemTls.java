@@ -8,6 +8,9 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.Signature;
+import java.security.SignatureException;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
@@ -66,11 +69,35 @@ public final class PemTls {
         var spec = new PKCS8EncodedKeySpec(Base64.getMimeDecoder().decode(pem.group(1)));
         var privateKey =
                 KeyFactory.getInstance(chain[0].getPublicKey().getAlgorithm()).generatePrivate(spec);
+        if (!belongTogether(chain[0], privateKey)) {
+            throw new InvalidKeySpecException(key + " is not the key of the certificate in " + certificate);
+        }
         KeyStore store = emptyStore();
         store.setKeyEntry("weir", privateKey, new char[0], chain);
         var factory = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
         factory.init(store, new char[0]);
         return factory.getKeyManagers();
+    }
+
+    /** Halfway through a renewal they do not, and every handshake would fail. */
+    private static boolean belongTogether(Certificate certificate, PrivateKey key) throws GeneralSecurityException {
+        var signature = Signature.getInstance(
+                switch (key.getAlgorithm()) {
+                    case "EC" -> "SHA256withECDSA";
+                    case "EdDSA" -> "EdDSA";
+                    case "DSA" -> "SHA256withDSA";
+                    default -> "SHA256withRSA";
+                });
+        signature.initSign(key);
+        signature.update(certificate.getEncoded());
+        byte[] signed = signature.sign();
+        signature.initVerify(certificate.getPublicKey());
+        signature.update(certificate.getEncoded());
+        try {
+            return signature.verify(signed);
+        } catch (SignatureException ofAnotherLength) {
+            return false;
+        }
     }
 
     /** The certificates in a file, of which there is at least one. */

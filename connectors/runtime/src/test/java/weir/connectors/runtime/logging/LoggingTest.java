@@ -10,6 +10,7 @@ import ch.qos.logback.classic.spi.LoggingEvent;
 import ch.qos.logback.classic.util.LogbackMDCAdapter;
 import ch.qos.logback.core.OutputStreamAppender;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.List;
@@ -64,6 +65,23 @@ class LoggingTest {
                         "ERROR ReplicationControlManager: Unknown server error validating Create Topic",
                         "ERROR ControllerApis: Unexpected error handling request",
                         "ERROR NetworkClient: Unexpected error during I/O");
+    }
+
+    @Test
+    void whatStreamsRecoversFromIsNoError() {
+        String tasks = "org.apache.kafka.streams.processor.internals.TaskManager";
+        error(
+                tasks,
+                "Get exceptions for the following tasks: {1_0=org.apache.kafka.streams.errors.TaskCorruptedException: Tasks [1_0] are corrupted}",
+                null);
+        error(
+                tasks,
+                "Error encountered sending record due to:\norg.apache.kafka.common.errors.InvalidProducerEpochException: old epoch",
+                null);
+        error(tasks, "Failed to flush the cache", new org.apache.kafka.common.errors.TimeoutException());
+        error(tasks, "Failed to write the checkpoint", new IOException("read-only file system"));
+
+        assertThat(lines()).containsExactly("ERROR TaskManager: Failed to write the checkpoint");
     }
 
     @Test

@@ -42,7 +42,7 @@ public final class InfluxSink {
     private record Item(List<Point> points, List<Position> records) {}
 
     private final InfluxSettings settings;
-    private final InfluxClient client;
+    private volatile InfluxClient client;
     private final TopicLog log;
     private final Clock clock;
     private final Upstream upstream;
@@ -63,11 +63,13 @@ public final class InfluxSink {
                 "weir_influx_up",
                 "0 while writes to InfluxDB fail and are being tried again.",
                 () -> upstream.isUp() ? 1 : 0);
-        monitoring.status(
-                "influx",
-                () -> upstream.trouble()
-                        .map(reason -> "retrying: " + reason)
-                        .orElse(written.getLongValue() + " points written, " + refusals.getLongValue() + " refusals"));
+        monitoring.status("influx", () -> upstream.trouble()
+                .map(reason -> "retrying: " + reason)
+                .orElse(written.getLongValue() + " points written, " + refusals.getLongValue() + " refusals"));
+    }
+
+    public void useLogin(InfluxSettings next) {
+        client = new InfluxClient(next.target(), next.timeout());
     }
 
     public void start(Workers workers) {

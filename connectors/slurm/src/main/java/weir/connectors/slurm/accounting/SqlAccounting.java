@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.sql.Database;
@@ -131,6 +132,11 @@ public final class SqlAccounting implements LiveAccounting {
     @Override
     public void close() {
         database.close();
+    }
+
+    /** For the next connection. Any thread may call it. */
+    public void useLogin(Optional<String> user, Optional<String> password) {
+        database.useLogin(user, password);
     }
 
     private <T> T onTable(String name, TableWork<T> work) throws AccountingException {

@@ -61,7 +61,7 @@ public final class SpoolAgent {
     private record Taken(Entry file, boolean rejected, boolean keep) {}
 
     private final Spool spool;
-    private final Set<String> writers;
+    private volatile Set<String> writers;
     private final List<SpoolFormat> formats;
     private final TopicLog kafka;
     private final InstantSource clock;
@@ -132,6 +132,10 @@ public final class SpoolAgent {
             taken.forEach(each -> attempt(each.file(), () -> remove(each)));
         }
         trouble = faults.values().stream().map(Fault::message).findAny().orElse(null);
+    }
+
+    public void takeFrom(Set<String> users) {
+        writers = Set.copyOf(users);
     }
 
     public long produced() {

@@ -27,4 +27,7 @@ public interface Destination extends AutoCloseable {
     /** Lets go of any connection. The destination can be used again. */
     @Override
     void close();
+
+    /** For the next connection, if the destination has a login. Any thread may call it. */
+    default void useLogin(WriteBackSettings settings) {}
 }

@@ -120,6 +120,11 @@ public final class JobstatsTables implements Destination {
         database.close();
     }
 
+    @Override
+    public void useLogin(WriteBackSettings settings) {
+        database.useLogin(settings.tablesUser(), settings.tablesPassword());
+    }
+
     private Map<String, WriteBackOutcome> transact(String cluster, List<Run> runs) throws SQLException {
         try {
             database.connection().setAutoCommit(false);

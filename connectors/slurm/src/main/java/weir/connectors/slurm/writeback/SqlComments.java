@@ -79,6 +79,11 @@ public final class SqlComments implements Destination {
         database.close();
     }
 
+    @Override
+    public void useLogin(WriteBackSettings settings) {
+        database.useLogin(settings.user(), settings.password());
+    }
+
     private Map<String, WriteBackOutcome> storeIn(String table, List<Run> runs) throws SQLException {
         List<CommentRow> rows = select(table, runs);
         var outcomes = new HashMap<String, WriteBackOutcome>();

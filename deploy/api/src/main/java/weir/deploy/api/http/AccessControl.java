@@ -21,17 +21,27 @@ public final class AccessControl {
     private static final String BEARER = "Bearer ";
     private static final String MUNGE = "Munge ";
 
-    private final HttpSettings settings;
-    private final String adminToken;
-    private final SignedLinks links;
+    private volatile HttpSettings settings;
+    private volatile String adminToken;
+    private volatile SignedLinks links;
     private final Optional<Munge> munge;
+    private final Clock clock;
 
     public AccessControl(HttpSettings settings, Clock clock, String adminToken) {
+        this.clock = clock;
         this.settings = settings;
         this.adminToken = adminToken;
         this.links = new SignedLinks(settings.linkSecret().orElse(adminToken), settings.linkLifetime(), clock);
         this.munge = settings.munge() ? Optional.of(new Munge(settings.mungeSocket())) : Optional.empty();
         settings.scraperTokens().forEach(Secrets::hide);
+    }
+
+    /** Puts new operators, tokens and secrets in force. */
+    public void use(HttpSettings next, String token) {
+        next.scraperTokens().forEach(Secrets::hide);
+        links = new SignedLinks(next.linkSecret().orElse(token), next.linkLifetime(), clock);
+        adminToken = token;
+        settings = next;
     }
 
     /** Throws the refusal, unless the caller may use a route of this kind. */

@@ -20,6 +20,7 @@ import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.SslConnectionFactory;
 import org.eclipse.jetty.util.component.LifeCycle;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
@@ -76,6 +77,23 @@ public final class Listener implements Closeable {
         } catch (ServletException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    /** Reads the certificate and its key again, and returns what gives them to new connections. */
+    public Runnable prepareCertificate(HttpSettings next) {
+        SslConnectionFactory secure = connector.getConnectionFactory(SslConnectionFactory.class);
+        if (secure == null) {
+            return () -> {};
+        }
+        SSLContext context =
+                tls(next.tlsCertificate().orElseThrow(), next.tlsKey().orElseThrow());
+        return () -> {
+            try {
+                secure.getSslContextFactory().reload(factory -> factory.setSslContext(context));
+            } catch (Exception e) {
+                throw new IllegalStateException(e);
+            }
+        };
     }
 
     /** The address at which this host reaches the server. */

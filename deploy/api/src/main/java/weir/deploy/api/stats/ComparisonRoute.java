@@ -11,6 +11,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.prometheus.Differences;
@@ -36,7 +37,11 @@ import weir.streams.views.index.TimeRange;
 
 /** Works out afresh the summaries of runs that have a stored one, and says where the two differ. It stores nothing. */
 public record ComparisonRoute(
-        CurrentIndex index, Summarizer summarizer, Throttle throttle, WriteBackSettings writeBack, Clock clock) {
+        CurrentIndex index,
+        Summarizer summarizer,
+        Throttle throttle,
+        Supplier<WriteBackSettings> writeBack,
+        Clock clock) {
     private static final Set<String> PARAMETERS = Set.of("jobs", "clusters", "start", "end", "limit", "tz");
     private static final int DEFAULT_LIMIT = 1000;
     private static final int PAGE = 200;
@@ -47,11 +52,9 @@ public record ComparisonRoute(
 
     public static void addTo(Routes routes, Optional<ComparisonRoute> route) {
         routes.describe(ComparisonRoute.class);
-        routes.adminGet(
-                "/api/v1/stats/comparison",
-                request -> route.orElseThrow(
-                                () -> ApiException.unavailable("the service has no prometheus.url to compare with"))
-                        .answer(request));
+        routes.adminGet("/api/v1/stats/comparison", request -> route.orElseThrow(
+                        () -> ApiException.unavailable("the service has no prometheus.url to compare with"))
+                .answer(request));
     }
 
     private void answer(Context request) throws InterruptedException {
@@ -104,7 +107,7 @@ public record ComparisonRoute(
     private Found find(Iterator<Run> runs, int limit) {
         var stored = new ArrayList<Stored>();
         long without = 0;
-        try (JobstatsTables tables = writeBack.tables().orElse(null)) {
+        try (JobstatsTables tables = writeBack.get().tables().orElse(null)) {
             boolean hasTables = tables != null && tables.exist();
             for (var pages = Iterators.partition(runs, PAGE); pages.hasNext(); ) {
                 for (var page : pages.next().stream()

@@ -31,7 +31,7 @@ import weir.streams.topology.processor.ProcessorSettings;
 import weir.streams.views.report.ReportSettings;
 
 /**
- * The whole configuration, read and checked once.
+ * The whole configuration, read and checked.
  *
  * @param secrets the values that must never be shown
  */
@@ -53,7 +53,8 @@ public record Configuration(
         WebhookSettings webhooks,
         Optional<InfluxSettings> influx,
         ConnectSettings connect,
-        Set<String> secrets) {
+        Set<String> secrets,
+        Config source) {
 
     /** Every key that Weir knows. */
     public static final List<Setting<?>> KEYS = Stream.of(
@@ -83,7 +84,10 @@ public record Configuration(
      * @throws ConfigException with every mistake found
      */
     public static Configuration read(@Nullable Path file, List<String> overrides) {
-        Config config = Config.load(KEYS, file, overrides);
+        return of(Config.load(KEYS, file, overrides));
+    }
+
+    static Configuration of(Config config) {
         var service = ServiceSettings.read(config);
         var writeBack = WriteBackSettings.read(config);
         var mistakes = new ArrayList<String>();
@@ -121,7 +125,8 @@ public record Configuration(
                 WebhookSettings.read(config),
                 influx.orElseThrow(),
                 ConnectSettings.read(config),
-                config.secrets());
+                config.secrets(),
+                config);
     }
 
     /** The workers look jobs up and the API backfills. The processor only needs to know that they can. */

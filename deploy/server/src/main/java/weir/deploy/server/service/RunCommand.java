@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Semaphore;
 import org.apache.kafka.common.utils.internals.Exit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -12,6 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weir.connectors.runtime.command.Failure;
+import weir.connectors.runtime.command.HangUpSignal;
 import weir.connectors.runtime.command.Installation;
 import weir.connectors.runtime.command.StopSignal;
 import weir.connectors.runtime.command.Terminal;
@@ -21,7 +23,7 @@ import weir.connectors.runtime.time.KafkaTime;
 import weir.connectors.runtime.time.SteadyClock;
 
 /** Runs the service until it is told to stop. */
-@Command(name = "run", description = "Run the service. SIGTERM stops it cleanly.")
+@Command(name = "run", description = "Run the service. SIGTERM stops it cleanly, and SIGHUP reloads its configuration.")
 public final class RunCommand implements Callable<Integer> {
     private static final Logger log = LoggerFactory.getLogger(RunCommand.class);
     private static final Duration LONGEST_LEAD = Duration.ofMinutes(2);
@@ -43,13 +45,18 @@ public final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Configuration config = roles.isEmpty() ? options.load() : options.load("roles=" + String.join(",", roles));
+        var reloads = new Semaphore(0);
+        boolean canReload = HangUpSignal.handle(reloads::release);
+        Configuration config = load();
         Logging.setLevels(config.service().logLevel(), config.service().kafkaLogLevel());
+        if (!canReload) {
+            log.info("SIGHUP is ignored here, as under nohup, so it cannot reload the configuration");
+        }
         explainHalts(config.service().dataDir());
         try (var signal = StopSignal.interruptThisThread()) {
             try {
                 while (true) {
-                    serve(config);
+                    config = serve(config, reloads);
                 }
             } catch (InterruptedException e) {
                 log.info("Stopped");
@@ -62,11 +69,16 @@ public final class RunCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** Returns if the service must start again, because nothing in it could follow the host's clock so far back. */
-    private static void serve(Configuration config) throws InterruptedException {
+    private Configuration load() {
+        return roles.isEmpty() ? options.load() : options.load("roles=" + String.join(",", roles));
+    }
+
+    /** Returns the configuration in force if the service must start again, because nothing in it could follow the host's clock so far back. */
+    private Configuration serve(Configuration config, Semaphore reloads) throws InterruptedException {
         var clock = SteadyClock.ofHost();
         KafkaTime.follow(clock);
         try (Service service = Service.start(config, clock)) {
+            service.reloadOn(reloads, this::load);
             service.awaitReady();
             log.info(
                     "Weir {} is ready at {}, with its data in {}",
@@ -77,6 +89,7 @@ public final class RunCommand implements Callable<Integer> {
             log.warn(
                     "The host's clock was set back by {} s. Weir starts again to follow it",
                     clock.lead().toSeconds());
+            return service.config();
         }
     }
 

@@ -8,11 +8,15 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.command.Installation;
 import weir.connectors.runtime.host.DataDirectory;
 import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.logging.Logging;
+import weir.connectors.runtime.registry.RegistryClient;
 import weir.connectors.runtime.registry.SiteSerdes;
 import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.status.Monitoring;
@@ -33,7 +37,7 @@ public final class Service implements AutoCloseable {
     private static final Logger logger = LoggerFactory.getLogger(Service.class);
     private static final Duration WORKERS_GRACE = Duration.ofSeconds(8);
 
-    private final Configuration config;
+    private final Reloader reloader;
     private final Closer closer;
     private final Monitoring monitoring;
     private final Workers workers;
@@ -49,7 +53,7 @@ public final class Service implements AutoCloseable {
             Monitoring monitoring,
             Workers workers,
             Closer closer) {
-        this.config = config;
+        reloader = new Reloader(config, monitoring, clock);
         this.closer = closer;
         this.workers = workers;
         this.monitoring = monitoring;
@@ -57,10 +61,30 @@ public final class Service implements AutoCloseable {
                 DataDirectory.lock(config.service().dataDir(), config.service().diskReserve()));
         var gate = new AccessControl(config.http(), clock, directory.secret(Installation.TOKEN_FILE));
         listener = closer.register(new Listener(config.http()));
-        TopicSerdes serdes = SiteSerdes.of(config.registry(), config.kafka().topics(), monitoring);
+        reloader.add(next -> listener.prepareCertificate(next.http()));
+        TopicSerdes serdes = config.registry().url().isPresent()
+                ? siteSerdes(config, monitoring, workers, reloader)
+                : TopicSerdes.embedded(config.kafka().topics());
         kafka = KafkaConnection.open(config.kafka(), config.service().retention(), serdes, directory, clock, closer);
-        wiring = new Wiring(config, kafka, directory, gate, recorded, workers, monitoring, closer, clock);
+        wiring = new Wiring(reloader, kafka, directory, gate, recorded, workers, monitoring, closer, clock);
         listener.serve(wiring.start(listener.url()), monitoring::waitingFor);
+        // Last, since it makes a new token if the file has been deleted.
+        reloader.add(next -> {
+            String token = directory.secret(Installation.TOKEN_FILE);
+            return () -> gate.use(next.http(), token);
+        });
+    }
+
+    private static TopicSerdes siteSerdes(
+            Configuration config, Monitoring monitoring, Workers workers, Reloader reloader) {
+        var registry =
+                new RegistryClient(config.registry(), monitoring.upstream("schema-registry", RegistryClient.BACKOFF));
+        TopicSerdes serdes = SiteSerdes.of(config.registry(), config.kafka().topics(), registry);
+        reloader.add(next -> registry.prepareLogin(next.registry()));
+        if (config.registry().isReachable()) {
+            workers.start("registry-watch", registry::watch);
+        }
+        return serdes;
     }
 
     /** Starts everything, or leaves nothing running. The service may not be ready yet when this returns. */
@@ -84,8 +108,27 @@ public final class Service implements AutoCloseable {
         }
     }
 
+    /** The one in force. */
     public Configuration config() {
-        return config;
+        return reloader.current();
+    }
+
+    /** Applies what can change while Weir runs. The outcome goes to the log and the status, and a mistake changes nothing. */
+    public void reload(Supplier<Configuration> read) {
+        reloader.reload(read);
+    }
+
+    /** Reloads once a permit has come, and once for all that have come meanwhile. */
+    void reloadOn(Semaphore requests, Supplier<Configuration> read) {
+        reloader.onChange(next ->
+                Logging.setLevels(next.service().logLevel(), next.service().kafkaLogLevel()));
+        workers.start("reload", () -> {
+            while (true) {
+                requests.acquire();
+                requests.drainPermits();
+                reload(read);
+            }
+        });
     }
 
     public Path dataDir() {

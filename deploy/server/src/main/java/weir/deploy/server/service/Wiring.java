@@ -24,7 +24,6 @@ import weir.connectors.runtime.host.DataDirectory;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.KafkaWatch;
 import weir.connectors.runtime.log.OffsetBackup;
-import weir.connectors.runtime.registry.RegistryClient;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
@@ -33,6 +32,7 @@ import weir.connectors.sinks.connect.ConnectSink;
 import weir.connectors.sinks.influx.InfluxSink;
 import weir.connectors.slurm.accounting.Accounting;
 import weir.connectors.slurm.accounting.LiveAccounting;
+import weir.connectors.slurm.accounting.SqlAccounting;
 import weir.connectors.slurm.accounting.worker.AccountingGate;
 import weir.connectors.slurm.accounting.worker.AccountingHistory;
 import weir.connectors.slurm.accounting.worker.AccountingPoller;
@@ -96,7 +96,10 @@ import weir.streams.views.usage.UsageFollower;
 
 /** The composition root: it builds every part of the service by calling constructors, with a method for each role. */
 final class Wiring {
+    /** As it was at the start. What a reload can change goes through the reloader. */
     private final Configuration config;
+
+    private final Reloader reloader;
     private final KafkaConnection kafka;
     private final KafkaLog log;
     private final DataDirectory directory;
@@ -125,7 +128,7 @@ final class Wiring {
     private record Statistics(PrometheusSettings settings, Summarizer summarizer, Throttle throttle) {}
 
     Wiring(
-            Configuration config,
+            Reloader reloader,
             KafkaConnection kafka,
             DataDirectory directory,
             AccessControl gate,
@@ -134,7 +137,8 @@ final class Wiring {
             Monitoring monitoring,
             Closer closer,
             Clock clock) {
-        this.config = config;
+        this.config = reloader.current();
+        this.reloader = reloader;
         this.kafka = kafka;
         this.log = kafka.log();
         this.directory = directory;
@@ -148,8 +152,13 @@ final class Wiring {
         ledger = new LedgerControl(log, clock);
         replay = new LedgerReplay(ledger, log, config.service().retention(), clock);
         reporter = new Reporter(config.report().rules(), config.report().migNodes());
-        composer = Suppliers.memoize(() -> config.mailFactory().composer(reporter, gate::jobLink));
+        
         cluster = new ClusterView(clock);
+        reloader.onChange(next ->
+                reporter.use(new Reporter(next.report().rules(), next.report().migNodes())));
+        Supplier<Supplier<MailComposer>> whenNeeded = reloader.follow(
+                next -> Suppliers.memoize(() -> next.mailFactory().composer(reporter, gate::jobLink)));
+        composer = () -> whenNeeded.get().get();
         accounting = recorded.map(this::recordedAccounting).or(this::liveAccounting);
         statistics = config.prometheus()
                 .filter(settings -> has(ServiceRole.API) || has(ServiceRole.WORKERS))
@@ -206,14 +215,11 @@ final class Wiring {
             monitoring.status("accounting", () -> "none");
         }
         workers.start("health", monitoring.health()::run);
-        if (config.registry().isReachable()) {
-            var registry = new RegistryClient(
-                    config.registry(), monitoring.upstream("schema-registry", RegistryClient.BACKOFF));
-            workers.start("registry-watch", registry::watch);
-        }
+        
         if (has(ServiceRole.API) || (has(ServiceRole.WORKERS) && accounting.isPresent())) {
             workers.start("cluster-view", () -> cluster.follow(log));
         }
+
         var rejections = new Rejections(log);
         workers.start("rejections", rejections::follow);
         Upstream broker = monitoring.upstream("kafka", KafkaConnection.BACKOFF);
@@ -263,6 +269,7 @@ final class Wiring {
         Spool spool = settings.open();
         List<SpoolFormat> formats = List.of(new CallFiles(settings.cluster()), new SegmentFormat(clock));
         var agent = new SpoolAgent(spool, Set.copyOf(settings.users()), formats, log, clock, monitoring.registry());
+        reloader.onChange(next -> agent.takeFrom(Set.copyOf(next.spool().users())));
         workers.start("spool", () -> agent.run(settings.rescan()));
         new SpoolWatch(spool, agent, clock).showIn(monitoring);
         new RelayWatch(settings.dir(), clock).showIn(monitoring);
@@ -286,7 +293,11 @@ final class Wiring {
         OutboxWorker mail = config.mailFactory().worker(composer.get(), log, clock, monitoring);
         workers.start("mail", mail::run);
         webhookWorker(config.webhooks());
-        config.influx().ifPresent(settings -> new InfluxSink(settings, log, clock, monitoring).start(workers));
+        config.influx().ifPresent(settings -> {
+            var sink = new InfluxSink(settings, log, clock, monitoring);
+            reloader.onChange(next -> sink.useLogin(next.influx().orElseThrow()));
+            sink.start(workers);
+        });
         for (String table : config.connect().jsonTopics()) {
             var sink = new ConnectSink(table, log, kafka.replicationFactor(), clock, monitoring);
             workers.start(sink.name(), sink::run);
@@ -327,6 +338,7 @@ final class Wiring {
             for (Destination destination : config.writeBack().destinations(throttle)) {
                 var worker = new WriteBackWorker(
                         log, destination, throttle, config.service().shadow(), clock, monitoring);
+                reloader.onChange(next -> destination.useLogin(next.writeBack()));
                 workers.start(worker.name(), worker::run);
             }
         }
@@ -384,8 +396,12 @@ final class Wiring {
         new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, log, clock).addTo(routes);
         ComparisonRoute.addTo(
                 routes,
-                statistics.map(source ->
-                        new ComparisonRoute(runs, source.summarizer(), source.throttle(), config.writeBack(), clock)));
+                statistics.map(source -> new ComparisonRoute(
+                        runs,
+                        source.summarizer(),
+                        source.throttle(),
+                        () -> reloader.current().writeBack(),
+                        clock)));
         mailRoutes().addPreviewTo(routes, runs);
     }
 
@@ -401,8 +417,13 @@ final class Wiring {
         if (!settings.isEnabled()) {
             return Optional.empty();
         }
-        LiveAccounting source = new UntrackedGpus(settings.open(clock), cluster);
+        LiveAccounting opened = settings.open(clock);
+LiveAccounting source = new UntrackedGpus(opened, cluster);
         closer.register(source::close);
+        if (opened instanceof SqlAccounting sql) {
+            reloader.onChange(next ->
+                    sql.useLogin(next.accounting().user(), next.accounting().password()));
+        }
         monitoring.counter(
                 "weir_accounting_calls_total", "SQL statements sent, or times that sacct was run.", source::calls);
         var accountingGate = new AccountingGate(settings.source(), settings.rate(), clock, monitoring);
@@ -414,6 +435,8 @@ final class Wiring {
         Throttle throttle = monitoring.throttle("prometheus", settings.rate());
         var prometheus = new Prometheus(settings.endpoint(), throttle::observe);
         prometheus.showIn(monitoring);
+        reloader.onChange(
+                next -> prometheus.useLogin(next.prometheus().orElseThrow().endpoint()));
         return new Statistics(settings, new Summarizer(prometheus, settings.summarizer()), throttle);
     }
 

@@ -30,6 +30,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.runtime.command.Installation;
@@ -219,6 +220,20 @@ public final class TestWeir implements AutoCloseable {
             process.destroy();
             process.onExit().join();
         }
+    }
+
+    /** Sends SIGHUP to the child process, and returns the line in which it logs the outcome. */
+    public String reload() {
+        int before = output().length();
+        Shell.run("sh", "-c", "kill -HUP " + process.pid()).checked();
+        return await().atMost(PATIENCE)
+                .until(
+                        () -> output().substring(before)
+                                .lines()
+                                .filter(line -> line.contains(" Reloader: "))
+                                .findFirst(),
+                        Optional::isPresent)
+                .orElseThrow();
     }
 
     /** {@code kill -9} of the child process. */

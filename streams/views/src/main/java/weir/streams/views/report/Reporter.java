@@ -21,13 +21,19 @@ import weir.streams.views.report.Report.Source;
 
 /** Makes a run's report from its jobstats summary or, failing that, from accounting's figures. It asks nobody anything. */
 public final class Reporter {
-    private final AdviceRules rules;
-    private final Set<String> migNodes;
+    private volatile AdviceRules rules;
+    private volatile Set<String> migNodes;
 
     /** @param migNodes nodes whose GPU utilisation is not to be believed */
     public Reporter(AdviceRules rules, Set<String> migNodes) {
         this.rules = rules;
         this.migNodes = migNodes.stream().map(JobSummary::shortName).collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** Takes the other's rules and nodes, for all who hold this one. */
+    public void use(Reporter other) {
+        rules = other.rules;
+        migNodes = other.migNodes;
     }
 
     /** With the stock advice. */
