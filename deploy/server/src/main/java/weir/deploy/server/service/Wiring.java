@@ -152,7 +152,7 @@ final class Wiring {
         ledger = new LedgerControl(log, clock);
         replay = new LedgerReplay(ledger, log, config.service().retention(), clock);
         reporter = new Reporter(config.report().rules(), config.report().migNodes());
-        
+
         cluster = new ClusterView(clock);
         reloader.onChange(next ->
                 reporter.use(new Reporter(next.report().rules(), next.report().migNodes())));
@@ -215,7 +215,7 @@ final class Wiring {
             monitoring.status("accounting", () -> "none");
         }
         workers.start("health", monitoring.health()::run);
-        
+
         if (has(ServiceRole.API) || (has(ServiceRole.WORKERS) && accounting.isPresent())) {
             workers.start("cluster-view", () -> cluster.follow(log));
         }
@@ -418,7 +418,7 @@ final class Wiring {
             return Optional.empty();
         }
         LiveAccounting opened = settings.open(clock);
-LiveAccounting source = new UntrackedGpus(opened, cluster);
+        LiveAccounting source = new UntrackedGpus(opened, cluster);
         closer.register(source::close);
         if (opened instanceof SqlAccounting sql) {
             reloader.onChange(next ->
