@@ -18,6 +18,7 @@ import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.log.GroupConsumer;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.log.TopicRecord;
+import weir.connectors.runtime.pace.LoadPace;
 import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
@@ -63,6 +64,7 @@ public final class StatsWorker {
     private final TopicLog log;
     private final Summarizer summarizer;
     private final Throttle throttle;
+    private final LoadPace pace;
     private final Clock clock;
     private final BatchWorker<StatsRequest> live;
     private final BatchWorker<StatsRequest> backlog;
@@ -72,10 +74,12 @@ public final class StatsWorker {
     private volatile boolean needsProbe;
     private volatile Instant perJobUntil = Instant.EPOCH;
 
-    public StatsWorker(TopicLog log, Summarizer summarizer, Throttle throttle, Clock clock, Monitoring monitoring) {
+    public StatsWorker(
+            TopicLog log, Summarizer summarizer, Throttle throttle, LoadPace pace, Clock clock, Monitoring monitoring) {
         this.log = log;
         this.summarizer = summarizer;
         this.throttle = throttle;
+        this.pace = pace;
         this.clock = clock;
         Upstream upstream = monitoring.upstream("prometheus", AFTER_FAILURE);
         live = worker(log.topics().statsRequests(), "stats", upstream);
@@ -130,11 +134,19 @@ public final class StatsWorker {
 
         @Override
         public int room() {
-            return batches.isEmpty() && !retries.isFull() ? MOST_TAKEN : 0;
+            if (!batches.isEmpty() || retries.isFull()) {
+                return 0;
+            }
+            // Short runs are answered without a query, so the throttle alone would not keep them from flooding the
+            // ledger.
+            return isLive ? MOST_TAKEN : Math.min(MOST_TAKEN, pace.room());
         }
 
         @Override
         public void add(List<TopicRecord<StatsRequest>> entries) {
+            if (!isLive) {
+                pace.spend(entries.size());
+            }
             enqueue(retries.admit(entries));
         }
 

@@ -18,6 +18,7 @@ import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
 
@@ -55,6 +56,9 @@ public final class EmbeddedBroker implements AutoCloseable {
             server = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
             CrashRecovery.requireWorksWith(server);
             Path running = Files.write(directory.resolve(RUNNING), new byte[0]);
+            // After a power cut, too, the file must be there, and so must the directory.
+            Utils.flushDir(directory);
+            Utils.flushDir(directory.getParent());
             server.startup();
             return new EmbeddedBroker(server, running);
         } catch (Exception e) {

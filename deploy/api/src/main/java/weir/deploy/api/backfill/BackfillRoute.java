@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import weir.connectors.runtime.log.TopicLog;
+import weir.connectors.runtime.pace.LoadPace;
 import weir.connectors.runtime.text.Secrets;
 import weir.connectors.slurm.accounting.AccountingException;
 import weir.connectors.slurm.accounting.worker.AccountingHistory;
@@ -19,13 +20,16 @@ import weir.deploy.api.query.IndexCatchUp;
 public final class BackfillRoute {
     private final Optional<AccountingHistory> source;
     private final IndexCatchUp visibility;
+    private final LoadPace pace;
     private final TopicLog log;
     private final Clock clock;
     private final Semaphore running = new Semaphore(1);
 
-    public BackfillRoute(Optional<AccountingHistory> source, IndexCatchUp visibility, TopicLog log, Clock clock) {
+    public BackfillRoute(
+            Optional<AccountingHistory> source, IndexCatchUp visibility, LoadPace pace, TopicLog log, Clock clock) {
         this.source = source;
         this.visibility = visibility;
+        this.pace = pace;
         this.log = log;
         this.clock = clock;
     }
@@ -50,7 +54,7 @@ public final class BackfillRoute {
             }
             var report = new BackfillReport(request);
             load(
-                    new Backfill(history, since, report, log, clock),
+                    new Backfill(history, since, report, pace, log, clock),
                     clusters,
                     "true".equals(request.queryParam("restart")),
                     report);
@@ -67,6 +71,9 @@ public final class BackfillRoute {
             backfill.run(clusters, restart);
         } catch (AccountingException e) {
             report.failed(Secrets.mask(String.valueOf(e.getMessage())), e.isRefusal());
+            return;
+        } catch (LoadPace.Stalled e) {
+            report.failed(String.valueOf(e.getMessage()), false);
             return;
         }
         report.waiting();

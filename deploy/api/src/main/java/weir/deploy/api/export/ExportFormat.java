@@ -72,6 +72,7 @@ public final class ExportFormat implements FileFormat {
                     log.flush();
                     atOutbox = true;
                 }
+                upload.awaitTurn();
                 load(record, present, upload);
             }
         } catch (EOFException e) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import weir.connectors.runtime.log.TopicLog;
+import weir.connectors.runtime.pace.LoadPace;
 import weir.connectors.runtime.text.Causes;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Routes;
@@ -34,6 +35,7 @@ public record IngestRoute(
         List<String> configuredClusters,
         RunIndex index,
         IndexCatchUp visibility,
+        LoadPace pace,
         TopicLog log) {
     private static final int HEAD_BYTES = 1 << 16;
 
@@ -50,6 +52,8 @@ public record IngestRoute(
             tally = upload.tally(load(body, upload));
         } catch (Upload.Unusable e) {
             throw ApiException.badRequest(String.valueOf(e.getMessage()));
+        } catch (LoadPace.Stalled e) {
+            throw ApiException.unavailable(String.valueOf(e.getMessage()));
         } finally {
             // A client hears no answer until it has sent everything.
             body.transferTo(OutputStream.nullOutputStream());
@@ -71,6 +75,7 @@ public record IngestRoute(
         try {
             return new Upload(
                     log,
+                    pace,
                     Objects.requireNonNullElse(request.queryParam("name"), "an upload"),
                     cluster,
                     Suppliers.memoize(this::onlyCluster),

@@ -10,6 +10,7 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.log.TopicLog;
+import weir.connectors.runtime.pace.LoadPace;
 import weir.schemas.avro.Event;
 
 /** One file on its way into the log, with a tally of what was loaded and what was not. */
@@ -26,6 +27,7 @@ public final class Upload {
     }
 
     private final TopicLog log;
+    private final LoadPace pace;
     private final String name;
     private final @Nullable String namedCluster;
     private final Supplier<String> onlyCluster;
@@ -39,12 +41,14 @@ public final class Upload {
 
     Upload(
             TopicLog log,
+            LoadPace pace,
             String name,
             @Nullable String namedCluster,
             Supplier<String> onlyCluster,
             @Nullable ZoneId namedZone,
             ZoneId localZone) {
         this.log = log;
+        this.pace = pace;
         this.name = name;
         this.namedCluster = namedCluster;
         this.onlyCluster = onlyCluster;
@@ -76,8 +80,14 @@ public final class Upload {
         return namedZone != null ? namedZone : localZone;
     }
 
+    /** Lets live work go first. A format that does not use {@link #append} calls it before each record. */
+    public void awaitTurn() {
+        pace.awaitTurn();
+    }
+
     /** Appends the event as imported, so that it causes no mail. One about no single job goes to every partition. */
     public void append(Event event) {
+        awaitTurn();
         event.setImported(true);
         if (event.getJobId() == 0) {
             log.appendToEveryPartition(event).join();

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 
@@ -18,9 +19,10 @@ record TopicRules(Topics topics, Duration retention) {
     private static final String RETENTION = "retention.ms";
     private static final String SIZE = "retention.bytes";
     private static final String TIMESTAMPS = "message.timestamp.type";
+    private static final String SYNC = "flush.messages";
 
     /** The settings that each start puts right, also on topics that somebody else made. */
-    static final List<String> ENFORCED = List.of(POLICY, RETENTION, SIZE, TIMESTAMPS);
+    static final List<String> ENFORCED = List.of(POLICY, RETENTION, SIZE, TIMESTAMPS, SYNC);
 
     /** @param isFatal Weir does not start, because it would lose data or give wrong results */
     record Problem(boolean isFatal, String detail, String remedy) {}
@@ -49,6 +51,10 @@ record TopicRules(Topics topics, Duration retention) {
         if (ages(topic)) {
             settings.put(RETENTION, millis(retentionOf(topic)));
             settings.put("retention.bytes", "-1");
+        }
+        if (isOnlyCopy(topic)) {
+            // The broker then syncs each batch before it acknowledges it, and before any reader sees it.
+            settings.put(SYNC, "1");
         }
         return settings;
     }
@@ -107,7 +113,26 @@ record TopicRules(Topics topics, Duration retention) {
         if (!actual.getOrDefault(TIMESTAMPS, "CreateTime").equals("CreateTime")) {
             problems.add(new Problem(false, name + " does not keep the times of an export", set.apply(TIMESTAMPS)));
         }
+        if (isOnlyCopy(topic) && !actual.getOrDefault(SYNC, "1").equals("1")) {
+            problems.add(new Problem(
+                    false,
+                    name
+                            + " is acknowledged before it is on disk, so a power cut of all its brokers can lose calls and repeat mail",
+                    set.apply(SYNC)));
+        }
         return problems;
+    }
+
+    /** Once Kafka has acknowledged these, a file is deleted, a checkpoint moves on, or a user is told that it is done. */
+    private boolean isOnlyCopy(Topic<?> topic) {
+        return Stream.of(
+                        topics.events(),
+                        topics.mailRequests(),
+                        topics.clusterFacts(),
+                        topics.outbox(),
+                        topics.deliveries(),
+                        topics.rejected())
+                .anyMatch(each -> each.name().equals(topic.name()));
     }
 
     /** Runs expire without a tombstone, since that would delete them from a sink. Usage is kept for good. */

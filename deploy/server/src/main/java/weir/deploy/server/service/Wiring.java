@@ -24,6 +24,9 @@ import weir.connectors.runtime.host.DataDirectory;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.KafkaWatch;
 import weir.connectors.runtime.log.OffsetBackup;
+import weir.connectors.runtime.pace.LoadPace;
+import weir.connectors.runtime.pace.StageWatch;
+import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
@@ -119,6 +122,8 @@ final class Wiring {
     private final Optional<IndexFollower> index;
     private final Optional<Waiters> waiters;
     private final IndexCatchUp visibility;
+    private final StageWatch stages;
+    private final LoadPace pace;
     private final Optional<AccountingSource> accounting;
     private final Optional<Statistics> statistics;
 
@@ -171,6 +176,23 @@ final class Wiring {
         waiters = index.filter(follower -> has(ServiceRole.API))
                 .map(follower -> closer.register(new Waiters(follower.index(), clock)));
         visibility = new IndexCatchUp(ledger, index);
+        stages = stages(log, ledger, index);
+        pace = new LoadPace(stages::look, clock, Retry::pause);
+    }
+
+    /** All that a live job passes on its way to a query or a mail. A sink's outage must hold up no load. */
+    private static StageWatch stages(KafkaLog log, LedgerControl ledger, Optional<IndexFollower> index) {
+        var topics = log.topics();
+        var stages = new StageWatch(log);
+        stages.addApplication("the ledger", ledger::applicationId, topics.events());
+        stages.addApplication("the dispatcher", () -> topics.prefix() + "dispatcher", topics.jobs());
+        index.map(IndexFollower::index).ifPresent(runs -> {
+            stages.addView(
+                    "the query index", topics.jobs(), () -> runs.offsets().jobs());
+            stages.addView(
+                    "the query index", topics.steps(), () -> runs.offsets().steps());
+        });
+        return stages;
     }
 
     /** Starts the threads of this process's roles, and returns its routes. */
@@ -329,7 +351,7 @@ final class Wiring {
     }
 
     private void statisticsWorkers(Statistics source) {
-        var stats = new StatsWorker(log, source.summarizer(), source.throttle(), clock, monitoring);
+        var stats = new StatsWorker(log, source.summarizer(), source.throttle(), pace, clock, monitoring);
         workers.start("stats", stats::runLive);
         workers.start("stats-backlog", stats::runBacklog);
         if (config.writeBack().isEnabled()) {
@@ -370,6 +392,7 @@ final class Wiring {
         monitoring.registry().register(new ClusterSeries(cluster, settings.maxNames(), settings.maxNodes()));
         var usage = closer.register(new UsageFollower(log, directory.privateDirectory("usage")));
         workers.start("usage-table", usage.topic()::run);
+        stages.addView("the usage table", log.topics().usage(), usage.topic()::positions);
         var usageSeries = new UsageSeries(usage, clock, settings.maxNames());
         workers.start("usage-series", usageSeries::keepFresh);
         monitoring.registry().register(usageSeries);
@@ -392,8 +415,8 @@ final class Wiring {
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, clock).addTo(routes);
         new PageRoutes(runs, usage.table(), cluster, reports, charts, monitoring.health(), settings.pageZone(), clock)
                 .addTo(routes);
-        new IngestRoute(formats, configuredClusters(), follower.index(), visibility, log).addTo(routes);
-        new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, log, clock).addTo(routes);
+        new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log).addTo(routes);
+        new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, pace, log, clock).addTo(routes);
         ComparisonRoute.addTo(
                 routes,
                 statistics.map(source -> new ComparisonRoute(

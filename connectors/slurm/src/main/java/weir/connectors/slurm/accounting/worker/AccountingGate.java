@@ -33,6 +33,10 @@ public final class AccountingGate {
     private final ReentrantLock lock = new ReentrantLock(true);
     private final AtomicLongMap<Purpose> queries = AtomicLongMap.create();
     private final Throttle throttle;
+
+    /** A page of history is long by nature, so only the next page rests after it, and no live lookup does. */
+    private final Throttle pages;
+
     private final Upstream upstream;
     private final Clock clock;
     private Instant lastAsked = Instant.EPOCH;
@@ -41,6 +45,7 @@ public final class AccountingGate {
     public AccountingGate(String source, Rate rate, Clock clock, Monitoring monitoring) {
         this.throttle = monitoring.throttle("accounting", rate);
         this.upstream = monitoring.upstream("accounting", BACKOFF);
+        this.pages = new Throttle(rate, clock);
         this.clock = clock;
         monitoring.counters(
                 "weir_accounting_queries_total",
@@ -84,6 +89,9 @@ public final class AccountingGate {
     }
 
     private <T> T once(Purpose purpose, Question<T> question) throws AccountingException, InterruptedException {
+        if (purpose == Purpose.BACKFILL) {
+            pages.acquire();
+        }
         lock.lockInterruptibly();
         try {
             throttle.acquire();
@@ -94,7 +102,7 @@ public final class AccountingGate {
             try {
                 return question.ask(lastAsked);
             } finally {
-                throttle.observe(Duration.between(now, clock.instant()));
+                (purpose == Purpose.BACKFILL ? pages : throttle).observe(Duration.between(now, clock.instant()));
             }
         } finally {
             lock.unlock();

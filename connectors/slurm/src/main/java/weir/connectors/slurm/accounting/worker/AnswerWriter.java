@@ -33,6 +33,11 @@ public final class AnswerWriter {
         said.put(row(job), said(job));
     }
 
+    /** A run that came with a load stays history, so that its statistics wait too and it is not counted as live. */
+    void lookedUpForBacklog(JobWithSteps job, Instant asked) {
+        job.events(asked, true).forEach(log::append);
+    }
+
     void polled(JobWithSteps job, Instant asked) {
         var before = said.getIfPresent(row(job));
         // sacct's poll leaves out the steps, and so knows less of an ended run than a lookup did.

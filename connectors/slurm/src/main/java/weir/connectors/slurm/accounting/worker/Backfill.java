@@ -2,20 +2,26 @@ package weir.connectors.slurm.accounting.worker;
 
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.log.TopicLog;
+import weir.connectors.runtime.pace.LoadPace;
 import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.text.Secrets;
 import weir.connectors.slurm.accounting.AccountingException;
 import weir.connectors.slurm.accounting.LiveAccounting;
+import weir.schemas.avro.Event;
 
 /** One load of history from accounting. If it is cut short, the next goes on from its checkpoints. */
 public final class Backfill {
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
     private static final int MOST_FAILURES = 10;
+
+    /** Several pages' worth. Only a list of the unfinished, or one minute's ends, can hold more. */
+    private static final int MOST_HELD = 20_000;
 
     /** Hears how it goes, and ends the backfill by throwing. Times are in epoch seconds. */
     public interface Listener {
@@ -29,17 +35,20 @@ public final class Backfill {
     private final AccountingHistory source;
     private final long since;
     private final Listener listener;
+    private final LoadPace pace;
     private final TopicLog log;
     private final Clock clock;
     private final Checkpoints checkpoints;
+    private final List<Event> held = new ArrayList<>();
     private long runs;
     private long steps;
     private boolean answered;
 
-    public Backfill(AccountingHistory source, long since, Listener listener, TopicLog log, Clock clock) {
+    public Backfill(AccountingHistory source, long since, Listener listener, LoadPace pace, TopicLog log, Clock clock) {
         this.source = source;
         this.since = since;
         this.listener = listener;
+        this.pace = pace;
         this.log = log;
         this.clock = clock;
         this.checkpoints = new Checkpoints(log, Checkpoint.ofBackfills(source.name()));
@@ -80,6 +89,11 @@ public final class Backfill {
             LiveAccounting.Progress progress = page(cluster, cursor);
             cursor = progress.mark();
             done = progress.done();
+            // Not while the page is read, when live lookups would wait too.
+            for (Event event : held) {
+                pace.awaitTurn();
+                log.append(event);
+            }
             log.flush();
             checkpoints.put(cluster, new Checkpoint(cursor, since, progress.reached(), done));
             long now = clock.instant().getEpochSecond();
@@ -95,8 +109,9 @@ public final class Backfill {
                 () -> source.gate().ask(AccountingGate.Purpose.BACKFILL, now -> {
                     runs = runsBefore;
                     steps = stepsBefore;
+                    held.clear();
                     return source.accounting().history(cluster, since, cursor, job -> {
-                        job.events(now, true).forEach(log::append);
+                        job.events(now, true).forEach(this::hold);
                         runs++;
                         steps += job.row().getSteps().size();
                     });
@@ -104,6 +119,15 @@ public final class Backfill {
                 this::pauseAfter);
         answered = true;
         return progress;
+    }
+
+    private void hold(Event event) {
+        if (held.size() < MOST_HELD) {
+            held.add(event);
+        } else {
+            pace.spend(1);
+            log.append(event);
+        }
     }
 
     private @Nullable Duration pauseAfter(Exception failure, int failures) {

@@ -20,9 +20,10 @@ import weir.connectors.slurm.accounting.Accounting;
 import weir.connectors.slurm.accounting.AccountingException;
 import weir.connectors.slurm.accounting.worker.AccountingGate.Purpose;
 import weir.connectors.slurm.accounting.worker.WaitingLookups.Item;
+import weir.schemas.LookupKeys;
 import weir.schemas.avro.Lookup;
 
-/** Answers the topic accounting-requests in batches. It has one partition, so one instance at a time holds it. */
+/** Answers the topic accounting-requests in batches. It has one partition, so one instance at a time holds it. The backlog gets a batch only while no live lookup waits. */
 public final class LookupWorker {
     private static final int MOST_JOBS = 10_000;
     // Repeats pile up behind a long outage, and each is held until its job is answered.
@@ -68,10 +69,8 @@ public final class LookupWorker {
                 "weir_accounting_lookups_refused_total",
                 "Lookups that can never be answered, as for an unknown cluster.");
         monitoring.gauge("weir_accounting_lookups_waiting", "Jobs that the worker has in hand.", () -> inHand);
-        monitoring.status(
-                "accounting lookups",
-                () -> "%d asked for, %d queries made, %d waiting"
-                        .formatted(asked.getLongValue(), gate.queries(Purpose.LOOKUP), inHand));
+        monitoring.status("accounting lookups", () -> "%d asked for, %d queries made, %d waiting"
+                .formatted(asked.getLongValue(), gate.queries(Purpose.LOOKUP), inHand));
     }
 
     public void run() {
@@ -86,7 +85,9 @@ public final class LookupWorker {
     private final class Handler implements BatchHandler<Lookup> {
         private final GroupConsumer<Lookup> consumer;
         private final WaitingLookups waiting = new WaitingLookups();
+        private final WaitingLookups backlog = new WaitingLookups();
         private final BatchQueue<Item> batches = new BatchQueue<>();
+        private boolean servesBacklog;
 
         Handler(GroupConsumer<Lookup> consumer) {
             this.consumer = consumer;
@@ -94,7 +95,7 @@ public final class LookupWorker {
 
         @Override
         public int room() {
-            return Math.min(MOST_JOBS - waiting.jobs(), MOST_REQUESTS - waiting.requests());
+            return Math.min(MOST_JOBS - waiting.jobs(), MOST_REQUESTS - waiting.requests() - backlog.requests());
         }
 
         @Override
@@ -105,7 +106,7 @@ public final class LookupWorker {
                 if (lookup == null) {
                     consumer.done(entry.position());
                 } else {
-                    waiting.add(lookup, List.of(entry.position()));
+                    (LookupKeys.isBacklog(entry.key()) ? backlog : waiting).add(lookup, List.of(entry.position()));
                 }
             }
         }
@@ -114,18 +115,21 @@ public final class LookupWorker {
         public boolean isReady() {
             Instant now = clock.instant();
             finish(waiting.take(lookup -> burst.hasAnswered(lookup, now), Integer.MAX_VALUE));
-            inHand = waiting.jobs() + batches.items();
-            return !batches.isEmpty() || waiting.jobs() >= batchSize || (waiting.jobs() > 0 && !burst.isFilling(now));
+            inHand = waiting.jobs() + backlog.jobs() + batches.items();
+            return !batches.isEmpty()
+                    || waiting.jobs() >= batchSize
+                    || (waiting.jobs() > 0 ? !burst.isFilling(now) : backlog.jobs() > 0);
         }
 
         @Override
         public boolean serve() throws IOException, InterruptedException {
             if (batches.isEmpty()) {
-                batches.add(waiting.takeBatch(batchSize));
+                servesBacklog = waiting.jobs() == 0;
+                batches.add((servesBacklog ? backlog : waiting).takeBatch(batchSize));
             }
             // A job that fails alone lets the others go first, in case the fault is its own.
             batches.serveFirst(this::lookUp, item -> {
-                waiting.add(item.lookup(), item.requests());
+                (servesBacklog ? backlog : waiting).add(item.lookup(), item.requests());
                 return true;
             });
             return true;
@@ -137,8 +141,12 @@ public final class LookupWorker {
                 gate.inTurn(Purpose.LOOKUP, now -> {
                     burst.beginBatch(now);
                     accounting.lookUp(lookups.get(0).getCluster(), lookups, row -> {
-                        answers.lookedUp(row, now);
-                        burst.saw(row);
+                        if (servesBacklog) {
+                            answers.lookedUpForBacklog(row, now);
+                        } else {
+                            answers.lookedUp(row, now);
+                            burst.saw(row);
+                        }
                     });
                     return lookups;
                 });
@@ -154,7 +162,9 @@ public final class LookupWorker {
                         lookups.toString().getBytes(UTF_8));
             }
             answers.flush();
-            burst.endBatch(batch.size(), clock.instant());
+            if (!servesBacklog) {
+                burst.endBatch(batch.size(), clock.instant());
+            }
             finish(batch);
         }
 

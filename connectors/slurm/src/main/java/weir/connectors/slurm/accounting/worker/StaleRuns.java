@@ -8,6 +8,7 @@ import java.util.Map;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.slurm.accounting.AccountingException;
+import weir.schemas.LookupKeys;
 import weir.schemas.Runs;
 import weir.schemas.avro.Lookup;
 import weir.schemas.avro.Run;
@@ -58,7 +59,7 @@ final class StaleRuns {
             if (asked < MOST_LOOKUPS && !now.isBefore(before.again())) {
                 asked++;
                 var lookup = new Lookup(run.getCluster(), run.getJobId(), false, 0L);
-                log.append(log.topics().accountingRequests(), run.getRunKey(), lookup);
+                log.append(log.topics().accountingRequests(), LookupKeys.ofBacklog(run.getRunKey()), lookup);
                 before = new Tried(before.times() + 1, now.plus(BACKOFF.delay(before.times() + 1)));
             }
             stillTried.put(run.getRunKey(), before);
