@@ -8,7 +8,8 @@ public final class PendingReason {
     public static final String NONE = "None";
 
     /** In the order of their numbers. A dash stands for one that is unused, or whose meaning depends on the release. */
-    private static final List<String> NAMES = List.of("""
+    private static final List<String> NAMES = List.of(
+            """
             None Priority Dependency Resources PartitionNodeLimit PartitionTimeLimit PartitionDown PartitionInactive
             JobHeldAdmin BeginTime Licenses AssociationJobLimit AssociationResourceLimit AssociationTimeLimit
             Reservation ReqNodeNotAvail JobHeldUser - SchedDefer PartitionDown NodeDown BadConstraints SystemFailure
@@ -51,12 +52,33 @@ public final class PendingReason {
             MaxMemoryRunMinsPerAccount MaxUnknownRunMinsPerAccount MaxBBRunMinsPerUser MaxBillingRunMinsPerUser
             MaxCpuRunMinsPerUser MaxEnergyRunMinsPerUser MaxGRESRunMinsPerUser MaxNodeRunMinsPerUser
             MaxLicenseRunMinsPerUser MaxMemoryRunMinsPerUser MaxUnknownRunMinsPerUser MaxPoweredUpNodes MpiPortsBusy
-            """.strip().split("\\s+"));
+            """
+                    .strip()
+                    .split("\\s+"));
 
     private PendingReason() {}
 
-    public static @Nullable String name(long number) {
-        String name = number >= 0 && number < NAMES.size() ? NAMES.get((int) number) : "-";
+    /** @param release such as 24.11 or 24.11.5; if it is unknown, so is a reason whose name depends on it */
+    public static @Nullable String name(long number, @Nullable String release) {
+        if (number < 0 || number >= NAMES.size()) {
+            return null;
+        }
+        String name = release == null ? NAMES.get((int) number) : nameIn(release, (int) number);
         return name.equals("-") ? null : name;
+    }
+
+    public static @Nullable String name(long number) {
+        return name(number, null);
+    }
+
+    private static String nameIn(String release, int number) {
+        return switch (number) {
+            case 17 -> release.compareTo("25.11") < 0 ? "FrontEndDown" : "NvidiaImexChannels";
+            case 33 -> release.compareTo("23.02") < 0 ? "BlockMaxError" : NAMES.get(number);
+            case 34 -> release.compareTo("23.02") < 0 ? "BlockFreeAction" : "-";
+            case 76 -> release.compareTo("24.05") < 0 ? "PowerNotAvail" : "-";
+            case 77 -> release.compareTo("24.05") < 0 ? "PowerReserved" : "-";
+            default -> NAMES.get(number);
+        };
     }
 }

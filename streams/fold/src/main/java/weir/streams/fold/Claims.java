@@ -1,5 +1,6 @@
 package weir.streams.fold;
 
+import java.util.ArrayList;
 import java.util.List;
 import weir.schemas.Events;
 import weir.schemas.avro.AccountingRow;
@@ -9,14 +10,53 @@ import weir.schemas.avro.JobcompRecord;
 import weir.schemas.avro.QueueEntry;
 import weir.schemas.avro.StatsSummary;
 import weir.schemas.avro.Vanished;
+import weir.schemas.slurm.ExitStatus;
 import weir.streams.avro.Facts;
+import weir.streams.avro.Identity;
 import weir.streams.avro.Phase;
 
 /** Hands each event to the class that knows its source. */
 final class Claims {
+    private static final int HIGH_EXIT_CODE = 128;
+
     private Claims() {}
 
     static List<Claim> of(Event event) {
+        var claims = new ArrayList<Claim>();
+        for (Claim claim : bySource(event)) {
+            readExitStatus(claim.facts(), event.getBody() instanceof AccountingRow);
+            claims.add(claim);
+            String tasks = claim.facts().getArrayTasks();
+            if (tasks != null && !tasks.isEmpty()) {
+                claims.add(queued(claim.identity(), event, tasks));
+            }
+        }
+        return claims;
+    }
+
+    private static void readExitStatus(Facts facts, boolean ofAccounting) {
+        String text = facts.getExitStatus();
+        ExitStatus exit = text == null ? null : ExitStatus.parse(text).orElse(null);
+        if (exit == null) {
+            return;
+        }
+        if (exit.code() >= HIGH_EXIT_CODE) {
+            facts.setHighExitCode((long) exit.code());
+        } else if (exit.code() == 0 && exit.signal() == 1 && !ofAccounting) {
+            // Slurm's own verdict, as for a missed deadline, is a bare 1. Only accounting does not take it for signal
+            // 1.
+            facts.setExitStatus("1:0");
+        }
+    }
+
+    /** Tasks only ever leave an array's shared record, so the earliest word has them all. The negated stamp lets it win. */
+    private static Claim queued(Identity identity, Event event, String tasks) {
+        var facts = new Facts();
+        facts.setArrayTasksQueued(tasks);
+        return new Claim(identity, Authority.INFERRED.earliestFirst(event), facts);
+    }
+
+    private static List<Claim> bySource(Event event) {
         Object body = event.getBody();
         if (body instanceof HookCall call) {
             return HookClaims.of(event, call);
@@ -31,7 +71,7 @@ final class Claims {
             return List.of(of(event, summary));
         }
         if (body instanceof QueueEntry entry) {
-            return List.of(of(event, entry));
+            return QueueClaims.of(event, entry);
         }
         if (body instanceof Vanished vanished) {
             return List.of(of(event, vanished));
@@ -51,13 +91,6 @@ final class Claims {
         var identity =
                 submit != null ? Identities.row(submit, null) : Identities.started(summary.getStartTime(), null, null);
         return new Claim(identity, Authority.INFERRED.rank(Phase.PENDING, event), facts);
-    }
-
-    private static Claim of(Event event, QueueEntry entry) {
-        var facts = new Facts();
-        facts.setReason(entry.getReason());
-        return new Claim(
-                Identities.row(entry.getSubmitTime(), null), Authority.ACCOUNTING.rank(Phase.PENDING, event), facts);
     }
 
     private static Claim of(Event event, Vanished vanished) {

@@ -17,7 +17,6 @@ import weir.schemas.slurm.ExitStatus;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.PendingReason;
 import weir.schemas.slurm.Size;
-import weir.schemas.slurm.Sluid;
 import weir.schemas.slurm.SlurmTime;
 import weir.schemas.slurm.StepId;
 import weir.schemas.slurm.TaskSet;
@@ -33,6 +32,7 @@ final class DbdClaims {
     private static final long RESIZING_FLAG = 0x2000;
     private static final long COMPLETING_FLAG = 0x8000;
     private static final int V24_05 = 0x2900;
+    private static final int V26_05 = 0x2D00;
     private static final long OUT_OF_MEMORY_STATUS = 253;
     private static final long MICROS = 1_000_000;
     private static final long CPU = 1;
@@ -40,9 +40,9 @@ final class DbdClaims {
     private static final long DISK = 6;
     private static final long VIRTUAL_MEMORY = 7;
 
-    /** The releases with an older formula in seff. It changed again within 24.05, which the wire cannot tell. */
-    private static final Map<Integer, String> OLDER_RELEASES =
-            Map.of(0x2600, "22.05", 0x2700, "23.02", 0x2800, "23.11");
+    private static final Map<Integer, String> RELEASES = Map.of(
+            0x2600, "22.05", 0x2700, "23.02", 0x2800, "23.11", 0x2900, "24.05", 0x2A00, "24.11", 0x2B00, "25.05",
+            0x2C00, "25.11", V26_05, "26.05");
 
     private final Event event;
 
@@ -78,7 +78,8 @@ final class DbdClaims {
         boolean started = hasStarted(start, state);
         var facts = described(start);
         facts.setWireStarted(started);
-        String reason = PendingReason.name(start.getStateReasonPrev());
+        String reason = PendingReason.name(
+                start.getStateReasonPrev(), RELEASES.get(Math.min(V26_05, start.getProtocolVersion())));
         // A waiting job's record seldom has its reason yet, and must not erase one that the scheduler gave.
         facts.setReason(!started && PendingReason.NONE.equals(reason) ? null : reason);
 
@@ -118,10 +119,10 @@ final class DbdClaims {
 
     private static Facts described(DbdJobStart start) {
         var facts = new Facts();
-        facts.setSlurmVersion(OLDER_RELEASES.get(start.getProtocolVersion()));
+        // Only a release with an older formula in seff is worth noting.
+        facts.setSlurmVersion(start.getProtocolVersion() <= V24_05 ? RELEASES.get(start.getProtocolVersion()) : null);
         facts.setDbIndex(index(start.getDbIndex()));
-        Long sluid = start.getSluid();
-        facts.setSluid(sluid != null && Sluid.isSluid(sluid) ? Sluid.format(sluid) : null);
+        // The message's SLUID outlasts a resize. The one that sacct shows is the db_index.
         facts.setRestartCount(start.getRestartCnt());
         facts.setArrayJobId(orZero(start.getArrayJobId()));
         facts.setArrayTaskId(start.getArrayJobId() == 0 ? null : set(start.getArrayTaskId()));
@@ -202,16 +203,20 @@ final class DbdClaims {
     }
 
     private Claim stepStart(DbdStepStart start) {
+        boolean queued = (start.getState() & BASE_STATE) == JobState.PENDING.ordinal();
         var step = new Step();
         step.setStepId(StepId.of(start.getStepId(), start.getStepHetComp()));
         step.setStepName(start.getName());
-        step.setState(JobState.RUNNING.name());
+        step.setState((queued ? JobState.PENDING : JobState.RUNNING).name());
         step.setStartTime(positive(start.getStartTime()));
         step.setNodeList(start.getNodes());
         step.setNodes(set(start.getNodeCnt()));
         step.setTasks(set(start.getTotalTasks()));
         step.setAllocTres(namedTres(start.getTresAllocStr(), start.getTresNames()));
-        var claim = claim(row(start.getJobSubmitTime(), start.getDbIndex()), Phase.RUNNING, new Facts());
+        var claim = claim(
+                rowOfStep(start.getProtocolVersion(), start.getJobSubmitTime(), start.getDbIndex()),
+                Phase.RUNNING,
+                new Facts());
         claim.steps().add(new Claim.OfStep(claim.rank(), step, true));
         return claim;
     }
@@ -244,7 +249,7 @@ final class DbdClaims {
         facts.setAllocTres(namedTres(end.getJobTresAllocStr(), end.getTresNames()));
         // A step's end alone does not show that the row ran: after a requeue it can name the row that waits.
         var phase = facts.getAllocTres() == null ? Phase.PENDING : Phase.RUNNING;
-        var claim = claim(row(end.getJobSubmitTime(), end.getDbIndex()), phase, facts);
+        var claim = claim(rowOfStep(end.getProtocolVersion(), end.getJobSubmitTime(), end.getDbIndex()), phase, facts);
         claim.steps().add(new Claim.OfStep(Authority.ACCOUNTING.rank(Phase.ENDED, event), step, false));
         return claim;
     }
@@ -276,6 +281,13 @@ final class DbdClaims {
 
     private static Identity row(long submit, long dbIndex) {
         return Identities.row(submitTime(submit), index(dbIndex));
+    }
+
+    /** From 26.05 a resized job's steps have the db_index of its first row, and the submit time of its last. */
+    private static Identity rowOfStep(int protocolVersion, long submit, long dbIndex) {
+        return protocolVersion >= V26_05 && dbIndex != 0
+                ? Identities.indexed(dbIndex, submitTime(submit))
+                : row(submit, dbIndex);
     }
 
     private static long submitTime(long time) {

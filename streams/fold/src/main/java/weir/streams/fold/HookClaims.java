@@ -69,16 +69,16 @@ final class HookClaims {
         facts.setUid(number("SLURM_JOB_UID"));
         facts.setGroupName(env.get("SLURM_JOB_GROUP"));
         facts.setGid(number("SLURM_JOB_GID"));
-        facts.setAccount(env.get("SLURM_JOB_ACCOUNT"));
-        facts.setPartition(env.get("SLURM_JOB_PARTITION"));
-        facts.setQos(env.get("SLURM_JOB_QOS"));
+        facts.setAccount(name("SLURM_JOB_ACCOUNT"));
+        facts.setPartition(name("SLURM_JOB_PARTITION"));
+        facts.setQos(name("SLURM_JOB_QOS"));
         facts.setReservation(env.get("SLURM_JOB_RESERVATION"));
         facts.setConstraints(env.get("SLURM_JOB_CONSTRAINTS"));
         facts.setComment(env.get("SLURM_JOB_COMMENT"));
         facts.setWorkDir(env.get("SLURM_JOB_WORK_DIR"));
         facts.setStdOut(env.get("SLURM_JOB_STDOUT"));
         facts.setStdErr(env.get("SLURM_JOB_STDERR"));
-        facts.setNodeList(env.get("SLURM_JOB_NODELIST"));
+        facts.setNodeList(name("SLURM_JOB_NODELIST"));
         facts.setNodes(positive("SLURM_JOB_NUM_NODES"));
         group(facts, "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID", "SLURM_HET_JOB_ID", "SLURM_HET_JOB_OFFSET");
         return facts;
@@ -126,6 +126,12 @@ final class HookClaims {
             return Long.toString(seconds.getAsLong() / 60);
         }
         return text.equals(SlurmTime.UNLIMITED) ? text : null;
+    }
+
+    /** Slurm prints these without checking that the job has one. */
+    private @Nullable String name(String variable) {
+        String value = env.get(variable);
+        return "(null)".equals(value) ? null : value;
     }
 
     private long required(String name) {

@@ -46,6 +46,11 @@ final class Identities {
         return new Identity(Role.STARTED, null, dbIndex, start, start == null ? end : null);
     }
 
+    /** The row with this db_index. The submit time may be that of a later row of the same job. */
+    static Identity indexed(long dbIndex, long submit) {
+        return new Identity(Role.STARTED, submit, dbIndex, null, null);
+    }
+
     static Identity hook(Role role, long called, @Nullable Long start, @Nullable Long dbIndex) {
         return new Identity(role, null, dbIndex, start, called);
     }

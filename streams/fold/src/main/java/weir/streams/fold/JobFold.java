@@ -95,6 +95,10 @@ public final class JobFold {
             views.put(run.getRunKey(), run);
             followsResize = attempt.resized();
         }
+        if (views.size() > 1) {
+            ResizedRuns.shareUsage(List.copyOf(views.values()), run -> history.getStepTotals()
+                    .getOrDefault(run.getRunKey(), StepFold.none()));
+        }
         return views;
     }
 

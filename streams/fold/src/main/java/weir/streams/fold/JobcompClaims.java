@@ -50,9 +50,7 @@ final class JobcompClaims {
         facts.setNodeList(fields.getOrDefault("nodes", ""));
         facts.setFailedNode(fields.get("failed_node"));
         if (state != JobState.RESIZING) {
-            // Slurm's own verdict is a bare 1, which this plugin mistakes for signal 1 and accounting shows as 1:0.
-            String exit = fields.get("exit_code");
-            facts.setExitStatus(state == JobState.NODE_FAIL && "0:1".equals(exit) ? "1:0" : exit);
+            facts.setExitStatus(fields.get("exit_code"));
             facts.setDerivedExitStatus(fields.get("derived_ec"));
         }
         long end = required("@end");

@@ -25,6 +25,9 @@ final class RunMatcher {
     /** Slurm stamps whole seconds, and moves a requeued job's times on by one to keep them apart. */
     private static final long CLOCK_SLACK = 2;
 
+    /** The largest ResumeTimeout. Slurm resets a job's start once the nodes that it woke or rebooted are up. */
+    private static final long LONGEST_BOOT = 65_535;
+
     private final List<Fragment> fragments;
     private final List<RunFragments> attempts = new ArrayList<>();
 
@@ -58,10 +61,14 @@ final class RunMatcher {
         var match = byDbIndex(id).or(() -> switch (id.getRole()) {
             case RESIZE_END -> last(attempt -> attempt.since() < time);
             case PROLOG ->
-                id.getStart() != null ? byStart(id.getStart()) : byProlog(time).or(() -> byLikeness(fragment));
+                id.getStart() != null
+                        ? byStart(id.getStart()).or(() -> beforeBoot(id.getStart()))
+                        : byProlog(time).or(() -> beforeBoot(time)).or(() -> byLikeness(fragment));
             case EPILOG ->
-                id.getStart() != null ? byStart(id.getStart()) : byEpilog(time).or(() -> byLikeness(fragment));
-            default -> id.getStart() != null ? byStart(id.getStart()) : byEnd(id.getTime());
+                id.getStart() != null
+                        ? byStart(id.getStart()).or(() -> afterBoot(id.getStart(), fragment))
+                        : byEpilog(time).or(() -> byLikeness(fragment));
+            default -> byTimes(fragment);
         });
         if (id.getRole() == Role.EPILOG && match.isPresent()) {
             return afterResizes(match.get());
@@ -92,6 +99,40 @@ final class RunMatcher {
     private Optional<RunFragments> byDbIndex(Identity id) {
         Long dbIndex = id.getDbIndex();
         return dbIndex == null ? Optional.empty() : last(attempt -> attempt.hasDbIndex(dbIndex));
+    }
+
+    private Optional<RunFragments> byTimes(Fragment fragment) {
+        var id = fragment.getIdentity();
+        Long submit = id.getSubmit();
+        Long start = id.getStart();
+        if (submit != null) {
+            return last(attempt -> !attempt.provisional()
+                    && attempt.since() == submit
+                    && attempt.facts().getDbIndex() == null);
+        }
+        return start != null ? byStart(start) : byEnd(id.getTime());
+    }
+
+    /** The run whose prolog ran at this time, and whose start was then moved on. */
+    private Optional<RunFragments> beforeBoot(long allocated) {
+        return current(allocated).filter(attempt -> {
+            Long start = attempt.start();
+            return start != null && allocated < start && start - allocated <= LONGEST_BOOT;
+        });
+    }
+
+    /** The run that is still known by the start that it had before its nodes were up. */
+    private Optional<RunFragments> afterBoot(long start, Fragment epilog) {
+        String nodes = epilog.getLayers().get(0).getFacts().getNodeList();
+        return current(start).filter(attempt -> {
+            Long allocated = attempt.start();
+            String held = attempt.facts().getNodeList();
+            return attempt.phase() == Phase.RUNNING
+                    && allocated != null
+                    && allocated < start
+                    && start - allocated <= LONGEST_BOOT
+                    && (nodes == null || held == null || nodes.equals(held));
+        });
     }
 
     private Optional<RunFragments> byStart(Long start) {

@@ -73,6 +73,7 @@ final class RunView {
             id = run.getHetJobId() + "+" + run.getHetJobOffset();
         }
         run.setDisplayId(id);
+        run.setArrayTasksQueued(facts.getArrayTasksQueued());
     }
 
     private void describe() {
@@ -119,13 +120,20 @@ final class RunView {
         run.setEndTime(attempt.end());
         if (facts.getExitStatus() != null) {
             ExitStatus.parse(facts.getExitStatus()).ifPresent(exit -> {
-                run.setExitCode((long) exit.code());
+                run.setExitCode(exitCode(exit, state));
                 run.setExitSignal((long) exit.signal());
             });
         }
         run.setDerivedExitCode(text(facts.getDerivedExitStatus()));
         run.setCancelledBy(state == JobState.CANCELLED ? facts.getCancelledBy() : null);
         run.setFailedNode(text(facts.getFailedNode()));
+    }
+
+    /** Undoes what sacct does up to 25.05, where another source gave the whole code. */
+    private long exitCode(ExitStatus exit, JobState state) {
+        Long high = facts.getHighExitCode();
+        boolean failed = exit.signal() == 0 && (exit.code() > 0 || state == JobState.FAILED);
+        return high != null && failed && high % 128 == exit.code() ? high : exit.code();
     }
 
     private void addTimes() {

@@ -53,7 +53,7 @@ public final class Seff {
 
     /** What seff itself prints, which counts only TotalCPU. */
     public static @Nullable Double ofTotalCpu(Run run) {
-        return run.getCpuUsedMicros() == null || run.getCpuEfficiency() == null
+        return run.getSharesUsage() || run.getCpuUsedMicros() == null || run.getCpuEfficiency() == null
                 ? run.getCpuEfficiency()
                 : cpuEfficiency(run, run.getTotalCpuMicros());
     }
@@ -76,7 +76,7 @@ public final class Seff {
         return limit == null || limit == 0 ? null : percent(run.getElapsedSeconds(), limit * 60);
     }
 
-    private static @Nullable Double percent(@Nullable Long used, @Nullable Long available) {
+    static @Nullable Double percent(@Nullable Long used, @Nullable Long available) {
         if (used == null || available == null) {
             return null;
         }

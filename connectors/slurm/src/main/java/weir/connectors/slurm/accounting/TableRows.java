@@ -61,7 +61,7 @@ final class TableRows {
         return Long.parseUnsignedLong(in.getString("job_db_inx"));
     }
 
-    AccountingRow job(ResultSet in) throws SQLException {
+    AccountingRow job(ResultSet in, @Nullable String release) throws SQLException {
         var row = new AccountingRow();
         row.setSuspensions(new ArrayList<>());
         row.setSteps(new ArrayList<>());
@@ -69,7 +69,8 @@ final class TableRows {
         row.setDbIndex(dbIndex(in));
         row.setSluid(Sluid.isSluid(dbIndex(in)) ? Sluid.format(dbIndex(in)) : null);
         row.setRestartCount(number(in, "restart_cnt"));
-        row.setReason(PendingReason.name(in.getLong("state_reason_prev")));
+        row.setSlurmVersion(release);
+        row.setReason(PendingReason.name(in.getLong("state_reason_prev"), release));
         row.setExitStatus(ExitStatus.ofWaitStatus(in.getLong("exit_code")).toString());
         row.setDerivedExitStatus(
                 ExitStatus.ofWaitStatus(in.getLong("derived_ec")).toString());

@@ -41,7 +41,10 @@ public final class PendingReasons {
                 .thenComparing(QueuedJob::jobId));
         var events = new ArrayList<Event>();
         for (var job : changed.subList(0, Math.min(limit, changed.size()))) {
-            var entry = new QueueEntry(job.submitTime(), job.reason());
+            var entry = QueueEntry.newBuilder()
+                    .setSubmitTime(job.submitTime())
+                    .setReason(job.reason())
+                    .build();
             told.put(job.jobId(), entry);
             lastJobId = job.jobId();
             events.add(Events.of(cluster, job.jobId(), Events.stamp(now), entry));

@@ -38,29 +38,34 @@ class QueueEventsTest {
                 .isEmpty();
         assertThat(reasons.changes("lab", List.of(waiting(1, 100, "Priority")), NOW))
                 .extracting(Event::getBody)
-                .containsExactly(new QueueEntry(100L, "Priority"));
+                .containsExactly(QueueEntry.newBuilder()
+                        .setSubmitTime(100L)
+                        .setReason("Priority")
+                        .build());
         assertThat(reasons.changes("lab", List.of(waiting(1, 100, "Priority")), NOW))
                 .isEmpty();
         assertThat(reasons.changes("lab", List.of(waiting(1, 200, "Priority")), NOW))
                 .extracting(Event::getBody)
-                .containsExactly(new QueueEntry(200L, "Priority"));
+                .containsExactly(QueueEntry.newBuilder()
+                        .setSubmitTime(200L)
+                        .setReason("Priority")
+                        .build());
     }
 
     @Test
     void jobsWhoseReasonsKeepChangingTakeTurnsWithinTheBound() {
         var reasons = new PendingReasons(2);
 
-        var told = LongStream.range(0, 3)
-                .mapToObj(poll -> reasons
-                        .changes(
-                                "lab",
-                                LongStream.rangeClosed(1, 5)
-                                        .mapToObj(id -> waiting(id, 100, "Reason" + poll))
-                                        .toList(),
-                                NOW)
-                        .stream()
-                        .map(Event::getJobId)
-                        .toList());
+        var told = LongStream.range(0, 3).mapToObj(poll -> reasons
+                .changes(
+                        "lab",
+                        LongStream.rangeClosed(1, 5)
+                                .mapToObj(id -> waiting(id, 100, "Reason" + poll))
+                                .toList(),
+                        NOW)
+                .stream()
+                .map(Event::getJobId)
+                .toList());
 
         assertThat(told).containsExactly(List.of(1L, 2L), List.of(3L, 4L), List.of(5L, 1L));
     }

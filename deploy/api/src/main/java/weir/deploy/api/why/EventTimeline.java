@@ -84,14 +84,15 @@ final class EventTimeline {
 
     /** In the words of --mail-type. */
     static String request(MailRequest request) {
-        String type = switch (request.getType()) {
-            case BEGAN -> "BEGIN";
-            case ENDED -> "END";
-            case FAILED -> "FAIL";
-            case REQUEUED -> "REQUEUE";
-            case INVALID_DEPENDENCY -> "INVALID_DEPEND";
-            default -> request.getType().name();
-        };
+        String type =
+                switch (request.getType()) {
+                    case BEGAN -> "BEGIN";
+                    case ENDED -> "END";
+                    case FAILED -> "FAIL";
+                    case REQUEUED -> "REQUEUE";
+                    case INVALID_DEPENDENCY -> "INVALID_DEPEND";
+                    default -> request.getType().name();
+                };
         return request.getArraySummary() ? "whole-array " + type : type;
     }
 
@@ -138,7 +139,7 @@ final class EventTimeline {
                             : JobSummary.NONE.equals(summary.getSummary()) ? "no samples" : "statistics");
         }
         if (body instanceof QueueEntry entry) {
-            return "squeue: waiting for " + entry.getReason();
+            return "squeue: " + (entry.getReason().isEmpty() ? entry.getState() : "waiting for " + entry.getReason());
         }
         if (body instanceof JobcompRecord record) {
             return "jobcomp record" + part(": ", record.getFields().get("state"));

@@ -108,7 +108,14 @@ class KafkaIT {
         assertThat(seen.path("subjects")).hasSameSizeAs(weir.topics().all());
         assertThat(weir.read(weir.topics().events()))
                 .extracting(TopicRecord::value)
-                .containsExactly(Events.of("python", 9, 5, new QueueEntry(1L, "Priorité")));
+                .containsExactly(Events.of(
+                        "python",
+                        9,
+                        5,
+                        QueueEntry.newBuilder()
+                                .setSubmitTime(1)
+                                .setReason("Priorité")
+                                .build()));
         assertThat(weir.get("/schemas/ids/5").json().path("error_code").asInt()).isEqualTo(40403);
     }
 

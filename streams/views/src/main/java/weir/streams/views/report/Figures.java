@@ -31,7 +31,8 @@ final class Figures {
     }
 
     static Figure memory(Run run) {
-        String detail = share(run.getMemoryUsedBytes(), run.getMemoryBytes(), Size::readable);
+        String detail =
+                share(run.getMemoryUsedBytes(), run.getSharesUsage() ? null : run.getMemoryBytes(), Size::readable);
         return figure(Kind.MEMORY, run.getMemoryEfficiency(), SEFF_PLACES, detail);
     }
 

@@ -153,7 +153,11 @@ public final class Reporter {
         if (AdviceFacts.gpusAreUnknown(run)) {
             notes.add("Slurm's accounting does not say how many GPUs the job held.");
         }
-        List<Report.Advice> advice = Runs.ended(run) ? rules.advise(AdviceFacts.accounted(run)) : List.of();
+        if (run.getSharesUsage()) {
+            notes.add("The job was resized. The percentages of CPU and memory are those of the whole job.");
+        }
+        List<Report.Advice> advice =
+                Runs.ended(run) && !run.getSharesUsage() ? rules.advise(AdviceFacts.accounted(run)) : List.of();
         return new Report(Source.ACCOUNTING, figures, List.of(), List.of(), advice, notes);
     }
 
