@@ -165,8 +165,10 @@ final class SacctTable {
                 && other.align(other.split(below)).isPresent());
     }
 
+    /** Also the fence around output that was pasted into a ticket or a chat. */
     private boolean isBlank(String line) {
         return line.isBlank()
+                || line.equals("```")
                 || (!Character.isLetterOrDigit(line.charAt(0))
                         && line.replace(header.delimiter(), "")
                                 .replace("\"\"", "")

@@ -12,6 +12,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Secrets;
 import weir.deploy.cli.protocol.RequestTarget;
+import weir.deploy.cli.protocol.Sack;
 
 /** Decides who a caller is, and whether that is enough for the route. */
 public final class AccessControl {
@@ -26,6 +27,7 @@ public final class AccessControl {
     private volatile SignedLinks links;
     private final Optional<Munge> munge;
     private final Clock clock;
+    private final Optional<SlurmTokens> slurm;
 
     public AccessControl(HttpSettings settings, Clock clock, String adminToken) {
         this.clock = clock;
@@ -33,6 +35,7 @@ public final class AccessControl {
         this.adminToken = adminToken;
         this.links = new SignedLinks(settings.linkSecret().orElse(adminToken), settings.linkLifetime(), clock);
         this.munge = settings.munge() ? Optional.of(new Munge(settings.mungeSocket())) : Optional.empty();
+        this.slurm = settings.slurm() ? Optional.of(new SlurmTokens(settings.slurmSocket(), clock)) : Optional.empty();
         settings.scraperTokens().forEach(Secrets::hide);
     }
 
@@ -86,6 +89,11 @@ public final class AccessControl {
             Munge.Identity identity = munge.get().verify(credential);
             return user(identity.user(), identity.uid(), null);
         }
+        String token = credential(request, Sack.SCHEME + " ");
+        if (token != null && slurm.isPresent()) {
+            SlurmTokens.Identity identity = slurm.get().verify(token);
+            return user(identity.user(), identity.uid(), null);
+        }
         Caller.Link link = link(request);
         String user = proxiedUser(request);
         if (user != null) {
@@ -95,6 +103,7 @@ public final class AccessControl {
             return new Caller(false, false, null, null, link);
         }
         request.header("WWW-Authenticate", munge.isPresent() ? "Munge" : "Bearer");
+        slurm.flatMap(SlurmTokens::offer).ifPresent(uid -> request.header(Sack.UID_HEADER, uid));
         throw new ApiException(
                 401,
                 request.queryParam(LINK_PARAMETER) != null

@@ -31,6 +31,8 @@ public record HttpSettings(
         List<String> operators,
         boolean munge,
         Optional<Path> mungeSocket,
+        boolean slurm,
+        Optional<Path> slurmSocket,
         Optional<String> proxyHeader,
         Optional<String> proxySecret,
         List<String> scraperTokens,
@@ -84,6 +86,12 @@ public record HttpSettings(
             "access.munge.socket",
             "The socket of `munged`, if it is not the usual one. Commands take `$WEIR_MUNGE_SOCKET`.");
 
+    private static final Setting<Boolean> SLURM = Setting.flag(
+            "access.slurm.enabled",
+            true,
+            "Take tokens of `AuthType=auth/slurm` from the command line, if this host has Slurm's socket for them.");
+    private static final Setting<Optional<Path>> SLURM_SOCKET = Setting.path(
+            "access.slurm.socket", "That `sack.socket`, if it is not a usual one. Commands take `$SLURM_SACK_SOCKET`.");
     private static final Setting<Optional<String>> PROXY_HEADER = Setting.optionalText(
             "access.proxy.header",
             "The header in which a proxy names the user who has logged in, such as `X-Remote-User`.");
@@ -120,6 +128,8 @@ public record HttpSettings(
             OPERATORS,
             MUNGE,
             MUNGE_SOCKET,
+            SLURM,
+            SLURM_SOCKET,
             PROXY_HEADER,
             PROXY_SECRET,
             SCRAPER_TOKENS,
@@ -166,6 +176,8 @@ public record HttpSettings(
                 config.get(OPERATORS),
                 config.get(MUNGE),
                 config.get(MUNGE_SOCKET),
+                config.get(SLURM),
+                config.get(SLURM_SOCKET),
                 config.get(PROXY_HEADER),
                 config.get(PROXY_SECRET),
                 config.get(SCRAPER_TOKENS),

@@ -12,6 +12,7 @@ import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import weir.connectors.runtime.command.CertificateAuthorities;
@@ -19,10 +20,12 @@ import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.command.Installation;
 import weir.connectors.runtime.command.Terminal;
 import weir.connectors.runtime.config.Config;
+import weir.connectors.runtime.host.ChildProcess;
 import weir.connectors.runtime.text.Causes;
 import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.deploy.cli.protocol.RequestTarget;
+import weir.deploy.cli.protocol.Sack;
 
 /**
  * The options and the HTTP client of commands that talk to a running service. It uses {@link HttpURLConnection}, which
@@ -72,8 +75,8 @@ public final class ServiceClient {
             if (wantsIdentity(connection) && offersToken()) {
                 connection = open(target, bearer());
             }
-            if (wantsIdentity(connection) && "Munge".equals(connection.getHeaderField("WWW-Authenticate"))) {
-                connection = open(target, "Munge ".concat(MungeCredential.make(terminal)));
+            if (wantsIdentity(connection)) {
+                connection = identified(target, connection);
             }
             return answer(connection);
         } catch (IOException e) {
@@ -134,6 +137,20 @@ public final class ServiceClient {
         } catch (IOException e) {
             throw brokenOff(e);
         }
+    }
+
+    /** Asks again as this user, by a means that the refusal offers. */
+    private HttpURLConnection identified(RequestTarget target, HttpURLConnection refusal) throws IOException {
+        boolean offersMunge = "Munge".equals(refusal.getHeaderField("WWW-Authenticate"));
+        Optional<String> token = SlurmCredential.make(terminal, refusal.getHeaderField(Sack.UID_HEADER));
+        if (token.isPresent()) {
+            HttpURLConnection connection = open(target, Sack.SCHEME + " " + token.get());
+            // Clusters that share a Weir can have one MUNGE key, and each its own for Slurm.
+            if (!wantsIdentity(connection) || !offersMunge || !ChildProcess.exists("munge")) {
+                return connection;
+            }
+        }
+        return offersMunge ? open(target, "Munge ".concat(MungeCredential.make(terminal))) : refusal;
     }
 
     private static void upload(InputStream body, HttpURLConnection connection) throws IOException {

@@ -3,6 +3,7 @@ package weir.deploy.server.doctor;
 import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 import static java.util.Objects.requireNonNull;
 
+import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -25,6 +26,7 @@ import weir.connectors.runtime.http.WebClient;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.text.Causes;
 import weir.connectors.sinks.influx.InfluxSettings;
+import weir.deploy.cli.protocol.Sack;
 import weir.deploy.server.kafka.KafkaConnection;
 import weir.deploy.server.service.Configuration;
 
@@ -77,15 +79,33 @@ final class HostChecks {
                         "run the doctor as the service's user");
             }
         }
+        Optional<Sack> sack = config.http().slurm() ? Sack.find(config.http().slurmSocket()) : Optional.empty();
         if (!config.http().privateJobs()) {
             findings.ok("access", "whoever may call the API sees every job; access.private-jobs=true changes that");
+        } else if (sack.isPresent()) {
+            slurmTokens(sack.get(), findings);
         } else if (config.http().munge() && !ChildProcess.exists("unmunge")) {
             findings.fault(
                     "access",
-                    "jobs are private, but without unmunge no user's command can say who runs it",
-                    "install MUNGE with the cluster's key, or set access.munge.enabled=false");
+                    "jobs are private, but without unmunge or a socket of auth/slurm no user's command can say who runs it",
+                    "install MUNGE or run sackd, with the cluster's key, or set access.munge.enabled=false");
         } else {
             findings.ok("access", "users see only their own jobs");
+        }
+    }
+
+    private static void slurmTokens(Sack sack, Findings findings) {
+        String remedy =
+                "start the Slurm daemon that offers it, or set access.slurm.socket, or access.slurm.enabled=false";
+        try {
+            if (sack.verify(sack.create((int) new UnixSystem().getUid(), "weir-doctor"))) {
+                findings.ok("access", "users see only their own jobs, and " + sack.socket() + " checks who they are");
+            } else {
+                findings.fault("access", sack.socket() + " refuses its own token", remedy);
+            }
+        } catch (IOException e) {
+            findings.fault(
+                    "access", "jobs are private, but " + sack.socket() + " does not answer: " + Causes.of(e), remedy);
         }
     }
 
@@ -114,9 +134,8 @@ final class HostChecks {
     /** A server's clock shows in the Date header of any answer. */
     static void clocks(Configuration config, Findings findings) {
         var servers = new LinkedHashMap<String, Optional<URI>>();
-        servers.put(
-                "prometheus.url",
-                config.prometheus().map(settings -> settings.endpoint().url()));
+        servers.put("prometheus.url", config.prometheus().map(settings -> settings.endpoint()
+                .url()));
         servers.put("influx.url", config.influx().map(InfluxSettings::url));
         servers.put("schema-registry.url", config.registry().url());
         for (var server : servers.entrySet()) {

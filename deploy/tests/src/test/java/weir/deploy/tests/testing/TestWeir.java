@@ -401,6 +401,7 @@ public final class TestWeir implements AutoCloseable {
     private List<String> overrides() {
         var all = new LinkedHashMap<>(settings);
         all.putIfAbsent("scheduler.source", "none");
+        all.putIfAbsent("access.slurm.enabled", String.valueOf(all.containsKey("access.slurm.socket")));
         if (!all.containsKey("accounting.url")) {
             all.putIfAbsent("accounting.source", "none");
         }
