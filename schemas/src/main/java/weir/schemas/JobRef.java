@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Sluid;
 import weir.schemas.slurm.TaskSet;
 
@@ -15,13 +16,12 @@ import weir.schemas.slurm.TaskSet;
  * @param id the job id or, for a SLUID, the db_index
  */
 public record JobRef(
-        String text,
-        long id,
-        boolean sluid,
-        @Nullable BitSet tasks,
-        @Nullable Long hetOffset,
-        @Nullable String step) {
+        String text, long id, boolean sluid, @Nullable BitSet tasks, @Nullable Long hetOffset, @Nullable String step) {
     private static final long LARGEST_JOB_ID = 0xFFFF_FFFFL;
+    /** A set of tasks takes a bit for each id up to its highest. */
+    private static final long MOST_LIST_BYTES = 32 * Size.MIB;
+
+    private static final int BYTES_WITHOUT_TASKS = 128;
     private static final Pattern FORM = Pattern.compile("(?:(s[0-9A-Za-z]{13})|(\\d{1,10})"
             + "(?:_(\\d{1,7}|\\[[-,:%\\d]+])|_\\*|\\+(\\d{1,9}))?)"
             + "(?:\\.(batch|extern|interactive|\\d{1,10})(?:\\+\\d{1,9})?)?");
@@ -53,6 +53,7 @@ public record JobRef(
     /** Reads a comma-separated list, in which commas also stand between brackets. */
     public static List<JobRef> parseList(String list) {
         var refs = new ArrayList<JobRef>();
+        long bytes = 0;
         int from = 0;
         boolean inBrackets = false;
         for (int at = 0; at <= list.length(); at++) {
@@ -61,12 +62,24 @@ public record JobRef(
             if (next == ',' && !inBrackets) {
                 String one = list.substring(from, at);
                 if (!one.isBlank()) {
-                    refs.add(parse(one));
+                    JobRef ref = parse(one);
+                    refs.add(ref);
+                    bytes += ref.heldBytes();
+                }
+                if (bytes > MOST_LIST_BYTES) {
+                    throw new IllegalArgumentException(
+                            "the list of jobs needs more than its limit of " + MOST_LIST_BYTES / Size.MIB
+                                    + " MiB; write the tasks of an array together, as in 7_[1,5,9]");
                 }
                 from = at + 1;
             }
         }
         return refs;
+    }
+
+    /** About how much of the heap it takes. */
+    public long heldBytes() {
+        return BYTES_WITHOUT_TASKS + (tasks == null ? 0 : tasks.size() / Byte.SIZE);
     }
 
     /** As in sacct, a bare id also names every task of that array and every component of that heterogeneous job. */

@@ -13,6 +13,9 @@ public final class Size {
     public static final long GIB = MIB * KIB;
 
     private static final int PLAIN_DIGITS = 12;
+    /** Reading a decimal takes time by the square of its length. */
+    private static final int LONGEST = 100;
+
     private static final String UNITS = "KMGTP";
     private static final Pattern TEXT = Pattern.compile("(\\d+(?:\\.\\d+)?)([KMGTP]?)", Pattern.CASE_INSENSITIVE);
 
@@ -24,6 +27,9 @@ public final class Size {
         Long plain = text.length() <= PLAIN_DIGITS ? Longs.tryParse(text) : null;
         if (plain != null && plain >= 0 && bareUnit <= MIB) {
             return plain * bareUnit;
+        }
+        if (text.length() > LONGEST) {
+            throw new IllegalArgumentException("a size is longer than the limit of " + LONGEST + " characters");
         }
         var match = TEXT.matcher(text.strip());
         if (!match.matches()) {

@@ -1,5 +1,8 @@
 package weir.schemas.slurm;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.primitives.Longs;
 import java.util.Comparator;
 
 /** Step ids as sacct shows them after the dot. */
@@ -16,22 +19,24 @@ public final class StepId {
 
     /** Takes the numbers signed, as in the step table, or unsigned, as on the wire. */
     public static String of(long step, long hetComponent) {
-        String name = switch ((int) step) {
-            case EXTERN -> "extern";
-            case BATCH -> "batch";
-            case INTERACTIVE -> "interactive";
-            default -> Integer.toUnsignedString((int) step);
-        };
+        String name =
+                switch ((int) step) {
+                    case EXTERN -> "extern";
+                    case BATCH -> "batch";
+                    case INTERACTIVE -> "interactive";
+                    default -> Integer.toUnsignedString((int) step);
+                };
         return (int) hetComponent < 0 ? name : name + "+" + hetComponent;
     }
 
     private static long number(String id) {
-        String name = id.split("\\+", 2)[0];
+        int plus = id.indexOf('+');
+        String name = plus < 0 ? id : id.substring(0, plus);
         return switch (name) {
             case "extern" -> EXTERN;
             case "batch" -> BATCH;
             case "interactive" -> INTERACTIVE;
-            default -> name.matches("\\d{1,18}") ? Long.parseLong(name) : Long.MAX_VALUE;
+            default -> requireNonNullElse(name.startsWith("-") ? null : Longs.tryParse(name), Long.MAX_VALUE);
         };
     }
 }

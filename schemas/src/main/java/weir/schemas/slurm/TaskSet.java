@@ -1,5 +1,6 @@
 package weir.schemas.slurm;
 
+import com.google.common.base.Ascii;
 import java.util.BitSet;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
@@ -24,6 +25,7 @@ public final class TaskSet {
             return ofBitmap(ids);
         }
         var tasks = new BitSet();
+        long named = 0;
         for (String range : ids.split(",", -1)) {
             var match = RANGE.matcher(range);
             if (!match.matches()) {
@@ -35,8 +37,17 @@ public final class TaskSet {
             if (last < first || last > LARGEST_ID) {
                 throw malformed(text);
             }
-            for (int task = first; task <= last; task += step) {
-                tasks.set(task);
+            named += (last - first) / step + 1;
+            if (named > LARGEST_ID + 1) {
+                throw new IllegalArgumentException(
+                        "the ranges name more than the limit of " + (LARGEST_ID + 1) + " tasks, counting repeats");
+            }
+            if (step == 1) {
+                tasks.set(first, last + 1);
+            } else {
+                for (int task = first; task <= last; task += step) {
+                    tasks.set(task);
+                }
             }
         }
         return tasks;
@@ -76,13 +87,20 @@ public final class TaskSet {
                 throw malformed(hex);
             }
             for (int bit = 0; bit < 4; bit++) {
-                tasks.set(4 * (hex.length() - 1 - at) + bit, (digit >> bit & 1) == 1);
+                long task = 4L * (hex.length() - 1 - at) + bit;
+                if ((digit >> bit & 1) == 1) {
+                    if (task > LARGEST_ID) {
+                        throw malformed(hex);
+                    }
+                    tasks.set((int) task);
+                }
             }
         }
         return tasks;
     }
 
     private static IllegalArgumentException malformed(String text) {
-        return new IllegalArgumentException("\"" + text + "\" is not a set of array tasks; write it like 1-5,9");
+        return new IllegalArgumentException("\"" + Ascii.truncate(text, 80, "...")
+                + "\" is not a set of array tasks; write it like 1-5,9, with ids up to " + LARGEST_ID);
     }
 }

@@ -53,9 +53,20 @@ public final class IngestCommand implements Callable<Integer> {
         files.stream().filter(file -> !file.equals(STDIN)).forEach(IngestCommand::checkReadable);
         boolean sound = true;
         for (int at = 0; at < files.size(); at++) {
-            sound &= report(files.get(at), upload(files.get(at), at == files.size() - 1));
+            try {
+                sound &= report(files.get(at), upload(files.get(at), at == files.size() - 1));
+            } catch (ServiceException e) {
+                throw e.mayHaveActed() || at > 0 ? partial(files.get(at), e) : e;
+            }
         }
         return sound ? 0 : 1;
+    }
+
+    private static Failure partial(String file, ServiceException cause) {
+        return new Failure(
+                PlainText.line(file) + ": the load is partial: " + cause.getMessage()
+                        + ". Repeat the command once the service is well; what is loaded already is not counted twice",
+                cause);
     }
 
     private static void checkReadable(String file) {

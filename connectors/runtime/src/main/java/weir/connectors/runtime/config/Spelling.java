@@ -8,10 +8,16 @@ import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Finds what someone probably meant to type. */
 public final class Spelling {
+    /** Nothing known is near a word this long, and comparing takes time. */
+    private static final int LONGEST = 500;
+
     private Spelling() {}
 
     /** The nearest of the known words, unless even that is far off. */
     public static Optional<String> nearest(String typed, Collection<String> known) {
+        if (typed.length() > LONGEST) {
+            return Optional.empty();
+        }
         return known.stream()
                 .min(Comparator.comparingInt((String word) -> score(typed, word))
                         // A letter is more often left out than mistaken: staus is status, not stats.

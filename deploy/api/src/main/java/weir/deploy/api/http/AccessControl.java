@@ -47,6 +47,11 @@ public final class AccessControl {
         settings = next;
     }
 
+    /** Whether {@link #admit} may have to run a program. */
+    boolean isSlowToAdmit(Context request) {
+        return credential(request, MUNGE) != null;
+    }
+
     /** Throws the refusal, unless the caller may use a route of this kind. */
     Caller admit(Context request, Access access) {
         String token = credential(request, BEARER);

@@ -5,6 +5,8 @@ import jakarta.servlet.ServletException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
@@ -14,6 +16,7 @@ import javax.net.ssl.SSLContext;
 import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
 import org.eclipse.jetty.ee10.websocket.server.config.JettyWebSocketServletContainerInitializer;
 import org.eclipse.jetty.http.UriCompliance;
+import org.eclipse.jetty.io.ManagedSelector;
 import org.eclipse.jetty.server.AbstractConnectionFactory;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
@@ -32,7 +35,11 @@ import weir.connectors.runtime.tls.PemTls;
 
 /** The listening socket. It opens before anything else starts, so that a taken port is found at once. */
 public final class Listener implements Closeable {
-    private static final int MAX_THREADS = 128;
+    /** They only read heads and write what is ready. The work is done in the lanes. */
+    private static final int MAX_THREADS = 32;
+    /** Left to itself the kernel takes megabytes of an answer that nobody reads, all of which Weir must make. */
+    private static final int SEND_BUFFER_BYTES = 128 * 1024;
+
     private static final int MAX_HEAD_BYTES = 64 * 1024;
     private static final Duration IDLE_LIMIT = Duration.ofMinutes(10);
     // Thousands of waiters reconnect together after a restart.
@@ -40,16 +47,22 @@ public final class Listener implements Closeable {
 
     private final HttpSettings settings;
     private final FrontServlet front = new FrontServlet();
+    private final Lanes lanes;
     private final Server jetty;
     private final ServerConnector connector;
 
     public Listener(HttpSettings settings) {
+        this(settings, OpenConnections.Limits.ofThisProcess(), Lanes.LONGEST_WAIT);
+    }
+
+    Listener(HttpSettings settings, OpenConnections.Limits limits, Duration longestWait) {
+        lanes = new Lanes(longestWait);
         this.settings = settings;
         var threads = new QueuedThreadPool(MAX_THREADS, 4);
         threads.setName("weir-http");
         threads.setStopTimeout(1000);
         jetty = new Server(threads);
-        connector = connector(jetty, settings);
+        connector = connector(jetty, settings, new OpenConnections(limits, threads));
         jetty.addConnector(connector);
         var context = new ServletContextHandler();
         context.addServlet(front, "/*").setAsyncSupported(true);
@@ -73,7 +86,7 @@ public final class Listener implements Closeable {
     /** Starts serving the routes. The service is ready whenever {@code waitingFor} names nothing. */
     public void serve(Routes routes, Supplier<List<String>> waitingFor) {
         try {
-            front.open(routes.servlet(jetty::isRunning), waitingFor);
+            front.open(routes.servlet(lanes, jetty::isRunning), waitingFor);
         } catch (ServletException e) {
             throw new IllegalStateException(e);
         }
@@ -107,13 +120,20 @@ public final class Listener implements Closeable {
     @Override
     public void close() {
         LifeCycle.stop(jetty);
+        lanes.close();
     }
 
-    private static ServerConnector connector(Server jetty, HttpSettings settings) {
+    private static ServerConnector connector(Server jetty, HttpSettings settings, OpenConnections connections) {
         var http = new HttpConfiguration();
         http.setSendServerVersion(false);
         http.setRequestHeaderSize(MAX_HEAD_BYTES);
         http.setUriCompliance(UriCompliance.LEGACY);
+        // The cache takes about 100 kB for each connection.
+        http.setHeaderCacheSize(0);
+        http.addCustomizer((request, answerHeaders) -> {
+            Peer.of(request).begin(request);
+            return request;
+        });
         SslContextFactory.Server secure = null;
         if (settings.tlsCertificate().isPresent()) {
             secure = new SslContextFactory.Server();
@@ -122,8 +142,17 @@ public final class Listener implements Closeable {
             // Checking the name is the client's part, and health checks come by address.
             http.addCustomizer(new SecureRequestCustomizer(false));
         }
-        var connector = new ServerConnector(
-                jetty, 1, 1, AbstractConnectionFactory.getFactories(secure, new HttpConnectionFactory(http)));
+        var connector =
+                new ServerConnector(
+                        jetty, 1, 1, AbstractConnectionFactory.getFactories(secure, new HttpConnectionFactory(http))) {
+                    @Override
+                    protected Peer newEndPoint(SocketChannel channel, ManagedSelector selector, SelectionKey key) {
+                        var peer = new Peer(channel, selector, key, getScheduler(), connections);
+                        peer.setIdleTimeout(getIdleTimeout());
+                        return peer;
+                    }
+                };
+        connector.setAcceptedSendBufferSize(SEND_BUFFER_BYTES);
         connector.setHost(settings.listen().getHostString());
         connector.setPort(settings.listen().getPort());
         connector.setIdleTimeout(IDLE_LIMIT.toMillis());

@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
@@ -23,13 +22,12 @@ final class Munge {
     private static final Pattern CREDENTIAL = Pattern.compile("MUNGE:[A-Za-z0-9+/=]{40,1000}:");
     // Anchored at both ends, because the payload that follows the blank line is the caller's own text.
     private static final Pattern ANSWER = Pattern.compile("UID: +(\\S+) \\((\\d{1,10})\\)\n\n" + MungePayload.TEXT);
-    private static final int AT_ONCE = 4;
+
     private static final long PATIENCE_SECONDS = 20;
 
     record Identity(String user, long uid) {}
 
     private final List<String> command = new ArrayList<>(List.of("unmunge", "--keys=UID"));
-    private final Semaphore processes = new Semaphore(AT_ONCE, true);
 
     Munge(Optional<Path> socket) {
         socket.ifPresent(path -> command.add("--socket=" + path));
@@ -40,14 +38,7 @@ final class Munge {
             throw new ApiException(401, "that is not a MUNGE credential");
         }
         try {
-            if (!processes.tryAcquire(PATIENCE_SECONDS, SECONDS)) {
-                throw ApiException.unavailable("too many callers at once; try again in a moment");
-            }
-            try {
-                return identity(unmunge(credential));
-            } finally {
-                processes.release();
-            }
+            return identity(unmunge(credential));
         } catch (IOException e) {
             log.warn("Cannot run unmunge: {}", Causes.of(e));
             throw ApiException.unavailable(

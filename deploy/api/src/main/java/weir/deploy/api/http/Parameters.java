@@ -28,6 +28,15 @@ public final class Parameters {
         }
     }
 
+    /** How many values there are, counting each item of a list. */
+    public long items() {
+        return values.values().stream()
+                .flatMap(List::stream)
+                .mapToLong(
+                        value -> 1 + value.chars().filter(each -> each == ',').count())
+                .sum();
+    }
+
     /** The last value given. */
     public @Nullable String text(String name) {
         List<String> given = values.getOrDefault(name, List.of());

@@ -4,20 +4,20 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.github.bucket4j.Bucket;
 import io.javalin.http.Context;
-import io.javalin.http.Handler;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import weir.connectors.runtime.retry.Rate;
 
 /** Keeps one caller from taking the server from the others. A refusal is immediate. The admin token is exempt. */
 final class RequestLimits {
-    static final int MAX_BODY_BYTES = 1 << 20;
 
     private static final int BURST_PERIODS = 20;
-    // Waiters hold no thread, and so do not count.
-    private static final int BUSY_THREADS = 32;
+    // Waiters do not count.
+    private static final int AT_ONCE = 32;
 
-    private record Allowance(Bucket requests, Semaphore threads) {}
+    private record Allowance(Bucket requests, Semaphore underWay) {}
 
     private final Rate rate;
     private final boolean everyone;
@@ -34,29 +34,27 @@ final class RequestLimits {
                                 .addLimit(limit -> limit.capacity(rate.count() * BURST_PERIODS)
                                         .refillGreedy(rate.count(), rate.period()))
                                 .build(),
-                        new Semaphore(BUSY_THREADS)));
+                        new Semaphore(AT_ONCE)));
     }
 
-    void serve(Caller caller, Context request, Handler handler) throws Exception {
-        if (!caller.isAdmin() && request.req().getContentLengthLong() > MAX_BODY_BYTES) {
-            throw new ApiException(413, "the request is larger than 1 MiB");
+    /** Throws the refusal, or counts the request until its answer is sent. */
+    CompletableFuture<Void> serve(Caller caller, Context request, Supplier<CompletableFuture<Void>> answer) {
+        if (!caller.isAdmin() && request.req().getContentLengthLong() > RequestBody.MOST_BYTES) {
+            throw RequestBody.tooLarge();
         }
         if (caller.isAdmin() || !everyone) {
-            handler.handle(request);
-            return;
+            return answer.get();
         }
         Allowance allowance = allowances.get(name(caller, request));
         if (!allowance.requests().tryConsume(1)) {
             throw tooMany(request, "too many requests; the limit is " + rate);
         }
-        if (!allowance.threads().tryAcquire()) {
-            throw tooMany(request, "too many requests at once; the limit is " + BUSY_THREADS);
+        if (!allowance.underWay().tryAcquire()) {
+            throw tooMany(request, "too many requests at once; the limit is " + AT_ONCE);
         }
-        try {
-            handler.handle(request);
-        } finally {
-            allowance.threads().release();
-        }
+        return CompletableFuture.completedFuture(answer)
+                .thenCompose(Supplier::get)
+                .whenComplete((sent, failure) -> allowance.underWay().release());
     }
 
     private static String name(Caller caller, Context request) {

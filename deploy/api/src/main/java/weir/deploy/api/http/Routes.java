@@ -10,15 +10,22 @@ import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
 import io.javalin.json.JavalinJackson;
 import io.javalin.router.Endpoint;
+import jakarta.servlet.AsyncContext;
 import jakarta.servlet.Servlet;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.StringUtils;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.text.Causes;
@@ -28,24 +35,91 @@ import weir.connectors.runtime.text.Secrets;
 /**
  * The routes of the HTTP server, gathered while the service is wired.
  *
- * <p>A handler may stream through {@code outputStream()} or answer later through {@code future()}; no timeout applies
- * until it writes.
+ * <p>A handler runs on a thread of its {@link Lane}. It leaves a result or a {@link LongAnswer}, which is sent without
+ * blocking, or uses {@link #answerLater}. Only the administrator's may write to {@code outputStream()}.
  */
 public final class Routes {
     private static final Logger log = LoggerFactory.getLogger(Routes.class);
 
+    private static final int LONGEST_REASON = 1500;
+
+    private record Route(
+            HandlerType method, String path, Access access, Function<Context, Lane> lane, Handler handler) {}
+
     private final AccessControl gate;
     private final RequestLimits limits;
-    private final OpenApi openApi = new OpenApi();
-    private final SortedMap<String, Access> routes = new TreeMap<>();
-    private final List<Endpoint> endpoints = new ArrayList<>();
+    private final OpenApi openApi;
+    private final SortedMap<String, Access> routes;
+    private final List<Route> endpoints;
+    private final @Nullable Function<Context, Lane> lane;
+    private final @Nullable KafkaGuard kafka;
 
     public Routes(HttpSettings settings, AccessControl gate) {
         this.gate = gate;
         this.limits = new RequestLimits(settings);
+        this.openApi = new OpenApi();
+        this.routes = new TreeMap<>();
+        this.endpoints = new ArrayList<>();
+        this.lane = null;
+        this.kafka = null;
         describe(Routes.class);
         route(HandlerType.GET, "/api/v1/openapi.json", Access.OPEN, request -> request.json(openApi.document()));
         adminGet("/api/v1/admin", request -> request.json(Map.of("admin", true)));
+    }
+
+    private Routes(Routes all, @Nullable Function<Context, Lane> lane, @Nullable KafkaGuard kafka) {
+        this.gate = all.gate;
+        this.limits = all.limits;
+        this.openApi = all.openApi;
+        this.routes = all.routes;
+        this.endpoints = all.endpoints;
+        this.lane = lane;
+        this.kafka = kafka;
+    }
+
+    /** The same routes. Those added through the result run in this lane, and not in the usual one for their access. */
+    public Routes in(Lane chosen) {
+        return in(request -> chosen);
+    }
+
+    public Routes in(Function<Context, Lane> choice) {
+        return new Routes(this, choice, kafka);
+    }
+
+    /** The same routes. Those added through the result are refused during an outage of Kafka. */
+    public Routes needing(KafkaGuard guard) {
+        return new Routes(this, lane, guard);
+    }
+
+    /**
+     * Ends the request when the future completes. It takes the place of Javalin's own {@code future()}, which goes on to use
+     * a request that the server has discarded with its connection.
+     */
+    public static void answerLater(Context request, Supplier<CompletableFuture<Void>> answer) {
+        Peer peer = Peer.of(request);
+        request.future(() -> {
+            AsyncContext async = request.req().getAsyncContext();
+            var resumed = new CompletableFuture<Void>();
+            var unused = answer.get().whenComplete((sent, failure) -> {
+                if (!peer.isOpen()) {
+                    quietly(async::complete);
+                } else if (failure != null) {
+                    resumed.completeExceptionally(failure);
+                } else {
+                    resumed.complete(null);
+                }
+            });
+            return resumed;
+        });
+    }
+
+    /** Javalin would hand the failure of an exception handler to that handler again, for ever. */
+    private static void quietly(Runnable ending) {
+        try {
+            ending.run();
+        } catch (RuntimeException e) {
+            log.debug("The request had ended already", e);
+        }
     }
 
     /** A route for any known caller. Its handler must show only what {@link Caller#of} allows. */
@@ -65,11 +139,12 @@ public final class Routes {
     /** The path is Javalin's, with parameters in braces. */
     public void route(HandlerType method, String path, Access access, Handler handler) {
         routes.put(method + " " + path, access);
-        endpoints.add(new Endpoint(method, path, request -> {
-            Caller caller = gate.admit(request, access);
-            request.attribute(Caller.class.getName(), caller);
-            limits.serve(caller, request, handler);
-        }));
+        endpoints.add(new Route(
+                method,
+                path,
+                access,
+                lane != null ? lane : request -> usualLane(access),
+                kafka == null ? handler : guarded(kafka, handler)));
     }
 
     /** Adds {@code paths} and {@code components} to the OpenAPI document, from the openapi.yaml beside a class. */
@@ -82,21 +157,55 @@ public final class Routes {
         return Collections.unmodifiableSortedMap(routes);
     }
 
-    Servlet servlet(BooleanSupplier running) {
-        return Javalin.create(javalin -> configure(javalin, running)).javalinServlet();
+    Servlet servlet(Lanes lanes, BooleanSupplier running) {
+        return Javalin.create(javalin -> configure(javalin, lanes, running)).javalinServlet();
     }
 
-    private void configure(JavalinConfig javalin, BooleanSupplier running) {
+    private static Lane usualLane(Access access) {
+        return switch (access) {
+            case OPEN -> Lane.SCHEMAS;
+            case USER -> Lane.PAGES;
+            case EVERY_JOB -> Lane.MONITORING;
+            case ADMIN -> Lane.ADMINISTRATION;
+        };
+    }
+
+    private static Handler guarded(KafkaGuard kafka, Handler handler) {
+        return request -> {
+            try {
+                kafka.require();
+            } catch (ApiException outage) {
+                // A client hears no answer until it has sent everything.
+                request.bodyInputStream().transferTo(OutputStream.nullOutputStream());
+                throw outage;
+            }
+            handler.handle(request);
+        };
+    }
+
+    private CompletableFuture<Void> serve(Route route, Context request, Lanes lanes) {
+        var exchange = new Exchange(request, Peer.of(request), lanes);
+        return exchange.identify(gate, route.access()).thenCompose(caller -> {
+            request.attribute(Caller.class.getName(), caller);
+            return limits.serve(
+                    caller, request, () -> exchange.answer(route.lane().apply(request), route.handler()));
+        });
+    }
+
+    private void configure(JavalinConfig javalin, Lanes lanes, BooleanSupplier running) {
         javalin.startup.startupWatcherEnabled = false;
         javalin.http.compressionStrategy = CompressionStrategy.NONE;
         javalin.http.prefer405over404 = true;
-        javalin.http.maxRequestSize = RequestLimits.MAX_BODY_BYTES;
+        javalin.http.maxRequestSize = RequestBody.MOST_BYTES;
         javalin.http.defaultContentType = "text/plain; charset=utf-8";
         javalin.jsonMapper(new JavalinJackson(Json.MAPPER, false));
-        endpoints.forEach(javalin.routes::addEndpoint);
-        javalin.routes.exception(ApiException.class, (e, request) -> refuse(request, e.status(), e));
-        javalin.routes.exception(HttpResponseException.class, (e, request) -> refuse(request, e.getStatus(), e));
-        javalin.routes.exception(Exception.class, (e, request) -> fail(e, request, running.getAsBoolean()));
+        endpoints.forEach(route -> javalin.routes.addEndpoint(new Endpoint(
+                route.method(), route.path(), request -> answerLater(request, () -> serve(route, request, lanes)))));
+        javalin.routes.exception(ApiException.class, (e, request) -> quietly(() -> refuse(request, e.status(), e)));
+        javalin.routes.exception(
+                HttpResponseException.class, (e, request) -> quietly(() -> refuse(request, e.getStatus(), e)));
+        javalin.routes.exception(
+                Exception.class, (e, request) -> quietly(() -> fail(e, request, running.getAsBoolean())));
     }
 
     private static void fail(Exception failure, Context request, boolean running) {
@@ -118,6 +227,12 @@ public final class Routes {
             return;
         }
         request.res().resetBuffer();
-        request.status(status).json(Map.of("error", Secrets.mask(String.valueOf(reason.getMessage()))));
+        if (status == 503) {
+            request.header("Retry-After", "1");
+        }
+        // It may quote the whole of a long request.
+        String text =
+                StringUtils.abbreviateMiddle(Secrets.mask(String.valueOf(reason.getMessage())), "...", LONGEST_REASON);
+        request.status(status).json(Map.of("error", text));
     }
 }

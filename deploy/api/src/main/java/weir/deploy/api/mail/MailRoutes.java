@@ -25,6 +25,8 @@ import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
+import weir.deploy.api.http.KafkaGuard;
+import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
@@ -39,21 +41,21 @@ import weir.schemas.slurm.TimeSpelling;
 /** Serves {@code weir mail}. */
 public record MailRoutes(MailFactory factory, Supplier<MailComposer> composer, TopicLog log, Clock clock) {
 
-    public void addTo(Routes routes) {
+    public void addTo(Routes routes, KafkaGuard kafka) {
         routes.describe(MailRoutes.class);
         routes.adminPost("/api/v1/mail/test", this::test);
-        routes.adminPost("/api/v1/mail/retry", this::retry);
+        routes.needing(kafka).adminPost("/api/v1/mail/retry", this::retry);
     }
 
     public void addPreviewTo(Routes routes, CurrentIndex index) {
-        routes.get("/api/v1/mail/preview/{id}", request -> preview(request, index));
+        routes.in(Lane.REPORTS).get("/api/v1/mail/preview/{id}", request -> preview(request, index));
     }
 
     private void preview(Context request, CurrentIndex index) {
         var given = new Parameters(request.queryParamMap(), Set.of("cluster", "type", "format"));
         String format = given.get("format", "text", text -> Values.choice(text, List.of("text", "html", "eml")));
-        NamedJob job =
-                NamedJob.find(index.current(), request.pathParam("id"), given.text("cluster"), Caller.of(request));
+        NamedJob job = NamedJob.find(
+                index.gatherFor(request), request.pathParam("id"), given.text("cluster"), Caller.of(request));
         if (job.runs().isEmpty()) {
             throw ApiException.notFound("Weir knows no job " + job.ref());
         }

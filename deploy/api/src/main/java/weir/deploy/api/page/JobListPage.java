@@ -19,6 +19,7 @@ import weir.schemas.avro.Run;
 record JobListPage(CurrentIndex runs, Formats formats) {
     private static final int PAGE_SIZE = 50;
     private static final int MOST_PAGES = 100;
+    private static final int LONGEST_SEARCH = 500;
     private static final List<String> STATES = List.of("all", "running", "pending", "completed", "failed", "cancelled");
 
     private record View(
@@ -38,6 +39,9 @@ record JobListPage(CurrentIndex runs, Formats formats) {
         if (!STATES.contains(state) || page == null || page < 1 || page > MOST_PAGES) {
             throw ApiException.badRequest("The state must be one of " + String.join(", ", STATES)
                     + ", and the page 1 to " + MOST_PAGES + ".");
+        }
+        if (search.length() > LONGEST_SEARCH) {
+            throw ApiException.badRequest("The search is longer than the limit of " + LONGEST_SEARCH + " characters.");
         }
         JobSearch.Found found = Parameters.read(
                 search, text -> search(Caller.of(request)).newest(text, inState(state), page * PAGE_SIZE + 1));

@@ -18,6 +18,7 @@ import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.page.PageLayout.Choice;
 import weir.deploy.api.query.CurrentIndex;
+import weir.deploy.api.query.GatheredRuns;
 import weir.deploy.api.report.Reports;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
@@ -44,11 +45,7 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
     private record Outcome(String state, String tone, String count) {}
 
     /** The tasks of an array, or the components of a heterogeneous job. */
-    private record Family(
-            String heading,
-            List<Outcome> outcomes,
-            List<JobListRow> jobs,
-            @Nullable String more) {}
+    private record Family(String heading, List<Outcome> outcomes, List<JobListRow> jobs, @Nullable String more) {}
 
     private record View(
             String title,
@@ -69,7 +66,8 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
     Object show(Context request) throws InterruptedException {
         RunIndex index = runs.current();
         Caller caller = Caller.of(request);
-        List<Run> attempts = attempts(index, caller, request.pathParam("cluster"), request.pathParam("id"));
+        List<Run> attempts =
+                attempts(runs.gatherFor(request), caller, request.pathParam("cluster"), request.pathParam("id"));
         Run run = attempts.stream()
                 .filter(attempt -> String.valueOf(Runs.since(attempt)).equals(request.queryParam("run")))
                 .findFirst()
@@ -100,22 +98,19 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
     }
 
     /** Oldest first. A job that the caller may not see is answered like one that does not exist. */
-    private static List<Run> attempts(RunIndex index, Caller caller, String cluster, String id) {
+    private static List<Run> attempts(GatheredRuns runs, Caller caller, String cluster, String id) {
         JobRef job = Parameters.read(id, JobRef::parse);
         RunQuery visible = RunQuery.of(List.of(job))
                 .where(run -> run.getCluster().equals(cluster))
                 .where(caller::maySee);
-        List<Run> own = id.equals(String.valueOf(job.id()))
-                ? index.attempts(job.id()).stream().filter(visible::matches).toList()
-                : List.of();
+        List<Run> own = id.equals(String.valueOf(job.id())) ? runs.attempts(job.id(), visible::matches) : List.of();
         // An array's id is also the raw id of its last task, which Weir may not have heard of yet.
         List<Run> found = !own.isEmpty()
                 ? own
-                : index.query(visible).stream()
-                        .limit(1)
-                        .flatMap(first -> index.attempts(first.getJobId()).stream())
-                        .filter(visible::matches)
-                        .toList();
+                : runs.index().query(visible).stream()
+                        .findFirst()
+                        .map(first -> runs.attempts(first.getJobId(), visible::matches))
+                        .orElse(List.of());
         if (found.isEmpty()) {
             throw ApiException.notFound("Weir knows no job " + id + " on " + cluster + " that you may see.");
         }

@@ -7,6 +7,7 @@ import java.util.Optional;
 import weir.connectors.prometheus.Utilisation;
 import weir.connectors.runtime.health.Health;
 import weir.deploy.api.http.Access;
+import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.report.Reports;
@@ -37,7 +38,7 @@ public record PageRoutes(
 
         routes.get("/", site.page("overview", overview::show));
         routes.get("/jobs", site.page("jobs", jobs::show));
-        routes.get("/jobs/{cluster}/{id}", site.page("job", job::show));
+        routes.in(Lane.REPORTS).get("/jobs/{cluster}/{id}", site.page("job", job::show));
         routes.get("/usage", site.page("usage", usage::show));
         routes.get("/status", site.page("status", status::show));
         routes.route(HandlerType.GET, "/page.css", Access.OPEN, PageLayout.asset("page.css", "text/css"));

@@ -1,6 +1,8 @@
 package weir.deploy.api.query;
 
+import io.javalin.http.Context;
 import weir.deploy.api.http.ApiException;
+import weir.deploy.api.http.RequestMemory;
 import weir.streams.views.index.IndexFollower;
 import weir.streams.views.index.RunIndex;
 
@@ -14,5 +16,9 @@ public record CurrentIndex(IndexFollower follower) {
                     "Weir is reading its query index, " + behind + " records to go; try again in a moment");
         }
         return follower.index();
+    }
+
+    public GatheredRuns gatherFor(Context request) {
+        return new GatheredRuns(current(), RequestMemory.of(request));
     }
 }

@@ -28,6 +28,7 @@ import weir.streams.fold.Seff;
 final class JobColumns {
     static final String DEFAULT = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
 
+    private static final int MOST_COLUMNS = 256;
     private static final Pattern REQUEST = Pattern.compile("([^%]+)(?:%(-?[1-9]\\d{0,3}))?");
 
     private static final List<JobColumn> SACCT = List.of(
@@ -167,6 +168,9 @@ final class JobColumns {
             String name = match.group(1);
             for (JobColumn column : startsWith("ALL", name) ? ALL : List.of(named(name))) {
                 columns.add(match.group(2) == null ? column : column.withWidth(Integer.parseInt(match.group(2))));
+            }
+            if (columns.size() > MOST_COLUMNS) {
+                throw new IllegalArgumentException("that is more columns than the limit of " + MOST_COLUMNS);
             }
         }
         return columns;

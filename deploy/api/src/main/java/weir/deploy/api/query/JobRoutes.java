@@ -1,16 +1,10 @@
 package weir.deploy.api.query;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.collect.Sets;
 import io.javalin.http.Context;
 import io.prometheus.metrics.core.metrics.Counter;
-import java.io.BufferedWriter;
-import java.io.FilterOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.io.OutputStreamWriter;
-import java.io.Writer;
+import java.io.StringWriter;
 import java.time.Clock;
 import java.time.ZoneId;
 import java.util.HashMap;
@@ -21,10 +15,11 @@ import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.status.Monitoring;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
+import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestMemory;
 import weir.deploy.api.http.Routes;
-import weir.schemas.avro.Run;
-import weir.schemas.avro.Step;
+import weir.deploy.cli.protocol.JobFilter;
 import weir.schemas.slurm.TimeSpelling;
 import weir.streams.views.index.RunScan;
 
@@ -48,9 +43,11 @@ public final class JobRoutes {
 
     public void addTo(Routes routes) {
         routes.describe(JobRoutes.class);
-        routes.get("/api/v1/jobs", this::list);
-        routes.get("/api/v1/jobs/{id}", this::one);
-        routes.get("/api/v1/columns", request -> request.result(String.join("\n", JobColumns.names()) + "\n"));
+        routes.in(request -> request.queryParam(JobFilter.JOBS.parameter()) == null ? Lane.LISTINGS : Lane.LOOKUPS)
+                .get("/api/v1/jobs", this::list);
+        routes.in(Lane.LOOKUPS).get("/api/v1/jobs/{id}", this::one);
+        routes.in(Lane.LOOKUPS)
+                .get("/api/v1/columns", request -> request.result(String.join("\n", JobColumns.names()) + "\n"));
     }
 
     private void list(Context request) throws IOException {
@@ -68,7 +65,8 @@ public final class JobRoutes {
         var caller = Caller.of(request);
         long now = clock.instant().getEpochSecond();
         ZoneId zone = given.get("tz", clock.getZone(), TimeSpelling::zone);
-        var selection = Selection.of(given, caller, now, zone);
+        var memory = RequestMemory.of(request);
+        var selection = Selection.of(given, caller, now, zone, memory);
         int limit = given.get("limit", Integer.MAX_VALUE, text -> Values.integer(text, 1, Integer.MAX_VALUE));
         boolean explain = given.flag("explain", false);
         if (explain && !caller.seesAll()) {
@@ -77,7 +75,7 @@ public final class JobRoutes {
         }
         RunScan scan = selection.scan(index.current());
         given.optional("after", scan::after);
-        Writer out = new BufferedWriter(new OutputStreamWriter(unflushed(request.outputStream()), UTF_8));
+        var out = new StringWriter();
         RunWriter answer = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")))
                         .equals("json")
                 ? new JsonRunWriter(out, now)
@@ -88,40 +86,11 @@ public final class JobRoutes {
 
         request.contentType(answer.contentType());
         answer.begin();
-        String bookmark = null;
-        for (int count = 1; count <= limit && scan.hasNext(); count++) {
-            Run run = scan.next();
-            bookmark = count == limit ? RunScan.bookmark(run) : null;
-            answer.add(run, selection.showsRun(run), selection.withSteps() ? steps(scan, selection, run, now) : null);
-        }
-        answer.end(scan.hasNext() ? bookmark : null, caller.seesAll() ? scan.examined() : null);
-        if (explain) {
-            // The count is known only now, too late for a header. No answer holds a NUL of its own.
-            out.write("\0examined " + scan.examined() + "\n");
-        }
-        out.flush();
-        queries.inc();
-        examined.inc(scan.examined());
-    }
-
-    private static List<Step> steps(RunScan scan, Selection selection, Run run, long now) {
-        List<Step> steps = scan.steps(run).stream()
-                .filter(step -> selection.showsStep(run, step))
-                .toList();
-        steps.forEach(step -> Steps.complete(step, run, now));
-        return steps;
-    }
-
-    /** Left unflushed, a short answer goes out in one piece with its length. */
-    private static OutputStream unflushed(OutputStream response) {
-        return new FilterOutputStream(response) {
-            @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
-                out.write(bytes, offset, length);
-            }
-
-            @Override
-            public void flush() {}
-        };
+        var options = new RunListing.Options(limit, explain, caller.seesAll(), now);
+        new RunListing(selection, scan, answer, out, options, memory.reserved(), () -> {
+                    queries.inc();
+                    examined.inc(scan.examined());
+                })
+                .sendTo(request);
     }
 }

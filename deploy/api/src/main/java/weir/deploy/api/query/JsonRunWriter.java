@@ -3,7 +3,6 @@ package weir.deploy.api.query;
 import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
 import java.io.Writer;
-import java.util.List;
 import org.apache.avro.generic.IndexedRecord;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Json;
@@ -39,19 +38,27 @@ final class JsonRunWriter implements RunWriter {
     }
 
     @Override
-    public void add(Run run, boolean itself, @Nullable List<Step> steps) throws IOException {
+    public void beginRun(Run run, boolean itself, boolean withSteps) throws IOException {
         // The topic is not rewritten each second, but an answer can say how long a job has run so far.
         run.setElapsedSeconds(Runs.elapsedSeconds(run, now));
         run.setSuspendedSeconds(Runs.suspendedSeconds(run, now));
         json.writeStartObject();
         fields(run);
-        if (steps != null) {
+        if (withSteps) {
             json.writeArrayFieldStart("steps");
-            for (Step step : steps) {
-                json.writeStartObject();
-                fields(step);
-                json.writeEndObject();
-            }
+        }
+    }
+
+    @Override
+    public void addStep(Run run, Step step) throws IOException {
+        json.writeStartObject();
+        fields(step);
+        json.writeEndObject();
+    }
+
+    @Override
+    public void endRun(boolean withSteps) throws IOException {
+        if (withSteps) {
             json.writeEndArray();
         }
         json.writeEndObject();

@@ -7,7 +7,6 @@ import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
 import weir.schemas.JobRef;
 import weir.schemas.avro.Run;
-import weir.streams.views.index.RunIndex;
 
 /**
  * The job that a caller means by an id.
@@ -16,16 +15,14 @@ import weir.streams.views.index.RunIndex;
  */
 public record NamedJob(JobRef ref, List<Run> runs) {
 
-    public static NamedJob find(RunIndex index, String id, @Nullable String cluster, Caller caller) {
+    public static NamedJob find(GatheredRuns index, String id, @Nullable String cluster, Caller caller) {
         // A mail holds a new link, so its holder could otherwise keep it alive for ever.
         if (caller.link() != null && !caller.seesAll()) {
             throw ApiException.forbidden("the link in a mail opens only the job's page");
         }
         JobRef ref = Parameters.read(id, JobRef::parse);
-        List<Run> runs = index.runs(ref).stream()
-                .filter(run -> cluster == null || cluster.equals(run.getCluster()))
-                .filter(caller::maySee)
-                .toList();
+        List<Run> runs =
+                index.named(ref, run -> (cluster == null || cluster.equals(run.getCluster())) && caller.maySee(run));
         List<String> clusters =
                 runs.stream().map(Run::getCluster).distinct().sorted().toList();
         if (clusters.size() > 1) {

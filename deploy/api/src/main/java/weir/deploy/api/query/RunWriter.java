@@ -1,7 +1,6 @@
 package weir.deploy.api.query;
 
 import java.io.IOException;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
@@ -12,11 +11,12 @@ interface RunWriter {
 
     void begin() throws IOException;
 
-    /**
-     * @param itself false where only some steps of the run were asked for
-     * @param steps null where no steps were asked for
-     */
-    void add(Run run, boolean itself, @Nullable List<Step> steps) throws IOException;
+    /** @param itself false where only some steps of the run were asked for */
+    void beginRun(Run run, boolean itself, boolean withSteps) throws IOException;
+
+    void addStep(Run run, Step step) throws IOException;
+
+    void endRun(boolean withSteps) throws IOException;
 
     /**
      * @param next where the next page begins, if the limit cut this one short

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestMemory;
 import weir.deploy.cli.protocol.JobFilter;
 import weir.schemas.JobRef;
 import weir.schemas.avro.Run;
@@ -25,13 +27,14 @@ import weir.schemas.avro.Step;
 import weir.schemas.slurm.HostList;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.TimeSpelling;
+import weir.streams.views.index.JobList;
 import weir.streams.views.index.RunIndex;
 import weir.streams.views.index.RunQuery;
 import weir.streams.views.index.RunScan;
 import weir.streams.views.index.TimeRange;
 
 /** The runs and steps that a request asks for and its caller may see. */
-record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
+record Selection(RunQuery query, JobList jobs, Set<String> nodes, boolean withSteps) {
     static final Set<String> PARAMETERS = Stream.concat(
                     Stream.of(JobFilter.values()).map(JobFilter::parameter),
                     Stream.of("users", "duplicates", "steps", "tz"))
@@ -39,10 +42,23 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
 
     private static final Pattern COUNTS = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
 
-    static Selection of(Parameters given, Caller caller, long now, ZoneId zone) {
-        List<JobRef> jobs = given.list(JobFilter.JOBS.parameter(), JobRef::parseList);
+    /** Each user is four open iterators. */
+    private static final int MOST_USERS = 5000;
+    /** An item of a list, as a string in a hash set. */
+    private static final int BYTES_PER_ITEM = 96;
+
+    private static final String ADVICE = "name fewer jobs or nodes";
+
+    static Selection of(Parameters given, Caller caller, long now, ZoneId zone, RequestMemory memory) {
+        memory.reserve((long) BYTES_PER_ITEM * given.items(), ADVICE);
+        List<JobRef> jobs = JobList.merged(given.list(JobFilter.JOBS.parameter(), JobRef::parseList));
+        memory.reserve(jobs.stream().mapToLong(JobRef::heldBytes).sum(), ADVICE);
         Set<JobState> states = Set.copyOf(given.list(JobFilter.STATES.parameter(), Selection::states));
-        Set<String> nodes = Set.copyOf(given.list(JobFilter.NODES.parameter(), HostList::expand));
+        Set<String> nodes = new HashSet<>(given.list(JobFilter.NODES.parameter(), list -> {
+            HostList.Extent extent = HostList.measure(list);
+            memory.reserve(extent.hosts() * BYTES_PER_ITEM + extent.characters(), ADVICE);
+            return HostList.expand(list);
+        }));
         var window = TimeRange.of(
                 given.optional(JobFilter.START.parameter(), text -> TimeSpelling.parse(text, now, zone)),
                 given.optional(JobFilter.END.parameter(), text -> TimeSpelling.parse(text, now, zone)),
@@ -64,6 +80,10 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
             }
         }
         Set<String> users = given.names("users");
+        if (users.size() > MOST_USERS) {
+            throw ApiException.badRequest(
+                    "that is more users than the limit of " + MOST_USERS + "; ask for everyone's with -a");
+        }
         var query = new RunQuery(
                 window,
                 jobs,
@@ -72,7 +92,8 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
                 given.flag("duplicates", false),
                 condition);
         // sacct leaves steps out when only pending jobs are asked for.
-        return new Selection(query, nodes, given.flag("steps", true) && !states.equals(Set.of(JobState.PENDING)));
+        return new Selection(
+                query, new JobList(jobs), nodes, given.flag("steps", true) && !states.equals(Set.of(JobState.PENDING)));
     }
 
     /** sacct looks at the nodes only after it has chosen the latest run of each id. */
@@ -82,9 +103,7 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
 
     /** False where only steps of the run were asked for, as in 7.batch. */
     boolean showsRun(Run run) {
-        return !withSteps
-                || query.jobs().isEmpty()
-                || query.jobs().stream().anyMatch(job -> job.step() == null && job.names(run));
+        return !withSteps || jobs.isEmpty() || jobs.names(run, job -> job.step() == null);
     }
 
     boolean showsStep(Run run, Step step) {
@@ -93,7 +112,7 @@ record Selection(RunQuery query, Set<String> nodes, boolean withSteps) {
         return requireNonNullElse(step.getStartTime(), 0L) <= window.end()
                 && requireNonNullElse(step.getEndTime(), Long.MAX_VALUE) >= window.start()
                 && isOn(nodes, step.getNodeList())
-                && (showsRun(run) || query.jobs().stream().anyMatch(job -> id.equals(job.step()) && job.names(run)));
+                && (showsRun(run) || jobs.names(run, job -> id.equals(job.step())));
     }
 
     /** Lets the index read one user's lists, where the filter would pass over everyone else's runs. */

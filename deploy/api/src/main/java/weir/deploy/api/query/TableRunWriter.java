@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.PlainText;
+import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Parameters;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
@@ -16,6 +17,9 @@ import weir.schemas.avro.Step;
 final class TableRunWriter implements RunWriter {
     static final Set<String> PARAMETERS =
             Set.of("columns", "header", "delimiter", "trailing_delimiter", "time_format", "units", "convert");
+
+    private static final int LONGEST_DELIMITER = 100;
+    private static final int LONGEST_LINE = 4_000_000;
 
     private final Writer out;
     private final List<JobColumn> columns;
@@ -38,6 +42,10 @@ final class TableRunWriter implements RunWriter {
                 given.flag("convert", true));
         header = given.flag("header", true);
         delimiter = given.text("delimiter");
+        if (delimiter != null && delimiter.length() > LONGEST_DELIMITER) {
+            throw ApiException.badRequest(
+                    "the delimiter is longer than the limit of " + LONGEST_DELIMITER + " characters");
+        }
         trailingDelimiter = given.flag("trailing_delimiter", false);
     }
 
@@ -57,14 +65,19 @@ final class TableRunWriter implements RunWriter {
     }
 
     @Override
-    public void add(Run run, boolean itself, @Nullable List<Step> steps) throws IOException {
+    public void beginRun(Run run, boolean itself, boolean withSteps) throws IOException {
         if (itself) {
             row(new Row(run, null, now));
         }
-        for (Step step : steps == null ? List.<Step>of() : steps) {
-            row(new Row(run, step, now));
-        }
     }
+
+    @Override
+    public void addStep(Run run, Step step) throws IOException {
+        row(new Row(run, step, now));
+    }
+
+    @Override
+    public void endRun(boolean withSteps) {}
 
     @Override
     public void end(@Nullable String next, @Nullable Long examined) {}
@@ -82,13 +95,20 @@ final class TableRunWriter implements RunWriter {
     }
 
     private void line(Function<JobColumn, String> cell) throws IOException {
+        int length = 0;
         for (int at = 0; at < columns.size(); at++) {
             JobColumn column = columns.get(at);
+            String value = cell.apply(column);
+            length += value.length();
+            if (length > LONGEST_LINE) {
+                throw ApiException.badRequest(
+                        "a line is longer than the limit of 4 million characters; ask for fewer columns");
+            }
             if (delimiter == null) {
-                out.write(column.fit(cell.apply(column)));
+                out.write(column.fit(value));
                 out.write(' ');
             } else {
-                out.write(cell.apply(column));
+                out.write(value);
                 out.write(trailingDelimiter || at < columns.size() - 1 ? delimiter : "");
             }
         }

@@ -17,6 +17,7 @@ import org.apache.avro.Schema;
 import weir.connectors.runtime.registry.RegistryClient;
 import weir.connectors.runtime.text.Json;
 import weir.deploy.api.http.Access;
+import weir.deploy.api.http.RequestBody;
 import weir.deploy.api.http.Routes;
 import weir.schemas.Topics;
 import weir.schemas.serde.EmbeddedSchemas;
@@ -108,9 +109,8 @@ public final class RegistryRoutes {
 
     private List<Map<String, Object>> uses(Schema schema) {
         var uses = new ArrayList<Map<String, Object>>();
-        schemas.subjects()
-                .forEach((subject, versions) -> numberOf(schema, versions)
-                        .ifPresent(version -> uses.add(Map.of("subject", subject, "version", version))));
+        schemas.subjects().forEach((subject, versions) -> numberOf(schema, versions)
+                .ifPresent(version -> uses.add(Map.of("subject", subject, "version", version))));
         return uses;
     }
 
@@ -142,7 +142,9 @@ public final class RegistryRoutes {
         try {
             return numberOf(
                     new Schema.Parser()
-                            .parse(Json.read(request.body()).path("schema").asText()),
+                            .parse(Json.read(RequestBody.of(request))
+                                    .path("schema")
+                                    .asText()),
                     versions);
         } catch (AvroRuntimeException | UncheckedIOException | NullPointerException e) {
             throw new Refusal(42201, "The request holds no valid Avro schema");

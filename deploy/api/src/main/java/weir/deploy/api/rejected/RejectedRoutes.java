@@ -7,17 +7,20 @@ import io.javalin.http.Context;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.deploy.api.http.ApiException;
+import weir.deploy.api.http.KafkaGuard;
 import weir.deploy.api.http.Routes;
 import weir.schemas.avro.Rejected;
 
 /** Lists, shows, retries and discards what is in the rejected topic. It may hold anybody's data, so all needs the admin token. */
-public record RejectedRoutes(Rejections rejections, String spoolCluster, KafkaLog log, Clock clock) {
+public record RejectedRoutes(Rejections rejections, String spoolCluster, KafkaLog log, KafkaGuard kafka, Clock clock) {
     private static final String PATH = "/api/v1/rejected";
 
     record Outcome(long id, boolean done, String detail) {}
@@ -26,7 +29,10 @@ public record RejectedRoutes(Rejections rejections, String spoolCluster, KafkaLo
 
         routes.describe(RejectedRoutes.class);
         routes.adminGet(PATH, request -> {
-            List<Rejection> all = rejections.current();
+            List<Rejection> all = kafka.attempt(rejections::current).orElseGet(() -> {
+                KafkaGuard.markStale(request);
+                return rejections.known();
+            });
             if ("text".equals(request.queryParam("format"))) {
                 request.result(all.stream()
                         .map(each -> each.describe(clock.getZone()) + "\n")
@@ -35,20 +41,21 @@ public record RejectedRoutes(Rejections rejections, String spoolCluster, KafkaLo
                 request.json(Map.of("rejected", all));
             }
         });
-        routes.adminGet(PATH + "/{id}", request -> {
+        Routes withKafka = routes.needing(kafka);
+        withKafka.adminGet(PATH + "/{id}", request -> {
             long id = chosen(request.pathParam("id")).get(0);
             Rejected rejected =
                     rejections.load(id).orElseThrow(() -> ApiException.notFound(id + " is too old to be kept"));
             request.contentType("application/octet-stream").result(RejectedRetry.bytes(rejected));
         });
         var retry = new RejectedRetry(log, spoolCluster);
-        routes.adminPost(
+        withKafka.adminPost(
                 PATH + "/retry",
                 request -> settle(
                         request,
                         "retried",
                         id -> rejections.load(id).map(retry::attempt).orElse(Optional.of("it is too old to be kept"))));
-        routes.adminPost(PATH + "/discard", request -> settle(request, "discarded", id -> Optional.empty()));
+        withKafka.adminPost(PATH + "/discard", request -> settle(request, "discarded", id -> Optional.empty()));
     }
 
     private void settle(Context request, String verb, Function<Long, Optional<String>> obstacle) {
@@ -77,8 +84,9 @@ public record RejectedRoutes(Rejections rejections, String spoolCluster, KafkaLo
         }
         List<Long> chosen =
                 Arrays.stream(ids.split(",", -1)).map(Long::valueOf).distinct().toList();
+        Set<Long> isKnown = new HashSet<>(known);
         for (long id : chosen) {
-            if (!known.contains(id)) {
+            if (!isKnown.contains(id)) {
                 throw ApiException.notFound("no rejected input has the id " + id + "; 'weir rejected' lists them");
             }
         }

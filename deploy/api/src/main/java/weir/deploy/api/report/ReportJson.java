@@ -1,6 +1,7 @@
 package weir.deploy.api.report;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import java.util.Locale;
 import weir.connectors.runtime.text.Json;
 import weir.schemas.Runs;
@@ -42,9 +43,11 @@ record ReportJson(Reporter reporter, long now) {
         view.report().notes().forEach(json.putArray("notes")::add);
         var group = json.putArray("group");
         for (Run member : subject.group()) {
-            figures(
-                    reporter.reportAt(member, now),
-                    group.addObject().put("display_id", member.getDisplayId()).put("state", member.getState()));
+            ObjectNode entry =
+                    json.objectNode().put("display_id", member.getDisplayId()).put("state", member.getState());
+            figures(reporter.reportAt(member, now), entry);
+            // As text it takes a fifth of the memory, and an array can have a hundred thousand.
+            group.addRawValue(new RawValue(Json.write(entry)));
         }
         return json;
     }

@@ -5,6 +5,7 @@ import java.time.Clock;
 import java.util.Set;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
+import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
@@ -19,13 +20,13 @@ public record ReportRoute(CurrentIndex index, Reports reports, Clock clock) {
 
     public void addTo(Routes routes) {
         routes.describe(ReportRoute.class);
-        routes.get("/api/v1/reports/{job}", this::handle);
+        routes.in(Lane.REPORTS).get("/api/v1/reports/{job}", this::handle);
     }
 
     private void handle(Context request) {
         var parameters = new Parameters(request.queryParamMap(), PARAMETERS);
         ReportSubject subject = ReportSubject.find(
-                index.current(),
+                index.gatherFor(request),
                 Parameters.read(request.pathParam("job"), JobRef::parse),
                 parameters.text("cluster"),
                 parameters.optional("attempt", ReportRoute::attempt),

@@ -8,10 +8,10 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
+import weir.deploy.api.query.GatheredRuns;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
-import weir.streams.views.index.RunIndex;
 
 /**
  * The run that a user means by a job id.
@@ -23,14 +23,16 @@ record ReportSubject(Run run, int attempt, int attempts, List<Run> group) {
     private static final Comparator<Run> BY_PLACE = Comparator.comparingLong(ReportSubject::place);
 
     static ReportSubject find(
-            RunIndex index, JobRef job, @Nullable String cluster, @Nullable Integer attempt, Predicate<Run> visible) {
+            GatheredRuns index,
+            JobRef job,
+            @Nullable String cluster,
+            @Nullable Integer attempt,
+            Predicate<Run> visible) {
         Predicate<Run> wanted = visible.and(run -> cluster == null || cluster.equals(run.getCluster()));
-        List<Run> runs = index.runs(job).stream().filter(wanted).toList();
+        List<Run> runs = index.named(job, wanted);
         if (runs.isEmpty() && job.tasks() != null) {
             // A task that has not started has no row of its own.
-            runs = index.attempts(job.id()).stream()
-                    .filter(wanted.and(job::covers))
-                    .toList();
+            runs = index.attempts(job.id(), wanted.and(job::covers));
         }
         if (runs.isEmpty()) {
             throw ApiException.notFound("Weir knows no job " + job + (cluster == null ? "" : " on cluster " + cluster)
@@ -46,10 +48,8 @@ record ReportSubject(Run run, int attempt, int attempts, List<Run> group) {
 
     static ReportSubject of(JobRef job, List<Run> runs, @Nullable Integer attempt) {
         var byJob = new TreeMap<Long, List<Run>>();
-        runs.stream()
-                .sorted(Runs.BY_AGE)
-                .forEach(run -> byJob.computeIfAbsent(run.getJobId(), id -> new ArrayList<>())
-                        .add(run));
+        runs.stream().sorted(Runs.BY_AGE).forEach(run -> byJob.computeIfAbsent(run.getJobId(), id -> new ArrayList<>())
+                .add(run));
         // The id of an array or of a heterogeneous job is also the raw id of one of its members.
         List<Run> attempts = byJob.getOrDefault(job.id(), byJob.lastEntry().getValue());
         int number = attempt == null ? attempts.size() : attempt;

@@ -24,6 +24,18 @@ public record Breakdown(long start, long end, List<Dimension> by, List<Row> rows
     /** The range grows outwards to whole hours. */
     public static Breakdown of(
             UsageTable table, long start, long end, List<Dimension> by, ZoneId zone, Predicate<Usage> filter) {
+        return of(table, start, end, by, zone, filter, () -> {});
+    }
+
+    /** @param beforeRow is run before each row is made, and may throw to end the work */
+    static Breakdown of(
+            UsageTable table,
+            long start,
+            long end,
+            List<Dimension> by,
+            ZoneId zone,
+            Predicate<Usage> filter,
+            Runnable beforeRow) {
         long from = Math.floorDiv(start, HOUR) * HOUR;
         long until = Math.floorDiv(end + HOUR - 1, HOUR) * HOUR;
         var groups = new HashMap<List<String>, Usage>();
@@ -31,6 +43,9 @@ public record Breakdown(long start, long end, List<Dimension> by, List<Row> rows
             if (filter.test(usage)) {
                 List<String> names =
                         by.stream().map(dimension -> dimension.of(usage, zone)).toList();
+                if (!groups.containsKey(names)) {
+                    beforeRow.run();
+                }
                 groups.merge(names, usage, UsageTotals::add);
             }
         });

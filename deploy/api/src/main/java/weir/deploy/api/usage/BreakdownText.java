@@ -2,6 +2,7 @@ package weir.deploy.api.usage;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -59,11 +60,7 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
         answer.put("start", breakdown.start());
         answer.put("end", breakdown.end());
         answer.put("by", breakdown.by().stream().map(Dimension::toString).toList());
-        answer.put(
-                "rows",
-                breakdown.rows().stream()
-                        .map(row -> fields(row.names(), row.total()))
-                        .toList());
+        answer.put("rows", Lists.transform(breakdown.rows(), row -> fields(row.names(), row.total())));
         answer.put("total", fields(List.of(), breakdown.total()));
         return Json.write(answer) + "\n";
     }

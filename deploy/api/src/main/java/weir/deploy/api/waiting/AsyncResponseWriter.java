@@ -1,6 +1,7 @@
 package weir.deploy.api.waiting;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
@@ -8,6 +9,7 @@ import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import weir.deploy.api.http.Peer;
 
 /**
  * Writes an answer without ever blocking, so that a client that has stopped reading holds up nobody. Text that is not
@@ -19,17 +21,22 @@ final class AsyncResponseWriter implements WriteListener {
     private final ServletOutputStream out;
     private final CompletableFuture<Void> over = new CompletableFuture<>();
     private final Map<String, String> unsent = new LinkedHashMap<>();
+    private final Peer peer;
+    private long unsentCharacters;
+    private int chunkBytes;
     private boolean possible;
     private boolean unflushed;
     private boolean ending;
 
-    private AsyncResponseWriter(ServletOutputStream out) {
+    private AsyncResponseWriter(ServletOutputStream out, Peer peer) {
+        this.peer = peer;
         this.out = out;
     }
 
     /** The request must already be asynchronous. */
-    static AsyncResponseWriter to(ServletOutputStream out) {
-        var writer = new AsyncResponseWriter(out);
+    static AsyncResponseWriter to(ServletOutputStream out, Peer peer) {
+        var writer = new AsyncResponseWriter(out, peer);
+        peer.whenClosed(() -> writer.over.complete(null));
         out.setWriteListener(writer);
         return writer;
     }
@@ -40,7 +47,8 @@ final class AsyncResponseWriter implements WriteListener {
     }
 
     synchronized void send(String subject, String text) {
-        unsent.put(subject, text);
+        unsentCharacters += text.length()
+                - requireNonNullElse(unsent.put(subject, text), "").length();
         pump();
     }
 
@@ -63,8 +71,11 @@ final class AsyncResponseWriter implements WriteListener {
     private void pump() {
         try {
             while (possible && !over.isDone() && out.isReady()) {
+                chunkBytes = 0;
                 if (!unsent.isEmpty()) {
-                    out.write(nextChunk());
+                    byte[] chunk = nextChunk();
+                    chunkBytes = chunk.length;
+                    out.write(chunk);
                     unflushed = true;
                 } else if (ending) {
                     over.complete(null);
@@ -72,8 +83,11 @@ final class AsyncResponseWriter implements WriteListener {
                     unflushed = false;
                     out.flush();
                 } else {
-                    return;
+                    break;
                 }
+            }
+            if (!over.isDone()) {
+                peer.hold(unsentCharacters + chunkBytes);
             }
         } catch (IOException clientLeft) {
             onError(clientLeft);
@@ -87,6 +101,7 @@ final class AsyncResponseWriter implements WriteListener {
                 texts.remove()) {
             chunk.append(texts.next());
         }
+        unsentCharacters -= chunk.length();
         return chunk.toString().getBytes(UTF_8);
     }
 }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import weir.deploy.api.http.ApiException;
 import weir.deploy.cli.protocol.Goal;
 import weir.deploy.cli.protocol.WaitOutcome;
 import weir.schemas.JobRef;
@@ -14,12 +15,7 @@ import weir.schemas.avro.Run;
  *
  * @param counts runs for which this is false do not exist for the waiter
  */
-record Wait(
-        List<JobRef> jobs,
-        Goal goal,
-        Predicate<Run> counts,
-        GracePeriods graces,
-        @Nullable Duration timeout) {
+record Wait(List<JobRef> jobs, Goal goal, Predicate<Run> counts, GracePeriods graces, @Nullable Duration timeout) {
 
     /** Told on the waiters' one thread, so it must never block. */
     interface Listener {
@@ -30,6 +26,9 @@ record Wait(
 
         /** The last call. */
         void done(Result result);
+
+        /** The last call, if the wait is beyond a limit. */
+        void refused(ApiException reason);
     }
 
     /** @param unknown the ids, as they were given, of which nothing was heard */

@@ -31,6 +31,10 @@ final class WaitProgress {
 
     private static final Duration NODE_LIST_DELAY = Duration.ofSeconds(10);
 
+    private static final int OWN_BYTES = 400;
+    /** An awaited run, and what its waiter was last told of it. */
+    private static final int BYTES_PER_RUN = 700;
+
     private final JobRef job;
     private final Goal goal;
     private final GracePeriods graces;
@@ -53,6 +57,11 @@ final class WaitProgress {
 
     JobRef job() {
         return job;
+    }
+
+    /** About how much of the heap it takes. */
+    long heldBytes() {
+        return OWN_BYTES + job.heldBytes() + expected.size() / Byte.SIZE + (long) BYTES_PER_RUN * attempts.size();
     }
 
     void hear(Run run, Instant now) {

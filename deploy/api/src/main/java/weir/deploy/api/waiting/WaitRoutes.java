@@ -1,11 +1,13 @@
 package weir.deploy.api.waiting;
 
+import com.google.common.collect.Lists;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +15,9 @@ import weir.connectors.runtime.text.Json;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.ApiSettings;
 import weir.deploy.api.http.Caller;
+import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.Peer;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.cli.protocol.Goal;
@@ -42,8 +46,8 @@ public final class WaitRoutes {
 
     public void addTo(Routes routes) {
         routes.describe(WaitRoutes.class);
-        routes.get("/api/v1/wait", this::poll);
-        routes.get("/api/v1/wait/events", this::events);
+        routes.in(Lane.WAITS).get("/api/v1/wait", this::poll);
+        routes.in(Lane.WAITS).get("/api/v1/wait/events", this::events);
     }
 
     private void poll(Context request) {
@@ -53,7 +57,7 @@ public final class WaitRoutes {
                     "a long poll lasts at most 5m; ask again when it times out, or use /api/v1/wait/events");
         }
         request.contentType("application/json");
-        serve(request, wait, Poll::new);
+        serve(request, wait, writer -> new Poll(request, writer));
     }
 
     private void events(Context request) {
@@ -62,17 +66,13 @@ public final class WaitRoutes {
         request.contentType("text/event-stream; charset=utf-8")
                 .header("Cache-Control", "no-cache")
                 .header("X-Accel-Buffering", "no");
-        serve(request, wait, writer -> {
-            var events = new Events(writer);
-            events.idle();
-            return events;
-        });
+        serve(request, wait, writer -> new Events(request, writer));
     }
 
     private void serve(Context request, Wait wait, Function<AsyncResponseWriter, Wait.Listener> listener) {
-        request.future(() -> {
+        Routes.answerLater(request, () -> {
             try {
-                var writer = AsyncResponseWriter.to(request.res().getOutputStream());
+                var writer = AsyncResponseWriter.to(request.res().getOutputStream(), Peer.of(request));
                 waiters.add(wait, listener.apply(writer), writer.over());
                 return writer.over();
             } catch (IOException e) {
@@ -103,6 +103,7 @@ public final class WaitRoutes {
             throw ApiException.unavailable(
                     "there are " + mostWaiters + " waiters already, which is wait.max-waiters; try again later");
         }
+        waiters.requireRoom(jobs);
         return new Wait(
                 jobs,
                 goal,
@@ -116,11 +117,26 @@ public final class WaitRoutes {
         json.put("outcome", result.outcome().toString());
         json.put("exit_code", result.outcome().exitCode());
         json.put("unknown", result.unknown());
-        json.put("jobs", result.attempts().stream().map(AwaitedRun::json).toList());
+        json.put("jobs", Lists.transform(result.attempts(), AwaitedRun::json));
         return Json.write(json);
     }
 
-    private record Poll(AsyncResponseWriter writer) implements Wait.Listener {
+    /** A stream that has begun just ends, and its client hears the reason when it comes back. */
+    private static void refuse(Context request, AsyncResponseWriter writer, ApiException reason) {
+        if (request.res().isCommitted()) {
+            writer.end(":\n\n");
+        } else {
+            request.status(reason.status()).contentType("application/json");
+            writer.end(Json.write(Map.of("error", String.valueOf(reason.getMessage()))));
+        }
+    }
+
+    private record Poll(Context request, AsyncResponseWriter writer) implements Wait.Listener {
+        @Override
+        public void refused(ApiException reason) {
+            refuse(request, writer, reason);
+        }
+
         @Override
         public void changed(AwaitedRun attempt) {}
 
@@ -133,7 +149,12 @@ public final class WaitRoutes {
         }
     }
 
-    private record Events(AsyncResponseWriter writer) implements Wait.Listener {
+    private record Events(Context request, AsyncResponseWriter writer) implements Wait.Listener {
+        @Override
+        public void refused(ApiException reason) {
+            refuse(request, writer, reason);
+        }
+
         @Override
         public void changed(AwaitedRun attempt) {
             writer.send(attempt.runKey(), "event: state\ndata: " + Json.write(attempt.json()) + "\n\n");

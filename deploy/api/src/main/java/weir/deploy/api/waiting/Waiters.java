@@ -8,6 +8,8 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,17 +21,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.status.Monitoring;
+import weir.deploy.api.http.ApiException;
 import weir.deploy.cli.protocol.WaitOutcome;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.Size;
 import weir.streams.views.index.RunChange;
 import weir.streams.views.index.RunIndex;
 import weir.streams.views.index.RunQuery;
+import weir.streams.views.index.RunScan;
 
 /**
  * Everyone who waits for a job, served by one thread that is woken by changes of the index.
@@ -41,6 +47,8 @@ public final class Waiters implements Closeable {
 
     /** slurmctld may take this long to tell accounting of a new job. */
     private static final Duration USUAL_DELAY = Duration.ofSeconds(5);
+
+    private static final long MOST_BYTES = 192 * Size.MIB;
 
     private static final Logger log = LoggerFactory.getLogger(Waiters.class);
 
@@ -58,7 +66,15 @@ public final class Waiters implements Closeable {
 
     private final Set<Waiter> all = ConcurrentHashMap.newKeySet();
 
+    private final AtomicLong heldBytes = new AtomicLong();
+    private final long mostBytes;
+
     public Waiters(RunIndex index, Clock clock) {
+        this(index, clock, MOST_BYTES);
+    }
+
+    Waiters(RunIndex index, Clock clock, long mostBytes) {
+        this.mostBytes = mostBytes;
         this.index = index;
         this.clock = clock;
         thread.setRemoveOnCancelPolicy(true);
@@ -84,6 +100,37 @@ public final class Waiters implements Closeable {
         return all.size();
     }
 
+    void requireRoom(List<JobRef> jobs) {
+        if (heldBytes.get() + bytesOf(jobs) > mostBytes) {
+            throw full();
+        }
+    }
+
+    private static long bytesOf(List<JobRef> jobs) {
+        return jobs.stream().mapToLong(JobRef::heldBytes).sum();
+    }
+
+    private ApiException full() {
+        return ApiException.unavailable(
+                "the waiters have reached their limit of " + Size.readable(mostBytes) + " of memory; try again later");
+    }
+
+    /** Arrays grow while they are awaited, so the limit cannot be kept by refusing newcomers alone. */
+    private void shed() {
+        while (heldBytes.get() > mostBytes && !all.isEmpty()) {
+            Waiter largest = Collections.max(all, Comparator.comparingLong(waiter -> waiter.bytes));
+            boolean hopeless = largest.bytes > mostBytes;
+            largest.leave();
+            if (!largest.over.isDone()) {
+                largest.listener.refused(
+                        hopeless
+                                ? ApiException.badRequest("this wait needs more than the waiters' limit of "
+                                        + Size.readable(mostBytes) + " of memory; wait for fewer tasks at a time")
+                                : full());
+            }
+        }
+    }
+
     /**
      * Starts waiting.
      *
@@ -91,6 +138,8 @@ public final class Waiters implements Closeable {
      */
     void add(Wait wait, Wait.Listener listener, CompletableFuture<?> over) {
         var waiter = new Waiter(wait, listener, over);
+        heldBytes.addAndGet(waiter.bytes);
+        all.add(waiter);
         thread.execute(() -> waiter.guarded(waiter::begin));
         var unused = over.whenComplete((result, failure) -> thread.execute(waiter::leave));
     }
@@ -146,6 +195,7 @@ public final class Waiters implements Closeable {
         private final Map<Long, List<WaitProgress>> jobsById = new HashMap<>();
         private final Map<Long, String> told = new HashMap<>();
         private @Nullable Future<?> alarm;
+        private long bytes;
         private boolean left;
         private volatile boolean lacksAJob;
 
@@ -153,6 +203,7 @@ public final class Waiters implements Closeable {
             this.wait = wait;
             this.listener = listener;
             this.over = over;
+            bytes = bytesOf(wait.jobs());
             deadline = wait.timeout() == null ? Instant.MAX : began.plus(wait.timeout());
         }
 
@@ -169,30 +220,57 @@ public final class Waiters implements Closeable {
         }
 
         void begin() {
-            all.add(this);
             for (JobRef job : wait.jobs()) {
                 var progress = new WaitProgress(job, wait.goal(), wait.graces(), clock.instant());
                 jobs.add(progress);
                 jobsById.computeIfAbsent(job.id(), id -> new ArrayList<>()).add(progress);
                 byJobId.computeIfAbsent(job.id(), id -> new LinkedHashSet<>()).add(this);
-                index.query(RunQuery.of(List.of(job)).where(wait.counts()))
-                        .forEachRemaining(run -> progress.hear(run, clock.instant()));
+                grow(progress.heldBytes() - job.heldBytes());
+                RunScan runs = index.query(RunQuery.of(List.of(job)).where(wait.counts()));
+                while (!left && runs.hasNext()) {
+                    hear(progress, runs.next());
+                }
                 if (job.tasks() != null) {
                     // A task that still waits is only in the array's shared record.
-                    index.attempts(job.id()).stream()
-                            .filter(wait.counts())
-                            .forEach(run -> progress.hear(run, clock.instant()));
+                    index.forEachAttempt(job.id(), run -> {
+                        if (wait.counts().test(run)) {
+                            hear(progress, run);
+                        }
+                    });
+                }
+                if (left) {
+                    return;
                 }
             }
+            // This sends a stream's status, which until now could have been a refusal.
+            listener.idle();
             judge();
+        }
+
+        private void hear(WaitProgress progress, Run run) {
+            change(progress, () -> progress.hear(run, clock.instant()));
+        }
+
+        private void change(WaitProgress progress, Runnable change) {
+            if (!left) {
+                long before = progress.heldBytes();
+                change.run();
+                grow(progress.heldBytes() - before);
+            }
+        }
+
+        private void grow(long more) {
+            bytes += more;
+            heldBytes.addAndGet(more);
+            shed();
         }
 
         void hear(long id, String runKey, @Nullable Run run) {
             for (WaitProgress progress : jobsById.getOrDefault(id, List.of())) {
                 if (run != null && wait.counts().test(run)) {
-                    progress.hear(run, clock.instant());
+                    hear(progress, run);
                 } else {
-                    progress.forget(runKey, clock.instant());
+                    change(progress, () -> progress.forget(runKey, clock.instant()));
                 }
             }
         }
@@ -237,12 +315,18 @@ public final class Waiters implements Closeable {
 
         void leave() {
             left = true;
+            heldBytes.addAndGet(-bytes);
+            bytes = 0;
             all.remove(this);
             cancelAlarm();
             for (long id : jobsById.keySet()) {
                 byJobId.computeIfPresent(
                         id, (key, waiters) -> waiters.remove(this) && waiters.isEmpty() ? null : waiters);
             }
+            // A task that is still queued may keep this waiter for a while.
+            jobs.clear();
+            jobsById.clear();
+            told.clear();
         }
 
         private void cancelAlarm() {

@@ -15,12 +15,12 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.Caller;
+import weir.deploy.api.query.GatheredRuns;
 import weir.deploy.api.query.NamedJob;
 import weir.schemas.Events;
 import weir.schemas.Runs;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Run;
-import weir.streams.views.index.RunIndex;
 
 /**
  * Which records belong to the job that a caller asked about.
@@ -44,7 +44,7 @@ record JobScope(
     private static final Duration UNKNOWN_JOB = Duration.ofDays(7);
     private static final long CLOCK_SLACK = 300;
 
-    static JobScope of(NamedJob job, @Nullable String cluster, RunIndex index, Caller caller, long now) {
+    static JobScope of(NamedJob job, @Nullable String cluster, GatheredRuns index, Caller caller, long now) {
         if (job.runs().isEmpty()) {
             return new JobScope(
                     cluster,
@@ -69,9 +69,9 @@ record JobScope(
         Set<Long> ids = runs.stream().map(Run::getJobId).collect(toSet());
         long leader = Runs.leader(newest);
         boolean shared = !caller.seesAll()
-                && Stream.concat(ids.stream(), Stream.of(leader))
-                        .flatMap(id -> index.attempts(id).stream())
-                        .anyMatch(run -> run.getCluster().equals(newest.getCluster()) && !caller.maySee(run));
+                && Stream.concat(ids.stream(), Stream.of(leader)).anyMatch(id -> !index.attempts(
+                                id, run -> run.getCluster().equals(newest.getCluster()) && !caller.maySee(run))
+                        .isEmpty());
         if (shared) {
             notes.add("Job ids come round again, so the events under this one are shown to administrators only.");
         }

@@ -12,8 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import weir.connectors.notify.mail.ComposedMail;
@@ -27,6 +25,8 @@ import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.text.PlainText;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
+import weir.deploy.api.http.KafkaGuard;
+import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
@@ -41,8 +41,6 @@ import weir.schemas.slurm.TimeSpelling;
 public final class WhyRoute {
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss");
     private static final int MOST_LETTERS = 5;
-    private static final int AT_ONCE = 2;
-    private static final int SECONDS_IN_LINE = 10;
 
     private final TopicLog log;
     private final Clock clock;
@@ -50,7 +48,7 @@ public final class WhyRoute {
     private final CurrentIndex index;
     private final Supplier<MailComposer> composer;
     private final Optional<OutboxWorker> mailWorker;
-    private final Semaphore searches = new Semaphore(AT_ONCE, true);
+    private final KafkaGuard kafka;
 
     /** @param mailWorker empty if mail is sent by another process */
     public WhyRoute(
@@ -59,7 +57,9 @@ public final class WhyRoute {
             Optional<OutboxWorker> mailWorker,
             int searchRecords,
             TopicLog log,
+            KafkaGuard kafka,
             Clock clock) {
+        this.kafka = kafka;
         this.index = index;
         this.composer = composer;
         this.mailWorker = mailWorker;
@@ -70,7 +70,7 @@ public final class WhyRoute {
 
     public void addTo(Routes routes) {
         routes.describe(WhyRoute.class);
-        routes.get("/api/v1/why/{id}", this::answer);
+        routes.in(Lane.SEARCHES).get("/api/v1/why/{id}", this::answer);
     }
 
     private void answer(Context request) throws InterruptedException {
@@ -80,28 +80,21 @@ public final class WhyRoute {
         ZoneId zone = given.get("tz", ZoneId.systemDefault(), TimeSpelling::zone);
         Function<Instant, String> time = instant -> TIME.format(instant.atZone(zone));
         Caller caller = Caller.of(request);
-        NamedJob job = NamedJob.find(index.current(), request.pathParam("id"), given.text("cluster"), caller);
+        NamedJob job = NamedJob.find(index.gatherFor(request), request.pathParam("id"), given.text("cluster"), caller);
         if (job.runs().isEmpty() && !caller.seesAll()) {
             throw unknown(job);
         }
         JobScope scope = JobScope.of(
                 job,
                 given.text("cluster"),
-                index.current(),
+                index.gatherFor(request),
                 caller,
                 clock.instant().getEpochSecond());
-        if (!searches.tryAcquire(SECONDS_IN_LINE, TimeUnit.SECONDS)) {
-            throw ApiException.unavailable("others are searching the log; try again in a moment");
-        }
-        try {
-            Explanation explanation = explain(job, scope, time);
-            if (asText) {
-                request.result(explanation.text(time));
-            } else {
-                request.json(explanation);
-            }
-        } finally {
-            searches.release();
+        Explanation explanation = kafka.attempt(() -> explain(job, scope, time)).orElseThrow(KafkaGuard::refusal);
+        if (asText) {
+            request.result(explanation.text(time));
+        } else {
+            request.json(explanation);
         }
     }
 

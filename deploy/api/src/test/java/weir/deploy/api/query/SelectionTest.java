@@ -16,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestMemory;
 import weir.schemas.avro.Run;
 import weir.streams.views.index.RunIndex;
 import weir.streams.views.index.SampleRuns;
@@ -96,7 +97,12 @@ class SelectionTest {
     }
 
     private static List<Long> ids(Caller caller, Map<String, List<String>> parameters) {
-        var selection = Selection.of(new Parameters(parameters, Selection.PARAMETERS), caller, T + 60, ZoneOffset.UTC);
+        var selection = Selection.of(
+                new Parameters(parameters, Selection.PARAMETERS),
+                caller,
+                T + 60,
+                ZoneOffset.UTC,
+                new RequestMemory(true));
         return selection.scan(index).stream().map(Run::getJobId).toList();
     }
 }

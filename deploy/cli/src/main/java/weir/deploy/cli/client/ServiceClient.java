@@ -24,6 +24,7 @@ import weir.connectors.runtime.host.ChildProcess;
 import weir.connectors.runtime.text.Causes;
 import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
+import weir.deploy.cli.protocol.Notices;
 import weir.deploy.cli.protocol.RequestTarget;
 import weir.deploy.cli.protocol.Sack;
 
@@ -111,7 +112,11 @@ public final class ServiceClient {
             upload(body, connection);
             return answer(connection);
         } catch (IOException e) {
-            throw unreachable(e);
+            throw new ServiceException(
+                    0,
+                    "the connection to " + url() + " broke (" + Causes.of(e) + ") before the service had answered",
+                    true,
+                    e);
         }
     }
 
@@ -206,6 +211,10 @@ public final class ServiceClient {
     private InputStream answer(HttpURLConnection connection) throws IOException {
         int status = connection.getResponseCode();
         if (status / 100 == 2) {
+            String notice = connection.getHeaderField(Notices.HEADER);
+            if (notice != null) {
+                terminal.err().println("weir: ".concat(PlainText.line(notice)));
+            }
             return connection.getInputStream();
         }
         String reason = reason(connection.getErrorStream());
@@ -269,9 +278,14 @@ public final class ServiceClient {
     }
 
     private ServiceException unreachable(IOException cause) {
-        String advice = cause instanceof javax.net.ssl.SSLHandshakeException
-                ? "If your site has its own certificate authority, name its PEM file in WEIR_CA_FILE"
-                : "Start it with 'weir run', or give its address with --url or WEIR_URL";
+        String advice = "It may be stopping or overloaded; its log may say which";
+        if (cause instanceof javax.net.ssl.SSLHandshakeException) {
+            advice = "If your site has its own certificate authority, name its PEM file in WEIR_CA_FILE";
+        } else if (cause instanceof java.net.ConnectException) {
+            advice = "Start it with 'weir run', or give its address with --url or WEIR_URL";
+        } else if (cause instanceof java.net.UnknownHostException || cause instanceof java.net.NoRouteToHostException) {
+            advice = "Give its address with --url or WEIR_URL";
+        }
         return new ServiceException(0, "no Weir answers at " + url() + " (" + Causes.of(cause) + "). " + advice, cause);
     }
 
@@ -279,6 +293,7 @@ public final class ServiceClient {
         return new ServiceException(
                 0,
                 "the answer from " + url() + " broke off (" + Causes.of(cause) + "); the service's log may say why",
+                true,
                 cause);
     }
 }

@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
 import weir.connectors.notify.mail.MailComposer;
 import weir.connectors.notify.outbox.OutboxWorker;
 import weir.connectors.notify.webhook.Payloads;
@@ -61,6 +63,8 @@ import weir.deploy.api.export.ExportFormat;
 import weir.deploy.api.export.ExportRoute;
 import weir.deploy.api.http.AccessControl;
 import weir.deploy.api.http.ApiSettings;
+import weir.deploy.api.http.KafkaGuard;
+import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.ingest.CaptureFormat;
 import weir.deploy.api.ingest.FileFormat;
@@ -114,6 +118,7 @@ final class Wiring {
 
     // What several roles share.
     private final Routes routes;
+    private final KafkaGuard kafkaGuard;
     private final LedgerControl ledger;
     private final LedgerReplay replay;
     private final Reporter reporter;
@@ -154,6 +159,11 @@ final class Wiring {
         this.clock = clock;
 
         routes = new Routes(config.http(), gate);
+        List<TopicPartition> events = log.partitionsOf(log.topics().events());
+        kafkaGuard = closer.register(new KafkaGuard(
+                limit -> log.endsWithin(events, IsolationLevel.READ_UNCOMMITTED, limit)
+                        .isPresent(),
+                KafkaGuard.PATIENCE));
         ledger = new LedgerControl(log, clock);
         replay = new LedgerReplay(ledger, log, config.service().retention(), clock);
         reporter = new Reporter(config.report().rules(), config.report().migNodes());
@@ -257,10 +267,10 @@ final class Wiring {
                         monitoring.registry(),
                         clock)
                 .addTo(routes);
-        new RejectedRoutes(rejections, config.spool().cluster(), log, clock).addTo(routes);
-        new ReplayRoutes(replay, visibility, log, clock).addTo(routes);
-        new ExportRoute(log, config.webhooks().webhooks().values(), clock).addTo(routes);
-        mailRoutes().addTo(routes);
+        new RejectedRoutes(rejections, config.spool().cluster(), log, kafkaGuard, clock).addTo(routes);
+        new ReplayRoutes(replay, visibility, log, clock).addTo(routes.needing(kafkaGuard));
+        new ExportRoute(log, config.webhooks().webhooks().values(), clock).addTo(routes.needing(kafkaGuard));
+        mailRoutes().addTo(routes, kafkaGuard);
         new ClientConfigRoute(config.kafka(), kafka, config.registry().url().orElse(url)).addTo(routes);
         if (config.registry().url().isEmpty()) {
             new RegistryRoutes(log.topics()).addTo(routes);
@@ -411,12 +421,14 @@ final class Wiring {
         new JobRoutes(runs, clock, monitoring).addTo(routes);
         new WaitRoutes(runs, waiting, settings).addTo(routes);
         new ReportRoute(runs, reports, clock).addTo(routes);
-        new UsageRoutes(usage, ledger, clock).addTo(routes);
-        new WhyRoute(runs, composer, mail, settings.searchRecords(), log, clock).addTo(routes);
+        new UsageRoutes(usage, ledger, kafkaGuard, clock).addTo(routes);
+        new WhyRoute(runs, composer, mail, settings.searchRecords(), log, kafkaGuard, clock).addTo(routes);
         new PageRoutes(runs, usage.table(), cluster, reports, charts, monitoring.health(), settings.pageZone(), clock)
                 .addTo(routes);
-        new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log).addTo(routes);
-        new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, pace, log, clock).addTo(routes);
+        new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log)
+                .addTo(routes.in(Lane.UPLOADS).needing(kafkaGuard));
+        new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, pace, log, clock)
+                .addTo(routes.needing(kafkaGuard));
         ComparisonRoute.addTo(
                 routes,
                 statistics.map(source -> new ComparisonRoute(

@@ -30,6 +30,9 @@ final class IndexLists {
     /** Above this, reading the whole array is cheaper than a seek for each task. */
     private static final int MOST_TASK_LISTS = 200;
 
+    /** The same for all arrays of a query together, since each list is an open iterator. */
+    private static final int MOST_LISTS = 2000;
+
     private static final byte[] EVERYONE = {'a'};
     private static final byte[] SUSPENDED = {'z'};
     private static final byte[] BRIEF = {'b'};
@@ -67,7 +70,7 @@ final class IndexLists {
         var ranges = new ArrayList<Range>();
         TimeRange window = query.window();
         if (!query.jobs().isEmpty()) {
-            query.jobs().forEach(job -> addJob(job, window, ranges));
+            JobList.merged(query.jobs()).forEach(job -> addJob(job, window, ranges));
         } else if (query.states().equals(Set.of(JobState.SUSPENDED))) {
             addWindow(SUSPENDED, window, ranges);
         } else if (!query.users().isEmpty()) {
@@ -102,7 +105,7 @@ final class IndexLists {
 
     private static void addJob(JobRef job, TimeRange window, List<Range> ranges) {
         BitSet tasks = job.tasks();
-        if (tasks != null && tasks.cardinality() <= MOST_TASK_LISTS) {
+        if (tasks != null && tasks.cardinality() <= MOST_TASK_LISTS && ranges.size() < MOST_LISTS) {
             tasks.stream().forEach(task -> ranges.add(new Range(task(job.id(), task), 0, window.end())));
         } else {
             ranges.add(new Range(job.sluid() ? sluid(job.id()) : job(job.id()), 0, window.end()));

@@ -5,12 +5,9 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
-import java.util.List;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.AbstractNativeReference;
 import org.rocksdb.BlockBasedTableConfig;
@@ -190,16 +187,6 @@ public final class RocksStore implements AutoCloseable {
                     db.newIterator(own(new ReadOptions()).setSnapshot(snapshot).setIterateUpperBound(bound)));
             entries.seek(from);
             return entries;
-        }
-
-        <V> List<V> all(byte[] prefix, Function<byte[], V> decoder) throws RocksDBException {
-            var values = new ArrayList<V>();
-            RocksIterator entries = range(prefix, IndexKeys.beyond(prefix));
-            for (; entries.isValid(); entries.next()) {
-                values.add(decoder.apply(entries.value()));
-            }
-            entries.status();
-            return values;
         }
 
         private <T extends AbstractNativeReference> T own(T handle) {

@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,6 @@ import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 import weir.schemas.serde.StateSerde;
-import weir.schemas.slurm.StepId;
 
 /**
  * The topics {@code jobs} and {@code steps} on disk, arranged so that a query costs what it returns.
@@ -66,9 +64,22 @@ public final class RunIndex implements AutoCloseable {
 
     /** The attempts of one raw job id in every cluster, oldest first. */
     public List<Run> attempts(long jobId) {
-        List<Run> runs = store.read(view -> view.all(IndexKeys.runs(jobId), RUNS::decode));
+        var runs = new ArrayList<Run>();
+        forEachAttempt(jobId, runs::add);
         runs.sort(Runs.BY_AGE);
         return runs;
+    }
+
+    /** Hands them over one at a time, by cluster and then by age, since a scrontab entry can have very many. */
+    public void forEachAttempt(long jobId, Consumer<Run> action) {
+        store.read(view -> {
+            RocksIterator entries = view.range(IndexKeys.runs(jobId), IndexKeys.beyond(IndexKeys.runs(jobId)));
+            for (; entries.isValid(); entries.next()) {
+                action.accept(RUNS.decode(entries.value()));
+            }
+            entries.status();
+            return true;
+        });
     }
 
     /** Every run that the id names, in every cluster, oldest first. A bare id names a whole array. */
@@ -78,13 +89,7 @@ public final class RunIndex implements AutoCloseable {
 
     /** In sacct's order. */
     public List<Step> steps(String runKey) {
-        return steps(store, runKey);
-    }
-
-    static List<Step> steps(RocksStore store, String runKey) {
-        List<Step> steps = store.read(view -> view.all(IndexKeys.steps(runKey), STEPS::decode));
-        steps.sort(Comparator.comparing(Step::getStepId, StepId.ORDER));
-        return steps;
+        return store.read(view -> new EncodedSteps(view, runKey));
     }
 
     public RunScan query(RunQuery query) {

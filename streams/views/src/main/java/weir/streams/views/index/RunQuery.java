@@ -66,8 +66,13 @@ public record RunQuery(
     }
 
     public boolean matches(Run run) {
+        return matches(run, new JobList(jobs));
+    }
+
+    /** @param named this query's jobs */
+    boolean matches(Run run, JobList named) {
         return (duplicates || Runs.state(run) != JobState.REVOKED)
-                && (jobs.isEmpty() || jobs.stream().anyMatch(job -> job.names(run)))
+                && (jobs.isEmpty() || named.names(run, job -> true))
                 && (users.isEmpty() || IndexKeys.owners(run).stream().anyMatch(users::contains))
                 && inWindow(run)
                 && filter.test(run);

@@ -19,7 +19,6 @@ import org.rocksdb.RocksIterator;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
-import weir.schemas.avro.Step;
 import weir.schemas.serde.StateSerde;
 import weir.schemas.slurm.JobState;
 
@@ -29,6 +28,10 @@ import weir.schemas.slurm.JobState;
  */
 public final class RunScan implements Iterator<Run> {
     private static final int PAGE = 256;
+    /** A page also ends when its runs take this much of the heap, for each place that it may have. */
+    private static final int BYTES_PER_PLACE = 768;
+
+    private static final int BYTES_PER_RANGE = 200;
     private static final StateSerde<Run> RUNS = StateSerde.of(Run.class);
 
     /** Where the merge stands in one list. */
@@ -45,16 +48,19 @@ public final class RunScan implements Iterator<Run> {
 
     private final RocksStore store;
     private final RunQuery query;
+    private final JobList named;
     private final List<IndexLists.Range> ranges;
     private final Queue<Run> page = new ArrayDeque<>();
     private byte @Nullable [] resume;
     private Predicate<Run> kept = run -> true;
     private boolean exhausted;
     private long examined;
+    private long pageBytes;
 
     RunScan(RocksStore store, RunQuery query) {
         this.store = store;
         this.query = query;
+        named = new JobList(query.jobs());
         ranges = IndexLists.ranges(query);
     }
 
@@ -89,16 +95,30 @@ public final class RunScan implements Iterator<Run> {
     }
 
     /** A run's steps in sacct's order, counted with this scan. */
-    public List<Step> steps(Run run) {
-        var steps = RunIndex.steps(store, run.getRunKey());
+    public EncodedSteps steps(Run run) {
+        var steps = store.read(view -> new EncodedSteps(view, run.getRunKey()));
         examined += steps.size();
         return steps;
+    }
+
+    /** About how much of the heap the scan keeps until it reads its next page. */
+    public long heldBytes() {
+        return pageBytes + (long) BYTES_PER_RANGE * ranges.size();
+    }
+
+    /** Reads a page at most, and returns whether {@link #hasNext} can now answer without reading more. */
+    public boolean prepare() {
+        if (page.isEmpty() && !exhausted) {
+            pageBytes = 0;
+            exhausted = store.read(this::readPage);
+        }
+        return exhausted || !page.isEmpty();
     }
 
     @Override
     public boolean hasNext() {
         while (page.isEmpty() && !exhausted) {
-            exhausted = store.read(this::readPage);
+            prepare();
         }
         return !page.isEmpty();
     }
@@ -123,7 +143,7 @@ public final class RunScan implements Iterator<Run> {
         }
         // Each page opens every list anew, so with many lists the pages are longer.
         int places = Math.max(PAGE, ranges.size());
-        for (int seen = 0; seen < places && !heads.isEmpty(); seen++) {
+        for (int seen = 0; seen < places && pageBytes < (long) BYTES_PER_PLACE * places && !heads.isEmpty(); seen++) {
             byte[] place = heads.element().place;
             if (IndexKeys.number(heads.element().entries.value())
                     >= query.window().start()) {
@@ -155,8 +175,9 @@ public final class RunScan implements Iterator<Run> {
         examined++;
         if (stored != null) {
             Run run = RUNS.decode(stored);
-            if (query.matches(run) && kept.test(run) && (query.duplicates() || !isSuperseded(view, run))) {
+            if (query.matches(run, named) && kept.test(run) && (query.duplicates() || !isSuperseded(view, run))) {
                 page.add(run);
+                pageBytes += RunSize.of(run);
             }
         }
     }
@@ -189,7 +210,7 @@ public final class RunScan implements Iterator<Run> {
             examined++;
             if (!Arrays.equals(entries.key(), IndexKeys.run(run.getRunKey()))) {
                 Run other = RUNS.decode(entries.value());
-                if (Runs.BY_AGE.compare(other, run) > 0 && query.matches(other) && condition.test(other)) {
+                if (Runs.BY_AGE.compare(other, run) > 0 && query.matches(other, named) && condition.test(other)) {
                     return true;
                 }
             }
