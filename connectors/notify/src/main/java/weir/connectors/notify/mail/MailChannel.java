@@ -17,8 +17,12 @@ import weir.connectors.notify.outbox.SendResult;
 import weir.connectors.notify.outbox.SendResult.Verdict;
 import weir.schemas.avro.Notice;
 
-/** Writes the mail for a notice, works out its addresses and hands it to the route. */
-public record MailChannel(MailComposer composer, Mime mime, AddressBook addresses, MailRoute route, int mostRecipients)
+/** Writes the mail for a notice, works out its addresses and hands it to a route.
+ *
+ * @param routes one for each connection
+ */
+public record MailChannel(
+        MailComposer composer, Mime mime, AddressBook addresses, List<MailRoute> routes, int mostRecipients)
         implements DeliveryChannel {
     public static final String KIND = "mail";
 
@@ -55,22 +59,35 @@ public record MailChannel(MailComposer composer, Mime mime, AddressBook addresse
     }
 
     @Override
-    public boolean sharesMessages() {
+    public boolean hasOneServer() {
         return true;
     }
 
     @Override
-    public SendAttempt send(String messageId, Notice notice, List<String> recipients) {
-        return send(composer.compose(messageId, notice), recipients(notice), recipients);
+    public int connections() {
+        return routes.size();
     }
 
     @Override
-    public SendAttempt send(Digest digest) {
-        return send(composer.compose(digest), List.of(), List.of(digest.recipient()));
+    public Draft write(String messageId, Notice notice) {
+        return draft(composer.compose(messageId, notice), recipients(notice));
+    }
+
+    @Override
+    public Draft write(Digest digest) {
+        return draft(composer.compose(digest), List.of());
     }
 
     /** @param named everybody whom the letter is for, also those who have had it or will get it later */
-    public SendAttempt send(ComposedMail letter, List<String> named, List<String> recipients) {
+    public Draft draft(ComposedMail letter, List<String> named) {
+        return (connection, recipients) -> send(routes.get(connection), letter, named, recipients);
+    }
+
+    public String describe() {
+        return routes.get(0).describe() + (routes.size() > 1 ? " over " + routes.size() + " connections" : "");
+    }
+
+    private SendAttempt send(MailRoute route, ComposedMail letter, List<String> named, List<String> recipients) {
         var answers = new HashMap<String, SendResult>();
         var envelope = new LinkedHashMap<String, String>();
         for (String recipient : recipients) {
@@ -83,7 +100,9 @@ public record MailChannel(MailComposer composer, Mime mime, AddressBook addresse
                                 reason -> answers.put(recipient, new SendResult(Verdict.SKIPPED, reason)),
                                 () -> envelope.put(recipient, address));
             } catch (IOException e) {
-                answers.put(recipient, new SendResult(Verdict.DEFERRED, String.valueOf(e.getMessage())));
+                answers.put(
+                        recipient,
+                        new SendResult(Verdict.DEFERRED, String.valueOf(e.getMessage()), SendResult.Blame.UNCLEAR));
             }
         }
         if (!envelope.isEmpty()) {
@@ -105,7 +124,7 @@ public record MailChannel(MailComposer composer, Mime mime, AddressBook addresse
     }
 
     @Override
-    public void hangUp() {
-        route.hangUp();
+    public void hangUp(int connection) {
+        routes.get(connection).hangUp();
     }
 }

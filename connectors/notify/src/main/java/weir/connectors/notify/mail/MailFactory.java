@@ -3,7 +3,11 @@ package weir.connectors.notify.mail;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import weir.connectors.notify.mail.SmtpSettings.Tls;
 import weir.connectors.notify.outbox.OutboxSettings;
 import weir.connectors.notify.outbox.OutboxWorker;
@@ -15,11 +19,14 @@ import weir.streams.views.report.Reporter;
 
 /** Builds the parts of mail from the configuration. */
 public record MailFactory(MailSettings settings, Path dataDir, boolean shadow) {
+    private static final Logger logger = LoggerFactory.getLogger(MailFactory.class);
+
     /** Shadow mode troubles nobody, so it need not fall behind. */
     private static final Rate SHADOW_RATE = Rate.perSecond(1000);
 
     private static final int IMPLICIT_TLS_PORT = 465;
     private static final int SUBMISSION_PORT = 587;
+    private static final Duration USUAL_TIMEOUT = Duration.ofSeconds(60);
     private static final Duration LONGEST_RETRY_DELAY = Duration.ofMinutes(15);
 
     public MailComposer composer(Reporter reporter, JobLinks links) {
@@ -34,19 +41,24 @@ public record MailFactory(MailSettings settings, Path dataDir, boolean shadow) {
     public OutboxWorker worker(MailComposer composer, TopicLog log, Clock clock, Monitoring monitoring) {
         MailChannel channel = channel(composer);
         var worker = new OutboxWorker(log, channel, limits(settings.rate()), clock, monitoring);
-        String route = channel.route().describe() + (shadow ? "" : ", at most " + settings.rate());
+        String route = channel.describe() + (shadow ? "" : ", at most " + settings.rate());
         monitoring.status("mail", () -> route + "; " + worker.describe());
+        settings.sendmail()
+                .filter(program -> !shadow && SendmailSandbox.confinesThisProcess())
+                .ifPresent(program -> logger.warn("{}. {}", SendmailSandbox.problem(program), SendmailSandbox.REMEDY));
         return worker;
     }
 
-    /** With a route of its own, for one thread. */
+    /** With connections of its own, each opened when it is first used. */
     public MailChannel channel(MailComposer composer) {
         Mime mime = mime();
-        var addresses = new AddressBook(
-                settings.domain().orElse(Recipients.domain(mime.from().getAddress())),
-                settings.lookupCommand(),
-                settings.allowedDomains());
-        return new MailChannel(composer, mime, addresses, route(), settings.maxRecipients());
+        var addresses = new AddressBook(domain(), settings.lookupCommand(), settings.allowedDomains());
+        boolean leavesWeir =
+                !shadow && (settings.host().isPresent() || settings.sendmail().isPresent());
+        List<MailRoute> routes = Stream.generate(this::route)
+                .limit(leavesWeir ? settings.connections() : 1)
+                .toList();
+        return new MailChannel(composer, mime, addresses, routes, settings.maxRecipients());
     }
 
     public Mime mime() {
@@ -75,7 +87,9 @@ public record MailFactory(MailSettings settings, Path dataDir, boolean shadow) {
                                 settings.caFile().orElse(null),
                                 settings.user().orElse(null),
                                 settings.password().orElse(null),
-                                settings.timeout()),
+                                settings.ehloName().orElse(null),
+                                settings.timeout().orElse(USUAL_TIMEOUT),
+                                settings.dataTimeout()),
                         sender()));
     }
 
@@ -105,12 +119,17 @@ public record MailFactory(MailSettings settings, Path dataDir, boolean shadow) {
         }
         Optional<Path> sendmail = settings.sendmail();
         if (sendmail.isPresent()) {
-            return new SendmailRoute(sendmail.get(), sender(), settings.timeout());
+            return new SendmailRoute(
+                    sendmail.get(), sender(), settings.timeout().orElse(settings.dataTimeout()));
         }
         return smtp().map(MailRoute.class::cast).orElseGet(() -> new DirectoryRoute(dataDir.resolve("mail")));
     }
 
-    private String sender() {
+    String domain() {
+        return settings.domain().orElse(Recipients.domain(sender()));
+    }
+
+    String sender() {
         return settings.from().getAddress();
     }
 }

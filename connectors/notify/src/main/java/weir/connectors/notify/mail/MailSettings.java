@@ -22,6 +22,7 @@ import weir.connectors.runtime.config.Setting;
 import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.tls.PemTls;
 
 /** The keys under {@code mail}, but for the dispatcher's {@code mail.deadline}. */
@@ -32,7 +33,9 @@ public record MailSettings(
         Optional<SSLSocketFactory> caFile,
         Optional<String> user,
         Optional<String> password,
-        Duration timeout,
+        Optional<String> ehloName,
+        Optional<Duration> timeout,
+        Duration dataTimeout,
         Optional<Path> sendmail,
         InternetAddress from,
         Optional<InternetAddress> replyTo,
@@ -45,6 +48,7 @@ public record MailSettings(
         List<String> allowedDomains,
         int maxRecipients,
         Rate rate,
+        int connections,
         int digestThreshold,
         Duration digestWindow,
         Duration digestDelay,
@@ -75,8 +79,22 @@ public record MailSettings(
             Setting.optionalText("mail.smtp.user", "The name to log in with.");
     private static final Setting<Optional<String>> PASSWORD =
             Setting.secret("mail.smtp.password", "The password to log in with.");
-    private static final Setting<Duration> TIMEOUT = Setting.aboveZero(
-            "mail.smtp.timeout", "60s", "How long to wait for each answer of the mail server, or for `sendmail`.");
+    private static final Setting<Optional<String>> EHLO_NAME = Setting.optional(
+                    "mail.smtp.ehlo-name",
+                    "host name",
+                    MailSettings::parseEhloName,
+                    "The name by which Weir greets the mail server. A strict one wants a full name that it can look up.")
+            .defaultShownAs("the host's");
+    private static final Setting<Optional<Duration>> TIMEOUT = Setting.optional(
+                    "mail.smtp.timeout",
+                    "duration",
+                    MailSettings::parseTimeout,
+                    "How long to wait for each answer of the mail server but the one to a whole mail, or for `sendmail`.")
+            .defaultShownAs("60s; for sendmail, mail.smtp.data-timeout");
+    private static final Setting<Duration> DATA_TIMEOUT = Setting.aboveZero(
+            "mail.smtp.data-timeout",
+            "10m",
+            "How long to wait for the answer to a whole mail. The server may have taken it by then, so less can cause copies.");
     private static final Setting<Optional<Path>> SENDMAIL = Setting.path(
             "mail.sendmail", "A `sendmail` program to use in place of SMTP, such as `/usr/sbin/sendmail`.");
 
@@ -124,6 +142,12 @@ public record MailSettings(
 
     private static final Setting<Rate> RATE =
             Setting.rate("mail.rate", "10/s", "The most mails to send, over all recipients and instances.");
+    private static final Setting<Integer> CONNECTIONS = Setting.integer(
+            "mail.connections",
+            1,
+            1,
+            64,
+            "How many mails may be in flight at once, to different recipients. A crash can repeat as many.");
     private static final Setting<Integer> DIGEST_THRESHOLD = Setting.integer(
             "mail.digest-threshold",
             500,
@@ -153,7 +177,9 @@ public record MailSettings(
             CA_FILE,
             USER,
             PASSWORD,
+            EHLO_NAME,
             TIMEOUT,
+            DATA_TIMEOUT,
             SENDMAIL,
             FROM,
             REPLY_TO,
@@ -166,6 +192,7 @@ public record MailSettings(
             ALLOWED_DOMAINS,
             MAX_RECIPIENTS,
             RATE,
+            CONNECTIONS,
             DIGEST_THRESHOLD,
             DIGEST_WINDOW,
             DIGEST_DELAY,
@@ -193,7 +220,9 @@ public record MailSettings(
                 config.get(CA_FILE),
                 config.get(USER),
                 config.get(PASSWORD),
+                config.get(EHLO_NAME),
                 config.get(TIMEOUT),
+                config.get(DATA_TIMEOUT),
                 config.get(SENDMAIL),
                 config.get(FROM),
                 config.get(REPLY_TO),
@@ -206,6 +235,7 @@ public record MailSettings(
                 config.get(ALLOWED_DOMAINS),
                 config.get(MAX_RECIPIENTS),
                 config.get(RATE),
+                config.get(CONNECTIONS),
                 config.get(DIGEST_THRESHOLD),
                 config.get(DIGEST_WINDOW),
                 config.get(DIGEST_DELAY),
@@ -242,6 +272,22 @@ public record MailSettings(
             throw new IllegalArgumentException("\"" + text + "\" is not a domain; write example.org");
         }
         return domain;
+    }
+
+    private static String parseEhloName(String text) {
+        if (!Recipients.isDomain(text) && !text.matches("\\[(IPv6:)?[0-9A-Fa-f.:]+]")) {
+            throw new IllegalArgumentException(
+                    "\"" + PlainText.line(text) + "\" is not a host name; write ctl.example.org or [192.0.2.1]");
+        }
+        return text;
+    }
+
+    private static Duration parseTimeout(String text) {
+        Duration timeout = Values.duration(text);
+        if (timeout.isZero()) {
+            throw new IllegalArgumentException("must be above zero");
+        }
+        return timeout;
     }
 
     private static List<String> words(String command) {

@@ -18,6 +18,8 @@ public record SendmailRoute(Path program, String sender, Duration limit) impleme
     private static final int EX_DATAERR = 65;
     private static final int EX_NOUSER = 67;
     private static final int EX_NOHOST = 68;
+    private static final int EX_NOPERM = 77;
+    private static final int EX_CONFIG = 78;
 
     /** One call for each address, since an exit code cannot say which of several was refused. */
     @Override
@@ -44,8 +46,9 @@ public record SendmailRoute(Path program, String sender, Duration limit) impleme
             return switch (status) {
                 case 0 -> new SendResult(Verdict.ACCEPTED, "handed to " + program);
                 case EX_DATAERR, EX_NOUSER, EX_NOHOST -> new SendResult(Verdict.REFUSED, complaint);
+                case EX_NOPERM, EX_CONFIG -> new SendResult(Verdict.DEFERRED, complaint, SendResult.Blame.ROUTE);
                 // It may be the mailer or the address, and only a deferral lets other recipients go on.
-                default -> new SendResult(Verdict.DEFERRED, complaint);
+                default -> new SendResult(Verdict.DEFERRED, complaint, SendResult.Blame.UNCLEAR);
             };
         } catch (IOException e) {
             return new SendResult(Verdict.UNREACHABLE, String.valueOf(e.getMessage()));

@@ -12,12 +12,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Properties;
 import javax.net.ssl.SSLException;
 import org.eclipse.angus.mail.smtp.SMTPAddressFailedException;
-import org.eclipse.angus.mail.smtp.SMTPSendFailedException;
-import org.eclipse.angus.mail.smtp.SMTPTransport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,21 +28,21 @@ public final class SmtpRoute implements MailRoute {
     /** Relays commonly end a connection after about this many. */
     private static final int MAILS_PER_CONNECTION = 100;
 
-    private static final int MUST_AUTHENTICATE = 530;
-
     private final SmtpSettings settings;
+    private final String sender;
     private final Session session;
-    private @Nullable SMTPTransport connection;
+    private @Nullable SmtpConnection connection;
     private int carried;
 
     public SmtpRoute(SmtpSettings settings, String sender) {
         this.settings = settings;
+        this.sender = sender;
         this.session = Session.getInstance(properties(settings, sender));
     }
 
     @Override
     public Map<String, SendResult> deliver(MimeMessage message, List<String> addresses) {
-        SMTPTransport transport;
+        SmtpConnection transport;
         try {
             transport = connect();
         } catch (MessagingException e) {
@@ -60,17 +57,30 @@ public final class SmtpRoute implements MailRoute {
             transport.sendMessage(message, envelope.toArray(Address[]::new));
             return MailRoute.forAll(addresses, new SendResult(Verdict.ACCEPTED, transport.getLastServerResponse()));
         } catch (MessagingException e) {
-            return sortOut(e, message, addresses);
+            return sortOut(transport, e, message, addresses);
         }
     }
 
-    /** Connects and logs in, and sends nothing. Returns what went wrong. */
-    public Optional<String> check() {
+    /** Goes as far as naming the recipient, and sends nothing. */
+    SendResult check(String address) {
         try {
-            connect();
-            return Optional.empty();
+            SmtpConnection transport = connect();
+            SendResult result = transport
+                    .ask("MAIL FROM:<" + sender + ">")
+                    .map(this::senderRefused)
+                    .orElse(null);
+            if (result == null) {
+                result = transport
+                        .ask("RCPT TO:<" + address + ">")
+                        .map(this::refused)
+                        .orElse(new SendResult(Verdict.ACCEPTED, ""));
+            }
+            if (transport.isConnected()) {
+                transport.ask("RSET");
+            }
+            return result;
         } catch (MessagingException e) {
-            return Optional.of(explain(e));
+            return new SendResult(Verdict.UNREACHABLE, explain(e));
         } finally {
             hangUp();
         }
@@ -93,13 +103,13 @@ public final class SmtpRoute implements MailRoute {
         }
     }
 
-    private SMTPTransport connect() throws MessagingException {
+    private SmtpConnection connect() throws MessagingException {
         // isConnected asks with NOOP, so a connection that the server has dropped costs no attempt.
         if (connection != null && carried < MAILS_PER_CONNECTION && connection.isConnected()) {
             return connection;
         }
         hangUp();
-        var transport = (SMTPTransport) session.getTransport("smtp");
+        var transport = new SmtpConnection(session, settings.dataTimeout());
         transport.connect(settings.host(), settings.port(), settings.user(), settings.password());
         connection = transport;
         carried = 0;
@@ -107,11 +117,14 @@ public final class SmtpRoute implements MailRoute {
     }
 
     /** The library sends to nobody once one address is refused, so the others get a transaction of their own. */
-    private Map<String, SendResult> sortOut(MessagingException failure, MimeMessage message, List<String> addresses) {
+    private Map<String, SendResult> sortOut(
+            SmtpConnection transport, MessagingException failure, MimeMessage message, List<String> addresses) {
         var answers = new HashMap<String, SendResult>();
         for (Exception next = failure; next instanceof MessagingException link; next = link.getNextException()) {
-            if (link instanceof SMTPAddressFailedException refusal) {
-                answers.put(refusal.getAddress().getAddress(), refusal(refusal.getReturnCode(), refusal));
+            if (link instanceof SMTPAddressFailedException refusal && refusal.getReturnCode() >= 400) {
+                answers.put(
+                        refusal.getAddress().getAddress(),
+                        refused(new SmtpReply(refusal.getReturnCode(), String.valueOf(refusal.getMessage()))));
             }
         }
         List<String> others = addresses.stream()
@@ -119,9 +132,7 @@ public final class SmtpRoute implements MailRoute {
                 .toList();
         if (others.size() == addresses.size()) {
             hangUp();
-            return MailRoute.forAll(
-                    addresses,
-                    refusal(failure instanceof SMTPSendFailedException sent ? sent.getReturnCode() : -1, failure));
+            return MailRoute.forAll(addresses, failed(transport, failure));
         }
         if (!others.isEmpty()) {
             answers.putAll(deliver(message, others));
@@ -129,20 +140,34 @@ public final class SmtpRoute implements MailRoute {
         return answers;
     }
 
-    private SendResult refusal(int code, MessagingException failure) {
-        // Before any recipient is named, a temporary refusal holds for all of them.
-        boolean ofTheSender = failure instanceof SMTPSendFailedException sent
-                && sent.getCommand().startsWith("MAIL");
-        if (code == MUST_AUTHENTICATE || (ofTheSender && code / 100 == 4)) {
-            return new SendResult(Verdict.UNREACHABLE, settings + " said " + failure.getMessage());
+    private SendResult failed(SmtpConnection transport, MessagingException failure) {
+        String brokeOff =
+                settings + " broke off: " + Throwables.getRootCause(failure).getMessage();
+        if (!transport.senderTaken()) {
+            return transport.refusal().map(this::senderRefused).orElse(new SendResult(Verdict.UNREACHABLE, brokeOff));
         }
-        if (code < 0) {
-            // It may be this very message that the server chokes on, so the other recipients go on.
-            return new SendResult(
-                    Verdict.DEFERRED,
-                    settings + " broke off: " + Throwables.getRootCause(failure).getMessage());
-        }
-        return new SendResult(code >= 500 ? Verdict.REFUSED : Verdict.DEFERRED, String.valueOf(failure.getMessage()));
+        // It may be this very message that the server chokes on, so the other recipients go on.
+        return transport
+                .refusal()
+                .map(this::refused)
+                .orElse(new SendResult(Verdict.DEFERRED, brokeOff, SendResult.Blame.UNCLEAR));
+    }
+
+    /** Before any recipient is named, a refusal holds for all of them. */
+    private SendResult senderRefused(SmtpReply reply) {
+        return new SendResult(
+                Verdict.UNREACHABLE, settings + " refused the sender " + sender + ": " + withHint(reply.text()));
+    }
+
+    private SendResult refused(SmtpReply reply) {
+        SendResult result = reply.result();
+        return result.blame() == SendResult.Blame.ROUTE
+                ? new SendResult(result.verdict(), settings + " said " + withHint(reply.text()), result.blame())
+                : result;
+    }
+
+    private static String withHint(String reply) {
+        return reply.strip() + (reply.matches("(?is).*\\b(helo|ehlo)\\b.*") ? "; set mail.smtp.ehlo-name" : "");
     }
 
     private String explain(MessagingException failure) {
@@ -154,7 +179,8 @@ public final class SmtpRoute implements MailRoute {
         if (Throwables.getCausalChain(failure).stream().anyMatch(SSLException.class::isInstance)) {
             return "TLS with " + settings + " failed: " + reason + "; check mail.smtp.tls and mail.smtp.ca-file";
         }
-        return "cannot reach " + settings + ": " + (cause instanceof UnknownHostException ? "unknown host" : reason);
+        return "cannot reach " + settings + ": "
+                + (cause instanceof UnknownHostException ? "unknown host" : withHint(reason));
     }
 
     private static Properties properties(SmtpSettings settings, String sender) {
@@ -165,6 +191,9 @@ public final class SmtpRoute implements MailRoute {
                     "mail.smtp." + limit, Long.toString(settings.timeout().toMillis()));
         }
         properties.setProperty("mail.smtp.from", sender);
+        if (settings.ehloName() != null) {
+            properties.setProperty("mail.smtp.localhost", settings.ehloName());
+        }
         properties.setProperty("mail.smtp.quitwait", "false");
         properties.setProperty("mail.smtp.auth", Boolean.toString(settings.user() != null));
         properties.setProperty("mail.smtp.ssl.enable", Boolean.toString(settings.tls() == Tls.IMPLICIT));

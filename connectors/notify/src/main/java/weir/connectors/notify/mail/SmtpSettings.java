@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  * How to reach a mail server.
  *
  * @param authorities makes sockets that trust the site's certificates; null for Java's own
+ * @param ehloName null for this host's own name
+ * @param dataTimeout for the answer to the end of a mail
  */
 public record SmtpSettings(
         String host,
@@ -16,7 +18,9 @@ public record SmtpSettings(
         @Nullable SSLSocketFactory authorities,
         @Nullable String user,
         @Nullable String password,
-        Duration timeout) {
+        @Nullable String ehloName,
+        Duration timeout,
+        Duration dataTimeout) {
 
     /** Wherever TLS is used, the certificate and its name are checked. */
     public enum Tls {

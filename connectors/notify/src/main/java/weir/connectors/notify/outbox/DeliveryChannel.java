@@ -4,8 +4,16 @@ import java.util.List;
 import java.util.Optional;
 import weir.schemas.avro.Notice;
 
-/** Carries notices to one kind of recipient. It tries once; the {@link OutboxWorker} decides when. */
+/**
+ * Carries notices to one kind of recipient. It tries once; the {@link OutboxWorker} decides when. Each of its
+ * connections is used by one thread, and all else by any.
+ */
 public interface DeliveryChannel {
+    /** A message that is written, and can go by any connection. */
+    interface Draft {
+        SendAttempt send(int connection, List<String> recipients);
+    }
+
     /** The kind in its receipts, and the name of its consumer group. */
     String kind();
 
@@ -18,13 +26,21 @@ public interface DeliveryChannel {
     /** Whether a flood for this recipient may be folded into digests. */
     boolean takesDigests(String recipient);
 
-    /** Whether one message can serve several recipients at once. */
-    boolean sharesMessages();
+    /** Whether all recipients are behind one server. Then one message can serve several, and an outage holds up all. */
+    boolean hasOneServer();
 
-    SendAttempt send(String messageId, Notice notice, List<String> recipients);
+    /** How many messages may be in flight. Connections are numbered from 0. */
+    int connections();
 
-    SendAttempt send(Digest digest);
+    Draft write(String messageId, Notice notice);
 
-    /** Nothing has been sent for a while, or the worker stops: let go of any connection. */
-    void hangUp();
+    Draft write(Digest digest);
+
+    /** Nothing has gone by this connection for a while, or the worker stops. */
+    default void hangUp(int connection) {}
+
+    /** Of a channel with a server for each recipient, why one of them takes nothing. */
+    default Optional<String> outage() {
+        return Optional.empty();
+    }
 }

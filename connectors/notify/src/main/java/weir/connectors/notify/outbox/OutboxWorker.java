@@ -3,7 +3,6 @@ package weir.connectors.notify.outbox;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -11,16 +10,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.log.GroupConsumer;
 import weir.connectors.runtime.log.Position;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.log.TopicReader;
 import weir.connectors.runtime.log.TopicRecord;
-import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.text.Words;
 import weir.connectors.runtime.worker.BatchHandler;
 import weir.connectors.runtime.worker.BatchWorker;
 import weir.schemas.avro.Delivery;
@@ -32,16 +33,15 @@ import weir.schemas.avro.Outgoing;
  *
  * <ul>
  *   <li>It reads ahead, as far as its memory allows, so that one recipient's flood does not hide another's message.
- *   <li>One message is in flight at a time, and Kafka has its receipt before the next starts. A crash therefore repeats
- *       at most that one, under the same Message-ID.
+ *   <li>Each connection has one message in flight, and Kafka has its receipt before that connection's next starts. A
+ *       crash therefore repeats at most one for each, under the same Message-ID.
  *   <li>The outbox is committed up to the oldest open record. After a restart the receipts say which later ones are done.
  * </ul>
  */
 public final class OutboxWorker {
     private static final int BATCH = 500;
     private static final int BACKLOG_SIGN = 50;
-    private static final Backoff OUTAGE = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
-    private static final Duration SLOW_SEND = Duration.ofMillis(100);
+
     private static final Duration BETWEEN_TIDYING = Duration.ofSeconds(1);
     private static final Duration CLOCK_SKEW = Duration.ofHours(1);
 
@@ -49,11 +49,12 @@ public final class OutboxWorker {
     private final DeliveryChannel channel;
     private final OutboxSettings limits;
     private final Clock clock;
-    private final RouteLimiter limiter;
+
     private final DeliveryCounters tally;
-    private final Sender sender;
+
     private final Upstream upstream;
     private volatile RecipientScheduler scheduler;
+    private volatile RouteState route;
 
     public OutboxWorker(
             TopicLog log, DeliveryChannel channel, OutboxSettings limits, Clock clock, Monitoring monitoring) {
@@ -62,11 +63,12 @@ public final class OutboxWorker {
         this.limits = limits;
         this.clock = clock;
         String kind = channel.kind();
-        limiter = new RouteLimiter(limits.rate(), clock);
+
         tally = new DeliveryCounters(kind, monitoring);
-        sender = new Sender(log, channel, limiter, clock, tally);
-        upstream = monitoring.upstream(kind, OUTAGE);
-        scheduler = new RecipientScheduler(limits, offset -> {});
+
+        upstream = monitoring.upstream(kind, RouteState.OUTAGE);
+        route = newRoute();
+        scheduler = new RecipientScheduler(limits, false, offset -> {});
         monitoring.gauges(
                 "weir_messages_queued",
                 "Messages read from the outbox and not done with, counted for each recipient",
@@ -79,8 +81,8 @@ public final class OutboxWorker {
                 "kind");
         monitoring.gauges(
                 "weir_route_down",
-                "1 while the last try reached no server",
-                values -> values.add(upstream.isUp() ? 0 : 1, kind),
+                "1 while the mail server or a webhook takes nothing",
+                values -> values.add(outage().isEmpty() ? 0 : 1, kind),
                 "kind");
     }
 
@@ -90,8 +92,7 @@ public final class OutboxWorker {
             new BatchWorker<>(() -> log.join(log.topics().outbox(), channel.kind()), Handler::new, upstream, clock)
                     .run();
         } finally {
-            scheduler = new RecipientScheduler(limits, offset -> {});
-            channel.hangUp();
+            scheduler = new RecipientScheduler(limits, false, offset -> {});
         }
     }
 
@@ -100,31 +101,48 @@ public final class OutboxWorker {
         long backingOff = scheduler.backingOff();
         return scheduler.size() + " queued, " + tally.describe()
                 + (backingOff > 0 ? ", " + backingOff + " backing off" : "")
+                + (route.failing() > 0 && outage().isEmpty()
+                        ? ", " + Words.count(route.failing(), "connection") + " turned away"
+                        : "")
                 + outage().map(reason -> "; DOWN: " + reason).orElse("");
     }
 
     /** Why the last try reached nobody; empty while the route works. */
     public Optional<String> outage() {
-        return upstream.trouble();
+        return upstream.trouble().or(channel::outage);
     }
 
     public List<QueuePosition> waiting(Set<String> outgoingIds) {
         return scheduler.waiting(outgoingIds, clock.instant());
     }
 
+    /** About how long the messages before this one will take, at the present pace. */
+    public Duration timeFor(QueuePosition position) {
+        return route.timeFor(position);
+    }
+
+    private RouteState newRoute() {
+        return new RouteState(limits.rate(), channel.connections(), channel.hasOneServer(), upstream, clock);
+    }
+
+    /** Reads and commits the outbox. The connections send on threads of their own, so it has no call to make. */
     private final class Handler implements BatchHandler<Outgoing> {
         private final GroupConsumer<Outgoing> consumer;
+        private final Queue<Long> finished = new ConcurrentLinkedQueue<>();
+        private final Sender sender;
+        private final Connections connections;
         private @Nullable Receipts receipts;
         // Where there are signs of a backlog, all of it is read before the next message is chosen.
-        private Map<Integer, Long> readTo = Map.of();
-        private boolean mayBeBehind;
+        private @Nullable Map<Integer, Long> readTo;
         private Instant tidied = Instant.EPOCH;
 
         Handler(GroupConsumer<Outgoing> consumer) {
             this.consumer = consumer;
-            scheduler = new RecipientScheduler(
-                    limits,
-                    offset -> consumer.done(new Position(log.topics().outbox().name(), 0, offset)));
+            scheduler = new RecipientScheduler(limits, channel.hasOneServer(), finished::add);
+            route = newRoute();
+            sender = new Sender(log, channel, scheduler, route, clock, tally);
+            connections = new Connections(channel, scheduler, route, sender, clock);
+            connections.start();
         }
 
         @Override
@@ -134,47 +152,57 @@ public final class OutboxWorker {
 
         @Override
         public void add(List<TopicRecord<Outgoing>> entries) {
-            mayBeBehind |= entries.size() >= BACKLOG_SIGN && consumer.hasReached(readTo);
+            if (entries.size() >= BACKLOG_SIGN && readTo == null) {
+                connections.pause();
+                readTo = log.endOffsets(log.topics().outbox());
+            }
             for (TopicRecord<Outgoing> entry : entries) {
                 Outgoing outgoing = entry.value();
                 if (outgoing != null && outgoing.getBody() instanceof Notice notice) {
                     admit(entry, outgoing, notice);
                 }
-                if (!scheduler.holds(entry.offset())) {
-                    consumer.done(entry.position());
-                }
+                finished.add(entry.offset());
             }
+            keepUp();
         }
 
         @Override
         public boolean isReady() {
+            keepUp();
+            return false;
+        }
+
+        @Override
+        public boolean serve() {
+            return false;
+        }
+
+        @Override
+        public void endCalls() {
+            connections.stop();
+            markFinished();
+        }
+
+        private void keepUp() {
+            connections.throwFailure();
+            markFinished();
             Instant now = clock.instant();
             if (Duration.between(tidied, now).abs().compareTo(BETWEEN_TIDYING) >= 0) {
                 tidied = now;
                 scheduler.tidy(now);
             }
-            if (!scheduler.hasReady(now)) {
-                sender.hangUpIfIdle();
-                return false;
+            if (readTo == null || scheduler.isFull() || consumer.hasReached(readTo)) {
+                readTo = null;
+                connections.resume();
             }
-            if (mayBeBehind) {
-                mayBeBehind = false;
-                readTo = log.endOffsets(log.topics().outbox());
-            }
-            return scheduler.isFull() || consumer.hasReached(readTo);
         }
 
-        @Override
-        public Duration takeTurn() {
-            return limiter.tryAcquire();
-        }
-
-        @Override
-        public boolean serve() throws IOException {
-            Instant slow = clock.instant().plus(SLOW_SEND);
-            sender.sendNext(scheduler);
-            mayBeBehind = clock.instant().isAfter(slow);
-            return true;
+        private void markFinished() {
+            for (Long offset = finished.poll(); offset != null; offset = finished.poll()) {
+                if (!scheduler.holds(offset)) {
+                    consumer.done(new Position(log.topics().outbox().name(), 0, offset));
+                }
+            }
         }
 
         private void admit(TopicRecord<Outgoing> entry, Outgoing outgoing, Notice notice) {

@@ -7,12 +7,17 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
 
 /** One message waiting for one recipient. */
 abstract sealed class QueuedMessage {
     final RecipientQueue queue;
     int attempts;
+    /** The temporary refusals that may have been its own fault. */
+    int deferrals;
+    /** How many messages the route had accepted when it last refused this one as it would any; -1 if it never has. */
+    long acceptedWhenHeld = -1;
 
     @Nullable
     Instant firstDeferred;
@@ -25,6 +30,8 @@ abstract sealed class QueuedMessage {
 
     abstract long bytes();
 
+    abstract DeliveryChannel.Draft write(DeliveryChannel channel);
+
     /** A notice of its own. It is held encoded, which is several times smaller and has a known size. */
     static final class Single extends QueuedMessage {
         private static final long OVERHEAD = 300;
@@ -33,7 +40,8 @@ abstract sealed class QueuedMessage {
         /** The messages of all the notice's recipients, this one included. */
         final List<Single> siblings;
 
-        private final long offset;
+        final long offset;
+
         private final ByteBuffer encoded;
 
         Single(RecipientQueue queue, long offset, Outgoing outgoing, List<Single> siblings) {
@@ -54,6 +62,12 @@ abstract sealed class QueuedMessage {
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
+        }
+
+        @Override
+        DeliveryChannel.Draft write(DeliveryChannel channel) {
+            return channel.write(
+                    MessageIds.ofOutgoing(outgoingId), (Notice) outgoing().getBody());
         }
 
         @Override
@@ -94,6 +108,11 @@ abstract sealed class QueuedMessage {
 
         Digest digest() {
             return new Digest(messageId, queue.recipient, List.copyOf(mentions));
+        }
+
+        @Override
+        DeliveryChannel.Draft write(DeliveryChannel channel) {
+            return channel.write(digest());
         }
 
         @Override

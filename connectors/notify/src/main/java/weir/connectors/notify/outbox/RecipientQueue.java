@@ -14,7 +14,11 @@ final class RecipientQueue {
     final String recipient;
     final Set<QueuedMessage> messages = new LinkedHashSet<>();
     QueuedMessage.@Nullable Bundle folded;
+    /** Whether its first message is in flight. No other goes meanwhile, which keeps their order. */
+    boolean busy;
+
     Instant notBefore = Instant.EPOCH;
+
     int deferrals;
 
     @Nullable
@@ -49,16 +53,21 @@ final class RecipientQueue {
     /** @param cramped whether memory has run out, which waiting for the window would not mend */
     @Nullable
     QueuedMessage ready(Instant now, boolean cramped) {
-        if (now.isBefore(notBefore)) {
+        if (busy || now.isBefore(notBefore)) {
             return null;
         }
-        QueuedMessage first = messages.isEmpty() ? null : messages.iterator().next();
+        QueuedMessage first = first();
         if (folded == null || first instanceof QueuedMessage.Bundle) {
             return first;
         }
         // A digest follows the mails before it, unless those never stop coming.
         boolean itsTurn = first == null || !now.isBefore(folded.opened.plus(limits.window()));
         return (itsTurn && !now.isBefore(due(folded))) || (cramped && first == null) ? folded : first;
+    }
+
+    @Nullable
+    QueuedMessage first() {
+        return messages.isEmpty() ? null : messages.iterator().next();
     }
 
     Instant due(QueuedMessage.Bundle bundle) {
@@ -74,7 +83,7 @@ final class RecipientQueue {
     boolean canBeForgotten(Instant now) {
         Instant horizon = now.minus(limits.window());
         forgetBefore(horizon);
-        return isEmpty() && sent.isEmpty() && lastDigest.isBefore(horizon);
+        return isEmpty() && !now.isBefore(notBefore) && sent.isEmpty() && lastDigest.isBefore(horizon);
     }
 
     private void forgetBefore(Instant horizon) {

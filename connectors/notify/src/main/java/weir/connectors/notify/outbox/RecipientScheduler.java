@@ -1,6 +1,8 @@
 package weir.connectors.notify.outbox;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,7 +19,7 @@ import weir.schemas.avro.Outgoing;
 
 /**
  * Decides whose message goes next. Recipients take turns, each with a queue and a retry deadline of their own, and
- * what exceeds a recipient's threshold is folded into a digest. It does no I/O, and other threads may look at it.
+ * what exceeds a recipient's threshold is folded into a digest. It does no I/O. Thread-safe.
  */
 final class RecipientScheduler {
     /** After so many refusals a message lets the others of its recipient go first: the fault may be its own. */
@@ -26,7 +28,11 @@ final class RecipientScheduler {
     /** How long a digest from before a restart waits for members that the outbox no longer holds. */
     private static final Duration STRAGGLERS = Duration.ofMinutes(1);
 
+    /** A notice waits for one of its recipients who is fewer messages behind than this, to go to them as one. */
+    private static final int WORTH_WAITING = 8;
+
     private final OutboxSettings limits;
+    private final boolean shared;
     private final Map<String, RecipientQueue> queues = new HashMap<>();
     private final Set<RecipientQueue> turns = new LinkedHashSet<>();
     private final Map<String, QueuedMessage.Bundle> regrouping = new HashMap<>();
@@ -34,8 +40,12 @@ final class RecipientScheduler {
     private final LongConsumer finished;
     private long bytes;
 
-    /** @param finished told the outbox offset of each notice once all its recipients are settled */
-    RecipientScheduler(OutboxSettings limits, LongConsumer finished) {
+    /**
+     * @param shared whether one message can serve several recipients
+     * @param finished told the outbox offset of each notice once all its recipients are settled
+     */
+    RecipientScheduler(OutboxSettings limits, boolean shared, LongConsumer finished) {
+        this.shared = shared;
         this.finished = finished;
         this.limits = limits;
     }
@@ -83,10 +93,10 @@ final class RecipientScheduler {
     }
 
     /**
-     * The messages to serve with one message: a digest, or a notice for those of its recipients who can have it now.
-     * Each stays until it is {@linkplain #settle settled}.
+     * The messages to serve with one message: a digest, or a notice for those of its recipients whose next it is. They get
+     * no other until it is {@linkplain #settle settled}, {@linkplain #defer deferred} or {@linkplain #putBack put back}.
      */
-    synchronized List<QueuedMessage> take(Instant now, boolean shared) {
+    synchronized List<QueuedMessage> take(Instant now) {
         QueuedMessage next = peek(now);
         if (next == null) {
             return List.of();
@@ -100,24 +110,46 @@ final class RecipientScheduler {
             next.queue.messages.addAll(behind);
         } else if (shared && next instanceof QueuedMessage.Single single) {
             messages = single.siblings.stream()
-                    .filter(it -> it.queue.messages.contains(it) && !now.isBefore(it.queue.notBefore))
+                    .filter(it -> it.equals(it.queue.ready(now, isFull())))
                     .map(QueuedMessage.class::cast)
                     .toList();
         }
         for (QueuedMessage queued : messages) {
             queued.attempts++;
+            queued.queue.busy = true;
             turns.remove(queued.queue);
             turns.add(queued.queue);
         }
         return messages;
     }
 
-    synchronized void settle(QueuedMessage queued, boolean delivered, Instant now) {
+    /** The notices that are likely to be taken next. */
+    synchronized List<QueuedMessage.Single> upcoming(int count, Instant now) {
+        return turns.stream()
+                .filter(queue -> !now.isBefore(queue.notBefore))
+                .map(queue -> Iterables.get(queue.messages, queue.busy ? 1 : 0, null))
+                .filter(QueuedMessage.Single.class::isInstance)
+                .map(QueuedMessage.Single.class::cast)
+                .limit(count)
+                .toList();
+    }
+
+    /** For an outage, which does not count towards giving the message up. */
+    synchronized void putBack(QueuedMessage queued) {
+        queued.queue.busy = false;
+        queued.firstDeferred = null;
+    }
+
+    synchronized void settle(QueuedMessage queued, SendResult answer, Instant now) {
         RecipientQueue queue = queued.queue;
+        queue.busy = false;
+        if (!answer.rest().isZero()) {
+            queue.notBefore = now.plus(answer.rest());
+        }
         queue.messages.remove(queued);
         queue.deferrals = 0;
         queue.lastAnswer = null;
-        if (delivered) {
+        if (answer.verdict() == SendResult.Verdict.ACCEPTED || answer.verdict() == SendResult.Verdict.SHADOW) {
             queue.received(queued instanceof QueuedMessage.Bundle, now);
         }
         if (queue.isEmpty()) {
@@ -132,16 +164,17 @@ final class RecipientScheduler {
     }
 
     /** Backs off for the message's recipient. Returns false instead if it has been refused for too long. */
-    synchronized boolean defer(QueuedMessage queued, String answer, Instant now) {
+    synchronized boolean defer(QueuedMessage queued, SendResult answer, Instant now) {
         if (queued.firstDeferred == null) {
             queued.firstDeferred = now;
         } else if (!now.isBefore(queued.firstDeferred.plus(limits.giveUpAfter()))) {
             return false;
         }
         RecipientQueue queue = queued.queue;
-        queue.lastAnswer = answer;
-        queue.notBefore = now.plus(limits.retry().delay(++queue.deferrals));
-        if (queued.attempts >= TRIES_AT_THE_FRONT) {
+        queue.busy = false;
+        queue.lastAnswer = answer.detail();
+        queue.notBefore = now.plus(Comparators.max(answer.rest(), limits.retry().delay(++queue.deferrals)));
+        if (answer.blame() != SendResult.Blame.ROUTE && ++queued.deferrals >= TRIES_AT_THE_FRONT) {
             queue.messages.remove(queued);
             queue.messages.add(queued);
         }
@@ -181,20 +214,21 @@ final class RecipientScheduler {
             int ahead = 0;
             Instant retry = queue.notBefore.isAfter(now) ? queue.notBefore : null;
             for (QueuedMessage queued : queue.messages) {
-                describe(queued, outgoingIds, ahead++, retry, found);
+                describe(queued, outgoingIds, ahead++, retry, now, found);
             }
             if (queue.folded != null) {
-                describe(queue.folded, outgoingIds, ahead, queue.due(queue.folded), found);
+                describe(queue.folded, outgoingIds, ahead, queue.due(queue.folded), now, found);
             }
         }
         return found;
     }
 
-    private static void describe(
+    private void describe(
             QueuedMessage queued,
             Set<String> outgoingIds,
             int ahead,
             @Nullable Instant notBefore,
+            Instant now,
             List<QueuePosition> found) {
         boolean digest = queued instanceof QueuedMessage.Bundle;
         List<String> ids = queued instanceof QueuedMessage.Bundle bundle
@@ -203,19 +237,53 @@ final class RecipientScheduler {
         for (String id : ids) {
             if (outgoingIds.contains(id)) {
                 found.add(new QueuePosition(
-                        id, queued.queue.recipient, digest, ahead, notBefore, queued.queue.lastAnswer));
+                        id,
+                        queued.queue.recipient,
+                        digest,
+                        ahead,
+                        aheadInAll(queued.queue, ahead, now),
+                        notBefore,
+                        queued.queue.lastAnswer));
             }
         }
+    }
+
+    /** Each other recipient gets a turn for each of this one's, and one more if it comes first. */
+    private long aheadInAll(RecipientQueue own, int ahead, Instant now) {
+        double messages = 0;
+        int turnsFirst = ahead + 1;
+        for (RecipientQueue queue : turns) {
+            if (queue.equals(own)) {
+                turnsFirst = ahead;
+            } else if (now.isBefore(queue.notBefore)) {
+                continue;
+            }
+            for (QueuedMessage queued : Iterables.limit(queue.messages, turnsFirst)) {
+                messages += shared && queued instanceof QueuedMessage.Single single ? 1.0 / single.siblings.size() : 1;
+            }
+        }
+        return Math.max(ahead, (long) messages);
     }
 
     private @Nullable QueuedMessage peek(Instant now) {
         for (RecipientQueue queue : turns) {
             QueuedMessage queued = queue.ready(now, isFull());
-            if (queued != null) {
+            if (queued != null && !awaitsAnotherRecipient(queued, now)) {
                 return queued;
             }
         }
         return null;
+    }
+
+    /** It waits only for older notices, so no two wait for each other. */
+    private boolean awaitsAnotherRecipient(QueuedMessage queued, Instant now) {
+        return shared
+                && queued instanceof QueuedMessage.Single single
+                && single.siblings.stream()
+                        .anyMatch(other -> !now.isBefore(other.queue.notBefore)
+                                && other.queue.first() instanceof QueuedMessage.Single first
+                                && first.offset < single.offset
+                                && Iterables.contains(Iterables.limit(other.queue.messages, WORTH_WAITING), other));
     }
 
     private void fold(QueuedMessage.Bundle bundle, long offset, Outgoing outgoing, Instant now) {

@@ -1,5 +1,8 @@
 package weir.connectors.notify.outbox;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Comparators;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -9,7 +12,10 @@ import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.runtime.retry.Throttle;
 
-/** When the route may be used next: at an even rate while all is well, and less often while it objects. */
+/**
+ * When the route may be used next, by any of its connections: at an even rate while all is well, and less often while it
+ * objects. Each turn must end in {@link #answered} or {@link #pushedBack}. Thread-safe.
+ */
 final class RouteLimiter {
     // Short, since a temporary refusal may concern one mailbox only.
     private static final Backoff PUSHBACK = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(2));
@@ -18,6 +24,7 @@ final class RouteLimiter {
     private final Clock clock;
     private final Throttle throttle;
     private final Deque<Instant> finished = new ArrayDeque<>();
+    private int inFlight;
     private Instant pausedUntil = Instant.EPOCH;
     private int setbacks;
 
@@ -28,25 +35,37 @@ final class RouteLimiter {
     }
 
     /** Takes a turn and returns zero, or returns the time to wait. */
-    Duration tryAcquire() {
+    synchronized Duration tryAcquire() {
         Instant now = clock.instant();
         // Even starts are not enough: a slow message and a quick one arrive closer together than they left.
         finished.removeIf(time -> !time.plus(rate.period()).isAfter(now) || time.isAfter(now));
         Instant next = pausedUntil;
-        if (finished.size() >= rate.count()
-                && finished.getFirst().plus(rate.period()).isAfter(next)) {
-            next = finished.getFirst().plus(rate.period());
+        if (finished.size() + inFlight >= rate.count()) {
+            next = Comparators.max(
+                    next, requireNonNullElse(finished.peekFirst(), now).plus(rate.period()));
         }
-        return next.isAfter(now) ? Duration.between(now, next) : throttle.tryAcquire();
+        Duration wait = next.isAfter(now) ? Duration.between(now, next) : throttle.tryAcquire();
+        if (wait.isZero()) {
+            inFlight++;
+        }
+        return wait;
     }
 
-    void answered() {
+    synchronized void answered() {
         setbacks = 0;
-        finished.add(clock.instant());
+        finish();
     }
 
-    void pushedBack() {
+    synchronized void pushedBack() {
+        finish();
+        // Refusals of messages that left together are one setback.
+        if (!clock.instant().isBefore(pausedUntil)) {
+            pausedUntil = clock.instant().plus(PUSHBACK.delay(++setbacks));
+        }
+    }
+
+    private void finish() {
+        inFlight--;
         finished.add(clock.instant());
-        pausedUntil = clock.instant().plus(PUSHBACK.delay(++setbacks));
     }
 }

@@ -1,5 +1,7 @@
 package weir.connectors.notify.outbox;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -11,5 +13,9 @@ public record SendAttempt(@Nullable String subject, Map<String, SendResult> answ
         var answers = new LinkedHashMap<String, SendResult>();
         recipients.forEach(recipient -> answers.put(recipient, answer));
         return new SendAttempt(subject, answers);
+    }
+
+    public SendResult answer(String recipient) {
+        return requireNonNull(answers.get(recipient), recipient);
     }
 }

@@ -1,74 +1,63 @@
 package weir.connectors.notify.outbox;
 
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
+import com.google.common.base.Throwables;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.notify.outbox.SendResult.Verdict;
 import weir.connectors.runtime.log.TopicLog;
+import weir.schemas.ReceiptKeys;
 import weir.schemas.avro.Delivery;
-import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
 
-/** Hands the scheduler's next message to the channel, and records what came of it. */
+/** Hands a message to the channel, and records what came of it. Thread-safe. */
 final class Sender {
     private static final Logger logger = LoggerFactory.getLogger(Sender.class);
-    private static final Duration LINGER = Duration.ofSeconds(5);
 
     private final TopicLog log;
     private final DeliveryChannel channel;
-    private final RouteLimiter limiter;
+    private final RecipientScheduler scheduler;
+    private final RouteState route;
     private final Clock clock;
     private final DeliveryCounters tally;
 
-    private @Nullable Instant lastUsed;
-
-    Sender(TopicLog log, DeliveryChannel channel, RouteLimiter limiter, Clock clock, DeliveryCounters tally) {
+    Sender(
+            TopicLog log,
+            DeliveryChannel channel,
+            RecipientScheduler scheduler,
+            RouteState route,
+            Clock clock,
+            DeliveryCounters tally) {
         this.log = log;
         this.channel = channel;
-        this.limiter = limiter;
+        this.scheduler = scheduler;
+        this.route = route;
         this.clock = clock;
         this.tally = tally;
     }
 
-    /**
-     * Sends the next message, which must be ready and have its turn.
-     *
-     * @throws IOException if the route is down; the message stays where it is
-     */
-    void sendNext(RecipientScheduler scheduler) throws IOException {
-        List<QueuedMessage> messages = scheduler.take(clock.instant(), channel.sharesMessages());
-        if (messages.isEmpty()) {
-            return;
+    /** Sends what the scheduler gave, which must have its turn. Returns once Kafka has the receipts. */
+    void send(int connection, List<QueuedMessage> messages, Supplier<DeliveryChannel.Draft> draft) {
+        Instant began = clock.instant();
+        Delivery blank = messages.get(0) instanceof QueuedMessage.Bundle bundle
+                ? seal(bundle)
+                : receipt(DigestEntry.of(((QueuedMessage.Single) messages.get(0)).outgoing()), "");
+        List<String> recipients =
+                messages.stream().map(queued -> queued.queue.recipient).toList();
+        SendAttempt attempt;
+        try {
+            attempt = draft.get().send(connection, recipients);
+        } catch (RuntimeException e) {
+            attempt = setAside(blank.getMessageId(), recipients, e);
         }
-        SendAttempt attempt = messages.get(0) instanceof QueuedMessage.Bundle bundle
-                ? sendDigest(scheduler, bundle)
-                : sendNotice(scheduler, ((QueuedMessage.Single) messages.get(0)).outgoing(), messages);
-        lastUsed = clock.instant();
-        var answers = attempt.answers().values();
-        if (answers.stream().allMatch(answer -> answer.verdict() == Verdict.DEFERRED)) {
-            limiter.pushedBack();
-        } else {
-            limiter.answered();
-        }
-        for (SendResult answer : answers) {
-            if (answer.verdict() == Verdict.UNREACHABLE) {
-                throw new IOException(answer.detail());
-            }
-        }
-    }
-
-    void hangUpIfIdle() {
-        if (lastUsed != null && clock.instant().isAfter(lastUsed.plus(LINGER))) {
-            lastUsed = null;
-            channel.hangUp();
-        }
+        conclude(messages, route.judge(connection, messages, attempt), blank);
+        route.observe(Duration.between(began, clock.instant()).abs());
     }
 
     void skip(Outgoing outgoing, String recipient, String reason) {
@@ -78,21 +67,8 @@ final class Sender {
         append(receipt, DeliveryOutcome.SKIPPED);
     }
 
-    private SendAttempt sendNotice(RecipientScheduler scheduler, Outgoing outgoing, List<QueuedMessage> messages) {
-        List<String> recipients =
-                messages.stream().map(queued -> queued.queue.recipient).toList();
-        String messageId = MessageIds.ofOutgoing(outgoing.getId());
-        SendAttempt attempt;
-        try {
-            attempt = channel.send(messageId, (Notice) outgoing.getBody(), recipients);
-        } catch (RuntimeException e) {
-            attempt = setAside(messageId, recipients, e);
-        }
-        conclude(scheduler, messages, attempt, receipt(DigestEntry.of(outgoing), ""));
-        return attempt;
-    }
-
-    private SendAttempt sendDigest(RecipientScheduler scheduler, QueuedMessage.Bundle bundle) {
+    /** Returns the blank of the digest's own receipt. */
+    private Delivery seal(QueuedMessage.Bundle bundle) {
         String recipient = bundle.queue.recipient;
         if (!bundle.sealed) {
             // Written ahead, so that a crash leads to this digest again and not to another with the same members.
@@ -105,18 +81,12 @@ final class Sender {
             log.flush();
             bundle.sealed = true;
         }
-        SendAttempt attempt;
-        try {
-            attempt = channel.send(bundle.digest());
-        } catch (RuntimeException e) {
-            attempt = setAside(bundle.messageId, List.of(recipient), e);
-        }
+
         Delivery receipt = receipt(bundle.mentions.get(0), recipient);
         receipt.setMessageId(bundle.messageId);
         receipt.setOutgoingId(bundle.messageId);
         receipt.setJobId(0);
-        conclude(scheduler, List.of(bundle), attempt, receipt);
-        return attempt;
+        return receipt;
     }
 
     private SendAttempt setAside(String messageId, List<String> recipients, RuntimeException fault) {
@@ -125,17 +95,19 @@ final class Sender {
         }
         logger.error("Could not write the {} {}", channel.kind(), messageId, fault);
         return SendAttempt.of(
-                null, recipients, new SendResult(Verdict.REFUSED, "Weir could not write the message: " + fault));
+                null,
+                recipients,
+                new SendResult(Verdict.REFUSED, "Weir could not write the message: " + Throwables.getRootCause(fault)));
     }
 
-    private void conclude(
-            RecipientScheduler scheduler, List<QueuedMessage> messages, SendAttempt attempt, Delivery blank) {
+    private void conclude(List<QueuedMessage> messages, SendAttempt attempt, Delivery blank) {
         // Being asked to stop is no reason to lose the receipt of a message that has just gone.
         boolean interrupted = Thread.interrupted();
         try {
+            var done = new ArrayList<QueuedMessage>();
             for (QueuedMessage queued : messages) {
-                SendResult answer = requireNonNull(attempt.answers().get(queued.queue.recipient));
-                DeliveryOutcome outcome = outcome(scheduler, queued, answer);
+                SendResult answer = attempt.answer(queued.queue.recipient);
+                DeliveryOutcome outcome = outcome(queued, answer);
                 if (outcome == null) {
                     tally.retried();
                     continue;
@@ -143,6 +115,7 @@ final class Sender {
                 Delivery receipt = Delivery.newBuilder(blank)
                         .setRecipient(queued.queue.recipient)
                         .setAddress(answer.address())
+                        .setDeliveredTime(clock.instant().getEpochSecond())
                         .setAttempts(queued.attempts)
                         .setSubject(attempt.subject())
                         .setDetail((answer.verdict() == Verdict.DEFERRED ? "gave up: " : "") + answer.detail())
@@ -157,11 +130,11 @@ final class Sender {
                             receipt.getDetail());
                 }
                 append(receipt, outcome);
-                scheduler.settle(
-                        queued, outcome == DeliveryOutcome.SENT || outcome == DeliveryOutcome.SHADOW, clock.instant());
+                done.add(queued);
             }
-
             log.flush();
+            // Only now may the outbox be committed past them, and their recipients get the next.
+            done.forEach(queued -> scheduler.settle(queued, attempt.answer(queued.queue.recipient), clock.instant()));
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -170,14 +143,17 @@ final class Sender {
     }
 
     /** Null while the message is to be tried again. */
-    private @Nullable DeliveryOutcome outcome(RecipientScheduler scheduler, QueuedMessage queued, SendResult answer) {
+    private @Nullable DeliveryOutcome outcome(QueuedMessage queued, SendResult answer) {
         return switch (answer.verdict()) {
             case ACCEPTED -> DeliveryOutcome.SENT;
             case REFUSED -> DeliveryOutcome.FAILED;
             case SKIPPED -> DeliveryOutcome.SKIPPED;
             case SHADOW -> DeliveryOutcome.SHADOW;
-            case DEFERRED -> scheduler.defer(queued, answer.detail(), clock.instant()) ? null : DeliveryOutcome.FAILED;
-            case UNREACHABLE -> null;
+            case DEFERRED -> scheduler.defer(queued, answer, clock.instant()) ? null : DeliveryOutcome.FAILED;
+            case UNREACHABLE -> {
+                scheduler.putBack(queued);
+                yield null;
+            }
         };
     }
 
@@ -197,6 +173,7 @@ final class Sender {
     @SuppressWarnings("FutureReturnValueIgnored") // flush reports a failure
     private void append(Delivery receipt, DeliveryOutcome outcome) {
         receipt.setOutcome(outcome.label());
+        receipt.setReceiptKey(ReceiptKeys.of(receipt));
         log.append(log.topics().deliveries(), receipt.getMessageId(), receipt);
 
         tally.settled(outcome);

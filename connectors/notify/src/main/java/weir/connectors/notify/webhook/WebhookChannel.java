@@ -2,12 +2,14 @@ package weir.connectors.notify.webhook;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import weir.connectors.notify.mail.DigestView;
 import weir.connectors.notify.mail.Headline;
 import weir.connectors.notify.mail.ResolvedNotice;
@@ -18,15 +20,32 @@ import weir.connectors.notify.outbox.SendResult;
 import weir.connectors.notify.outbox.SendResult.Verdict;
 import weir.connectors.runtime.http.WebClient;
 import weir.connectors.runtime.http.WebClient.Reply;
+import weir.connectors.runtime.retry.Backoff;
+import weir.connectors.runtime.retry.Upstream;
+import weir.connectors.runtime.status.Monitoring;
 import weir.schemas.avro.Notice;
 
 /** Posts notices to the administrator's webhooks. Each webhook is a recipient, with its own queue and back-off. */
 public record WebhookChannel(
-        Map<String, Webhook> webhooks, Payloads payloads, Duration timeout, boolean shadow, Clock clock)
+        Map<String, Webhook> webhooks,
+        Payloads payloads,
+        Duration timeout,
+        boolean shadow,
+        Clock clock,
+        Monitoring monitoring)
         implements DeliveryChannel {
     public static final String KIND = "webhook";
 
     private static final int MOST_ANSWER = 200;
+    private static final int MOST_CONNECTIONS = 8;
+    private static final Duration LONGEST_RETRY_AFTER = Duration.ofHours(1);
+    /** A secret or a proxy that is refused, a limit, or no server behind a gateway: any other post would fare the same. */
+    private static final Set<Integer> OF_THE_WEBHOOK = Set.of(401, 403, 407, 429, 502, 503, 504);
+
+    public WebhookChannel {
+        // So that each shows as up before its first post.
+        webhooks.keySet().forEach(name -> upstream(monitoring, name));
+    }
 
     @Override
     public String kind() {
@@ -59,29 +78,46 @@ public record WebhookChannel(
     }
 
     @Override
-    public boolean sharesMessages() {
+    public boolean hasOneServer() {
         return false;
     }
 
+    /** A webhook that is slow to answer holds up no other. */
     @Override
-    public SendAttempt send(String messageId, Notice notice, List<String> names) {
-        Webhook webhook = webhook(names.get(0));
+    public int connections() {
+        return Math.max(1, Math.min(webhooks.size(), MOST_CONNECTIONS));
+    }
+
+    @Override
+    public Draft write(String messageId, Notice notice) {
         ResolvedNotice resolved = ResolvedNotice.of(notice);
-        String body = webhook.format() == Webhook.Format.SLACK
-                ? payloads.slack(resolved)
-                : payloads.json(id(messageId), resolved);
-        return SendAttempt.of(Headline.of(resolved).title(), names, post(webhook, id(messageId), body));
+        return (connection, names) -> {
+            Webhook webhook = webhook(names.get(0));
+            String body = webhook.format() == Webhook.Format.SLACK
+                    ? payloads.slack(resolved)
+                    : payloads.json(id(messageId), resolved);
+            return SendAttempt.of(Headline.of(resolved).title(), names, send(webhook, id(messageId), body));
+        };
     }
 
     @Override
-    public SendAttempt send(Digest digest) {
+    public Draft write(Digest digest) {
         var view = new DigestView(digest);
-        SendResult answer = post(webhook(digest.recipient()), id(digest.messageId()), payloads.slack(view));
-        return SendAttempt.of(view.story().title(), List.of(digest.recipient()), answer);
+        String body = payloads.slack(view);
+        return (connection, names) -> SendAttempt.of(
+                view.story().title(), names, send(webhook(digest.recipient()), id(digest.messageId()), body));
     }
 
     @Override
-    public void hangUp() {}
+    public Optional<String> outage() {
+        return webhooks.keySet().stream()
+                .flatMap(name -> upstream(monitoring, name).trouble().map(reason -> name + ": " + reason).stream())
+                .reduce((one, other) -> one + "; " + other);
+    }
+
+    private static Upstream upstream(Monitoring monitoring, String name) {
+        return monitoring.upstream(KIND + "-" + name, new Backoff(Duration.ZERO, Duration.ZERO));
+    }
 
     private Webhook webhook(String name) {
         return requireNonNull(webhooks.get(name), name);
@@ -92,10 +128,20 @@ public record WebhookChannel(
         return messageId.substring(1, messageId.indexOf('@')).replace('.', '_');
     }
 
-    private SendResult post(Webhook webhook, String id, String body) {
+    private SendResult send(Webhook webhook, String id, String body) {
         if (shadow) {
             return new SendResult(Verdict.SHADOW, "shadow is on, so nothing was posted");
         }
+        SendResult result = post(webhook, id, body);
+        if (result.verdict() != Verdict.ACCEPTED) {
+            upstream(monitoring, webhook.name()).failed(result.detail());
+        } else {
+            upstream(monitoring, webhook.name()).answered();
+        }
+        return result.thenRest(Comparators.max(result.rest(), webhook.rest()));
+    }
+
+    private SendResult post(Webhook webhook, String id, String body) {
         var request = WebClient.post(webhook.url(), "application/json; charset=utf-8", body);
         if (webhook.signer() != null) {
             long now = clock.instant().getEpochSecond();
@@ -103,17 +149,23 @@ public record WebhookChannel(
                     .header("webhook-timestamp", Long.toString(now))
                     .header("webhook-signature", webhook.signer().sign(id, now, body));
         }
-        var web = new WebClient(webhook.url().getHost(), Map.of("User-Agent", "weir"), null);
+
         try {
             // A post that a stop cut short would get no receipt, and be sent again.
-            Reply reply = web.readingAtMost(MOST_ANSWER).sendUninterruptibly(request, timeout);
+            Reply reply = webhook.web().readingAtMost(MOST_ANSWER).sendUninterruptibly(request, timeout);
             if (reply.isSuccess()) {
                 return new SendResult(Verdict.ACCEPTED, "HTTP " + reply.status());
             }
-            Verdict verdict = WebClient.isTemporaryFailure(reply.status()) ? Verdict.DEFERRED : Verdict.REFUSED;
-            return new SendResult(verdict, "HTTP " + reply.status() + " " + reply.body());
+            boolean general = OF_THE_WEBHOOK.contains(reply.status());
+            return new SendResult(
+                            general || WebClient.isTemporaryFailure(reply.status())
+                                    ? Verdict.DEFERRED
+                                    : Verdict.REFUSED,
+                            "HTTP " + reply.status() + " " + reply.body(),
+                            general ? SendResult.Blame.ROUTE : SendResult.Blame.MESSAGE)
+                    .thenRest(Comparators.min(reply.retryAfter(clock.instant()), LONGEST_RETRY_AFTER));
         } catch (IOException e) {
-            return new SendResult(Verdict.DEFERRED, String.valueOf(e.getMessage()));
+            return new SendResult(Verdict.DEFERRED, String.valueOf(e.getMessage()), SendResult.Blame.ROUTE);
         }
     }
 }

@@ -19,6 +19,8 @@ import weir.schemas.avro.Outgoing;
 class RecipientSchedulerTest {
     private static final Duration WINDOW = Duration.ofMinutes(10);
 
+    private static final SendResult SENT = new SendResult(SendResult.Verdict.ACCEPTED, "250 Ok");
+
     private final List<Long> finished = new ArrayList<>();
     private RecipientScheduler scheduler = scheduler(3, 1 << 20);
     private Instant now = Instant.ofEpochSecond(SampleNotices.SUBMITTED);
@@ -94,7 +96,7 @@ class RecipientSchedulerTest {
         for (boolean again = true; again; now = now.plusSeconds(1)) {
             if (scheduler.hasReady(now)) {
                 tries.add(Duration.between(start, now).toSeconds());
-                again = scheduler.defer(scheduler.take(now, true).get(0), "450 later", now);
+                again = scheduler.defer(scheduler.take(now).get(0), later("450 later"), now);
             }
         }
 
@@ -106,12 +108,12 @@ class RecipientSchedulerTest {
         Outgoing poison = add(1, "ada");
         add(1, "ada");
         for (int attempt = 0; attempt < 3; attempt++) {
-            scheduler.defer(scheduler.take(now, true).get(0), "451 cannot scan it", now);
+            scheduler.defer(scheduler.take(now).get(0), later("451 cannot scan it"), now);
             now = now.plusSeconds(10);
         }
 
         assertThat(scheduler.waiting(Set.of(poison.getId()), now))
-                .containsExactly(new QueuePosition(poison.getId(), "ada", false, 1, null, "451 cannot scan it"));
+                .containsExactly(new QueuePosition(poison.getId(), "ada", false, 1, 1, null, "451 cannot scan it"));
     }
 
     @Test
@@ -119,10 +121,10 @@ class RecipientSchedulerTest {
         add(1, "ada");
         add(1, "bo", "cy");
         add(1, "di");
-        scheduler.settle(scheduler.take(now, true).get(0), true, now);
-        List<QueuedMessage> shared = scheduler.take(now, true);
-        scheduler.settle(shared.get(0), true, now);
-        scheduler.defer(shared.get(1), "450 later", now);
+        scheduler.settle(scheduler.take(now).get(0), SENT, now);
+        List<QueuedMessage> shared = scheduler.take(now);
+        scheduler.settle(shared.get(0), SENT, now);
+        scheduler.defer(shared.get(1), later("450 later"), now);
 
         assertThat(drain()).containsExactly("di");
         assertThat(finished).containsExactly(0L, 2L);
@@ -154,7 +156,7 @@ class RecipientSchedulerTest {
         }
         add(5, "ada");
 
-        var bundle = (QueuedMessage.Bundle) scheduler.take(now, true).get(0);
+        var bundle = (QueuedMessage.Bundle) scheduler.take(now).get(0);
         assertThat(bundle.sealed).isTrue();
         assertThat(bundle.digest())
                 .isEqualTo(new Digest(
@@ -176,6 +178,85 @@ class RecipientSchedulerTest {
         assertThat(receipts.takeSeal(member.getId(), "ada")).isEmpty();
         assertThat(receipts.isNew(member.getId(), "ada")).isFalse();
         assertThat(receipts.isNew(member.getId(), "bo")).isTrue();
+    }
+
+    @Test
+    void recipientWithAMessageInFlightGetsNoOther() {
+        add(2, "ada");
+        add(1, "bo");
+        QueuedMessage first = scheduler.take(now).get(0);
+        assertThat(scheduler.take(now).get(0).queue.recipient).isEqualTo("bo");
+        assertThat(scheduler.hasReady(now)).isFalse();
+        scheduler.putBack(first);
+        assertThat(scheduler.take(now)).containsExactly(first);
+    }
+
+    @Test
+    void sharedMailOvertakesNothingAndGoesAsOneUnlessARecipientIsFarBehind() {
+
+        scheduler = scheduler(0, 1 << 20);
+        add(2, "bo");
+        add(1, "ada", "bo");
+        add(20, "cy");
+        add(1, "di", "cy");
+        var sent = new ArrayList<String>();
+        while (scheduler.hasReady(now)) {
+            List<QueuedMessage> messages = scheduler.take(now);
+            sent.add(messages.get(0).offsets().get(0) + " "
+                    + messages.stream().map(it -> it.queue.recipient).toList());
+            messages.forEach(it -> scheduler.settle(it, SENT, now));
+        }
+        assertThat(sent)
+                .containsSubsequence("0 [bo]", "1 [bo]", "2 [ada, bo]")
+                .containsSubsequence("23 [di]", "4 [cy]", "22 [cy]", "23 [cy]")
+                .hasSize(25);
+    }
+
+    @Test
+    void recipientRestsAsLongAsItsServerAsksAndKeepsItsOrder() {
+        Outgoing first = add(1, "chat");
+        add(1, "chat");
+        var limited = new SendResult(SendResult.Verdict.DEFERRED, "HTTP 429", SendResult.Blame.ROUTE)
+                .thenRest(Duration.ofSeconds(15));
+        for (int attempt = 0; attempt < 3; attempt++) {
+            scheduler.defer(scheduler.take(now).get(0), limited, now);
+            assertThat(scheduler.hasReady(now.plusSeconds(14))).isFalse();
+            now = now.plusSeconds(15);
+        }
+        var next = (QueuedMessage.Single) scheduler.take(now).get(0);
+        assertThat(next.outgoingId).isEqualTo(first.getId());
+        scheduler.settle(next, SENT.thenRest(Duration.ofSeconds(1)), now);
+        assertThat(scheduler.hasReady(now.plusMillis(999))).isFalse();
+        assertThat(scheduler.hasReady(now.plusSeconds(1))).isTrue();
+    }
+
+    @Test
+    void outageDoesNotCountTowardsGivingUp() {
+        add(1, "ada");
+        scheduler.defer(scheduler.take(now).get(0), later("450 later"), now);
+        now = now.plus(Duration.ofDays(5));
+        scheduler.putBack(scheduler.take(now).get(0));
+        assertThat(scheduler.defer(scheduler.take(now).get(0), later("450 later"), now))
+                .isTrue();
+    }
+
+    @Test
+    void placeInTheQueueCountsEverybodysMailThatGoesFirst() {
+        scheduler = scheduler(0, 1 << 26);
+        Outgoing last = null;
+        for (int user = 0; user < 30; user++) {
+            Outgoing added = add(user == 7 ? 92 : user * 7 + 1, "user" + user);
+            last = user == 7 ? added : last;
+        }
+        QueuePosition position = scheduler.waiting(Set.of(last.getId()), now).get(0);
+        assertThat(position.ahead()).isEqualTo(91);
+        assertThat(position.aheadInAll())
+                .isEqualTo(drain().lastIndexOf("user7"))
+                .isGreaterThan(2000);
+    }
+
+    private static SendResult later(String answer) {
+        return new SendResult(SendResult.Verdict.DEFERRED, answer);
     }
 
     private static Delivery digested(Outgoing member) {
@@ -203,6 +284,7 @@ class RecipientSchedulerTest {
                         retry,
                         Duration.ofMinutes(1),
                         memory),
+                true,
                 finished::add);
     }
 
@@ -218,12 +300,12 @@ class RecipientSchedulerTest {
     private List<String> drain() {
         var sent = new ArrayList<String>();
         while (scheduler.hasReady(now)) {
-            for (QueuedMessage queued : scheduler.take(now, true)) {
+            for (QueuedMessage queued : scheduler.take(now)) {
                 sent.add(queued.queue.recipient
                         + (queued instanceof QueuedMessage.Bundle bundle
                                 ? " digest of " + bundle.mentions.size()
                                 : ""));
-                scheduler.settle(queued, true, now);
+                scheduler.settle(queued, SENT, now);
             }
         }
         return sent;

@@ -49,6 +49,17 @@ class RouteLimiterTest {
         assertThat(awaitTurn()).isEqualTo(Duration.ofMillis(100));
     }
 
+    @Test
+    void messagesInFlightCountAgainstTheRate() {
+        for (int mail = 0; mail < 10; mail++) {
+            awaitTurn();
+        }
+        now = now.plusSeconds(5);
+        assertThat(limiter.tryAcquire()).isPositive();
+        limiter.answered();
+        assertThat(awaitTurn()).isEqualTo(Duration.ofSeconds(1));
+    }
+
     private Duration awaitTurn() {
         Instant start = now;
         for (Duration wait = limiter.tryAcquire(); !wait.isZero(); wait = limiter.tryAcquire()) {

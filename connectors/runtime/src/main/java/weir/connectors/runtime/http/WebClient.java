@@ -6,10 +6,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Suppliers;
 import com.google.common.base.Throwables;
+import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.ProxySelector;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpHeaders;
@@ -19,6 +22,9 @@ import java.net.http.HttpResponse.ResponseInfo;
 import java.net.http.HttpTimeoutException;
 import java.nio.channels.UnresolvedAddressException;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
 import java.util.Base64;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -49,6 +55,21 @@ public final class WebClient {
         public boolean isSuccess() {
             return status / 100 == 2;
         }
+
+        /** The wait that Retry-After asks for, in seconds or as a date; zero if it asks for none that can be read. */
+        public Duration retryAfter(Instant now) {
+            String value = headers.firstValue("Retry-After").orElse("0").strip();
+            try {
+                return value.matches("\\d{1,18}")
+                        ? Duration.ofSeconds(Long.parseLong(value))
+                        : Comparators.max(
+                                Duration.ZERO,
+                                Duration.between(
+                                        now, DateTimeFormatter.RFC_1123_DATE_TIME.parse(value, Instant::from)));
+            } catch (DateTimeParseException e) {
+                return Duration.ZERO;
+            }
+        }
     }
 
     private interface Wait<E extends Exception> {
@@ -72,6 +93,17 @@ public final class WebClient {
                 tls == null
                         ? SHARED
                         : Suppliers.memoize(() -> builder().sslContext(tls).build()),
+                WHOLE);
+    }
+
+    /** The same through an HTTP proxy, which gets a CONNECT for an https address. */
+    public WebClient(String server, Map<String, String> headers, @Nullable SSLContext tls, InetSocketAddress proxy) {
+        this(
+                server + " through the proxy " + proxy.getHostString() + ":" + proxy.getPort(),
+                headers,
+                Suppliers.memoize(() -> (tls == null ? builder() : builder().sslContext(tls))
+                        .proxy(ProxySelector.of(proxy))
+                        .build()),
                 WHOLE);
     }
 

@@ -39,6 +39,7 @@ public final class GroupConsumer<V> implements AutoCloseable {
     private final TopicLog log;
     private final Map<TopicPartition, NavigableSet<Long>> open = new HashMap<>();
     private final Map<TopicPartition, Long> committed = new HashMap<>();
+    private Runnable beforeRevoking = () -> {};
     private boolean idling;
     private boolean revoked;
     private boolean closed;
@@ -98,6 +99,11 @@ public final class GroupConsumer<V> implements AutoCloseable {
         }
     }
 
+    /** The action runs within a poll, before partitions are committed and given up. It replaces any earlier one. */
+    public void beforeRevoking(Runnable action) {
+        beforeRevoking = action;
+    }
+
     /**
      * Whether partitions were taken away since the last call. If so, drop every entry in hand, but for those of the
      * poll during which it happened.
@@ -149,13 +155,19 @@ public final class GroupConsumer<V> implements AutoCloseable {
         @Override
         public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
             if (!closed) {
+                beforeRevoking.run();
                 commit();
             }
-            onPartitionsLost(partitions);
+            forget(partitions);
         }
 
         @Override
         public void onPartitionsLost(Collection<TopicPartition> partitions) {
+            beforeRevoking.run();
+            forget(partitions);
+        }
+
+        private void forget(Collection<TopicPartition> partitions) {
             revoked = true;
             partitions.forEach(buffer::forget);
             partitions.forEach(open::remove);

@@ -2,6 +2,7 @@ package weir.connectors.runtime.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,7 +40,7 @@ public final class PemTls {
         var context = SSLContext.getInstance("TLS");
         context.init(
                 certificate == null || key == null ? null : identity(certificate, key),
-                authority == null ? null : trust(authority),
+                authority == null ? null : trust(certificates(authority)),
                 null);
         return context;
     }
@@ -49,9 +50,16 @@ public final class PemTls {
         return context(authority, null, null).getSocketFactory();
     }
 
-    private static TrustManager[] trust(Path authority) throws IOException, GeneralSecurityException {
+    /** For a client that accepts the certificates in a PEM text, and only those. */
+    public static SSLContext trustingText(String name, String pem) throws IOException, GeneralSecurityException {
+        var context = SSLContext.getInstance("TLS");
+        context.init(null, trust(certificates(name, pem.getBytes(ISO_8859_1))), null);
+        return context;
+    }
+
+    private static TrustManager[] trust(Certificate[] authorities) throws IOException, GeneralSecurityException {
         KeyStore store = emptyStore();
-        for (Certificate certificate : certificates(authority)) {
+        for (Certificate certificate : authorities) {
             store.setCertificateEntry("authority-" + store.size(), certificate);
         }
         var factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
@@ -102,8 +110,12 @@ public final class PemTls {
 
     /** The certificates in a file, of which there is at least one. */
     public static Certificate[] certificates(Path file) throws IOException, GeneralSecurityException {
+        return certificates(file.toString(), Files.readAllBytes(file));
+    }
+
+    private static Certificate[] certificates(String file, byte[] pem) throws IOException, GeneralSecurityException {
         Certificate[] found;
-        try (var in = Files.newInputStream(file)) {
+        try (var in = new ByteArrayInputStream(pem)) {
             found = CertificateFactory.getInstance("X.509")
                     .generateCertificates(in)
                     .toArray(Certificate[]::new);

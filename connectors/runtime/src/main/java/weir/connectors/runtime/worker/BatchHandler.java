@@ -28,4 +28,7 @@ public interface BatchHandler<V> {
      * @throws IOException for an outage; the handler keeps what it has not finished
      */
     boolean serve() throws IOException, InterruptedException;
+
+    /** Ends any calls on other threads, before partitions go to another instance. It may be called twice. */
+    default void endCalls() {}
 }

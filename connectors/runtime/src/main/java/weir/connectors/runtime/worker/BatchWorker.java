@@ -79,33 +79,43 @@ public final class BatchWorker<V> {
     }
 
     private void loop(GroupConsumer<V> consumer, BooleanSupplier wanted) throws InterruptedException {
-        BatchHandler<V> handler = handlers.apply(consumer);
+        BatchHandler<V> handler = newHandler(consumer);
         Duration wait = POLL;
-        while (wanted.getAsBoolean() && !Thread.currentThread().isInterrupted()) {
-            List<TopicRecord<V>> entries = consumer.poll(handler.room(), wait);
-            if (consumer.wasRevoked()) {
-                handler = handlers.apply(consumer);
+        try {
+            while (wanted.getAsBoolean() && !Thread.currentThread().isInterrupted()) {
+                List<TopicRecord<V>> entries = consumer.poll(handler.room(), wait);
+                if (consumer.wasRevoked()) {
+                    handler = newHandler(consumer);
+                }
+                if (lease.isHeld() && !consumer.isAssigned()) {
+                    upstream.handedOver();
+                }
+                lease.set(consumer.isAssigned());
+                boolean idle = false;
+                if (!entries.isEmpty()) {
+                    // All that has arrived is taken before a call, which makes for full batches.
+                    handler.add(entries);
+                    wait = Duration.ZERO;
+                } else if (handler.isReady()) {
+                    wait = Comparators.min(serve(handler), POLL);
+                } else {
+                    idle = !wait.isZero();
+                    wait = POLL;
+                }
+                if (idle || since(committedAt).compareTo(COMMIT_INTERVAL) >= 0) {
+                    consumer.commit();
+                    committedAt = clock.instant();
+                }
             }
-            if (lease.isHeld() && !consumer.isAssigned()) {
-                upstream.handedOver();
-            }
-            lease.set(consumer.isAssigned());
-            boolean idle = false;
-            if (!entries.isEmpty()) {
-                // All that has arrived is taken before a call, which makes for full batches.
-                handler.add(entries);
-                wait = Duration.ZERO;
-            } else if (handler.isReady()) {
-                wait = Comparators.min(serve(handler), POLL);
-            } else {
-                idle = !wait.isZero();
-                wait = POLL;
-            }
-            if (idle || since(committedAt).compareTo(COMMIT_INTERVAL) >= 0) {
-                consumer.commit();
-                committedAt = clock.instant();
-            }
+        } finally {
+            handler.endCalls();
         }
+    }
+
+    private BatchHandler<V> newHandler(GroupConsumer<V> consumer) {
+        BatchHandler<V> handler = handlers.apply(consumer);
+        consumer.beforeRevoking(handler::endCalls);
+        return handler;
     }
 
     /** Returns the time until it is worth trying again. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -11,6 +12,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
@@ -21,6 +23,7 @@ import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
+import weir.connectors.runtime.status.Monitoring;
 
 class BatchWorkerTest {
     private final MemoryTopic topic = new MemoryTopic(1);
@@ -185,5 +188,51 @@ class BatchWorkerTest {
             served.addAll(keys);
             batch.forEach(entry -> consumer.done(entry.position()));
         }
+    }
+
+    @Test
+    void callsOnOtherThreadsEndBeforeThePartitionIsCommittedAndGivenUp() {
+        topic.append(0, "a");
+        var polls = new AtomicInteger();
+        new BatchWorker<String>(
+                        () -> topic.join(0),
+                        consumer -> new BatchHandler<>() {
+                            private final List<TopicRecord<String>> inFlight = new ArrayList<>();
+
+                            @Override
+                            public int room() {
+                                return 1;
+                            }
+
+                            @Override
+                            public void add(List<TopicRecord<String>> entries) {
+                                inFlight.addAll(entries);
+                            }
+
+                            @Override
+                            public boolean isReady() {
+                                return false;
+                            }
+
+                            @Override
+                            public boolean serve() {
+                                return false;
+                            }
+
+                            @Override
+                            public void endCalls() {
+                                inFlight.forEach(entry -> consumer.done(entry.position()));
+                            }
+                        },
+                        new Monitoring(Clock.systemUTC()).upstream("unused", new Backoff(Duration.ZERO, Duration.ZERO)),
+                        () -> topic.now)
+                .runWhile(() -> {
+                    if (polls.incrementAndGet() == 3) {
+                        assertThat(topic.committed).doesNotContainEntry(0, 1L);
+                        topic.rebalance();
+                        assertThat(topic.committed).containsEntry(0, 1L);
+                    }
+                    return polls.get() < 4;
+                });
     }
 }

@@ -26,15 +26,21 @@ import weir.connectors.runtime.text.Causes;
 import weir.connectors.runtime.worker.BatchHandler;
 import weir.connectors.runtime.worker.BatchQueue;
 import weir.connectors.runtime.worker.BatchWorker;
+import weir.schemas.ReceiptKeys;
 import weir.schemas.Topic;
+import weir.schemas.avro.Delivery;
 
 /** Copies a public topic as JSON with schemas, which any Kafka Connect worker reads without Confluent's converter. */
 public final class ConnectSink {
+    /** The copy of deliveries that is keyed by receipt_key, and so keeps each recipient of a message. */
+    static final String RECEIPTS = "receipts";
+
     private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
     private static final int BATCH = 2000;
 
     private final KafkaLog log;
     private final Topic<?> source;
+    private final boolean byReceipt;
     private final NewTopic target;
     private final Upstream upstream;
     private final Clock clock;
@@ -42,8 +48,10 @@ public final class ConnectSink {
     public ConnectSink(String table, KafkaLog log, int replicationFactor, Clock clock, Monitoring monitoring) {
         String prefix = log.topics().prefix();
         this.log = log;
+        this.byReceipt = table.equals(RECEIPTS);
+        String original = prefix + (byReceipt ? "deliveries" : table);
         this.source = log.topics().all().stream()
-                .filter(topic -> topic.name().equals(prefix + table))
+                .filter(topic -> topic.name().equals(original))
                 .findFirst()
                 .orElseThrow();
         this.target = new NewTopic(prefix + "json." + table, 1, (short) replicationFactor)
@@ -72,11 +80,15 @@ public final class ConnectSink {
         properties.putIfAbsent(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
         properties.putIfAbsent(ProducerConfig.BATCH_SIZE_CONFIG, 128 * 1024);
         var producer = new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
-        var envelope = new Envelope(topic.schema());
+        // The first field of each public record holds its key.
+        var envelope = new Envelope(
+                topic.schema(),
+                byReceipt ? "receipt_key" : topic.schema().getFields().get(0).name());
         try {
             new BatchWorker<>(
                             () -> log.join(topic, name()),
-                            consumer -> new Handler<>(consumer, producer, envelope, target.name(), new BatchQueue<>()),
+                            consumer -> new Handler<>(
+                                    consumer, producer, envelope, byReceipt, target.name(), new BatchQueue<>()),
                             upstream,
                             clock)
                     .run();
@@ -90,6 +102,7 @@ public final class ConnectSink {
             GroupConsumer<V> consumer,
             Producer<byte[], byte[]> producer,
             Envelope envelope,
+            boolean byReceipt,
             String target,
             BatchQueue<TopicRecord<V>> batches)
             implements BatchHandler<V> {
@@ -118,8 +131,13 @@ public final class ConnectSink {
             var sent = new ArrayList<Future<?>>();
             for (TopicRecord<V> entry : batch) {
                 V value = entry.value();
-                sent.add(producer.send(new ProducerRecord<>(
-                        target, envelope.key(entry.key()), value == null ? null : envelope.value(value))));
+                String key = entry.key();
+                if (value instanceof Delivery receipt) {
+                    receipt.setReceiptKey(ReceiptKeys.of(receipt));
+                    key = byReceipt ? ReceiptKeys.of(receipt) : key;
+                }
+                sent.add(producer.send(
+                        new ProducerRecord<>(target, envelope.key(key), value == null ? null : envelope.value(value))));
             }
             try {
                 for (Future<?> acknowledgement : sent) {

@@ -15,12 +15,11 @@ final class Envelope {
     private final String keySchema;
     private final String valueSchema;
 
-    /** The first field of each public record holds its key. */
-    Envelope(Schema schema) {
+    Envelope(Schema schema, String keyField) {
         fields = schema.getFields();
-        keyField = fields.get(0).name();
-        keySchema = struct(schema.getFullName() + "Key", fields.subList(0, 1));
-        valueSchema = struct(schema.getFullName(), fields);
+        this.keyField = keyField;
+        keySchema = struct(schema.getFullName() + "Key", List.of(schema.getField(keyField)), keyField);
+        valueSchema = struct(schema.getFullName(), fields, keyField);
     }
 
     byte[] key(String key) {
@@ -37,7 +36,7 @@ final class Envelope {
         return ("{\"schema\":" + schema + ",\"payload\":" + Json.write(payload) + "}").getBytes(UTF_8);
     }
 
-    private static String struct(String name, List<Schema.Field> fields) {
+    private static String struct(String name, List<Schema.Field> fields, String keyField) {
         ObjectNode struct = Json.MAPPER.createObjectNode().put("type", "struct").put("name", name);
         var list = struct.putArray("fields");
         for (var field : fields) {
@@ -45,7 +44,7 @@ final class Envelope {
             list.addObject()
                     .put("field", field.name())
                     .put("type", type(field.schema()))
-                    .put("optional", field.pos() > 0);
+                    .put("optional", !field.name().equals(keyField));
         }
         return Json.write(struct);
     }

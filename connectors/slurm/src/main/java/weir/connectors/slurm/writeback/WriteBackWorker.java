@@ -25,6 +25,7 @@ import weir.connectors.runtime.worker.BatchHandler;
 import weir.connectors.runtime.worker.BatchQueue;
 import weir.connectors.runtime.worker.BatchWorker;
 import weir.connectors.runtime.worker.RetryQueue;
+import weir.schemas.ReceiptKeys;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Run;
@@ -198,6 +199,7 @@ public final class WriteBackWorker {
                     .setRecipient(destination.name())
                     .setDetail(outcome.detail())
                     .build();
+            receipt.setReceiptKey(ReceiptKeys.of(receipt));
             log.append(log.topics().deliveries(), receipt.getMessageId(), receipt);
             counter.labelValues(destination.name(), word).inc();
             counts.incrementAndGet(word);

@@ -1,6 +1,5 @@
 package weir.deploy.api.mail;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.http.Context;
@@ -80,14 +79,14 @@ public record MailRoutes(MailFactory factory, Supplier<MailComposer> composer, T
         channel.objection(recipient).ifPresent(reason -> {
             throw ApiException.badRequest(reason);
         });
-        String route = channel.route().describe();
+        String route = channel.routes().get(0).describe();
         SendResult answer;
         try {
-            answer = requireNonNull(channel.send(composer.get().test(now(), route), List.of(), List.of(recipient))
-                    .answers()
-                    .get(recipient));
+            answer = channel.draft(composer.get().test(now(), route), List.of())
+                    .send(0, List.of(recipient))
+                    .answer(recipient);
         } finally {
-            channel.hangUp();
+            channel.hangUp(0);
         }
         if (answer.verdict() != SendResult.Verdict.ACCEPTED) {
             throw new ApiException(502, "the mail to " + recipient + " did not go: " + answer.detail());

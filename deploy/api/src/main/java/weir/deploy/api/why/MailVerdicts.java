@@ -3,6 +3,7 @@ package weir.deploy.api.why;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,6 +18,7 @@ import weir.connectors.notify.outbox.OutboxWorker;
 import weir.connectors.notify.outbox.QueuePosition;
 import weir.connectors.notify.outbox.Resend;
 import weir.connectors.runtime.text.PlainText;
+import weir.connectors.runtime.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.MailRequest;
@@ -36,6 +38,7 @@ record MailVerdicts(
         JobRecords records,
         @Nullable OutboxWorker worker,
         boolean hookHeard,
+        Instant now,
         Function<Instant, String> time) {
 
     List<String> sentences() {
@@ -152,14 +155,29 @@ record MailVerdicts(
 
     private String fate(QueuePosition item) {
         String next = item.notBefore() == null ? "" : " not before " + time.apply(item.notBefore());
+        String behind = item.aheadInAll() == 0 ? "" : ", behind " + Words.count(item.aheadInAll(), "other mail");
         String place = item.inDigest()
-                ? "waits in a digest for " + item.recipient() + ", who has had many mails; it goes"
-                        + (next.isEmpty() ? " next" : next) + "."
-                : "queued for " + item.recipient() + (item.ahead() == 0 ? "" : ", behind " + item.ahead() + " more")
-                        + (next.isEmpty() ? "" : "; the next try is" + next) + ".";
-        return place
+                ? "waits in a digest for " + item.recipient() + ", who has had many mails"
+                        + (next.isEmpty() ? "" : "; it goes" + next)
+                : "queued for " + item.recipient() + behind + (next.isEmpty() ? "" : "; the next try is" + next);
+        return place + "." + estimate(item)
                 + (item.lastAnswer() == null ? "" : " The last answer was: " + item.lastAnswer() + ".")
                 + outage().map(" "::concat).orElse("");
+    }
+
+    /** None while the recipient is refused, since nobody knows for how long. */
+    private String estimate(QueuePosition item) {
+        if (worker == null || item.lastAnswer() != null) {
+            return "";
+        }
+        Duration wait = worker.timeFor(item);
+        if (item.notBefore() != null && item.notBefore().isAfter(now.plus(wait))) {
+            return "";
+        }
+        String span = Words.span(Math.max(1, wait.toSeconds()));
+        return outage().isPresent()
+                ? " It should go about " + span + " after mail goes again."
+                : " It should go in about " + span + ", at " + time.apply(now.plus(wait)) + ".";
     }
 
     private Optional<String> outage() {

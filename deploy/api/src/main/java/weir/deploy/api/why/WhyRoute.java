@@ -118,7 +118,7 @@ public final class WhyRoute {
                         ? List.of("no run of it is known")
                         : scope.runs().stream().map(run -> run(run, time)).toList(),
                 EventTimeline.of(records, scope.runs()),
-                new MailVerdicts(scope, records, mailWorker.orElse(null), hookHeard, time).sentences(),
+                new MailVerdicts(scope, records, mailWorker.orElse(null), hookHeard, clock.instant(), time).sentences(),
                 heldBack(records),
                 notes);
     }

@@ -330,7 +330,7 @@ final class Wiring {
             reloader.onChange(next -> sink.useLogin(next.influx().orElseThrow()));
             sink.start(workers);
         });
-        for (String table : config.connect().jsonTopics()) {
+        for (String table : config.connect().tables()) {
             var sink = new ConnectSink(table, log, kafka.replicationFactor(), clock, monitoring);
             workers.start(sink.name(), sink::run);
         }
@@ -383,7 +383,8 @@ final class Wiring {
                 new Payloads(reporter, gate::jobLink),
                 settings.timeout(),
                 config.service().shadow(),
-                clock);
+                clock,
+                monitoring);
         var worker = new OutboxWorker(log, channel, config.mailFactory().limits(settings.rate()), clock, monitoring);
         workers.start(channel.kind(), worker::run);
         if (!settings.webhooks().isEmpty()) {

@@ -100,7 +100,15 @@ public final class MailBenchmark {
             smtp.clear();
             var bare = new SmtpRoute(
                     new SmtpSettings(
-                            "127.0.0.1", smtp.port(), SmtpSettings.Tls.NONE, null, null, null, Duration.ofMinutes(1)),
+                            "127.0.0.1",
+                            smtp.port(),
+                            SmtpSettings.Tls.NONE,
+                            null,
+                            null,
+                            null,
+                            null,
+                            Duration.ofMinutes(1),
+                            Duration.ofMinutes(1)),
                     "slurm@example.org");
             for (int i = 0; i < mails; i++) {
                 bare.deliver(sent.get(0).message(), sent.get(0).recipients());
@@ -113,7 +121,7 @@ public final class MailBenchmark {
     }
 
     /** Over the second half, when the code is warm. */
-    private static double rate(List<ReceivedMail> mails) {
+    static double rate(List<ReceivedMail> mails) {
         int from = mails.size() / 2;
         return (mails.size() - 1 - from)
                 * 1e9

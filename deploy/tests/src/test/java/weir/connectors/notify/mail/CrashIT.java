@@ -1,5 +1,6 @@
 package weir.connectors.notify.mail;
 
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static weir.connectors.notify.outbox.SampleNotices.ended;
@@ -10,10 +11,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import weir.connectors.notify.outbox.SampleNotices;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.ReceivedMail;
 import weir.deploy.tests.testing.SmtpServer;
@@ -75,6 +78,50 @@ class CrashIT {
             assertThat(smtp.mails(mail -> mail.type().equals("DIGEST")))
                     .hasSize(2)
                     .allSatisfy(digest -> assertThat(digest.text()).contains("COMPLETED, 40 tasks: 1001-1040\n"));
+        }
+    }
+
+    @Test
+    void killWithEveryConnectionAtItsWorstMomentRepeatsOneMailForEach() {
+        int connections = 8;
+        try (var smtp = SmtpServer.start();
+                var broker = TestWeir.create().roles(ServiceRole.AGENT).start();
+                var weir = TestWeir.create().brokerOf(broker).set(smtp.settings())) {
+            weir.set("roles", "workers")
+                    .set("mail.rate", "1000/s")
+                    .set("mail.connections", connections)
+                    .set("kafka.properties.group.instance.id", "only");
+            var outbox = new Outbox(broker);
+            outbox.put(LongStream.rangeClosed(1, 200)
+                    .mapToObj(job -> ended("user" + job % 20, SampleNotices.completed(job)))
+                    .toList());
+            var arrived = new AtomicInteger();
+            var killed = new CompletableFuture<Void>();
+            smtp.onMail(mail -> {
+                if (arrived.incrementAndGet() > 100) {
+                    killed.join();
+                }
+            });
+            try {
+                weir.launch();
+                smtp.awaitMails(100 + connections);
+                weir.kill();
+            } finally {
+                killed.complete(null);
+            }
+            weir.launch();
+            outbox.awaitReceipts(200, receipt -> true);
+
+            assertThat(smtp.mails()).hasSize(200 + connections);
+            assertThat(smtp.mails().stream().map(ReceivedMail::messageId).distinct())
+                    .hasSize(200);
+            assertThat(smtp.mails().stream()
+                            .collect(groupingBy(ReceivedMail::recipients))
+                            .values())
+                    .allSatisfy(mails -> assertThat(mails.stream()
+                                    .map(mail -> Long.valueOf(mail.jobId()))
+                                    .toList())
+                            .isSorted());
         }
     }
 

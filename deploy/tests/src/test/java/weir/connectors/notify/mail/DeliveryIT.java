@@ -24,6 +24,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.ReceivedMail;
 import weir.deploy.tests.testing.SmtpServer;
@@ -48,6 +50,7 @@ class DeliveryIT {
                 .set(smtp.settings())
                 .set("mail.from", "HPC <hpc@example.org>")
                 .set("mail.rate", "1000/s")
+                .set("mail.connections", 4)
                 .set("mail.retry-delay", "200ms")
                 .set("mail.digest-delay", "1s")
                 .set("mail.smtp.timeout", "5m")
@@ -115,6 +118,10 @@ class DeliveryIT {
                         tuple("gone@example.org", "gone@example.org", "failed", 1L),
                         tuple("grey@example.org", "grey@example.org", "sent", 3L),
                         tuple("-oQ/tmp", null, "skipped", 0L));
+        assertThat(outbox.awaitReceipts(4, mail))
+                .extracting(Delivery::getReceiptKey)
+                .doesNotContainNull()
+                .doesNotHaveDuplicates();
         assertThat(smtp.mails())
                 .flatExtracting(ReceivedMail::recipients)
                 .containsExactly("ada@example.org", "grey@example.org");
@@ -140,12 +147,35 @@ class DeliveryIT {
     void mailWaitsWhileTheServerIsDownAndKeepsItsOrder() {
         smtp.stop();
         outbox.put(List.of(ended("cy@example.org", completed(40)), ended("cy@example.org", completed(41))));
-        await().atMost(TestWeir.PATIENCE).until(() -> weir.metric("weir_route_down") == 1);
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> weir.get("/metrics").body().contains("weir_route_down{kind=\"mail\"} 1"));
         assertThat(weir.cli("status").ok()).contains("DOWN: cannot reach 127.0.0.1:" + smtp.port());
 
         smtp.restart();
 
         assertThat(smtp.awaitMails(2)).extracting(ReceivedMail::jobId).containsExactly("40", "41");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "SENDER, 550 5.7.1 not today, 400",
+        "RECIPIENT, 504 5.5.2 <ctl>: Helo command rejected, 420",
+        "DATA, 550 5.4.5 Daily quota, 440"
+    })
+    void refusalThatHoldsForEverybodyIsAnOutageAndLosesNothing(Stage stage, String reply, long first) {
+        smtp.refuse(step -> step.stage() == stage ? reply : null);
+        outbox.put(LongStream.range(first, first + 10)
+                .mapToObj(job -> ended("held" + job, completed(job)))
+                .toList());
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> weir.get("/metrics").body().contains("weir_route_down{kind=\"mail\"} 1"));
+        assertThat(weir.cli("status").stdout()).contains(reply);
+
+        smtp.acceptAll();
+        assertThat(outbox.awaitReceipts(10, receipt -> receipt.getJobId() >= first && receipt.getJobId() < first + 10))
+                .extracting(Delivery::getOutcome)
+                .containsOnly("sent");
+        assertThat(smtp.mails()).hasSize(10);
     }
 
     @Test

@@ -5,11 +5,19 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static weir.connectors.notify.outbox.SampleNotices.completed;
 import static weir.connectors.notify.outbox.SampleNotices.notice;
 
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.KeyStore;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
@@ -28,14 +36,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.subethamail.smtp.auth.EasyAuthenticationHandlerFactory;
 import org.subethamail.smtp.auth.LoginFailedException;
 import weir.connectors.notify.mail.SmtpSettings.Tls;
+import weir.connectors.notify.outbox.SampleNotices;
 import weir.connectors.notify.outbox.SendResult;
 import weir.connectors.notify.outbox.SendResult.Verdict;
+import weir.connectors.notify.webhook.Payloads;
+import weir.connectors.notify.webhook.WebhookChannel;
 import weir.connectors.runtime.config.ConfigException;
+import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.status.Findings;
+import weir.connectors.runtime.status.Monitoring;
 import weir.deploy.server.service.Configuration;
 import weir.deploy.tests.testing.ReceivedMail;
 import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.SmtpServer.Stage;
+import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Notice;
 import weir.streams.views.report.Reporter;
@@ -142,7 +156,8 @@ class RoutesIT {
     @CsvSource({
         "SENDER, 451, UNREACHABLE",
         "SENDER, 421, UNREACHABLE",
-        "SENDER, 553, REFUSED",
+        "SENDER, 553, UNREACHABLE",
+        "SENDER, 550, UNREACHABLE",
         "RECIPIENT, 450, DEFERRED",
         "RECIPIENT, 421, DEFERRED",
         "RECIPIENT, 550, REFUSED",
@@ -265,12 +280,77 @@ class RoutesIT {
             assertThat(findings.all())
                     .extracting(Findings.Finding::verdict)
                     .containsExactly(Findings.Verdict.OK, Findings.Verdict.FAULT);
-            assertThat(smtp.connections()).isZero();
+            assertThat(smtp.mails()).isEmpty();
         }
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource({
+        "SENDER, 550 5.7.1 not you, FAULT",
+        "RECIPIENT, 504 5.5.2 <ctl>: Helo command rejected, FAULT",
+        "RECIPIENT, 554 5.7.1 Relay access denied, FAULT",
+        "RECIPIENT, 550 5.1.1 no such user, WARNING",
+        "RECIPIENT, 450 greylisted, WARNING"
+    })
+    void doctorMeetsWhatTheServerSaysToSenderAndRecipient(Stage stage, String reply, Findings.Verdict verdict) {
+        try (var smtp = SmtpServer.start()) {
+            smtp.refuse(step -> step.stage() == stage ? reply : null);
+            Findings.Finding finding = examine(config(smtp));
+            assertThat(finding.verdict()).isEqualTo(verdict);
+            assertThat(finding.detail()).contains(reply);
+            assertThat(finding.detail().contains("mail.smtp.ehlo-name")).isEqualTo(reply.contains("Helo"));
+        }
+    }
+
+    @Test
+    void senderNeedsNoMailboxAndGreetsByTheNameItIsGiven() {
+        try (var smtp = SmtpServer.start()) {
+            smtp.refuse(
+                    step -> step.stage() == Stage.RECIPIENT && step.address().startsWith("slurm@")
+                            ? "550 5.1.1 no such user"
+                            : null);
+            assertThat(examine(config(smtp, "mail.smtp.ehlo-name=ctl.example.org"))
+                            .verdict())
+                    .isEqualTo(Findings.Verdict.OK);
+            assertThat(smtp.greeting()).isEqualTo("ctl.example.org");
+        }
+    }
+
+    @Test
+    void answerToTheWholeMailIsAwaitedBeyondTheTimeoutOfTheOthers() {
+        try (var smtp = SmtpServer.start(server -> server.serverSocketFactory(serverTls))) {
+            String tls = "mail.smtp.tls=implicit";
+            assertThat(send(smtp, tls, trusted).verdict()).isEqualTo(Verdict.ACCEPTED);
+            smtp.onMail(mail -> Retry.pause(Duration.ofSeconds(7)));
+            assertThat(send(smtp, tls, trusted, "mail.smtp.timeout=3s").verdict())
+                    .isEqualTo(Verdict.ACCEPTED);
+            assertThat(send(smtp, tls, trusted, "mail.smtp.timeout=3s", "mail.smtp.data-timeout=1s")
+                            .detail())
+                    .contains("timed out");
+        }
+    }
+
+    @Test
+    void mailerThatNeedsItsSetgidHelperIsWarnedOf(@TempDir Path directory) throws IOException {
+        String sendmail = "mail.sendmail=" + script(directory.resolve("sendmail"), "exit 0");
+        Path postdrop = Files.setAttribute(script(directory.resolve("postdrop"), "exit 0"), "unix:mode", 02755);
+        Findings.Finding finding = examine(config(sendmail));
+        assertThat(finding.verdict()).isEqualTo(Findings.Verdict.WARNING);
+        assertThat(finding.detail()).contains("NoNewPrivileges", postdrop.toString());
+        assertThat(finding.remedy()).contains("mail.smtp.host");
+    }
+
+    private static Findings.Finding examine(Configuration config) {
+        var findings = new Findings();
+        MailDoctor.examine(config.mailFactory(), findings);
+        return findings.all().get(0);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
             mail.from=hpc                    | mail.from: "hpc" is not a mail address
             mail.time-zone=Oslo              | mail.time-zone: "Oslo" is not a time zone
             mail.smtp.user=weir              | mail.smtp.password go together
@@ -280,12 +360,78 @@ class RoutesIT {
             mail.allowed-domains=*.org       | "*.org" is not a domain
             webhooks.ops.url=http://hooks/x  | ops: JSON posts are signed
             webhooks.ops.url=file:///etc     | ops: give a url that begins http
+            mail.smtp.ehlo-name=a b          | "a b" is not a host name
+            webhook.proxy=https://proxy      | write the proxy as http://HOST:PORT
+            webhook.ca-file=/dev/null        | /dev/null holds no certificate
             webhooks.ops.uri=http://hooks/x  | "ops.uri" is not known
             """)
     void mistakeInTheConfigurationIsNamed(String setting, String complaint) {
         assertThatExceptionOfType(ConfigException.class)
                 .isThrownBy(() -> config(setting))
                 .withMessageContaining(complaint);
+    }
+
+    @Test
+    void webhookIsReachedThroughTheProxyAndTrustedByItsAuthority() throws Exception {
+        var hooks = HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        hooks.setHttpsConfigurator(new HttpsConfigurator(serverTls));
+        hooks.createContext("/", exchange -> {
+            exchange.sendResponseHeaders(204, -1);
+            exchange.close();
+        });
+        hooks.start();
+        try (var proxy = new TunnelProxy(hooks.getAddress())) {
+            String server = "127.0.0.1:" + hooks.getAddress().getPort();
+            String url = "webhooks.chat.url=https://" + server + "/hook";
+            String through = "webhook.proxy=" + proxy.url();
+            Path authority = shared.resolve("ca.pem");
+            assertThat(post(url).detail()).contains("certification path");
+            assertThat(post(url, through, "webhooks.chat.proxy=none", "webhook.ca-file=" + authority)
+                            .detail())
+                    .isEqualTo("HTTP 204");
+            assertThat(proxy.requests()).isEmpty();
+            assertThat(post(url, through, "webhooks.chat.ca-file=" + authority).detail())
+                    .isEqualTo("HTTP 204");
+            assertThat(proxy.requests()).containsExactly("CONNECT " + server + " HTTP/1.1");
+        } finally {
+            hooks.stop(0);
+        }
+    }
+
+    @Test
+    void chatRestsASecondOrAsLongAsItAsks() throws IOException {
+        try (var hooks = new WebhookServer()) {
+            String url = "webhooks.chat.url=" + hooks.url("/chat");
+            assertThat(post(url).rest()).hasSeconds(1);
+            assertThat(post(url, "webhooks.chat.rate=10/s").rest()).hasMillis(100);
+            hooks.answer(429, 503, 429, 429, 401, 404);
+            hooks.retryAfter("30");
+            assertThat(post(url).rest()).hasSeconds(30);
+            hooks.retryAfter("Mon, 02 Mar 2026 09:02:00 GMT");
+            assertThat(post(url).rest()).hasMinutes(2);
+            hooks.retryAfter("999999999999");
+            assertThat(post(url).rest()).hasHours(1);
+            hooks.retryAfter("soon");
+            assertThat(post(url).rest()).hasSeconds(1);
+            assertThat(List.of(post(url).verdict(), post(url).verdict()))
+                    .containsExactly(Verdict.DEFERRED, Verdict.REFUSED);
+        }
+    }
+
+    private static SendResult post(String... settings) {
+        var config = config(Stream.concat(Stream.of("webhooks.chat.format=slack"), Stream.of(settings))
+                .toArray(String[]::new));
+        Clock clock = Clock.fixed(Instant.ofEpochSecond(SampleNotices.SUBMITTED), ZoneOffset.UTC);
+        var channel = new WebhookChannel(
+                config.webhooks().webhooks(),
+                new Payloads(Reporter.standard(), JobLinks.NONE),
+                TestWeir.PATIENCE,
+                false,
+                clock,
+                new Monitoring(clock));
+        return channel.write("<job.0123456789abcdef@slurm.weir>", notice(MailType.ENDED, ADA, completed(7)))
+                .send(0, List.of("chat"))
+                .answer("chat");
     }
 
     private static void assertWaits(SendResult answer, String reason) {
@@ -322,10 +468,11 @@ class RoutesIT {
         var factory = config.mailFactory();
         MailChannel channel = factory.channel(factory.composer(Reporter.standard(), JobLinks.NONE));
         try {
-            return channel.send("<job.0123456789abcdef@slurm.weir>", notice, channel.recipients(notice))
+            return channel.write("<job.0123456789abcdef@slurm.weir>", notice)
+                    .send(0, channel.recipients(notice))
                     .answers();
         } finally {
-            channel.hangUp();
+            channel.hangUp(0);
         }
     }
 }

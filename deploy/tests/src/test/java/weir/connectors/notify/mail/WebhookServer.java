@@ -28,6 +28,8 @@ final class WebhookServer implements AutoCloseable {
     private final List<Post> posts = new CopyOnWriteArrayList<>();
     private final Queue<Integer> statuses = new ConcurrentLinkedQueue<>();
 
+    private volatile String retryAfter = "0";
+
     WebhookServer() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", exchange -> {
@@ -38,6 +40,7 @@ final class WebhookServer implements AutoCloseable {
             Integer status = statuses.poll();
             posts.add(post);
             exchange.getResponseHeaders().set("Location", url("/elsewhere"));
+            exchange.getResponseHeaders().set("Retry-After", retryAfter);
             exchange.sendResponseHeaders(status == null ? 204 : status, -1);
             exchange.close();
         });
@@ -51,6 +54,10 @@ final class WebhookServer implements AutoCloseable {
     /** Gives these statuses to the next posts, and then 204 again. */
     void answer(Integer... next) {
         statuses.addAll(List.of(next));
+    }
+
+    void retryAfter(String value) {
+        retryAfter = value;
     }
 
     List<Post> posts() {

@@ -65,6 +65,7 @@ class ConnectIT {
     static void start() throws Exception {
         String server = startMariadb();
         smtp = SmtpServer.start();
+        smtp.refuse(step -> step.address().startsWith("gone") ? "550 no such user" : null);
         weir = TestWeir.create()
                 .set(smtp.settings())
                 .set("connect.json-topics", "jobs,usage,deliveries")
@@ -154,6 +155,14 @@ class ConnectIT {
     }
 
     @Test
+    void eachRecipientOfAMailKeepsARow() {
+        eventually(() -> assertThat(rows("SELECT recipient, outcome FROM weir_receipts WHERE job_id = 503"))
+                .containsExactlyInAnyOrder(
+                        Map.of("recipient", "gone@example.org", "outcome", "failed"),
+                        Map.of("recipient", "user503@example.org", "outcome", "sent")));
+    }
+
+    @Test
     void confluentsClientDecodesEveryPublicTopicThroughTheEmbeddedRegistry() throws IOException {
         List<Topic<?>> topics =
                 weir.topics().all().stream().filter(Topic::isPublic).toList();
@@ -180,11 +189,9 @@ class ConnectIT {
                 .map(Json::read)
                 .collect(groupingBy(record -> record.get("topic").asText()));
 
-        assertThat(before)
-                .hasSize(5)
-                .allSatisfy((topic, values) -> assertThat(decoded.get(topic))
-                        .map(record -> record.get("value"))
-                        .containsAll(values));
+        assertThat(before).hasSize(5).allSatisfy((topic, values) -> assertThat(decoded.get(topic))
+                .map(record -> record.get("value"))
+                .containsAll(values));
     }
 
     private static <V extends SpecificRecord> List<JsonNode> asWeirReadsIt(Topic<V> topic) {
@@ -264,7 +271,7 @@ class ConnectIT {
                 .setJobId(job)
                 .setStamp(Events.stampOfSecond(START + 4000))
                 .setType(MailType.ENDED)
-                .setRecipients("user" + job + "@example.org")
+                .setRecipients((job == 503 ? "gone@example.org," : "") + "user" + job + "@example.org")
                 .setSubject("Slurm Job_id=" + job + " Ended")
                 .build();
         weir.log().append(weir.topics().mailRequests(), RunKey.job("lab", job), request);

@@ -79,6 +79,35 @@ class WhyIT {
     }
 
     @Test
+    void queuedMailIsToldAboutWhenItWillGo() throws InterruptedException {
+        try (TestWeir slow = TestWeir.create()
+                .brokerOf(weir)
+                .set("kafka.topic-prefix", "slow.")
+                .set("kafka.partitions", 1)
+                .set("mail.rate", "1/h")
+                .roles(ServiceRole.API, ServiceRole.WORKERS)
+                .start()) {
+            for (int job = 1; job <= 60; job++) {
+                Notice notice = notice(MailType.ENDED, "user" + job % 6, completed(job));
+                slow.log().append(slow.topics().mailRequests(), RunKey.job("lab", job), notice.getRequest());
+                slow.log().append(slow.topics().outbox(), notice.getRequest().getId(), outgoing(notice));
+            }
+            slow.log()
+                    .append(
+                            slow.topics().jobs(),
+                            completed(60).getRunKey(),
+                            completed(60).build());
+            slow.log().flush();
+            assertThat(slow.service().index().orElseThrow().awaitCaughtUp(TestWeir.PATIENCE))
+                    .isTrue();
+            await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(
+                            slow.cli("why", "60").ok())
+                    .containsPattern(
+                            "queued for user0, behind 58 other mails. It should go in about 2 d 10 h, at 20\\d\\d-"));
+        }
+    }
+
+    @Test
     void mailThatWaitsForFiguresAndOneNeverAskedForAreToldApart() throws InterruptedException {
         call(MailType.BEGAN, completed(3).setState("FAILED"));
 

@@ -46,6 +46,7 @@ public final class SmtpServer implements AutoCloseable {
     private final List<ReceivedMail> mails = new ArrayList<>();
     private final List<Step> refused = new CopyOnWriteArrayList<>();
     private final Set<String> sessions = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable String greeting;
     private volatile Function<Step, @Nullable String> refusals = step -> null;
     private volatile Consumer<ReceivedMail> listener = mail -> {};
     private @Nullable SMTPServer server;
@@ -90,6 +91,11 @@ public final class SmtpServer implements AutoCloseable {
 
     public List<Step> refused() {
         return List.copyOf(refused);
+    }
+
+    /** The name that the latest client gave in EHLO. */
+    public @Nullable String greeting() {
+        return greeting;
     }
 
     /** The connections on which a mail was begun. */
@@ -162,6 +168,7 @@ public final class SmtpServer implements AutoCloseable {
 
         Transaction(MessageContext context) {
             sessions.add(context.getRemoteAddress().toString());
+            greeting = context.getHelo().orElse(null);
         }
 
         @Override
