@@ -4,13 +4,18 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Event;
+import weir.schemas.avro.Step;
 
 /** Makes events and their keys. */
 public final class Events {
     /** Keeps an event far below Kafka's default limit of 1 MB. */
     private static final int STEPS_PER_EVENT = 200;
+
+    /** The same where steps have long names or node lists. */
+    private static final int STEP_CHARACTERS_PER_EVENT = 150_000;
 
     private static final long MICROS_PER_SECOND = 1_000_000;
 
@@ -24,16 +29,36 @@ public final class Events {
     public static List<Event> ofRow(String cluster, long jobId, long stamp, boolean imported, AccountingRow row) {
         var steps = row.getSteps();
         var events = new ArrayList<Event>();
-        for (int from = 0; from == 0 || from < steps.size(); from += STEPS_PER_EVENT) {
+        int from = 0;
+        do {
+            int to = endOfPart(steps, from);
             var part = new AccountingRow();
             for (int field = 0; field < row.getSchema().getFields().size(); field++) {
                 part.put(field, row.get(field));
             }
             part.setStepCount(steps.size());
-            part.setSteps(List.copyOf(steps.subList(from, Math.min(steps.size(), from + STEPS_PER_EVENT))));
+            part.setSteps(List.copyOf(steps.subList(from, to)));
             events.add(new Event(cluster, jobId, stamp, 0L, imported, part));
-        }
+            from = to;
+        } while (from < steps.size());
         return events;
+    }
+
+    private static int endOfPart(List<Step> steps, int from) {
+        int last = Math.min(steps.size(), from + STEPS_PER_EVENT);
+        long characters = 0;
+        for (int at = from; at < last; at++) {
+            Step step = steps.get(at);
+            characters += length(step.getStepName()) + length(step.getNodeList()) + length(step.getAllocTres());
+            if (characters > STEP_CHARACTERS_PER_EVENT && at > from) {
+                return at;
+            }
+        }
+        return last;
+    }
+
+    private static int length(@Nullable String text) {
+        return text == null ? 0 : text.length();
     }
 
     public static String key(Event event) {

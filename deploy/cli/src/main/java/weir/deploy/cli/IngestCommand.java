@@ -56,7 +56,7 @@ public final class IngestCommand implements Callable<Integer> {
             try {
                 sound &= report(files.get(at), upload(files.get(at), at == files.size() - 1));
             } catch (ServiceException e) {
-                throw e.mayHaveActed() || at > 0 ? partial(files.get(at), e) : e;
+                throw e.mayHaveActed() || (at > 0 && e.status() == 0) ? partial(files.get(at), e) : e;
             }
         }
         return sound ? 0 : 1;

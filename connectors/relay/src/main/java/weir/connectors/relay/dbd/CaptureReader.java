@@ -24,6 +24,9 @@ public final class CaptureReader {
         }
     }
 
+    private static final int MOST_CONNECTIONS = 100_000;
+    private static final long MOST_UNANSWERED_BYTES = 128 << 20;
+
     private static final class Connection {
         String cluster = "";
 
@@ -44,6 +47,7 @@ public final class CaptureReader {
     private final Map<Integer, Connection> connections = new HashMap<>();
     private final Map<DbdNames.Kind, Map<String, String>> listed = new HashMap<>();
     private final CaptureClock clock = new CaptureClock();
+    private long unansweredBytes;
 
     /**
      * @param cluster replaces the name in the capture
@@ -73,12 +77,18 @@ public final class CaptureReader {
 
     private void take(Frame frame) {
         if (frame.kind() == CaptureFrames.Kind.CLOSED || frame.kind() == CaptureFrames.Kind.OPENED) {
-            connections.remove(frame.connection());
+            Connection ended = connections.remove(frame.connection());
+            unansweredBytes -= ended == null ? 0 : size(ended.request);
             return;
         }
         var connection = connections.computeIfAbsent(frame.connection(), number -> new Connection());
         var request = connection.request;
         connection.request = frame.kind() == CaptureFrames.Kind.REQUEST ? frame : null;
+        unansweredBytes += size(connection.request) - size(request);
+        if (connections.size() > MOST_CONNECTIONS || unansweredBytes > MOST_UNANSWERED_BYTES) {
+            throw new MalformedMessageException("it is beyond the limit of " + MOST_CONNECTIONS
+                    + " open connections or " + (MOST_UNANSWERED_BYTES >> 20) + " MiB of unanswered requests");
+        }
         if (frame.kind() == CaptureFrames.Kind.REPLY && request != null) {
             try {
                 exchange(connection, request, frame);
@@ -133,6 +143,10 @@ public final class CaptureReader {
     private @Nullable String name(String ofCluster, DbdNames.Kind kind, String id) {
         String name = listed.getOrDefault(kind, Map.of()).get(id);
         return name != null ? name : known.of(ofCluster, kind, id);
+    }
+
+    private static long size(@Nullable Frame frame) {
+        return frame == null || frame.bytes() == null ? 0 : frame.bytes().length;
     }
 
     private static byte[] bytes(Frame frame) {

@@ -2,8 +2,10 @@ package weir.connectors.slurm.accounting;
 
 import com.google.common.base.Ascii;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import weir.connectors.runtime.text.Words;
 
@@ -11,6 +13,11 @@ import weir.connectors.runtime.text.Words;
 record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn> columns) {
     private static final Pattern GAP = Pattern.compile("[A-Za-z]\"?([^A-Za-z0-9\"]+)\"?[A-Za-z]");
     private static final Pattern TRES_ENTRY = Pattern.compile("([a-z][\\w/:.-]*=)[^=\\s]*");
+    /** More than a spreadsheet has columns. */
+    private static final int MOST_PIECES = 20_000;
+    /** Of columns times stray delimiters. */
+    private static final int LARGEST_SHARING = 1_000_000;
+
     private static final long IMPOSSIBLE = Long.MAX_VALUE / 2;
 
     /** The line as a header, if it names a job id column and one more that Weir knows. */
@@ -23,7 +30,7 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
         if (delimiter.isEmpty()) {
             return Optional.empty();
         }
-        if (delimiter.matches("([|,;\t])\\1+") && line.replace(delimiter, "").contains(delimiter.substring(0, 1))) {
+        if (delimiter.matches("([|,;\t])\\1++") && line.replace(delimiter, "").contains(delimiter.substring(0, 1))) {
             delimiter = delimiter.substring(0, 1);
         }
         // sacct never quotes. A spreadsheet does, and saves with another delimiter.
@@ -58,7 +65,7 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
     List<String> split(String text) {
         var pieces = new ArrayList<String>();
         int from = 0;
-        while (from <= text.length()) {
+        while (from <= text.length() && pieces.size() <= MOST_PIECES) {
             int close = quoted ? closingQuote(text, from) : -1;
             int next = close >= 0 ? close + 1 : text.indexOf(delimiter, from);
             int end = next < 0 ? text.length() : next;
@@ -67,7 +74,10 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
             pieces.add(padded ? piece.strip() : piece);
             from = end + delimiter.length();
         }
-        return delimiter.equals(",") && !columns.isEmpty() && pieces.size() > columns.size()
+        return delimiter.equals(",")
+                        && !columns.isEmpty()
+                        && pieces.size() > columns.size()
+                        && pieces.size() <= MOST_PIECES
                 ? rejoinTres(pieces)
                 : pieces;
     }
@@ -75,7 +85,7 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
     /** One field for each column, or nothing if the pieces cannot be shared out among them. */
     Optional<List<String>> align(List<String> pieces) {
         int surplus = pieces.size() - columns.size();
-        if (surplus < 0) {
+        if (surplus < 0 || isBeyondLimit(pieces)) {
             return Optional.empty();
         }
         if (surplus == 0) {
@@ -84,6 +94,23 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
         var fields = shareOut(pieces, surplus, 1);
         // Lists hold commas too, so with that delimiter there is no likeliest place for a stray one.
         return delimiter.equals(",") && !fields.equals(shareOut(pieces, surplus, -1)) ? Optional.empty() : fields;
+    }
+
+    int countDelimiters(String text) {
+        int count = 0;
+        for (int at = text.indexOf(delimiter); at >= 0; at = text.indexOf(delimiter, at + delimiter.length())) {
+            count++;
+        }
+        return count;
+    }
+
+    /** How many cases {@link #align} has to weigh. */
+    long sharings(List<String> pieces) {
+        return (long) columns.size() * Math.max(0, pieces.size() - columns.size());
+    }
+
+    private boolean isBeyondLimit(List<String> pieces) {
+        return pieces.size() > MOST_PIECES || sharings(pieces) > LARGEST_SHARING;
     }
 
     /** Whether the pieces begin as a row does, so that they are a damaged row and not the rest of a name. */
@@ -102,6 +129,10 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
 
     /** Why the pieces are not a row. */
     String fault(List<String> pieces) {
+        if (isBeyondLimit(pieces)) {
+            return "the line has more than the limit of "
+                    + Math.min(MOST_PIECES, columns.size() + LARGEST_SHARING / columns.size()) + " fields";
+        }
         int misfit = misfit(pieces);
         if (pieces.size() == columns.size() && misfit >= 0) {
             var column = columns.get(misfit);
@@ -194,18 +225,23 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
     /** Undoes what --delimiter=, does to cpu=1,mem=4G. A name that comes again begins the next list. */
     private static List<String> rejoinTres(List<String> pieces) {
         var joined = new ArrayList<String>();
-        boolean inList = false;
-        for (String piece : pieces) {
-            var entry = TRES_ENTRY.matcher(piece);
-            boolean isEntry = entry.matches();
-            int last = joined.size() - 1;
-            if (isEntry && inList && !("," + joined.get(last)).contains("," + entry.group(1))) {
-                joined.set(last, joined.get(last) + "," + piece);
-            } else {
-                joined.add(piece);
+        int from = 0;
+        while (from < pieces.size()) {
+            int to = from + 1;
+            var names = new HashSet<String>();
+            if (isNewEntry(pieces.get(from), names)) {
+                while (to < pieces.size() && isNewEntry(pieces.get(to), names)) {
+                    to++;
+                }
             }
-            inList = isEntry;
+            joined.add(String.join(",", pieces.subList(from, to)));
+            from = to;
         }
         return joined;
+    }
+
+    private static boolean isNewEntry(String piece, Set<String> names) {
+        var entry = TRES_ENTRY.matcher(piece);
+        return entry.matches() && names.add(entry.group(1));
     }
 }

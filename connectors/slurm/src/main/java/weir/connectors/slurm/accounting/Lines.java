@@ -14,11 +14,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The lines of a text, with look-ahead. Unlike BufferedReader it leaves alone a carriage return in a job's name. */
 final class Lines {
+    /** Twice the longest submit line that Slurm takes. */
     private static final int LONGEST = 4 << 20;
+
+    static final String TOO_LONG = "the line is longer than the limit of " + LONGEST + " characters";
+
+    /** One that is too long has no text. */
+    private record Line(String text, boolean tooLong) {}
 
     private final Reader reader;
     private final char[] buffer = new char[16_384];
-    private final List<String> ahead = new ArrayList<>();
+    private final List<Line> ahead = new ArrayList<>();
+    private long charactersAhead;
+    private long characters;
     private int position;
     private int limit;
     private long number = 1;
@@ -37,24 +45,45 @@ final class Lines {
         return number;
     }
 
+    /** How much text has been read, with the lines ahead. */
+    long characters() {
+        return characters;
+    }
+
+    /**
+     * Null at the end of the text. Looking ahead also ends at a line that is too long, and after as much text as one line
+     * may have.
+     */
     @Nullable
     String peek(int distance) throws IOException {
         while (ahead.size() <= distance) {
-            String line = read();
+            Line line = charactersAhead > LONGEST ? null : read();
             if (line == null) {
                 return null;
             }
-            ahead.add(line.startsWith("\uFEFF") ? line.substring(1) : line);
+            ahead.add(line);
+            charactersAhead += line.text().length();
+            characters += line.text().length() + 1;
         }
-        return ahead.get(distance);
+        Line line = ahead.get(distance);
+        return line.tooLong() && distance > 0 ? null : line.text();
+    }
+
+    /** Whether the line at {@code peek(0)} is empty only because it was too long to keep. */
+    boolean isTooLong() {
+        return ahead.get(0).tooLong();
     }
 
     void skip(int count) {
-        ahead.subList(0, count).clear();
+        List<Line> done = ahead.subList(0, count);
+        for (Line line : done) {
+            charactersAhead -= line.text().length();
+        }
+        done.clear();
         number += count;
     }
 
-    private @Nullable String read() throws IOException {
+    private @Nullable Line read() throws IOException {
         var line = new StringBuilder();
         while (fill()) {
             char next = buffer[position++];
@@ -63,14 +92,19 @@ final class Lines {
             }
             if (next == '\n' || (next == '\r' && !sawLineFeed)) {
                 sawLineFeed |= next == '\n';
-                return line.toString();
+                return of(line);
             }
-            if (line.length() == LONGEST) {
-                throw new IOException("line " + (number + ahead.size()) + " is longer than 4 million characters");
+            if (line.length() <= LONGEST) {
+                line.append(next);
             }
-            line.append(next);
         }
-        return line.isEmpty() ? null : line.toString();
+        return line.isEmpty() ? null : of(line);
+    }
+
+    private static Line of(StringBuilder text) {
+        return text.length() > LONGEST
+                ? new Line("", true)
+                : new Line(text.substring(!text.isEmpty() && text.charAt(0) == '\uFEFF' ? 1 : 0), false);
     }
 
     private boolean fill() throws IOException {

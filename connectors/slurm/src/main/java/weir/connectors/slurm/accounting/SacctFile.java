@@ -7,17 +7,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.ZoneId;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Step;
+import weir.schemas.slurm.Size;
 
 /**
  * Reads saved output of sacct -P with its header: any columns in any order, with any delimiter. It holds only the
@@ -25,9 +25,15 @@ import weir.schemas.avro.Step;
  */
 public final class SacctFile {
     private static final int JOBS_HELD = 2_000;
+    private static final long BYTES_HELD = 32 * Size.MIB;
+    /** A job is parted from its further steps only beyond this. */
+    private static final long BYTES_OF_ONE_JOB = 128 * Size.MIB;
+    /** Half of what a record of Kafka may have, which leaves room for steps and for what Weir adds. */
+    private static final int LARGEST_ROW_BYTES = 500_000;
 
     /** Takes what is read. Lines count from 1. */
     public interface Sink {
+        /** An IllegalArgumentException makes it a problem of the row's line. */
         void row(JobWithSteps row);
 
         /** The line was not loaded. */
@@ -42,14 +48,21 @@ public final class SacctFile {
     /** A step line, and the job line that stood last above it. */
     private record StepLine(SacctRow fields, String stepId, @Nullable JobWithSteps above) {}
 
-    /** @param refused those of the runs that are not loaded, and stay only to keep their steps from the others */
-    private record Held(List<JobWithSteps> runs, List<StepLine> steps, Set<JobWithSteps> refused) {}
+    private static final class Held {
+        final List<JobWithSteps> runs = new ArrayList<>();
+        final List<StepLine> steps = new ArrayList<>();
+        /** Of the runs that are to be loaded. A refused one stays only to keep its steps from the others. */
+        final Map<JobWithSteps, Long> lines = new IdentityHashMap<>(1);
+
+        long bytes;
+    }
 
     private final Supplier<String> defaultCluster;
     private final SacctRows rows;
     private final Sink sink;
     private final TimeChecks times;
     private final Map<Job, Held> held = new LinkedHashMap<>();
+    private long heldBytes;
 
     private SacctFile(Supplier<String> defaultCluster, ZoneId zone, Sink sink) {
         this.defaultCluster = defaultCluster;
@@ -81,10 +94,10 @@ public final class SacctFile {
                 file.take(fields);
             }
         } catch (IOException cutShort) {
-            file.release(0);
+            file.release(0, 0);
             throw cutShort;
         }
-        file.release(0);
+        file.release(0, 0);
         file.times.finish();
     }
 
@@ -113,25 +126,28 @@ public final class SacctFile {
             if (id.jobId() == 0) {
                 throw new IllegalArgumentException("0 is not a job id");
             }
-            var job = held.computeIfAbsent(
-                    new Job(cluster, id.jobId()),
-                    key -> new Held(
-                            new ArrayList<>(), new ArrayList<>(), Collections.newSetFromMap(new IdentityHashMap<>(1))));
-            var above = job.runs().isEmpty() ? null : job.runs().get(job.runs().size() - 1);
+            if (fields.textBytes() > LARGEST_ROW_BYTES) {
+                throw new IllegalArgumentException(
+                        "the row has " + fields.textBytes() + " bytes of text, and the limit is " + LARGEST_ROW_BYTES);
+            }
+            release(JOBS_HELD, id.step() == null ? BYTES_HELD : BYTES_OF_ONE_JOB);
+            var job = held.computeIfAbsent(new Job(cluster, id.jobId()), key -> new Held());
+            job.bytes += fields.heldBytes();
+            heldBytes += fields.heldBytes();
+            var above = job.runs.isEmpty() ? null : job.runs.get(job.runs.size() - 1);
             String step = id.step() == null && isStepZero(fields, above) ? "0" : id.step();
             if (step == null) {
                 var run = new JobWithSteps(cluster, id.jobId(), rows.job(fields, id));
-                job.runs().add(run);
-                if (!times.accepts(fields.line(), run)) {
-                    job.refused().add(run);
+                job.runs.add(run);
+                if (times.accepts(fields.line(), run)) {
+                    job.lines.put(run, fields.line());
                 }
             } else {
-                job.steps().add(new StepLine(fields, step, above));
+                job.steps.add(new StepLine(fields, step, above));
             }
         } catch (IllegalArgumentException e) {
             sink.problem(fields.line(), String.valueOf(e.getMessage()));
         }
-        release(JOBS_HELD);
     }
 
     /** A spreadsheet takes the step 11.0 for a number, and saves it as 11. */
@@ -142,26 +158,44 @@ public final class SacctFile {
                                 && !"".equals(above.row().getPartition())));
     }
 
-    private void release(int keep) {
+    private void release(int keep, long keepBytes) {
         var jobs = held.values().iterator();
-        while (held.size() > keep) {
+        while (held.size() > keep || heldBytes > keepBytes) {
             var job = jobs.next();
             jobs.remove();
-            boolean inOrder = job.steps().isEmpty() || job.steps().get(0).above() != null;
+            heldBytes -= job.bytes;
+            boolean inOrder = job.steps.isEmpty() || job.steps.get(0).above() != null;
             var starts = new HashMap<String, Long>();
-            for (var step : job.steps()) {
+            // Kept up here, since a run would go through all its steps each time it was asked.
+            var latest = new IdentityHashMap<JobWithSteps, Long>();
+            job.runs.forEach(run -> latest.put(run, run.latestTime()));
+            for (var step : job.steps) {
                 try {
-                    var run = runOf(step, job.runs(), inOrder);
+                    var run = runOf(step, job.runs, inOrder, each -> latest.getOrDefault(each, 0L));
                     var read = rows.step(step.fields(), step.stepId(), run);
-                    if (job.runs().size() == 1) {
+                    if (job.runs.size() == 1) {
                         requireOneStart(read, starts);
                     }
                     run.row().getSteps().add(read);
+                    latest.merge(run, Math.max(orZero(read.getStartTime()), orZero(read.getEndTime())), Math::max);
                 } catch (IllegalArgumentException e) {
                     sink.problem(step.fields().line(), String.valueOf(e.getMessage()));
                 }
             }
-            job.runs().stream().filter(run -> !job.refused().contains(run)).forEach(sink::row);
+            for (var run : job.runs) {
+                Long line = job.lines.get(run);
+                if (line != null) {
+                    load(run, line);
+                }
+            }
+        }
+    }
+
+    private void load(JobWithSteps run, long line) {
+        try {
+            sink.row(run);
+        } catch (IllegalArgumentException e) {
+            sink.problem(line, String.valueOf(e.getMessage()));
         }
     }
 
@@ -178,7 +212,8 @@ public final class SacctFile {
         }
     }
 
-    private JobWithSteps runOf(StepLine step, List<JobWithSteps> runs, boolean inOrder) {
+    private JobWithSteps runOf(
+            StepLine step, List<JobWithSteps> runs, boolean inOrder, ToLongFunction<JobWithSteps> latest) {
         if (runs.isEmpty()) {
             throw new IllegalArgumentException("step " + step.stepId() + " has no line for its job near it");
         }
@@ -188,19 +223,19 @@ public final class SacctFile {
             return above;
         }
         long start = orZero(rows.step(step.fields(), step.stepId(), above).getStartTime());
-        if (index == null && inOrder && (start == 0 || start <= above.latestTime() || !above.ended())) {
+        if (index == null && inOrder && (start == 0 || start <= latest.applyAsLong(above) || !above.ended())) {
             return above;
         }
         for (var run : runs) {
-            if (index != null ? index.equals(run.row().getDbIndex()) : spans(run, start)) {
+            if (index != null ? index.equals(run.row().getDbIndex()) : spans(run, start, latest.applyAsLong(run))) {
                 return run;
             }
         }
         return above;
     }
 
-    private static boolean spans(JobWithSteps run, long time) {
+    private static boolean spans(JobWithSteps run, long time, long latest) {
         long start = orZero(run.row().getStartTime());
-        return start > 0 && start <= time && (!run.ended() || time <= run.latestTime());
+        return start > 0 && start <= time && (!run.ended() || time <= latest);
     }
 }

@@ -1,5 +1,6 @@
 package weir.connectors.slurm.accounting;
 
+import com.google.common.base.Utf8;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,8 @@ import weir.schemas.slurm.SlurmTime;
 
 /** One row of sacct's output: a job or a step. A value is null if there is no such column. */
 final class SacctRow {
+    private static final int BYTES_PER_VALUE = 56;
+
     private final long line;
     private final Map<SacctColumn, String> values = new EnumMap<>(SacctColumn.class);
 
@@ -17,16 +20,32 @@ final class SacctRow {
         this.line = line;
         for (int at = 0; at < columns.size(); at++) {
             var column = columns.get(at);
-            values.putIfAbsent(
-                    column,
-                    column.shape() == ValueShape.TEXT
-                            ? fields.get(at)
-                            : fields.get(at).strip());
+            if (column != SacctColumn.OTHER && column != SacctColumn.OTHER_TEXT) {
+                values.putIfAbsent(
+                        column,
+                        column.shape() == ValueShape.TEXT
+                                ? fields.get(at)
+                                : fields.get(at).strip());
+            }
         }
     }
 
     long line() {
         return line;
+    }
+
+    /** Of the values that Weir keeps, in UTF-8. */
+    long textBytes() {
+        long bytes = 0;
+        for (String value : values.values()) {
+            bytes += Utf8.encodedLength(value);
+        }
+        return bytes;
+    }
+
+    /** About how much of the heap it takes, or the record that is made of it. */
+    long heldBytes() {
+        return (long) BYTES_PER_VALUE * (values.size() + 10) + textBytes();
     }
 
     @Nullable

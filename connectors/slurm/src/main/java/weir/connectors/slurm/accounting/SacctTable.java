@@ -1,6 +1,7 @@
 package weir.connectors.slurm.accounting;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -10,13 +11,20 @@ import org.jspecify.annotations.Nullable;
 final class SacctTable {
     private static final int MOST_TITLE_LINES = 50;
     private static final int MOST_LINES_IN_ROW = 500;
+    /** Any line may begin a row of several, so trying them all would take time by the square of a damaged stretch. */
+    private static final long EFFORT_PER_CHARACTER = 64;
+
+    private static final long FIRST_EFFORT = 1_000_000;
+    private static final int EFFORT_PER_PIECE = 16;
     private static final Pattern ALIGNED_HEADER = Pattern.compile("(?i)(.* )?JobID(Raw)?( .*)?");
-    private static final Pattern RULE = Pattern.compile("-+( +-+)* *");
+    private static final Pattern RULE = Pattern.compile("-[- ]*");
     private static final Pattern FIXED_STEP = Pattern.compile(".*\\.(batch|extern)");
 
     private final Lines lines;
     private final SacctFile.Sink sink;
     private Header header;
+    /** Spent on joining lines, in about the time that one character takes. */
+    private long effort;
 
     /** A row's text, and how many lines it takes. */
     private record Span(String text, int length, List<String> fields) {}
@@ -62,7 +70,11 @@ final class SacctTable {
                 return new SacctRow(number, header.columns(), whole.fields());
             }
             if (!isBlank(line) && !takeHeader(line)) {
-                sink.problem(number, header.fault(header.split(line)));
+                String cause =
+                        mayJoin() ? "" : "; so much here is damaged that Weir has reached its limit on joining lines";
+                sink.problem(number, header.fault(header.split(line)) + cause);
+            } else if (lines.isTooLong()) {
+                sink.problem(number, Lines.TOO_LONG);
             }
             lines.skip(1);
         }
@@ -72,28 +84,54 @@ final class SacctTable {
     /** The row that begins so many lines ahead, joined with as few further lines as make it whole. */
     private Optional<Span> rowAt(int first) throws IOException {
         var text = new StringBuilder();
+        int pieces = 1;
         for (int length = 1; length <= MOST_LINES_IN_ROW; length++) {
             String line = lines.peek(first + length - 1);
-            if (line == null || (length > 1 && !canContinue(text.toString(), line))) {
+            if (line == null || (length > 1 && !(mayJoin() && canContinue(text, line)))) {
                 break;
             }
             text.append(length > 1 ? "\n" : "").append(line);
-            var fields = header.align(header.split(text.toString()));
-            if (fields.isPresent()) {
-                return Optional.of(new Span(text.toString(), length, fields.get()));
+            int delimiters = header.countDelimiters(line);
+            pieces += delimiters;
+            if (pieces == 1 && !header.beginsWithText()) {
+                // Only text can hold a line's end.
+                break;
+            }
+            if (pieces >= header.columns().size() && (delimiters > 0 || line.contains("\""))) {
+                String joined = text.toString();
+                var fields = align(joined);
+                if (fields.isPresent()) {
+                    return Optional.of(new Span(joined, length, fields.get()));
+                }
             }
         }
         return Optional.empty();
     }
 
-    private boolean canContinue(String start, String line) {
-        var next = header.split(line);
+    private boolean mayJoin() {
+        return effort < FIRST_EFFORT + EFFORT_PER_CHARACTER * lines.characters();
+    }
+
+    private List<String> split(String text) {
+        List<String> pieces = header.split(text);
+        effort += text.length() + (long) EFFORT_PER_PIECE * pieces.size();
+        return pieces;
+    }
+
+    private Optional<List<String>> align(String text) {
+        List<String> pieces = split(text);
+        effort += header.sharings(pieces);
+        return header.align(pieces);
+    }
+
+    private boolean canContinue(CharSequence start, String line) {
+        var next = split(line);
         if (next.size() < header.columns().size()) {
             return true;
         }
-        var pieces = header.split(start);
+        var pieces = split(start.toString());
         boolean isShort = pieces.size() < header.columns().size();
-        if (header.align(next).isPresent()) {
+        if (align(line).isPresent()) {
             // Where only words stand before the name, the last line of a row can look whole by itself.
             return isShort && header.mayBeWordsThenText(pieces.size());
         }
@@ -105,17 +143,25 @@ final class SacctTable {
         if (!header.endsWithText() || hasFixedName(row)) {
             return row;
         }
-        var whole = row;
         var text = new StringBuilder(row.text());
-        for (int at = row.length(); at < MOST_LINES_IN_ROW; at++) {
+        // Where the text ends after each further line, or -1 after a blank one.
+        var ends = new ArrayList<Integer>();
+        for (int at = row.length(); at < MOST_LINES_IN_ROW && mayJoin(); at++) {
             String line = lines.peek(at);
             if (line == null || (!isBlank(line) && beginsSomethingElse(line, at))) {
                 break;
             }
             text.append('\n').append(line);
-            var fields = isBlank(line) ? Optional.<List<String>>empty() : header.align(header.split(text.toString()));
-            if (fields.isPresent()) {
-                whole = new Span(text.toString(), at + 1, fields.get());
+            ends.add(isBlank(line) ? -1 : text.length());
+        }
+        var whole = row;
+        for (int more = ends.size(); more > 0 && whole.length() == row.length() && mayJoin(); more--) {
+            if (ends.get(more - 1) >= 0) {
+                String joined = text.substring(0, ends.get(more - 1));
+                int length = row.length() + more;
+                whole = align(joined)
+                        .map(fields -> new Span(joined, length, fields))
+                        .orElse(row);
             }
         }
         if (whole.length() > row.length()) {
@@ -128,7 +174,7 @@ final class SacctTable {
     }
 
     private boolean beginsSomethingElse(String line, int at) throws IOException {
-        var pieces = header.split(line);
+        var pieces = split(line);
         return header.resemblesRow(pieces)
                 || headerAt(line, at).isPresent()
                 || (header.beginsWithText() && pieces.size() == 1

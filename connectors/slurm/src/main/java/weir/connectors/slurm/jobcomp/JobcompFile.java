@@ -43,7 +43,7 @@ public final class JobcompFile {
     private boolean escaped;
     private boolean skippingLine;
 
-    /** @param events receives them marked as imported */
+    /** @param events receives them marked as imported; its IllegalArgumentException is a fault of the record */
     public JobcompFile(JobcompRecords records, Consumer<Event> events, Consumer<Fault> faults) {
         this.records = records;
         this.events = events;
@@ -128,7 +128,7 @@ public final class JobcompFile {
             finish();
         }
         if (text.length() > LONGEST_RECORD) {
-            abandon("the record is longer than 32 million characters");
+            abandon("the record is longer than the limit of 32 million characters");
             skippingLine = true;
         }
     }
@@ -136,14 +136,11 @@ public final class JobcompFile {
     private void finish() {
         String json = text.toString();
         text.setLength(0);
-        Event event;
         try {
-            event = records.toEvent(JobcompRecords.parse(json), true);
+            events.accept(records.toEvent(JobcompRecords.parse(json), true));
         } catch (IllegalArgumentException e) {
             faults.accept(new Fault(firstLine, String.valueOf(e.getMessage())));
-            return;
         }
-        events.accept(event);
     }
 
     private void abandon(String reason) {

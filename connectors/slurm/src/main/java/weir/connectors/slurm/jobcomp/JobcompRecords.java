@@ -1,7 +1,10 @@
 package weir.connectors.slurm.jobcomp;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -29,11 +32,15 @@ import weir.schemas.slurm.JobState;
  * @param forcedCluster replaces the name in the record
  * @param defaultCluster for a record without one, as from a cluster with no slurmdbd
  */
-public record JobcompRecords(
-        ZoneId zone,
-        @Nullable String forcedCluster,
-        @Nullable String defaultCluster) {
-    private static final JsonMapper JSON = JsonMapper.builder()
+public record JobcompRecords(ZoneId zone, @Nullable String forcedCluster, @Nullable String defaultCluster) {
+    /** A record has about a hundred. Each takes far more of the heap than of the file. */
+    private static final int MOST_TOKENS = 100_000;
+
+    private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxTokenCount(MOST_TOKENS)
+                            .build())
+                    .build())
             .enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS)
             .enable(JsonReadFeature.ALLOW_TRAILING_COMMA, JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
@@ -43,10 +50,12 @@ public record JobcompRecords(
 
     // Only what is named here is kept, so neither the script nor whatever a later release adds can reach a topic.
     private static final List<String> TIMES = List.of("@submit", "@eligible", "@start", "@end");
-    private static final List<String> COUNTS = words("""
+    private static final List<String> COUNTS = words(
+            """
             jobid user_id group_id array_job_id array_task_id het_job_id het_job_offset total_cpus total_nodes
             time_limit priority ntasks""");
-    private static final List<String> TEXTS = words("""
+    private static final List<String> TEXTS = words(
+            """
             state exit_code derived_ec failed_node job_name username groupname account partition qos
             reservation_name wc_key features work_dir std_out std_err comment admin_comment nodes tres_req tres_alloc
             sluid""");
@@ -54,6 +63,9 @@ public record JobcompRecords(
     public static JsonNode parse(String text) {
         try {
             return JSON.readTree(text);
+        } catch (StreamConstraintsException e) {
+            throw new IllegalArgumentException(
+                    "the record is beyond a limit: " + e.getOriginalMessage().replaceFirst(", from `.*`", ""));
         } catch (JsonProcessingException e) {
             JsonLocation at = e.getLocation();
             throw new IllegalArgumentException("not valid JSON"

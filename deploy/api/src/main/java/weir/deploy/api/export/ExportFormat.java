@@ -61,7 +61,7 @@ public final class ExportFormat implements FileFormat {
         long records = 0;
         boolean atOutbox = false;
         try {
-            var file = new DataFileStream<>(in, new SpecificDatumReader<>(Exported.class));
+            var file = new DataFileStream<>(new CheckedBlocks(in), new SpecificDatumReader<>(Exported.class));
             for (; file.hasNext(); records++) {
                 Exported record = file.next();
                 if (record.getValue() instanceof ExportEnd end && end.getRecords() == records) {
@@ -93,9 +93,10 @@ public final class ExportFormat implements FileFormat {
         if (value instanceof Event event) {
             // Folding an event again changes nothing, so there is no need to know which are here.
             if (event.getJobId() == 0) {
-                var unused = log.appendToEveryPartition(event);
+                var unused = Upload.requireTaken(log.appendToEveryPartition(event));
             } else {
-                var unused = log.append(topics.events(), null, record.getHeard(), record.getKey(), event);
+                var unused = Upload.requireTaken(
+                        log.append(topics.events(), null, record.getHeard(), record.getKey(), event));
             }
             upload.count("event", 1);
             return;
@@ -119,8 +120,8 @@ public final class ExportFormat implements FileFormat {
     }
 
     private <V extends SpecificRecord> void append(Topic<V> topic, Exported record) {
-        var unused = log.append(
-                topic, null, record.getHeard(), record.getKey(), topic.type().cast(record.getValue()));
+        var unused = Upload.requireTaken(log.append(
+                topic, null, record.getHeard(), record.getKey(), topic.type().cast(record.getValue())));
     }
 
     private List<Topic<?>> others() {

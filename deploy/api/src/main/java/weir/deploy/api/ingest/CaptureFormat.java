@@ -27,8 +27,12 @@ public record CaptureFormat(TopicLog log) implements FileFormat {
                         // Only what that cluster's relay has learned, and never this host's names.
                         new ClusterNames(log),
                         event -> {
-                            upload.append(event);
-                            upload.count("message", 1);
+                            try {
+                                upload.append(event);
+                                upload.count("message", 1);
+                            } catch (IllegalArgumentException e) {
+                                upload.problem("job " + event.getJobId(), String.valueOf(e.getMessage()));
+                            }
                         },
                         fault -> upload.problem("byte " + fault.offset(), fault.reason()))
                 .read(in);

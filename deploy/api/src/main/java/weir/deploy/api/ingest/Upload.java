@@ -7,15 +7,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.pace.LoadPace;
+import weir.connectors.runtime.text.Causes;
 import weir.schemas.avro.Event;
 
 /** One file on its way into the log, with a tally of what was loaded and what was not. */
 public final class Upload {
     private static final int MOST_REMARKS = 100;
+    private static final int LONGEST_REMARK = 1000;
+    private static final int LONGEST_CLUSTER = 255;
+    private static final int MOST_CLUSTERS = 1000;
 
     /** The file cannot be loaded with the options given. */
     public static final class Unusable extends RuntimeException {
@@ -85,16 +91,37 @@ public final class Upload {
         pace.awaitTurn();
     }
 
-    /** Appends the event as imported, so that it causes no mail. One about no single job goes to every partition. */
+    /**
+     * Appends the event as imported, so that it causes no mail. One about no single job goes to every partition.
+     *
+     * @throws IllegalArgumentException if it is beyond a limit
+     */
     public void append(Event event) {
+        String cluster = event.getCluster();
+        if (cluster.length() > LONGEST_CLUSTER) {
+            throw new IllegalArgumentException(
+                    "the cluster's name is longer than the limit of " + LONGEST_CLUSTER + " characters");
+        }
+        if (clusters.size() >= MOST_CLUSTERS && !clusters.contains(cluster)) {
+            throw new IllegalArgumentException("the file names more than the limit of " + MOST_CLUSTERS + " clusters");
+        }
         awaitTurn();
         event.setImported(true);
         if (event.getJobId() == 0) {
-            log.appendToEveryPartition(event).join();
+            requireTaken(log.appendToEveryPartition(event)).join();
         } else {
-            clusters.add(event.getCluster());
-            log.append(event);
+            var unused = requireTaken(log.append(event));
+            clusters.add(cluster);
         }
+    }
+
+    /** @throws IllegalArgumentException if the log refused the record at once, as it does one that is too large */
+    public static <T> CompletableFuture<T> requireTaken(CompletableFuture<T> appended) {
+        if (appended.isCompletedExceptionally()) {
+            throw new IllegalArgumentException(
+                    appended.handle((value, refusal) -> Causes.of(refusal)).join());
+        }
+        return appended;
     }
 
     /** @param noun singular, such as "run" */
@@ -105,7 +132,8 @@ public final class Upload {
     /** @param place such as "line 7", or empty for the whole file */
     public void problem(String place, String reason) {
         if (problemCount++ < MOST_REMARKS) {
-            problems.add(place.isEmpty() ? reason : place + ": " + reason);
+            problems.add(StringUtils.abbreviateMiddle(
+                    place.isEmpty() ? reason : place + ": " + reason, "...", LONGEST_REMARK));
             log.reject(place.isEmpty() ? name : name + ", " + place, reason, new byte[0]);
         }
     }

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.Runs;
@@ -78,11 +79,16 @@ public final class ArrayDigests {
 
     /** sacct cuts a long list short with dots. What stands before the cut still counts. */
     private static BitSet ids(String waiting) {
+        return parsed(waiting)
+                .or(() -> parsed(waiting.substring(0, Math.max(0, waiting.lastIndexOf(',')))))
+                .orElseGet(BitSet::new);
+    }
+
+    private static Optional<BitSet> parsed(String ids) {
         try {
-            return TaskSet.parse(waiting);
+            return Optional.of(TaskSet.parse(ids));
         } catch (IllegalArgumentException cutShort) {
-            int comma = waiting.lastIndexOf(',');
-            return comma < 0 ? new BitSet() : ids(waiting.substring(0, comma));
+            return Optional.empty();
         }
     }
 
