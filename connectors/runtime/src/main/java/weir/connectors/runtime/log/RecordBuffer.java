@@ -104,6 +104,7 @@ final class RecordBuffer<V> {
 
     private TopicRecord<V> decode(String key, ConsumerRecord<byte[], byte[]> record) {
         V value = record.value() == null ? null : deserializer.deserialize(record.topic(), record.value());
+        RecordChecks.check(value);
         return new TopicRecord<>(
                 new Position(record.topic(), record.partition(), record.offset()), record.timestamp(), key, value);
     }

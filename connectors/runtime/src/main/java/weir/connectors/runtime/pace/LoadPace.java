@@ -7,9 +7,11 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.status.Monitoring;
 
 /**
  * Holds loads of history back, so that live work never finds more than about a second's work ahead of it at any stage.
@@ -47,6 +49,7 @@ public final class LoadPace {
     private final InstantSource clock;
     private final Consumer<Duration> pause;
     private final Deque<Look> looks = new ArrayDeque<>();
+    private final AtomicInteger waiting = new AtomicInteger();
     private long room = LEAST;
     private @Nullable Stage fullest;
     private long movedAt;
@@ -64,9 +67,24 @@ public final class LoadPace {
      * @throws Stalled if the stage that it waits for does nothing for two minutes
      */
     public void awaitTurn() {
-        while (!tryTurn()) {
-            pause.accept(BETWEEN_LOOKS);
+        if (tryTurn()) {
+            return;
         }
+        waiting.incrementAndGet();
+        try {
+            do {
+                pause.accept(BETWEEN_LOOKS);
+            } while (!tryTurn());
+        } finally {
+            waiting.decrementAndGet();
+        }
+    }
+
+    public void showIn(Monitoring monitoring) {
+        monitoring.gauge(
+                "weir_loads_waiting",
+                "Ingests and backfills that are giving way to live work at this moment.",
+                waiting::get);
     }
 
     /** How many records may be appended now, for a worker that must not wait. It reports them to {@link #spend}. */

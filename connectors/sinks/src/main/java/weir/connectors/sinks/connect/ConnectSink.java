@@ -23,6 +23,7 @@ import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.worker.BatchHandler;
 import weir.connectors.runtime.worker.BatchQueue;
 import weir.connectors.runtime.worker.BatchWorker;
@@ -88,7 +89,7 @@ public final class ConnectSink {
             new BatchWorker<>(
                             () -> log.join(topic, name()),
                             consumer -> new Handler<>(
-                                    consumer, producer, envelope, byReceipt, target.name(), new BatchQueue<>()),
+                                    consumer, producer, envelope, byReceipt, target.name(), log, new BatchQueue<>()),
                             upstream,
                             clock)
                     .run();
@@ -104,6 +105,7 @@ public final class ConnectSink {
             Envelope envelope,
             boolean byReceipt,
             String target,
+            KafkaLog log,
             BatchQueue<TopicRecord<V>> batches)
             implements BatchHandler<V> {
         @Override
@@ -136,8 +138,18 @@ public final class ConnectSink {
                     receipt.setReceiptKey(ReceiptKeys.of(receipt));
                     key = byReceipt ? ReceiptKeys.of(receipt) : key;
                 }
-                sent.add(producer.send(
-                        new ProducerRecord<>(target, envelope.key(key), value == null ? null : envelope.value(value))));
+                byte[] keyJson = envelope.key(key);
+                byte[] json = value == null ? null : envelope.value(value);
+                int size = keyJson.length + (json == null ? 0 : json.length);
+                if (size > KafkaLog.MAX_VALUE_BYTES) {
+                    // Kafka would refuse it for ever, and nothing behind it would be copied.
+                    log.reject(
+                            target + " key " + PlainText.excerpt(key, 200),
+                            "as JSON it has " + size + " bytes, and the limit is " + KafkaLog.MAX_VALUE_BYTES,
+                            new byte[0]);
+                } else {
+                    sent.add(producer.send(new ProducerRecord<>(target, keyJson, json)));
+                }
             }
             try {
                 for (Future<?> acknowledgement : sent) {

@@ -57,6 +57,7 @@ public final class SacctAccounting implements LiveAccounting {
     private static final long SHORTEST_PAGE = 60;
     private static final long LONGEST_PAGE = 365 * 24 * HOUR;
     private static final long PAGE_ROWS = 2000;
+    private static final long MOST_PAGE_ROWS = 5 * PAGE_ROWS;
     private static final int IDS_PER_CALL = 1000;
     /** slurmdbd's words for a window beyond MaxQueryTimeRange, which binds all but operators. */
     private static final String TOO_WIDE = "Too wide of a date range";
@@ -163,18 +164,25 @@ public final class SacctAccounting implements LiveAccounting {
         // Stays so if sacct fails, in case the page was too long for it.
         pageSeconds = Math.max(SHORTEST_PAGE, span / 4);
         var count = new AtomicLong();
+        var page = new ArrayList<JobWithSteps>();
+        boolean canShrink = span > SHORTEST_PAGE;
+        Consumer<JobWithSteps> taker = canShrink ? page::add : sink;
         // By state, sacct gives only the jobs that ended in the window, even those that never became eligible.
         // From 26.05 a resized row also holds the steps that began after its end.
         Predicate<JobWithSteps> mayLackSteps =
                 job -> startedBefore(job, from) || "RESIZING".equals(job.row().getState());
         askWithEveryStep(cluster, window(from, to, ENDED_STATES), mayLackSteps, job -> {
-            if (orZero(job.row().getEndTime()) < to) {
-                count.incrementAndGet();
-                sink.accept(job);
+            if (orZero(job.row().getEndTime()) < to && (count.incrementAndGet() <= MOST_PAGE_ROWS || !canShrink)) {
+                taker.accept(job);
             }
         });
         long fitting = Math.min(4 * span, span * PAGE_ROWS / Math.max(1, count.get()));
         pageSeconds = Math.max(SHORTEST_PAGE, Math.min(LONGEST_PAGE, fitting));
+        if (canShrink && count.get() > MOST_PAGE_ROWS) {
+            // The window grew over a quiet time and met a busy one. So much at once would hold up live jobs.
+            return new Progress(mark, from, false);
+        }
+        page.forEach(sink);
         return new Progress(Map.of(TIME_MARK, Long.toString(to)), to, to > now);
     }
 

@@ -174,6 +174,16 @@ class SacctAccountingTest {
                 .hasMessageContainingAll("MaxQueryTimeRange", "operator");
     }
 
+    @Test
+    void pageOfHistoryThatTurnsOutHugeIsAskedForAgainInAShorterWindow() throws Exception {
+        var source = source(7200, "yes '" + JOB_LINE + "' | head -n 10001 | sed \"s/~/$delimiter/g\"");
+        var mark = Map.of("time", Long.toString(END - 200));
+        var rows = new ArrayList<JobWithSteps>();
+
+        assertThat(source.history("lab", 0, mark, rows::add).mark()).isEqualTo(mark);
+        assertThat(rows).isEmpty();
+    }
+
     private static String maxQueryTimeRange(long seconds) {
         return """
                 for argument; do

@@ -178,8 +178,10 @@ final class Wiring {
         statistics = config.prometheus()
                 .filter(settings -> has(ServiceRole.API) || has(ServiceRole.WORKERS))
                 .map(this::statistics);
-        // Both polls close the runs that Slurm no longer has, and find them in the index.
-        boolean needsIndex = has(ServiceRole.API) || pollsScheduler() || pollsAccounting();
+        // Both polls close the runs that Slurm no longer has, and find them in the index. The dispatcher finds
+        // there the runs that it no longer holds.
+        boolean needsIndex =
+                has(ServiceRole.API) || has(ServiceRole.PROCESSOR) || pollsScheduler() || pollsAccounting();
         index = needsIndex
                 ? Optional.of(closer.register(new IndexFollower(log, directory.privateDirectory("index"), clock)))
                 : Optional.empty();
@@ -290,6 +292,7 @@ final class Wiring {
         workers.start(
                 "dispatcher",
                 () -> runner.runDispatcher(
+                        new IndexedRuns(index.orElseThrow()),
                         config.accounting().isEnabled(),
                         config.prometheus().isPresent(),
                         config.writeBack().isEnabled()));
@@ -397,6 +400,7 @@ final class Wiring {
         ApiSettings settings = config.api();
         var runs = new CurrentIndex(follower);
         follower.showIn(monitoring);
+        pace.showIn(monitoring);
         closer.register(follower.index().listen(waiting::hear));
         waiting.showIn(monitoring);
 

@@ -1,15 +1,15 @@
 package weir.streams.topology.dispatch;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.Runs;
 import weir.schemas.avro.ArrayDigest;
@@ -21,40 +21,48 @@ import weir.schemas.slurm.TaskSet;
 
 /** Sums up an array by the latest attempt of each task. It keeps a few figures per task, not the runs. */
 public final class ArrayDigests {
+    /** About what one argument of a command can hold. A longer list is of no use, and could outgrow a record. */
+    private static final int LONGEST_LIST = 100_000;
+
+    private static final int START_OF_LIST = 200;
+
+    /** A figure that is not known is NaN, since a million tasks have no room for boxes. */
     private record Task(
             long since,
             JobState state,
             boolean complete,
             boolean awaitsGpuFigures,
-            @Nullable Long start,
-            @Nullable Long end,
-            @Nullable Long elapsed,
-            @Nullable Long memory,
-            @Nullable Double cpuEfficiency,
-            @Nullable Double memoryEfficiency,
-            @Nullable Double timeEfficiency,
-            @Nullable Double gpuEfficiency) {
-
+            double start,
+            double end,
+            double elapsed,
+            double memory,
+            double cpuEfficiency,
+            double memoryEfficiency,
+            double timeEfficiency,
+            double gpuEfficiency) {
         static Task of(Run run) {
-            boolean ran = run.getStartTime() != null;
             return new Task(
                     Runs.since(run),
                     Runs.state(run),
                     run.getComplete(),
                     Objects.requireNonNullElse(run.getGpus(), 0L) > 0 && NoticeDraft.lacksStatistics(run),
-                    run.getStartTime(),
-                    run.getEndTime(),
-                    ran ? run.getElapsedSeconds() : null,
-                    run.getMemoryUsedBytes(),
-                    run.getCpuEfficiency(),
-                    run.getMemoryEfficiency(),
-                    run.getTimeEfficiency(),
-                    run.getGpuEfficiency());
+                    figure(run.getStartTime()),
+                    figure(run.getEndTime()),
+                    figure(run.getStartTime() != null ? run.getElapsedSeconds() : null),
+                    figure(run.getMemoryUsedBytes()),
+                    figure(run.getCpuEfficiency()),
+                    figure(run.getMemoryEfficiency()),
+                    figure(run.getTimeEfficiency()),
+                    figure(run.getGpuEfficiency()));
+        }
+
+        private static double figure(@Nullable Number value) {
+            return value == null ? Double.NaN : value.doubleValue();
         }
     }
 
-    private final Map<Integer, Task> ownRecords = new HashMap<>();
-    private final Map<Integer, Task> sharedRecords = new HashMap<>();
+    private final List<@Nullable Task> byId = new ArrayList<>();
+    private final BitSet hasOwnRecord = new BitSet();
     private final BitSet requeued = new BitSet();
 
     public static ArrayDigest of(long arrayJobId, Iterable<Run> runs, @Nullable Long expected) {
@@ -63,17 +71,32 @@ public final class ArrayDigests {
         return tasks.digest(arrayJobId, expected);
     }
 
+    /** Of two records of one attempt, the one added later counts. */
     void add(Run run) {
         Long id = run.getArrayTaskId();
         String waiting = run.getArrayTasks();
         var task = Task.of(run);
-        if (id != null && id <= TaskSet.LARGEST_ID) {
-            ownRecords.merge(id.intValue(), task, ArrayDigests::later);
+        if (id != null && id >= 0 && id <= TaskSet.LARGEST_ID) {
+            // A task's own record is newer than the shared one that still lists it.
+            put(id.intValue(), task, !hasOwnRecord.get(id.intValue()));
+            hasOwnRecord.set(id.intValue());
             if (task.state() == JobState.REQUEUED) {
                 requeued.set(id.intValue());
             }
         } else if (waiting != null) {
-            ids(waiting).stream().forEach(each -> sharedRecords.merge(each, task, ArrayDigests::later));
+            BitSet shared = ids(waiting);
+            shared.andNot(hasOwnRecord);
+            shared.stream().forEach(each -> put(each, task, false));
+        }
+    }
+
+    private void put(int id, Task task, boolean prevails) {
+        while (byId.size() <= id) {
+            byId.add(null);
+        }
+        Task other = byId.get(id);
+        if (prevails || other == null || task.since() >= other.since()) {
+            byId.set(id, task);
         }
     }
 
@@ -92,50 +115,45 @@ public final class ArrayDigests {
         }
     }
 
-    private static Task later(Task one, Task other) {
-        return other.since() >= one.since() ? other : one;
-    }
-
-    /** A task's own record is newer than the shared one that still lists it. */
-    private Map<Integer, Task> tasks() {
-        ownRecords.keySet().forEach(sharedRecords::remove);
-        var all = new HashMap<>(sharedRecords);
-        all.putAll(ownRecords);
-        return all;
+    private Stream<Task> tasks() {
+        return byId.stream().filter(Objects::nonNull);
     }
 
     /** A requeued task's next attempt is still to be heard of. */
     boolean allComplete() {
-        return tasks().values().stream()
-                .allMatch(task -> task.complete() && !task.state().continues());
+        return tasks().allMatch(task -> task.complete() && !task.state().continues());
     }
 
     boolean allGpusSummarised() {
-        return ownRecords.values().stream().noneMatch(Task::awaitsGpuFigures);
+        return tasks().noneMatch(Task::awaitsGpuFigures);
     }
 
     ArrayDigest digest(long arrayJobId, @Nullable Long expected) {
-        var byId = tasks();
-        var tasks = List.copyOf(byId.values());
+        List<Task> tasks = tasks().toList();
         var byState = new EnumMap<JobState, BitSet>(JobState.class);
         var failed = new BitSet();
-        byId.forEach((id, task) -> {
-            byState.computeIfAbsent(task.state(), state -> new BitSet()).set(id);
-            failed.set(id, task.state().ended() && task.state() != JobState.COMPLETED);
-        });
+        for (int id = 0; id < byId.size(); id++) {
+            Task task = byId.get(id);
+            if (task != null) {
+                byState.computeIfAbsent(task.state(), state -> new BitSet()).set(id);
+                if (task.state().ended() && task.state() != JobState.COMPLETED) {
+                    failed.set(id);
+                }
+            }
+        }
         var digest = new ArrayDigest();
         digest.setArrayJobId(arrayJobId);
         digest.setTaskCount(tasks.size());
         digest.setExpectedTaskCount(expected);
         digest.setStartedCount(
-                tasks.stream().filter(task -> task.start() != null).count());
+                tasks.stream().filter(task -> !Double.isNaN(task.start())).count());
         digest.setRequeuedCount(requeued.cardinality());
         digest.setOutcomes(byState.entrySet().stream()
                 .map(state -> new TaskOutcome(
-                        state.getKey().name(), (long) state.getValue().cardinality(), TaskSet.format(state.getValue())))
+                        state.getKey().name(), (long) state.getValue().cardinality(), list(state.getValue())))
                 .sorted(Comparator.comparingLong(TaskOutcome::getCount).reversed())
                 .toList());
-        digest.setFailedTasks(failed.isEmpty() ? null : TaskSet.format(failed));
+        digest.setFailedTasks(failed.isEmpty() ? null : list(failed));
         var starts = spread(tasks, Task::start);
         var ends = spread(tasks, Task::end);
         digest.setFirstStartTime(starts == null ? null : Long.valueOf((long) starts.getMin()));
@@ -149,11 +167,10 @@ public final class ArrayDigests {
         return digest;
     }
 
-    private static @Nullable Spread spread(List<Task> tasks, Function<Task, @Nullable Number> figure) {
+    private static @Nullable Spread spread(List<Task> tasks, ToDoubleFunction<Task> figure) {
         double[] values = tasks.stream()
-                .map(figure)
-                .filter(Objects::nonNull)
-                .mapToDouble(Number::doubleValue)
+                .mapToDouble(figure)
+                .filter(value -> !Double.isNaN(value))
                 .sorted()
                 .toArray();
         int count = values.length;
@@ -162,5 +179,10 @@ public final class ArrayDigests {
         }
         double median = (values[(count - 1) / 2] + values[count / 2]) / 2;
         return new Spread((long) count, values[0], median, Arrays.stream(values).sum() / count, values[count - 1]);
+    }
+
+    private static String list(BitSet ids) {
+        String text = TaskSet.format(ids);
+        return text.length() <= LONGEST_LIST ? text : text.substring(0, text.lastIndexOf(',', START_OF_LIST) + 1) + "…";
     }
 }

@@ -16,7 +16,8 @@ final class BatchWindow {
 
     /** Returns when the window that is open at this time closes, in epoch milliseconds. */
     synchronized long join(long now) {
-        if (closes <= now) {
+        // Or the clock has been set back since it opened.
+        if (closes <= now || closes > now + length) {
             closes = now + length;
         }
         return closes;

@@ -1,18 +1,24 @@
 package weir.streams.topology.dispatch;
 
+import java.time.DateTimeException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.ProcessorSupplier;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import weir.connectors.runtime.text.Causes;
 import weir.schemas.Events;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
 import weir.schemas.avro.Lookup;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.MailType;
-import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Run;
 import weir.streams.avro.GroupItem;
 import weir.streams.avro.KnownRun;
@@ -27,12 +33,13 @@ import weir.streams.topology.store.Timers;
 /** Holds each mail request until its figures are in or its deadline passes, and then puts it on the outbox, once. */
 final class ComposeNotices {
     static final NamedSink<Lookup> TO_LOOKUPS = new NamedSink<>("to-mail-lookups");
-    static final NamedSink<Outgoing> TO_OUTBOX = new NamedSink<>("to-mail-outbox");
 
+    private static final Logger log = LoggerFactory.getLogger(ComposeNotices.class);
     private static final String RUNS = "group-runs";
     private static final String WAITING = "waiting-mail";
     private static final String SENT = "sent-mail";
     private static final String TIMERS = "mail-timers";
+    private static final String PLACES = "mail-places";
 
     /** The time that an answer from accounting usually needs to come round through the ledger. */
     private static final long ANSWER_MILLIS = 2000;
@@ -41,6 +48,12 @@ final class ComposeNotices {
     private static final long GROUP_PAUSE_MILLIS = 500;
 
     private static final long TASKS_PER_MILLI = 10;
+
+    /** The runs that the mails of one step may read together. Each may read a few even then, so that none starves. */
+    private static final int RUNS_PER_STEP = 2000;
+
+    private static final int LEAST_RUNS = 50;
+    private static final int DROPS_PER_LINE = 50_000;
     private static final long LOOK_BACK_SECONDS = 900;
     private static final long SAME_SUMMARY_SECONDS = 600;
     private static final int WINDOWS_OF_GRACE = 4;
@@ -48,20 +61,30 @@ final class ComposeNotices {
     private final ProcessorContext<String, Void> context;
     private final DispatchSettings settings;
     private final BatchWindow window;
+    private final PastRuns past;
+    private final NoticeWriter writer;
     private final KeyValueStore<String, KnownRun> runs;
     private final KeyValueStore<String, WaitingMail> waiting;
     private final KeyValueStore<String, SentMail> sent;
     private final Timers timers;
-    private long started;
+    private final Map<String, GroupScan> scans = new HashMap<>();
+    private long started = Long.MAX_VALUE;
+    private long stepTime;
+    private int readInStep;
+    private long dropped;
 
     private ComposeNotices(
             ProcessorContext<String, Void> context,
             DispatchSettings settings,
             BatchWindow window,
+            PastRuns past,
+            NoticeWriter writer,
             DispatchTopology.Listener listener) {
         this.context = context;
         this.settings = settings;
         this.window = window;
+        this.past = past;
+        this.writer = writer;
         runs = context.getStateStore(RUNS);
         waiting = context.getStateStore(WAITING);
         sent = context.getStateStore(SENT);
@@ -71,12 +94,9 @@ final class ComposeNotices {
                 this::review,
                 count -> listener.waiting("mail", context.taskId().toString(), count));
         long retention = settings.retention().toMillis();
-        StoreSweep.schedule(context, runs, (run, now) -> {
-            if (now - run.value.getHeard() > retention) {
-                runs.delete(run.key);
-            }
-        });
-        StoreSweep.schedule(context, sent, (mail, now) -> {
+        // Release 0.1.0 held every run, and the first round takes those out.
+        StoreSweep.schedule(context, PLACES, runs, this::expire).hurry(context);
+        StoreSweep.schedule(context, PLACES, sent, (mail, now) -> {
             if (now - mail.value.getSent() > retention) {
                 sent.delete(mail.key);
             }
@@ -84,15 +104,20 @@ final class ComposeNotices {
     }
 
     static ProcessorSupplier<String, GroupItem, String, Void> supplier(
-            DispatchSettings settings, BatchWindow window, DispatchTopology.Listener listener) {
+            DispatchSettings settings,
+            BatchWindow window,
+            PastRuns past,
+            NoticeWriter writer,
+            DispatchTopology.Listener listener) {
         return StatefulProcessor.of(
                 Set.of(
                         // Read backwards after deletions, which the cache does not merge reliably.
                         StateStores.onDisk(RUNS, KnownRun.class).withCachingDisabled(),
                         StateStores.onDisk(WAITING, WaitingMail.class),
                         StateStores.onDisk(SENT, SentMail.class),
-                        Timers.store(TIMERS)),
-                context -> new ComposeNotices(context, settings, window, listener)::process);
+                        Timers.store(TIMERS),
+                        StoreSweep.places(PLACES)),
+                context -> new ComposeNotices(context, settings, window, past, writer, listener)::process);
     }
 
     private void process(Record<String, GroupItem> record) {
@@ -121,9 +146,22 @@ final class ComposeNotices {
     }
 
     private void update(String group, String runKey, @Nullable Run run, long now) {
-        runs.put(GroupRuns.key(group, runKey), run == null ? null : new KnownRun(run, now));
+        String key = GroupRuns.key(group, runKey);
         if (run != null) {
-            timers.keys(prefix(group, run.getJobId())).forEach(key -> review(key, now));
+            runs.put(key, new KnownRun(run, now));
+            timers.keys(prefix(group, run.getJobId())).forEach(mail -> review(mail, now));
+        } else if (runs.get(key) != null) {
+            runs.put(key, null);
+        }
+    }
+
+    private void expire(KeyValue<String, KnownRun> entry, long now) {
+        long heard = entry.value.getHeard();
+        if (now - heard > settings.retention().toMillis() || !Recency.isHeld(entry.value.getRun(), heard, now)) {
+            runs.put(entry.key, null);
+            if (++dropped % DROPS_PER_LINE == 0) {
+                log.info("The dispatcher's task {} has dropped its copies of {} old runs", context.taskId(), dropped);
+            }
         }
     }
 
@@ -136,14 +174,30 @@ final class ComposeNotices {
         if (mail == null) {
             return;
         }
+        try {
+            review(key, mail, now);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException | ArithmeticException | DateTimeException e) {
+            // These come of what a record says, and would come again. A fault of a store or of Kafka is tried again.
+            forget(key);
+            writer.reject(context, mail.getRequest(), Causes.of(e), now);
+        }
+    }
+
+    private void review(String key, WaitingMail mail, long now) {
+        followStepBack(key, mail, now);
         var request = mail.getRequest();
         long leader = Runs.leader(request.getJobId(), request.getArrayJobId(), request.getHetJobId());
-        var group = new GroupRuns(runs, request.getCluster(), leader);
-        var draft = NoticeDraft.of(request, group);
+        var group = new GroupRuns(runs, past, request.getCluster(), leader);
+        GroupScan scan = scans.computeIfAbsent(key, absent -> new GroupScan(request, group, now));
+        if (!finishes(scan, now)) {
+            timers.set(key, now + 1);
+            return;
+        }
+        scans.remove(key);
+        var draft = NoticeDraft.of(request, group, scan);
         long deadline = deadline(mail, now);
-        if (now >= deadline || isReady(draft, mail, now)) {
-            waiting.delete(key);
-            timers.cancel(key);
+        if (now >= deadline || isReady(draft, mail, scan.began())) {
+            forget(key);
             send(draft, leader, now);
             return;
         }
@@ -158,11 +212,37 @@ final class ComposeNotices {
         timers.set(key, Math.min(deadline, nextReview(draft, mail, now)));
     }
 
+    private void forget(String key) {
+        waiting.delete(key);
+        timers.cancel(key);
+        scans.remove(key);
+    }
+
+    private boolean finishes(GroupScan scan, long now) {
+        if (now != stepTime) {
+            stepTime = now;
+            readInStep = 0;
+        }
+        readInStep += scan.advance(Math.max(LEAST_RUNS, RUNS_PER_STEP - readInStep));
+        return scan.isDone();
+    }
+
+    /** A time that is further off than it was when it was set shows that the clock has gone back. */
+    private void followStepBack(String key, WaitingMail mail, long now) {
+        long step = Math.max(
+                mail.getWindowCloses() - settings.window().toMillis() - now,
+                mail.getNextLookup() - settings.pauseAfter(mail.getLookups()) - now);
+        if (step > 0) {
+            mail.setWindowCloses(mail.getWindowCloses() - step);
+            mail.setDeadline(mail.getDeadline() - step);
+            mail.setNextLookup(mail.getNextLookup() - step);
+            waiting.put(key, mail);
+        }
+    }
+
     /** The deadline does not pass while Weir is down: after a start, accounting gets a few windows to answer. */
     private long deadline(WaitingMail mail, long now) {
-        if (started == 0) {
-            started = now;
-        }
+        started = Math.min(started, now);
         long patience = Math.min(
                 settings.mailDeadline().toMillis(),
                 WINDOWS_OF_GRACE * settings.window().toMillis() + ANSWER_MILLIS);
@@ -208,7 +288,9 @@ final class ComposeNotices {
 
     private long nextReview(NoticeDraft draft, WaitingMail mail, long now) {
         boolean inHand = draft.certain() && (draft.complete() || draft.lookedUpAnyway());
-        if (settings.accounting() && inHand && !draft.spansGroup()) {
+        // News of loaded history does not come this way.
+        boolean heard = draft.runs().stream().noneMatch(Run::getImported);
+        if (settings.accounting() && inHand && heard && !draft.spansGroup()) {
             // Only news of its run can change anything, and that brings a review.
             return Long.MAX_VALUE;
         }
@@ -228,25 +310,29 @@ final class ComposeNotices {
     private void send(NoticeDraft draft, long leader, long now) {
         var request = draft.request();
         var receipt = new SentMail(Events.secondOf(request.getStamp()), now);
-        sent.put(request.getId(), receipt);
-        if (request.getArraySummary()) {
-            // Slurm asks twice for the summary of an array that is cancelled with tasks both running and waiting.
-            var digest = draft.digest();
-            String summary = String.join(
-                    "|",
-                    RunKey.job(request.getCluster(), leader),
-                    MailMatch.isAboutAnEnd(request) && request.getType() != MailType.REQUEUED
-                            ? "end"
-                            : request.getType().name(),
-                    String.valueOf(digest == null ? null : digest.getLastEndTime()),
-                    request.getRecipients());
-            var earlier = sent.get(summary);
-            if (earlier != null && Math.abs(earlier.getCalled() - receipt.getCalled()) <= SAME_SUMMARY_SECONDS) {
-                return;
+        // Slurm asks twice for the summary of an array that is cancelled with tasks both running and waiting.
+        String summary = request.getArraySummary() ? summaryKey(draft, leader) : null;
+        var earlier = summary == null ? null : sent.get(summary);
+        if (earlier != null && Math.abs(earlier.getCalled() - receipt.getCalled()) <= SAME_SUMMARY_SECONDS) {
+            sent.put(request.getId(), receipt);
+        } else if (writer.write(context, draft.toNotice(settings.statistics()), now)) {
+            sent.put(request.getId(), receipt);
+            if (summary != null) {
+                sent.put(summary, receipt);
             }
-            sent.put(summary, receipt);
         }
-        var outgoing = new Outgoing(request.getId(), now / 1000, draft.toNotice(settings.statistics()));
-        TO_OUTBOX.send(context, outgoing.getId(), outgoing, now);
+    }
+
+    private static String summaryKey(NoticeDraft draft, long leader) {
+        var request = draft.request();
+        var digest = draft.digest();
+        return String.join(
+                "|",
+                RunKey.job(request.getCluster(), leader),
+                MailMatch.isAboutAnEnd(request) && request.getType() != MailType.REQUEUED
+                        ? "end"
+                        : request.getType().name(),
+                String.valueOf(digest == null ? null : digest.getLastEndTime()),
+                request.getRecipients());
     }
 }

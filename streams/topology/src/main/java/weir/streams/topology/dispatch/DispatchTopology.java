@@ -6,7 +6,6 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.Topology;
-import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Named;
 import org.apache.kafka.streams.kstream.Repartitioned;
@@ -40,7 +39,13 @@ public final class DispatchTopology {
 
     private DispatchTopology() {}
 
+    /** One that knows only the runs that it holds. */
     public static Topology build(Topics topics, TopicSerdes serdes, DispatchSettings settings, Listener listener) {
+        return build(topics, serdes, settings, PastRuns.NONE, listener);
+    }
+
+    public static Topology build(
+            Topics topics, TopicSerdes serdes, DispatchSettings settings, PastRuns past, Listener listener) {
         var builder = new StreamsBuilder();
         var window = new BatchWindow(settings.window());
 
@@ -52,7 +57,9 @@ public final class DispatchTopology {
         runs.merge(requests, Named.as(SettleRuns.TO_GROUPS))
                 .repartition(Repartitioned.with(Serdes.String(), StateSerde.of(GroupItem.class))
                         .withName("by-leader"))
-                .process(ComposeNotices.supplier(settings, window, listener), Named.as(COMPOSE));
+                .process(
+                        ComposeNotices.supplier(settings, window, past, new NoticeWriter(topics, serdes), listener),
+                        Named.as(COMPOSE));
 
         var topology = builder.build();
         SettleRuns.TO_LOOKUPS.attach(topology, SETTLE, topics.accountingRequests(), serdes);
@@ -60,14 +67,14 @@ public final class DispatchTopology {
         SettleRuns.TO_STATS_BACKLOG.attach(topology, SETTLE, topics.statsBacklog(), serdes);
         SettleRuns.TO_OUTBOX.attach(topology, SETTLE, topics.outbox(), serdes);
         ComposeNotices.TO_LOOKUPS.attach(topology, COMPOSE, topics.accountingRequests(), serdes);
-        ComposeNotices.TO_OUTBOX.attach(topology, COMPOSE, topics.outbox(), serdes);
+        NoticeWriter.TO_OUTBOX.attach(topology, COMPOSE, topics.outbox(), serdes);
+        NoticeWriter.TO_REJECTED.attach(topology, COMPOSE, topics.rejected(), serdes);
         return topology;
     }
 
     private static <V extends SpecificRecord> KStream<String, V> source(
             StreamsBuilder builder, Topic<V> topic, TopicSerdes serdes, String name) {
-        return builder.stream(
-                topic.name(), Consumed.with(Serdes.String(), serdes.of(topic)).withName(name));
+        return builder.stream(topic.name(), CheckedInput.of(topic, serdes).withName(name));
     }
 
     private static List<KeyValue<String, GroupItem>> byLeader(@Nullable MailRequest request) {

@@ -1,16 +1,21 @@
 package weir.streams.topology.dispatch;
 
+import com.google.common.collect.Streams;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Optional;
 import org.apache.kafka.streams.state.KeyValueStore;
+import weir.schemas.Events;
 import weir.schemas.RunKey;
+import weir.schemas.Runs;
+import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Run;
 import weir.streams.avro.KnownRun;
 import weir.streams.topology.store.StateStores;
 
 /** The runs that one array, heterogeneous job or plain job has had. */
-record GroupRuns(KeyValueStore<String, KnownRun> store, String cluster, long leader) {
+record GroupRuns(KeyValueStore<String, KnownRun> store, PastRuns past, String cluster, long leader) {
     /** A recurring job has thousands of attempts, and a mail is about one of the last before it. */
     private static final int ATTEMPTS_LOOKED_AT = 8;
 
@@ -20,10 +25,34 @@ record GroupRuns(KeyValueStore<String, KnownRun> store, String cluster, long lea
         return group + "|" + runKey;
     }
 
-    void forEach(Consumer<Run> action) {
-        StateStores.forEach(store, key(RunKey.job(cluster, leader), ""), (key, known) -> action.accept(known.getRun()));
+    /** Up to so many of the runs that are held, from the first whose run key is not before this text. */
+    List<Run> held(String from, int most) {
+        String prefix = key(RunKey.job(cluster, leader), "");
+        try (var entries = store.range(prefix + from, prefix + Character.MAX_VALUE)) {
+            return Streams.stream(entries)
+                    .limit(most)
+                    .map(entry -> entry.value.getRun())
+                    .toList();
+        }
     }
 
+    /** The attempt that a mail is about. */
+    Optional<MailMatch> match(MailRequest request) {
+        long called = Events.secondOf(request.getStamp());
+        List<Run> attempts = attemptsUntil(request.getJobId(), called);
+        Optional<MailMatch> match = MailMatch.of(request, attempts);
+        if (match.filter(found -> found.sure() && !found.run().getProvisional()).isPresent()) {
+            return match;
+        }
+        var byKey = new LinkedHashMap<String, Run>();
+        past.attemptsUntil(cluster, request.getJobId(), called + CLOCK_SLACK, 2 * ATTEMPTS_LOOKED_AT).stream()
+                .filter(run -> Runs.leader(run) == leader)
+                .forEach(run -> byKey.put(run.getRunKey(), run));
+        attempts.forEach(run -> byKey.put(run.getRunKey(), run));
+        return MailMatch.of(request, List.copyOf(byKey.values()));
+    }
+
+    /** Of those that are held. */
     List<Run> attemptsUntil(long jobId, long time) {
         String job = key(RunKey.job(cluster, leader), RunKey.job(cluster, jobId));
         var attempts = new ArrayList<Run>();

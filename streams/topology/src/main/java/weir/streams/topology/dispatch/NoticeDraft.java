@@ -1,12 +1,8 @@
 package weir.streams.topology.dispatch;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import weir.schemas.Events;
 import weir.schemas.Runs;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Gap;
@@ -31,17 +27,17 @@ record NoticeDraft(
         boolean summarised,
         boolean lookedUpAnyway) {
 
-    static NoticeDraft of(MailRequest request, GroupRuns group) {
-        var match = MailMatch.of(request, group.attemptsUntil(request.getJobId(), Events.secondOf(request.getStamp())));
+    static NoticeDraft of(MailRequest request, GroupRuns group, GroupScan scan) {
+        var match = group.match(request);
         var runs = new ArrayList<Run>();
         match.ifPresent(found -> runs.add(found.run()));
         if (request.getArraySummary()) {
-            return ofArray(request, group, runs);
+            return ofArray(request, group.leader(), scan, runs);
         }
         boolean sure = match.filter(MailMatch::sure).isPresent();
         boolean heterogeneous = request.getHetJobId() != null;
         if (heterogeneous) {
-            runs.addAll(otherComponents(request, group));
+            runs.addAll(scan.otherComponents());
         }
         boolean certain = sure && (!heterogeneous || runs.size() > 1);
         if (!MailMatch.isAboutAnEnd(request)) {
@@ -58,22 +54,16 @@ record NoticeDraft(
                 certain && runs.stream().allMatch(run -> Runs.ended(run) && !run.getImported()));
     }
 
-    private static NoticeDraft ofArray(MailRequest request, GroupRuns group, List<Run> runs) {
+    private static NoticeDraft ofArray(MailRequest request, long leader, GroupScan scan, List<Run> runs) {
         if (!MailMatch.isAboutAnEnd(request)) {
             return new NoticeDraft(request, runs, null, true, true, true, false);
         }
         Long expected = Numbers.parse(request.getEnv().get("SLURM_ARRAY_TASK_COUNT"));
-        Long uid = Numbers.parse(request.getEnv().get("SLURM_JOB_UID"));
-        var tasks = new ArrayDigests();
-        // The id may have led somebody else's array before the counter wrapped.
-        group.forEach(run -> {
-            if (uid == null || run.getUid() == null || Objects.equals(uid, run.getUid())) {
-                tasks.add(run);
-            }
-        });
-        var digest = tasks.digest(group.leader(), expected);
+        var tasks = scan.tasks();
+        var digest = tasks.digest(leader, expected);
         boolean counted = expected != null && digest.getTaskCount() >= expected;
-        boolean complete = digest.getTaskCount() > 0 && tasks.allComplete() && (expected == null || counted);
+        boolean complete =
+                digest.getTaskCount() > 0 && tasks.allComplete() && (expected == null ? scan.isWhole() : counted);
         return new NoticeDraft(
                 request,
                 runs,
@@ -82,24 +72,6 @@ record NoticeDraft(
                 complete,
                 tasks.allGpusSummarised(),
                 false);
-    }
-
-    /** Each component's attempt that goes with the leader's, which is its latest when it has not come as far. */
-    private static List<Run> otherComponents(MailRequest request, GroupRuns group) {
-        var attempts = new TreeMap<Long, List<Run>>();
-        group.forEach(run -> {
-            if (run.getJobId() != request.getJobId() && run.getHetJobId() != null) {
-                attempts.computeIfAbsent(run.getJobId(), id -> new ArrayList<>())
-                        .add(run);
-            }
-        });
-        return attempts.values().stream()
-                .map(runs -> MailMatch.of(request, runs)
-                        .map(MailMatch::run)
-                        .orElseGet(() -> runs.stream().max(Runs.BY_AGE).orElseThrow()))
-                .sorted(Comparator.comparingLong(
-                        run -> Objects.requireNonNullElse(run.getHetJobOffset(), run.getJobId())))
-                .toList();
     }
 
     static boolean lacksStatistics(Run run) {

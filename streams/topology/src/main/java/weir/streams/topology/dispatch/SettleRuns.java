@@ -1,5 +1,6 @@
 package weir.streams.topology.dispatch;
 
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.streams.KeyValue;
@@ -8,6 +9,7 @@ import org.apache.kafka.streams.processor.api.ProcessorSupplier;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.LookupKeys;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
 import weir.schemas.avro.Lookup;
@@ -33,6 +35,7 @@ final class SettleRuns {
 
     private static final String MEMORY = "run-memory";
     private static final String TIMERS = "run-timers";
+    private static final String PLACES = "run-places";
 
     /** With the default window, the last comes about two days after the end, which outlasts an outage of slurmdbd. */
     private static final int MOST_LOOKUPS = 16;
@@ -41,6 +44,9 @@ final class SettleRuns {
     private static final int PATIENT_LOOKUPS = 8;
 
     private static final long END_SLACK_SECONDS = 900;
+
+    /** A run that is first seen so long after it was heard comes from an export, and has had its lookups. */
+    private static final long LOOKED_UP_MILLIS = Duration.ofDays(7).toMillis();
 
     private final ProcessorContext<String, GroupItem> context;
     private final DispatchSettings settings;
@@ -64,13 +70,13 @@ final class SettleRuns {
                 TIMERS,
                 this::wake,
                 count -> listener.waiting("runs", context.taskId().toString(), count));
-        StoreSweep.schedule(context, memories, this::expire);
+        StoreSweep.schedule(context, PLACES, memories, this::expire);
     }
 
     static ProcessorSupplier<String, Run, String, GroupItem> supplier(
             DispatchSettings settings, BatchWindow window, DispatchTopology.Listener listener) {
         return StatefulProcessor.of(
-                Set.of(StateStores.onDisk(MEMORY, RunMemory.class), Timers.store(TIMERS)),
+                Set.of(StateStores.onDisk(MEMORY, RunMemory.class), Timers.store(TIMERS), StoreSweep.places(PLACES)),
                 context -> new SettleRuns(context, settings, window, listener)::process);
     }
 
@@ -81,21 +87,53 @@ final class SettleRuns {
             withdraw(record.key(), now);
             return;
         }
-        long leader = Runs.leader(run);
-        var memory = memories.get(run.getRunKey());
-        if (memory == null) {
-            memory = new RunMemory(leader, now, false, 0L, 0, false, false, false, null);
-        } else if (memory.getLeader() != leader) {
-            regroup(run.getCluster(), memory.getLeader(), run.getRunKey(), null, now);
+        // The index rejects a run that is under another's key.
+        if (run.getRunKey().equals(record.key())) {
+            update(run, record.timestamp(), now);
         }
-        regroup(run.getCluster(), leader, run.getRunKey(), run, now);
+    }
+
+    private void update(Run run, long heard, long now) {
+        boolean held = Recency.isHeld(run, heard, now);
+        var stored = memories.get(run.getRunKey());
+        if (stored == null && !held && asksForNothing(run, heard, now)) {
+            return;
+        }
+        long leader = Runs.leader(run);
+        boolean wasHeld = stored != null && (!stored.getEnded() || Recency.isRecent(stored.getHeard(), now));
+        if (stored != null && wasHeld && (!held || stored.getLeader() != leader)) {
+            regroup(run.getCluster(), stored.getLeader(), run.getRunKey(), null, now);
+        }
+        if (held) {
+            regroup(run.getCluster(), leader, run.getRunKey(), run, now);
+        }
+        var memory =
+                stored != null ? copy(stored) : new RunMemory(leader, heard, false, 0L, 0, false, false, false, null);
         memory.setLeader(leader);
-        memory.setHeard(now);
+        memory.setHeard(Math.max(memory.getHeard(), heard));
         memory.setEnded(Runs.ended(run));
-        if (memory.getEnded() && record.timestamp() < settings.logBegan()) {
+        if (memory.getEnded() && heard < settings.logBegan()) {
             memory.setCounted(true);
         }
+        if (memory.getEnded() && stored == null && now - heard > LOOKED_UP_MILLIS) {
+            memory.setLookups(MOST_LOOKUPS);
+        }
         settle(run, memory, now);
+        // A replay changes nothing, and so writes nothing.
+        if (!memory.equals(stored)) {
+            memories.put(run.getRunKey(), memory);
+        }
+    }
+
+    private static RunMemory copy(RunMemory memory) {
+        var copy = new RunMemory();
+        memory.getSchema().getFields().forEach(field -> copy.put(field.pos(), memory.get(field.pos())));
+        return copy;
+    }
+
+    /** Then nothing is stored either, which is what makes a load cheap. Of a run past its retention, the memory has gone. */
+    private boolean asksForNothing(Run run, long heard, long now) {
+        return now - heard > settings.retention().toMillis() || (run.getImported() && !lacksStatistics(run));
     }
 
     /** A provisional run has been identified, and comes again under its own key. */
@@ -112,13 +150,13 @@ final class SettleRuns {
         var run = memory == null ? null : memory.getRun();
         if (memory != null && run != null) {
             settle(run, memory, now);
+            memories.put(key, memory);
         }
     }
 
     private void settle(Run run, RunMemory memory, long now) {
         boolean waits = memory.getEnded() && advance(run, memory, now);
         memory.setRun(waits ? run : null);
-        memories.put(run.getRunKey(), memory);
         if (waits) {
             timers.set(run.getRunKey(), memory.getNextLookup());
         } else {
@@ -129,8 +167,10 @@ final class SettleRuns {
     /** Does what is due, and returns whether more will be. */
     private boolean advance(Run run, RunMemory memory, long now) {
         if (memory.getNextLookup() == 0) {
-            memory.setNextLookup(window.join(now));
+            memory.setNextLookup(isFinalHistory(run) ? now : window.join(now));
         }
+        // It is further off only if the clock has been set back.
+        memory.setNextLookup(Math.min(memory.getNextLookup(), now + longestPause(memory)));
         boolean windowClosed = memory.getLookups() > 0 || now >= memory.getNextLookup();
         boolean asking =
                 settings.accounting() && !run.getComplete() && !run.getImported() && memory.getLookups() < MOST_LOOKUPS;
@@ -144,10 +184,10 @@ final class SettleRuns {
             memory.setCounted(true);
             listener.finished(run);
         }
-        boolean needsStatistics = needsStatistics(run, memory);
+        boolean needsStatistics = !memory.getStatsAsked() && lacksStatistics(run);
         if (needsStatistics && (run.getComplete() ? windowClosed || isOld(run, now) : !patient)) {
             memory.setStatsAsked(true);
-            var sink = run.getImported() ? TO_STATS_BACKLOG : TO_STATS;
+            var sink = canWait(run, memory, now) ? TO_STATS_BACKLOG : TO_STATS;
             sink.send(context, run.getRunKey(), new StatsRequest(run), now);
             needsStatistics = false;
         }
@@ -155,7 +195,23 @@ final class SettleRuns {
         return asking || (!windowClosed && (needsStatistics || (countable && !memory.getCounted())));
     }
 
-    /** Its window has passed already, under its provisional key or on the way here. History waits, in case its summary follows. */
+    /** A loaded row is whole, while a recording of the wire tells of a run piece by piece. */
+    private static boolean isFinalHistory(Run run) {
+        return run.getImported() && !run.getProvisional() && (run.getComplete() || !run.getRelayed());
+    }
+
+    private long longestPause(RunMemory memory) {
+        return memory.getLookups() == 0
+                ? settings.window().toMillis()
+                : Math.max(settings.pauseAfter(memory.getLookups()), settings.graceForTheWire());
+    }
+
+    /** What a load, an export or a replay asks for goes after all live work. */
+    private static boolean canWait(Run run, RunMemory memory, long now) {
+        return run.getImported() || !Recency.isRecent(memory.getHeard(), now);
+    }
+
+    /** Its window has passed already, under its provisional key or on the way here. */
     private boolean isOld(Run run, long now) {
         Long end = run.getEndTime();
         return !run.getImported()
@@ -163,9 +219,8 @@ final class SettleRuns {
                 && now - end * 1000 >= settings.window().toMillis();
     }
 
-    private boolean needsStatistics(Run run, RunMemory memory) {
+    private boolean lacksStatistics(Run run) {
         return settings.statistics()
-                && !memory.getStatsAsked()
                 && run.getStatsSummary() == null
                 && run.getStartTime() != null
                 && run.getEndTime() != null
@@ -182,7 +237,8 @@ final class SettleRuns {
         Long end = run.getEndTime();
         // A narrow look is enough unless the hook was very late.
         long since = end == null || memory.getLookups() >= 2 ? 0 : Math.min(end - END_SLACK_SECONDS, Runs.since(run));
-        TO_LOOKUPS.send(context, run.getRunKey(), new Lookup(run.getCluster(), run.getJobId(), false, since), now);
+        String key = canWait(run, memory, now) ? LookupKeys.ofBacklog(run.getRunKey()) : run.getRunKey();
+        TO_LOOKUPS.send(context, key, new Lookup(run.getCluster(), run.getJobId(), false, since), now);
         memory.setLookups(memory.getLookups() + 1);
         memory.setNextLookup(now + settings.pauseAfter(memory.getLookups()));
     }
@@ -206,12 +262,17 @@ final class SettleRuns {
     private void expire(KeyValue<String, RunMemory> entry, long now) {
         long age = now - entry.value.getHeard();
         long retention = settings.retention().toMillis();
-        if (entry.value.getEnded() && age > retention) {
+        // A little longer than the ledger, which may still publish the run until its own sweep comes by.
+        if (entry.value.getEnded() && age > retention + retention / 50) {
             memories.delete(entry.key);
             timers.cancel(entry.key);
         } else if (!entry.value.getEnded() && age > retention / 2 && settings.accounting()) {
             var key = RunKey.parse(entry.key);
-            TO_LOOKUPS.send(context, entry.key, new Lookup(key.cluster(), key.jobId(), false, key.time()), now);
+            TO_LOOKUPS.send(
+                    context,
+                    LookupKeys.ofBacklog(entry.key),
+                    new Lookup(key.cluster(), key.jobId(), false, key.time()),
+                    now);
             entry.value.setHeard(now);
             memories.put(entry.key, entry.value);
         }

@@ -19,6 +19,7 @@ import weir.schemas.Events;
 import weir.schemas.avro.Tick;
 import weir.streams.topology.dispatch.DispatchSettings;
 import weir.streams.topology.dispatch.DispatchTopology;
+import weir.streams.topology.dispatch.PastRuns;
 import weir.streams.topology.ledger.LedgerTopology;
 
 /** Runs the ledger and the dispatcher. Each method runs until it is interrupted or its application fails. */
@@ -97,7 +98,7 @@ public final class TopologyRunner {
     }
 
     /** It asks only for what some worker will answer. */
-    public void runDispatcher(boolean hasAccounting, boolean hasPrometheus, boolean writesBack)
+    public void runDispatcher(PastRuns past, boolean hasAccounting, boolean hasPrometheus, boolean writesBack)
             throws InterruptedException {
         long firstHeard = log.firstTimestamps(log.topics().events()).reduce(started, Math::min);
         var dispatch = new DispatchSettings(
@@ -108,7 +109,7 @@ public final class TopologyRunner {
                 hasPrometheus,
                 writesBack,
                 firstHeard);
-        Topology topology = DispatchTopology.build(log.topics(), log.serdes(), dispatch, metrics);
+        Topology topology = DispatchTopology.build(log.topics(), log.serdes(), dispatch, past, metrics);
         try (StreamsApp app = start("dispatcher", log.topics().prefix() + "dispatcher", topology)) {
             while (true) {
                 Thread.sleep(WATCH_MILLIS);

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.function.ObjLongConsumer;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KeyValue;
+import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessingContext;
 import org.apache.kafka.streams.state.KeyValueStore;
@@ -19,9 +20,12 @@ public final class StoreSweep<V> {
     /** With four partitions, this visits nearly three million entries a day. */
     private static final int SLICE = 500;
 
+    private static final Duration SHORT_PAUSE = Duration.ofMillis(100);
+
     private final KeyValueStore<String, String> places;
     private final KeyValueStore<String, V> store;
     private final ObjLongConsumer<KeyValue<String, V>> visitor;
+    private Cancellable hurrying = () -> {};
 
     private StoreSweep(
             KeyValueStore<String, String> places,
@@ -38,13 +42,19 @@ public final class StoreSweep<V> {
     }
 
     /** The visitor gets each entry and the time in epoch milliseconds, and may write to the store. */
-    public static <V> void schedule(
+    public static <V> StoreSweep<V> schedule(
             ProcessingContext context,
             String places,
             KeyValueStore<String, V> store,
             ObjLongConsumer<KeyValue<String, V>> visitor) {
-        var sweep = new StoreSweep<>(context.getStateStore(places), store, visitor);
+        StoreSweep<V> sweep = new StoreSweep<>(context.getStateStore(places), store, visitor);
         context.schedule(PAUSE, PunctuationType.WALL_CLOCK_TIME, sweep::visitSlice);
+        return sweep;
+    }
+
+    /** Takes the rest of the present round at ten slices a second. */
+    public void hurry(ProcessingContext context) {
+        hurrying = context.schedule(SHORT_PAUSE, PunctuationType.WALL_CLOCK_TIME, this::visitSlice);
     }
 
     /** The same, beginning again at each start. */
@@ -63,8 +73,11 @@ public final class StoreSweep<V> {
         var slice = StateStores.page(store, from == null ? "" : from, SLICE);
         if (slice.size() == SLICE) {
             places.put(store.name(), StateStores.after(slice.get(SLICE - 1).key));
-        } else if (from != null) {
-            places.delete(store.name());
+        } else {
+            hurrying.cancel();
+            if (from != null) {
+                places.delete(store.name());
+            }
         }
         slice.forEach(entry -> visitor.accept(entry, now));
     }

@@ -82,6 +82,25 @@ public final class RunIndex implements AutoCloseable {
         });
     }
 
+    /** The last attempts of a job id whose keys have this time or an earlier one, the latest first. */
+    public List<Run> attemptsUntil(String cluster, long jobId, long time, int most) {
+        byte[] first = IndexKeys.runs(jobId, cluster);
+        return store.read(view -> {
+            var runs = new ArrayList<Run>();
+            RocksIterator entries = view.range(first, IndexKeys.beyond(IndexKeys.runsSince(jobId, cluster, time)));
+            if (entries.isValid()) {
+                entries.seekToLast();
+            }
+            for (;
+                    runs.size() < most && entries.isValid() && Arrays.compareUnsigned(entries.key(), first) >= 0;
+                    entries.prev()) {
+                runs.add(RUNS.decode(entries.value()));
+            }
+            entries.status();
+            return runs;
+        });
+    }
+
     /** Every run that the id names, in every cluster, oldest first. A bare id names a whole array. */
     public List<Run> runs(JobRef job) {
         return query(RunQuery.of(List.of(job))).stream().toList();

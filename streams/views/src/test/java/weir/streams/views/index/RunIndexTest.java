@@ -51,6 +51,19 @@ class RunIndexTest {
     }
 
     @Test
+    void lastAttemptsBeforeATimeAreThoseOfOneJobInOneCluster() {
+        put(index, completed(6, B, B + 1), completed(8, B, B + 1));
+        LongStream.range(0, 10).forEach(round -> put(index, completed(7, B + 60 * round, B + 60 * round + 1)));
+
+        assertThat(index.attemptsUntil("lab", 7, B + 300, 2))
+                .extracting(Run::getSubmitTime)
+                .containsExactly(B + 300, B + 240);
+        assertThat(index.attemptsUntil("lab", 7, B + 59, 8)).hasSize(1);
+        assertThat(index.attemptsUntil("lab", 7, B - 1, 8)).isEmpty();
+        assertThat(index.attemptsUntil("la", 7, B + 300, 8)).isEmpty();
+    }
+
+    @Test
     void slurmsPerformanceFixtureIsAnsweredWithoutReadingItsHistory() {
         Run old = completed(1, B - 10 * DAY, B - 10 * DAY + 100).build();
         for (long first = 1; first <= 100_000; first += 5000) {
@@ -91,12 +104,13 @@ class RunIndexTest {
             long id = 1 + random.nextInt(900);
             long submit = B + id * 7919 % (5 * DAY);
             long end = submit + lives[random.nextInt(lives.length)];
-            Run.Builder builder = switch (random.nextInt(4)) {
-                case 0 -> pending(id, submit);
-                case 1 -> running(id, submit, submit + 5);
-                case 2 -> completed(id, submit, end).setSuspensions(submit + "-" + (submit + end) / 2);
-                default -> completed(id, submit, end);
-            };
+            Run.Builder builder =
+                    switch (random.nextInt(4)) {
+                        case 0 -> pending(id, submit);
+                        case 1 -> running(id, submit, submit + 5);
+                        case 2 -> completed(id, submit, end).setSuspensions(submit + "-" + (submit + end) / 2);
+                        default -> completed(id, submit, end);
+                    };
             Run run = builder.setUserName("u" + random.nextInt(3)).build();
             if (random.nextInt(10) == 0) {
                 SampleRuns.remove(index, run);
