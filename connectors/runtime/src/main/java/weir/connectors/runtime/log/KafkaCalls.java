@@ -1,7 +1,6 @@
 package weir.connectors.runtime.log;
 
 import static java.util.Objects.requireNonNull;
-import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.Maps;
 import java.time.Duration;

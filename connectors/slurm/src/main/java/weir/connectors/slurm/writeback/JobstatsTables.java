@@ -1,7 +1,6 @@
 package weir.connectors.slurm.writeback;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.common.collect.Lists;
 import com.google.common.io.Resources;
