@@ -43,4 +43,10 @@ public interface DeliveryChannel {
     default Optional<String> outage() {
         return Optional.empty();
     }
+
+    /** Another instance sends now, so what this one knows of outages is out of date. */
+    default void standBy() {}
+
+    /** A reload has put another channel in this one's place, and nothing is in flight. */
+    default void replacedBy(DeliveryChannel next) {}
 }

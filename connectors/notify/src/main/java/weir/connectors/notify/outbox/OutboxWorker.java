@@ -46,13 +46,15 @@ public final class OutboxWorker {
     private static final Duration CLOCK_SKEW = Duration.ofHours(1);
 
     private final TopicLog log;
-    private final DeliveryChannel channel;
+
     private final OutboxSettings limits;
     private final Clock clock;
 
     private final DeliveryCounters tally;
 
     private final Upstream upstream;
+    private volatile DeliveryChannel channel;
+    private volatile DeliveryChannel wanted;
     private volatile RecipientScheduler scheduler;
     private volatile RouteState route;
 
@@ -60,13 +62,16 @@ public final class OutboxWorker {
             TopicLog log, DeliveryChannel channel, OutboxSettings limits, Clock clock, Monitoring monitoring) {
         this.log = log;
         this.channel = channel;
+        this.wanted = channel;
         this.limits = limits;
         this.clock = clock;
         String kind = channel.kind();
 
         tally = new DeliveryCounters(kind, monitoring);
 
-        upstream = monitoring.upstream(kind, RouteState.OUTAGE);
+        upstream = channel.hasOneServer()
+                ? monitoring.upstream(kind, RouteState.OUTAGE)
+                : new Upstream(kind, RouteState.OUTAGE, clock);
         route = newRoute();
         scheduler = new RecipientScheduler(limits, false, offset -> {});
         monitoring.gauges(
@@ -89,11 +94,19 @@ public final class OutboxWorker {
     /** Runs until interrupted. It may be run again after a failure. */
     public void run() {
         try {
-            new BatchWorker<>(() -> log.join(log.topics().outbox(), channel.kind()), Handler::new, upstream, clock)
-                    .run();
+            while (!Thread.currentThread().isInterrupted()) {
+                takeUpWanted();
+                new BatchWorker<>(() -> log.join(log.topics().outbox(), channel.kind()), Handler::new, upstream, clock)
+                        .runWhile(() -> !isOutdated());
+            }
         } finally {
             scheduler = new RecipientScheduler(limits, false, offset -> {});
         }
+    }
+
+    /** Finishes what is in flight, and then reads the outbox again from its oldest open record, as after a restart. */
+    public void use(DeliveryChannel next) {
+        wanted = next;
     }
 
     /** For the status. */
@@ -119,6 +132,19 @@ public final class OutboxWorker {
     /** About how long the messages before this one will take, at the present pace. */
     public Duration timeFor(QueuePosition position) {
         return route.timeFor(position);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Channels are records, and an equal one still has other connections.
+    private boolean isOutdated() {
+        return channel != wanted;
+    }
+
+    private void takeUpWanted() {
+        if (isOutdated()) {
+            DeliveryChannel old = channel;
+            channel = wanted;
+            old.replacedBy(channel);
+        }
     }
 
     private RouteState newRoute() {
@@ -185,6 +211,9 @@ public final class OutboxWorker {
 
         private void keepUp() {
             connections.throwFailure();
+            if (!consumer.isAssigned()) {
+                channel.standBy();
+            }
             markFinished();
             Instant now = clock.instant();
             if (Duration.between(tidied, now).abs().compareTo(BETWEEN_TIDYING) >= 0) {

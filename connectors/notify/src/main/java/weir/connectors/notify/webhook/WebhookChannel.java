@@ -115,6 +115,18 @@ public record WebhookChannel(
                 .reduce((one, other) -> one + "; " + other);
     }
 
+    @Override
+    public void standBy() {
+        webhooks.keySet().forEach(name -> upstream(monitoring, name).handedOver());
+    }
+
+    @Override
+    public void replacedBy(DeliveryChannel next) {
+        webhooks.keySet().stream()
+                .filter(name -> next.objection(name).isPresent())
+                .forEach(name -> monitoring.removeUpstream(KIND + "-" + name));
+    }
+
     private static Upstream upstream(Monitoring monitoring, String name) {
         return monitoring.upstream(KIND + "-" + name, new Backoff(Duration.ZERO, Duration.ZERO));
     }

@@ -58,7 +58,10 @@ public final class SchedulerPoller {
         for (Instant due = Instant.MIN; ; Thread.sleep(NAP_MILLIS)) {
             Instant now = clock.instant();
             if (!contender.lease().isHeld()) {
-                status = cluster == null ? status : "standing by, since another instance polls " + cluster;
+                if (cluster != null) {
+                    status = "standing by, since another instance polls " + cluster;
+                    upstream.handedOver();
+                }
             } else if (!now.isBefore(due) || now.plus(poll.interval()).isBefore(due)) {
                 once(now);
                 due = nextAfter(clock.instant());

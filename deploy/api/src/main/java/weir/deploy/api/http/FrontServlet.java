@@ -22,6 +22,12 @@ final class FrontServlet extends HttpServlet {
 
     private transient volatile @Nullable Started started;
 
+    private volatile String starting = "Weir is starting";
+
+    void startsAfter(String service) {
+        starting = "Weir is starting, and waits for " + service;
+    }
+
     void open(Servlet router, Supplier<List<String>> waitingFor) throws ServletException {
         router.init(getServletConfig());
         started = new Started(router, waitingFor);
@@ -39,7 +45,7 @@ final class FrontServlet extends HttpServlet {
         if (path.equals("/health/live")) {
             answer(response, 200, Map.of("status", "live"));
         } else if (service == null) {
-            answer(response, 503, Map.of("error", "Weir is starting; try again in a moment"));
+            answer(response, 503, Map.of("error", starting + "; try again in a moment"));
         } else if (path.equals("/health/ready")) {
             List<String> unmet = service.waitingFor().get();
             if (unmet.isEmpty()) {

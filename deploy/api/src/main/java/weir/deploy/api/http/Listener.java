@@ -92,6 +92,11 @@ public final class Listener implements Closeable {
         }
     }
 
+    /** Names what the start now waits for, to those who ask before there are routes. */
+    public void startsAfter(String service) {
+        front.startsAfter(service);
+    }
+
     /** Reads the certificate and its key again, and returns what gives them to new connections. */
     public Runnable prepareCertificate(HttpSettings next) {
         SslConnectionFactory secure = connector.getConnectionFactory(SslConnectionFactory.class);

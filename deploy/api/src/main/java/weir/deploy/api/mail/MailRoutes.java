@@ -38,7 +38,7 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
 
 /** Serves {@code weir mail}. */
-public record MailRoutes(MailFactory factory, Supplier<MailComposer> composer, TopicLog log, Clock clock) {
+public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> composer, TopicLog log, Clock clock) {
 
     public void addTo(Routes routes, KafkaGuard kafka) {
         routes.describe(MailRoutes.class);
@@ -67,7 +67,7 @@ public record MailRoutes(MailFactory factory, Supplier<MailComposer> composer, T
         // Never served as a page: a site's template would run with the API's origin.
         switch (format) {
             case "html" -> request.result(letter.html());
-            case "eml" -> request.result(Mime.bytes(factory.mime().message(letter, List.of())));
+            case "eml" -> request.result(Mime.bytes(factory.get().mime().message(letter, List.of())));
             default -> request.result("Subject: " + letter.subject() + "\n\n" + letter.text());
         }
     }
@@ -75,7 +75,7 @@ public record MailRoutes(MailFactory factory, Supplier<MailComposer> composer, T
     private void test(Context request) {
         String recipient = PlainText.line(
                 requireNonNullElse(new Parameters(request.queryParamMap(), Set.of("to")).text("to"), ""));
-        MailChannel channel = factory.channel(composer.get());
+        MailChannel channel = factory.get().channel(composer.get());
         channel.objection(recipient).ifPresent(reason -> {
             throw ApiException.badRequest(reason);
         });
@@ -103,7 +103,7 @@ public record MailRoutes(MailFactory factory, Supplier<MailComposer> composer, T
         long now = now().getEpochSecond();
         ZoneId zone = given.get("tz", ZoneId.systemDefault(), TimeSpelling::zone);
         long since = given.get("since", now - 7 * 86_400, text -> TimeSpelling.parse(text, now, zone));
-        var resender = new Resender(log, factory.settings().giveUpAfter().plusDays(7));
+        var resender = new Resender(log, factory.get().settings().giveUpAfter().plusDays(7));
         List<Resender.Failure> failures = resender.failures(
                 Instant.ofEpochSecond(since),
                 given.flag("skipped", false),

@@ -19,6 +19,8 @@ final class ReloadableKeys {
             new Group("access\\.(operators|scraper-tokens|link\\..*)", ""),
             new Group("access\\.proxy\\.secret", "access\\.proxy\\.header"),
             new Group("advice\\.rules|report\\.mig-nodes", ""),
+            new Group("mail\\.(templates|subject|signature|time-zone|allowed-domains)|webhooks|webhook\\.ca-file", ""),
+            new Group("mail\\.smtp\\.(user|password|ca-file)", "mail\\.smtp\\.(host|port|tls)"),
             new Group("(accounting|writeback)\\.(user|password)", "(accounting|writeback)\\.url"),
             new Group("writeback\\.tables\\.(user|password)", "writeback\\.tables\\.url"),
             new Group("prometheus\\.(bearer-token|user|password|headers|tls\\..*)", "prometheus\\.url"),

@@ -62,9 +62,11 @@ public final class Service implements AutoCloseable {
         var gate = new AccessControl(config.http(), clock, directory.secret(Installation.TOKEN_FILE));
         listener = closer.register(new Listener(config.http()));
         reloader.add(next -> listener.prepareCertificate(next.http()));
+        listener.startsAfter("the schema registry");
         TopicSerdes serdes = config.registry().url().isPresent()
                 ? siteSerdes(config, monitoring, workers, reloader)
                 : TopicSerdes.embedded(config.kafka().topics());
+        listener.startsAfter("Kafka");
         kafka = KafkaConnection.open(config.kafka(), config.service().retention(), serdes, directory, clock, closer);
         wiring = new Wiring(reloader, kafka, directory, gate, recorded, workers, monitoring, closer, clock);
         listener.serve(wiring.start(listener.url()), monitoring::waitingFor);

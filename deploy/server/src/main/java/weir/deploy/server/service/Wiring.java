@@ -271,7 +271,8 @@ final class Wiring {
                 .addTo(routes);
         new RejectedRoutes(rejections, config.spool().cluster(), log, kafkaGuard, clock).addTo(routes);
         new ReplayRoutes(replay, visibility, log, clock).addTo(routes.needing(kafkaGuard));
-        new ExportRoute(log, config.webhooks().webhooks().values(), clock).addTo(routes.needing(kafkaGuard));
+        new ExportRoute(log, () -> reloader.current().webhooks().webhooks().values(), clock)
+                .addTo(routes.needing(kafkaGuard));
         mailRoutes().addTo(routes, kafkaGuard);
         new ClientConfigRoute(config.kafka(), kafka, config.registry().url().orElse(url)).addTo(routes);
         if (config.registry().url().isEmpty()) {
@@ -326,6 +327,8 @@ final class Wiring {
         accounting.ifPresent(this::accountingWorkers);
         statistics.ifPresent(this::statisticsWorkers);
         OutboxWorker mail = config.mailFactory().worker(composer.get(), log, clock, monitoring);
+        // The composer is new by then, since its step was added first.
+        reloader.onChange(next -> mail.use(next.mailFactory().channel(composer.get())));
         workers.start("mail", mail::run);
         webhookWorker(config.webhooks());
         config.influx().ifPresent(settings -> {
@@ -381,19 +384,24 @@ final class Wiring {
 
     /** It runs even with no webhook, so that one added later starts from the present and not from the outbox's beginning. */
     private void webhookWorker(WebhookSettings settings) {
-        var channel = new WebhookChannel(
+        WebhookChannel channel = webhookChannel(settings);
+        var worker = new OutboxWorker(log, channel, config.mailFactory().limits(settings.rate()), clock, monitoring);
+        workers.start(channel.kind(), worker::run);
+        reloader.onChange(next -> worker.use(webhookChannel(next.webhooks())));
+        monitoring.status("webhooks", () -> {
+            Set<String> names = reloader.current().webhooks().webhooks().keySet();
+            return names.isEmpty() ? null : String.join(", ", names) + "; " + worker.describe();
+        });
+    }
+
+    private WebhookChannel webhookChannel(WebhookSettings settings) {
+        return new WebhookChannel(
                 settings.webhooks(),
                 new Payloads(reporter, gate::jobLink),
                 settings.timeout(),
                 config.service().shadow(),
                 clock,
                 monitoring);
-        var worker = new OutboxWorker(log, channel, config.mailFactory().limits(settings.rate()), clock, monitoring);
-        workers.start(channel.kind(), worker::run);
-        if (!settings.webhooks().isEmpty()) {
-            monitoring.status(
-                    "webhooks", () -> String.join(", ", settings.webhooks().keySet()) + "; " + worker.describe());
-        }
     }
 
     private void api(IndexFollower follower, Waiters waiting, Optional<OutboxWorker> mail) {
@@ -485,7 +493,7 @@ final class Wiring {
     }
 
     private MailRoutes mailRoutes() {
-        return new MailRoutes(config.mailFactory(), composer, log, clock);
+        return new MailRoutes(() -> reloader.current().mailFactory(), composer, log, clock);
     }
 
     private List<String> configuredClusters() {

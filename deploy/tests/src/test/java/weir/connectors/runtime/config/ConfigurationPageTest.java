@@ -16,14 +16,15 @@ import weir.schemas.testing.Checkout;
 
 /** docs/configuration.md is made from the settings. With WEIR_RECORD=1 this test writes it anew. */
 class ConfigurationPageTest {
-    private static final String INTRODUCTION = """
+    private static final String INTRODUCTION =
+            """
             # Configuration
 
             <!-- Made from the Setting declarations: WEIR_RECORD=1 deploy/bin/test -Dtest=ConfigurationPageTest -DskipITs -->
 
             `weir run` and `weir doctor` read the YAML file that `--config` names, else `$WEIR_CONFIG`, else, when
             packaged, `/etc/weir/weir.yaml`. Keys may be nested or dotted. `--set KEY=VALUE` overrides the file. A change
-            takes a restart.
+            takes a [reload or a restart](operations.md#reloading).
 
             ```yaml
             mail:

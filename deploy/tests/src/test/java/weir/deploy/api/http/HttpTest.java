@@ -154,6 +154,8 @@ class HttpTest {
             assertThat(get(http, "/health/live").status()).isEqualTo(200);
             assertThat(get(http, "/health/ready").status()).isEqualTo(503);
             assertThat(get(http, "/ping").body()).contains("Weir is starting");
+            http.startsAfter("Kafka");
+            assertThat(get(http, "/api/v1/status").body()).contains("waits for Kafka");
         }
     }
 

@@ -16,24 +16,24 @@ import java.util.concurrent.atomic.AtomicInteger;
 import weir.connectors.runtime.text.Json;
 
 /** Takes registrations as Confluent's server does, which cannot be had from Maven Central, Debian or conda-forge. */
-final class StandInRegistry implements AutoCloseable {
+public final class StandInRegistry implements AutoCloseable {
     static final String USER = "weir";
-    static final String PASSWORD = "password-of-the-registry";
+    public static final String PASSWORD = "password-of-the-registry";
     static final int FIRST_ID = 100;
 
-    final AtomicInteger failuresToCome = new AtomicInteger();
+    public final AtomicInteger failuresToCome = new AtomicInteger();
 
     private final List<String> schemas = new ArrayList<>();
     private final Map<String, Integer> subjects = new TreeMap<>();
     private final HttpServer server;
 
-    StandInRegistry() throws IOException {
+    public StandInRegistry() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", this::serve);
         server.start();
     }
 
-    String url() {
+    public String url() {
         return "http://127.0.0.1:" + server.getAddress().getPort();
     }
 

@@ -1,6 +1,7 @@
 package weir.deploy.server.service;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 import static weir.deploy.tests.testing.TestWeir.PATIENCE;
 
@@ -23,8 +24,13 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
+import org.subethamail.smtp.auth.EasyAuthenticationHandlerFactory;
+import org.subethamail.smtp.auth.LoginFailedException;
 import weir.connectors.runtime.command.Installation;
+import weir.connectors.slurm.spool.CallFiles;
 import weir.deploy.tests.testing.MadeUpJobs;
+import weir.deploy.tests.testing.ReceivedMail;
+import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.TestWeir;
 
 /** What one {@code weir run} does on SIGHUP, and what it logs after SIGKILL. */
@@ -37,6 +43,7 @@ class SignalsIT {
     static Path dir;
 
     private static HttpServer stores;
+    private static SmtpServer smtp;
     private static TestWeir weir;
 
     @BeforeAll
@@ -51,7 +58,17 @@ class SignalsIT {
         stores.start();
         String url = "http://127.0.0.1:" + stores.getAddress().getPort();
         Files.writeString(dir.resolve("token"), "first-token-of-the-test");
+        var login = new EasyAuthenticationHandlerFactory((user, password, context) -> {
+            if (!password.equals("right-password")) {
+                throw new LoginFailedException();
+            }
+        });
+        smtp = SmtpServer.start(server -> server.requireAuth().authenticationHandlerFactory(login));
         weir = TestWeir.create()
+                .set(smtp.settings())
+                .set("mail.smtp.user", "weir")
+                .set("mail.smtp.password-file", Files.writeString(dir.resolve("password"), "wrong-password"))
+                .set("mail.templates", Files.createDirectory(dir.resolve("templates")))
                 .env("WEIR_CONFIG", configure("").toString())
                 .set("kafka.partitions", 1)
                 .set("stats.window", "100ms")
@@ -71,6 +88,7 @@ class SignalsIT {
     @AfterAll
     static void stop() {
         stores.stop(0);
+        smtp.close();
         weir.close();
     }
 
@@ -116,6 +134,38 @@ class SignalsIT {
     }
 
     @Test
+    @Order(3)
+    void mailThatWaitsGoesOnceWithTheNewPasswordAndTemplate() throws IOException {
+        mailAbout(2);
+        soon().until(() -> weir.cli("status", "--check").stdout().contains("mail is degraded"));
+        Files.writeString(dir.resolve("password"), "right-password");
+        Files.writeString(dir.resolve("templates/subject.txt"), "From the new template");
+        weir.reload();
+        smtp.awaitMails(1);
+
+        weir.reload();
+        mailAbout(3);
+
+        assertThat(smtp.awaitMails(2))
+                .extracting(mail -> String.valueOf(mail.jobId()), ReceivedMail::subject)
+                .containsExactly(tuple("2", "From the new template"), tuple("3", "From the new template"));
+    }
+
+    @Test
+    @Order(4)
+    void webhookIsAddedAndRemoved() throws IOException {
+        configure("webhooks.chat: {url: 'http://127.0.0.1:%d/chat', format: slack}"
+                .formatted(stores.getAddress().getPort()));
+        weir.reload();
+        mailAbout(4);
+        soon().until(() -> weir.cli("status", "--check").stdout().contains("webhook-chat is degraded: HTTP 401"));
+
+        configure("");
+        weir.reload();
+        soon().untilAsserted(() -> assertThat(weir.adminGet("/metrics").body()).doesNotContain("webhook-chat"));
+    }
+
+    @Test
     @Order(Integer.MAX_VALUE)
     void startAfterACrashLogsNoError() {
         LongStream.rangeClosed(100, 600).mapToObj(JOBS::ended).forEach(weir.log()::append);
@@ -128,6 +178,11 @@ class SignalsIT {
         soon().until(() -> weir.cli("report", "601").exitCode() == 0);
 
         assertThat(weir.output().substring(before)).contains("is ready at").doesNotContain(" ERROR ", "Exception");
+    }
+
+    private static void mailAbout(long job) throws IOException {
+        weir.log().append(JOBS.ended(job));
+        CallFiles.write(JOBS.endCalls(job).get(1), weir.spoolDir());
     }
 
     private static Path configure(String yaml) throws IOException {
