@@ -59,7 +59,7 @@ public final class MadeUpCluster {
                        RealMemory=262144 AllocMem=%d FreeMem=21099 Sockets=2 Boards=1
                        State=%s ThreadsPerCore=1 TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A
                        Partitions=%s
-                       CfgTRES=cpu=64,mem=256G,billing=64
+                       CfgTRES=cpu=64,mem=256G,billing=64%s
 
                     """.formatted(
                             node,
@@ -67,7 +67,7 @@ public final class MadeUpCluster {
                             gpu ? "gpu:a100:4" : "(null)",
                             quarters * 49_152,
                             luck < 4 ? "IDLE+DRAIN" : state.toUpperCase(Locale.ROOT),
-                            partition));
+                            partition, gpu ? ",gres/gpu=4" : ""));
         }
         while (id < jobs) {
             squeue.append(line(id++, "PENDING", partition(random.nextInt(10)), "", pick(REASONS)));
