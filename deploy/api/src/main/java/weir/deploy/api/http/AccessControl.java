@@ -21,6 +21,7 @@ public final class AccessControl {
     private static final String LINK_COOKIE = "weir_link";
     private static final String BEARER = "Bearer ";
     private static final String MUNGE = "Munge ";
+    private static final String SLURM = Sack.SCHEME + " ";
 
     private volatile HttpSettings settings;
     private volatile String adminToken;
@@ -47,9 +48,9 @@ public final class AccessControl {
         settings = next;
     }
 
-    /** Whether {@link #admit} may have to run a program. */
+    /** Whether {@link #admit} may have to run a program, or wait for Slurm's socket. */
     boolean isSlowToAdmit(Context request) {
-        return credential(request, MUNGE) != null;
+        return credential(request, MUNGE) != null || credential(request, SLURM) != null;
     }
 
     /** Throws the refusal, unless the caller may use a route of this kind. */
@@ -94,7 +95,7 @@ public final class AccessControl {
             Munge.Identity identity = munge.get().verify(credential);
             return user(identity.user(), identity.uid(), null);
         }
-        String token = credential(request, Sack.SCHEME + " ");
+        String token = credential(request, SLURM);
         if (token != null && slurm.isPresent()) {
             SlurmTokens.Identity identity = slurm.get().verify(token);
             return user(identity.user(), identity.uid(), null);
