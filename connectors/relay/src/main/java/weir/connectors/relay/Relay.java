@@ -34,12 +34,12 @@ public final class Relay implements AutoCloseable {
     private static final int FRAME_BYTES = 8 << 20;
 
     /**
-     * @param upstream looked up anew for each connection
+     * @param upstreams slurmdbd and any backup, looked up anew for each connection and tried in this order
      * @param source the address from which to connect to slurmdbd
      */
     public record Settings(
             InetSocketAddress listen,
-            InetSocketAddress upstream,
+            List<InetSocketAddress> upstreams,
             @Nullable InetAddress source,
             Path spool,
             boolean dedupe,
@@ -139,28 +139,13 @@ public final class Relay implements AutoCloseable {
         }
     }
 
-    private void connect(SocketChannel client) throws IOException {
+    private void connect(SocketChannel client) {
         shared.counters().add(RelayCounter.CONNECTIONS, 1);
-        SocketChannel upstream;
-        try {
-            upstream = SocketChannel.open();
-        } catch (IOException e) {
-            client.close();
-            throw e;
-        }
-        var link = new RelayConnection(client, upstream, shared);
-        try {
-            if (settings.source() != null) {
-                upstream.bind(new InetSocketAddress(settings.source(), 0));
-            }
-            var host = InetAddress.getByName(settings.upstream().getHostString());
-            upstream.configureBlocking(false);
-            upstream.connect(new InetSocketAddress(host, settings.upstream().getPort()));
-            arrivals.add(link);
-            selector.wakeup();
-        } catch (IOException e) {
-            fail(link, e);
-        }
+        var addresses = settings.upstreams().stream()
+                .map(named -> new InetSocketAddress(named.getHostString(), named.getPort()))
+                .toList();
+        arrivals.add(new RelayConnection(client, addresses, settings.source(), shared));
+        selector.wakeup();
     }
 
     /** One thread carries every connection, since a thread for each would cost more memory than all the rest. */
@@ -172,10 +157,7 @@ public final class Relay implements AutoCloseable {
                 while (!arrivals.isEmpty()) {
                     var link = arrivals.remove();
                     links.add(link);
-                    attempt(link, () -> {
-                        link.register(selector);
-                        return true;
-                    });
+                    attempt(link, () -> link.open(selector));
                 }
                 if (System.nanoTime() - lastTick >= TICK_MILLIS * 1_000_000) {
                     lastTick = System.nanoTime();
@@ -202,25 +184,13 @@ public final class Relay implements AutoCloseable {
             }
             end(link);
         } catch (IOException e) {
-            fail(link, e);
+            // A reset is how many connections end, and Slurm logs it if it matters.
+            end(link);
         } catch (RuntimeException e) {
             warn("fault", "A connection was closed by a fault in the relay: " + e);
             end(link);
         }
         links.remove(link);
-    }
-
-    /** A reset is how many connections end, and Slurm logs it if it matters. */
-    private void fail(RelayConnection link, IOException cause) {
-        if (!link.isConnected()) {
-            shared.counters().add(RelayCounter.UPSTREAM_FAILURES, 1);
-            var there = settings.upstream();
-            warn(
-                    "upstream",
-                    "Cannot reach slurmdbd at " + there.getHostString() + ":" + there.getPort() + ": "
-                            + Causes.of(cause));
-        }
-        end(link);
     }
 
     private void end(RelayConnection link) {

@@ -7,6 +7,8 @@ import java.net.NetworkInterface;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,12 @@ public final class RelayCommand implements Callable<Integer> {
 
     @Option(names = "--upstream", required = true, paramLabel = "HOST:PORT", description = "Where slurmdbd listens.")
     private String upstream = "";
+
+    @Option(
+            names = "--backup-upstream",
+            paramLabel = "HOST:PORT",
+            description = "Where the backup slurmdbd listens. It is tried when the first cannot be reached.")
+    private @Nullable String backupUpstream;
 
     @Option(names = "--spool", required = true, paramLabel = "DIR", description = "The spool.dir of the service.")
     private Path spool = Path.of("");
@@ -63,7 +71,8 @@ public final class RelayCommand implements Callable<Integer> {
         HangUpSignal.handle(() -> log("SIGHUP changes nothing, since the relay has no configuration to reload"));
         try (var signal = StopSignal.interruptThisThread();
                 var relay = new Relay(settings, Clock.systemUTC(), this::log)) {
-            log("Relaying port " + relay.port() + " to " + upstream + ", spooling to " + settings.spool()
+            log("Relaying port " + relay.port() + " to " + upstream
+                    + (backupUpstream == null ? "" : " or else " + backupUpstream) + ", spooling to " + settings.spool()
                     + (dedupe ? ", and answering redundant job starts" : ", and changing nothing"));
             relay.awaitEnd();
             if (!signal.hasCome()) {
@@ -80,12 +89,9 @@ public final class RelayCommand implements Callable<Integer> {
     private Relay.Settings settings() {
         var named = address("--listen", listen);
         var here = new InetSocketAddress(resolve("--listen", named.getHostString()), named.getPort());
-        var there = address("--upstream", upstream);
-        if (here.getPort() == there.getPort()) {
-            var target = resolve("--upstream", there.getHostString());
-            if (target.equals(here.getAddress()) || (here.getAddress().isAnyLocalAddress() && isLocal(target))) {
-                throw Failure.usage("--upstream " + upstream + " is the relay itself; give slurmdbd's address");
-            }
+        var there = new ArrayList<>(List.of(upstream("--upstream", upstream, here)));
+        if (backupUpstream != null) {
+            there.add(upstream("--backup-upstream", backupUpstream, here));
         }
         if (maxConnections < 2) {
             throw Failure.usage("--max-connections must be at least 2, since slurmctld keeps one for itself");
@@ -97,6 +103,17 @@ public final class RelayCommand implements Callable<Integer> {
                 spool.toAbsolutePath(),
                 dedupe,
                 maxConnections);
+    }
+
+    private static InetSocketAddress upstream(String option, String text, InetSocketAddress here) {
+        var there = address(option, text);
+        if (here.getPort() == there.getPort()) {
+            var target = resolve(option, there.getHostString());
+            if (target.equals(here.getAddress()) || (here.getAddress().isAnyLocalAddress() && isLocal(target))) {
+                throw Failure.usage(option + " " + text + " is the relay itself; give slurmdbd's address");
+            }
+        }
+        return there;
     }
 
     private static InetSocketAddress address(String option, String text) {

@@ -23,9 +23,14 @@ public final class RelayProcess implements AutoCloseable {
     /** @param wrapper a command that ends by executing its arguments */
     public RelayProcess(List<String> wrapper, int port, int upstream, Path spool, String... options)
             throws IOException {
+        this(wrapper, "127.0.0.1:" + port, "127.0.0.1:" + upstream, spool, options);
+    }
+
+    public RelayProcess(List<String> wrapper, String listen, String upstream, Path spool, String... options)
+            throws IOException {
         var command = new ArrayList<>(wrapper);
         command.addAll(List.of(Checkout.path("deploy/bin/weir").toString(), "relay", "--spool", spool.toString()));
-        command.addAll(List.of("--listen", "127.0.0.1:" + port, "--upstream", "127.0.0.1:" + upstream));
+        command.addAll(List.of("--listen", listen, "--upstream", upstream));
         command.addAll(List.of(options));
         var builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
         builder.environment().put("WEIR_CLASSPATH", System.getProperty("java.class.path"));

@@ -204,6 +204,46 @@ class RelayTest {
     }
 
     @Test
+    void theBackupServesWhileThePrimaryIsDownAndOnlyThen() throws IOException {
+        var primary = new InetSocketAddress("127.0.0.1", FreePorts.one());
+        start(0, List.of(primary, new InetSocketAddress("127.0.0.1", upstream.getLocalPort())), true);
+        reconnect();
+        stored(waiting(1, 20));
+        assertThat(relay.count(RelayCounter.UPSTREAM_FAILURES)).isZero();
+
+        try (var backup = upstream) {
+            upstream = new ServerSocket(primary.getPort(), 50, primary.getAddress());
+            reconnect();
+            stored(waiting(1, 20));
+        }
+        upstream.close();
+
+        assertThat(track(End.connect(relay.port())).isClosedWithoutAWord()).isTrue();
+        assertThat(relay.count(RelayCounter.UPSTREAM_FAILURES)).isOne();
+        await().until(() -> log.stream()
+                .anyMatch(line -> line.contains(":" + primary.getPort()) && line.contains("trying its backup")));
+    }
+
+    @Test
+    void aPrimaryThatNeverAnswersIsPassedOver() throws IOException {
+        try (var silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            // With its backlog full, the kernel ignores further attempts, as a host that is off does.
+            track(End.connect(silent.getLocalPort()));
+            track(End.connect(silent.getLocalPort()));
+            start(
+                    0,
+                    List.of(
+                            new InetSocketAddress("127.0.0.1", silent.getLocalPort()),
+                            new InetSocketAddress("127.0.0.1", upstream.getLocalPort())),
+                    true);
+
+            reconnect();
+
+            stored(waiting(1, 20));
+        }
+    }
+
+    @Test
     void aBatchRefusedAsAWholeAcknowledgesNothing() throws IOException {
         open();
         stored(waiting(1, 20));
@@ -428,13 +468,11 @@ class RelayTest {
     }
 
     private void start(int port, int upstreamPort, boolean dedupe) throws IOException {
-        var settings = new Relay.Settings(
-                new InetSocketAddress("127.0.0.1", port),
-                new InetSocketAddress("127.0.0.1", upstreamPort),
-                null,
-                spool,
-                dedupe,
-                16);
+        start(port, List.of(new InetSocketAddress("127.0.0.1", upstreamPort)), dedupe);
+    }
+
+    private void start(int port, List<InetSocketAddress> upstreams, boolean dedupe) throws IOException {
+        var settings = new Relay.Settings(new InetSocketAddress("127.0.0.1", port), upstreams, null, spool, dedupe, 16);
         relay = new Relay(settings, Clock.systemUTC(), log::add);
     }
 

@@ -77,7 +77,7 @@ public record RelayWatch(Path spool, Clock clock) {
                 report.count(RelayCounter.UNREAD));
     }
 
-    private List<RelayReport> reports() {
+    List<RelayReport> reports() {
         try {
             return RelayReport.readAll(spool);
         } catch (IOException reportedByTheAgent) {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +37,7 @@ public record SpoolDoctor(Path spool, List<String> users, Findings findings) {
                     conf.all("PrologSlurmctld"),
                     "Weir hears of a job's start only at its next poll");
             checkHook("MailProg", List.of(conf.last("MailProg", "")), "Weir sends no job mail");
+            new ControllersDoctor(conf, new RelayWatch(spool, Clock.systemUTC()).reports(), findings).examine();
         } catch (IOException e) {
             findings.warning(
                     "hooks",

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weir.connectors.relay.RelayReport;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.status.Findings.Finding;
 import weir.schemas.testing.Checkout;
@@ -49,6 +50,34 @@ class SpoolDoctorTest {
         assertThat(found).extracting(Finding::verdict).containsExactly(FAULT, WARNING, WARNING, FAULT);
         assertThat(found.get(2).remedy()).contains("WEIR_SPOOL=" + spool());
         assertThat(found.get(3).remedy()).contains("install -d -m 2770 -o slurm");
+    }
+
+    @Test
+    void namesEveryControllerWhereThereAreSeveral() throws IOException {
+        assertThat(examine("SlurmctldHost=ctl1")).extracting(Finding::check).doesNotContain("controllers");
+        assertThat(examine("SlurmctldHost=ctl1(10.0.0.1)\nSlurmctldHost=ctl2,ctl3"))
+                .filteredOn(finding -> finding.check().equals("controllers"))
+                .singleElement()
+                .satisfies(finding -> assertThat(finding.detail()).contains("ctl1(10.0.0.1), ctl2, ctl3"));
+    }
+
+    @Test
+    void warnsOfARelayThatOtherHostsCannotReachOrThatAFailoverWouldMiss() throws IOException {
+        new Spool(spool()).create();
+        String controllers = "SlurmctldHost=ctl1\nSlurmctldHost=ctl2(10.0.0.2)\nAccountingStoragePort=6829\n";
+        String wrong = controllers + "AccountingStorageHost=127.0.0.1\nAccountingStorageBackupHost=dbd2";
+        assertThat(examine(wrong)).extracting(Finding::check).noneMatch(check -> check.startsWith("Accounting"));
+
+        Files.writeString(RelayReport.file(spool(), "10.0.0.1:6829"), "written=0\n");
+
+        assertThat(examine(wrong))
+                .extracting(Finding::check)
+                .contains("AccountingStorageHost", "AccountingStorageBackupHost");
+        for (String backup : List.of("ctl2", "ctl2.example.org", "10.0.0.2")) {
+            assertThat(examine(controllers + "AccountingStorageHost=ctl1\nAccountingStorageBackupHost=" + backup))
+                    .extracting(Finding::check)
+                    .noneMatch(check -> check.startsWith("Accounting"));
+        }
     }
 
     private Path spool() {

@@ -33,6 +33,7 @@ import weir.schemas.testing.Checkout;
  */
 public final class Lab implements AutoCloseable {
     public static final String CLUSTER = "lab";
+    public static final String BACKUP_HOST = "127.0.0.2";
     public static final String DB_USER = "slurm";
     public static final String DB_PASSWORD = "slurm";
 
@@ -93,6 +94,18 @@ public final class Lab implements AutoCloseable {
         return this;
     }
 
+    /** Adds the partition cloud, whose node p1 is powered down until a job needs it. */
+    public Lab cloud() {
+        options.put("LAB_CLOUD", "yes");
+        return this;
+    }
+
+    /** Adds {@link #BACKUP_HOST}, with the daemons backup-slurmctld and backup-slurmdbd. */
+    public Lab backup() {
+        options.put("LAB_BACKUP", "yes");
+        return this;
+    }
+
     public Lab start() {
         options.put("LAB_CONF", String.join("\n", conf));
         Shell.Result result = Shell.run(options, List.of(SCRIPT, "up", dir.toString()));
@@ -113,6 +126,26 @@ public final class Lab implements AutoCloseable {
 
     public void startDaemon(String name) {
         Shell.run(SCRIPT, "start", dir.toString(), name).checked();
+    }
+
+    /** Ends a daemon as a power cut would, without a word to the others. */
+    public void killDaemon(String name) {
+        Shell.run(
+                        "sh",
+                        "-c",
+                        "kill -KILL \"$(cat \"$0\")\"",
+                        dir.resolve("run/" + name + ".pid").toString())
+                .checked();
+    }
+
+    /** Of the Slurm that is first on the path, such as 24.11.5. */
+    public String release() {
+        return run("sacct", "--version").strip().replaceAll("^\\S+ ", "");
+    }
+
+    /** Weir's settings for reading this lab's database. */
+    public Map<String, Object> sqlSettings() {
+        return Map.of("accounting.url", jdbcUrl(), "accounting.user", DB_USER, "accounting.password", DB_PASSWORD);
     }
 
     public Path dir() {
