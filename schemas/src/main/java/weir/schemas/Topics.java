@@ -6,6 +6,7 @@ import org.apache.avro.specific.SpecificRecord;
 import weir.schemas.avro.ClusterFact;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Event;
+import weir.schemas.avro.LedgerCommand;
 import weir.schemas.avro.Lookup;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Outgoing;
@@ -28,6 +29,10 @@ public record Topics(String prefix) {
 
     public Topic<Event> events() {
         return topic("events", Event.class, Event.getClassSchema());
+    }
+
+    public Topic<LedgerCommand> ledgerCommands() {
+        return topic("ledger-commands", LedgerCommand.class, LedgerCommand.getClassSchema());
     }
 
     public Topic<ClusterFact> clusterFacts() {
@@ -86,6 +91,7 @@ public record Topics(String prefix) {
     public List<Topic<?>> all() {
         return List.of(
                 events(),
+                ledgerCommands(),
                 clusterFacts(),
                 jobs(),
                 steps(),

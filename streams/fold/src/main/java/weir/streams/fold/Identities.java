@@ -11,15 +11,7 @@ final class Identities {
     private static final Comparator<@Nullable Long> NULLS_FIRST = Comparator.nullsFirst(Comparator.naturalOrder());
 
     /** The order of matching. It depends on the identities alone, which makes the result independent of arrival. */
-    static final Comparator<Identity> ORDER = Comparator.<Identity, Boolean>comparing(id -> id.getRole() != Role.ROW)
-            .thenComparing(id -> id.getRole() != Role.RESIZE_END)
-            .thenComparing(id -> id.getRole() != Role.STARTED)
-            .thenComparingLong(Identities::anchor)
-            .thenComparing(Identity::getRole)
-            .thenComparing((a, b) -> NULLS_FIRST.compare(a.getDbIndex(), b.getDbIndex()))
-            .thenComparing((a, b) -> NULLS_FIRST.compare(a.getStart(), b.getStart()))
-            .thenComparing((a, b) -> NULLS_FIRST.compare(a.getSubmit(), b.getSubmit()))
-            .thenComparing((a, b) -> NULLS_FIRST.compare(a.getTime(), b.getTime()));
+    static final Comparator<Identity> ORDER = Identities::compare;
 
     private Identities() {}
 
@@ -63,5 +55,25 @@ final class Identities {
     static long anchor(Identity identity) {
         Long time = identity.getSubmit() != null ? identity.getSubmit() : identity.getStart();
         return time != null ? time : Objects.requireNonNullElse(identity.getTime(), 0L);
+    }
+
+    private static int compare(Identity one, Identity other) {
+        int order = Integer.compare(turn(one.getRole()), turn(other.getRole()));
+        order = order != 0 ? order : Long.compare(anchor(one), anchor(other));
+        order = order != 0 ? order : one.getRole().compareTo(other.getRole());
+        order = order != 0 ? order : NULLS_FIRST.compare(one.getDbIndex(), other.getDbIndex());
+        order = order != 0 ? order : NULLS_FIRST.compare(one.getStart(), other.getStart());
+        order = order != 0 ? order : NULLS_FIRST.compare(one.getSubmit(), other.getSubmit());
+        return order != 0 ? order : NULLS_FIRST.compare(one.getTime(), other.getTime());
+    }
+
+    /** Hooks' calls and checks share a turn, and so are matched by time. */
+    private static int turn(Role role) {
+        return switch (role) {
+            case ROW -> 0;
+            case RESIZE_END -> 1;
+            case STARTED -> 2;
+            default -> 3;
+        };
     }
 }

@@ -1,6 +1,6 @@
 package weir.streams.fold;
 
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
@@ -19,11 +19,7 @@ import weir.streams.avro.StepLayer;
  * @param <L> a rank with a record, whose nullable fields take part
  */
 final class Layers<L> {
-    static final Comparator<Rank> BEST_FIRST = Comparator.comparing(Rank::getPhase)
-            .thenComparingInt(Rank::getAuthority)
-            .thenComparingLong(Rank::getStamp)
-            .thenComparingLong(Rank::getSequence)
-            .reversed();
+    static final Comparator<Rank> BEST_FIRST = Layers::compare;
 
     static final Layers<Layer> OF_RUN = new Layers<>(Layer::getRank, Layer::getFacts, Facts.getClassSchema());
     static final Layers<StepLayer> OF_STEP =
@@ -42,19 +38,57 @@ final class Layers<L> {
                 .toArray();
     }
 
-    /** Returns the layers, best first, with one more merged in. The records passed in are changed. */
-    List<L> add(List<L> layers, L added) {
-        var all = new ArrayList<>(layers);
+    /**
+     * Merges one more into the layers, which stay best first. The list and the records passed in are changed.
+     *
+     * @return whether it advanced the phase or changed the value of a field
+     */
+    boolean add(List<L> layers, L added) {
+        if (layers.isEmpty()) {
+            return layers.add(added);
+        }
         int at = 0;
-        while (at < all.size() && BEST_FIRST.compare(rank.apply(all.get(at)), rank.apply(added)) < 0) {
+        int order = -1;
+        while (at < layers.size() && (order = compare(rank.apply(layers.get(at)), rank.apply(added))) < 0) {
             at++;
         }
-        if (at < all.size() && BEST_FIRST.compare(rank.apply(all.get(at)), rank.apply(added)) == 0) {
-            breakTies(content.apply(all.get(at)), content.apply(added));
-        } else {
-            all.add(at, added);
+        boolean tied = order == 0;
+        boolean news = at == 0
+                && rank.apply(added).getPhase() != rank.apply(layers.get(0)).getPhase();
+        // The best layer stays even if it is empty, because it gives the phase.
+        boolean wins = at == 0;
+        var said = content.apply(added);
+        var into = tied ? content.apply(layers.get(at)) : said;
+        var records = new IndexedRecord[layers.size()];
+        Arrays.setAll(records, each -> content.apply(layers.get(each)));
+        for (int field : fields) {
+            Object value = said.get(field);
+            if (value == null) {
+                continue;
+            }
+            int holder = 0;
+            Object held = null;
+            while (holder < records.length && (held = records[holder].get(field)) == null) {
+                holder++;
+            }
+            if (held != null && (holder < at || (tied && holder == at && !isLess(held, value)))) {
+                said.put(field, null);
+                continue;
+            }
+            wins = true;
+            news |= !value.equals(held);
+            if (held != null) {
+                records[holder].put(field, null);
+            }
+            into.put(field, value);
         }
-        return withoutBeaten(all);
+        if (wins) {
+            if (!tied) {
+                layers.add(at, added);
+            }
+            layers.subList(at + 1, layers.size()).removeIf(this::isEmpty);
+        }
+        return news;
     }
 
     /** Fills each empty field of {@code into} from the first layer that has it. */
@@ -78,17 +112,7 @@ final class Layers<L> {
         return into;
     }
 
-    /** Any rule would do that ignores which came first. This one prefers a value to an empty one. */
-    private void breakTies(IndexedRecord kept, IndexedRecord other) {
-        for (int field : fields) {
-            Object mine = kept.get(field);
-            Object theirs = other.get(field);
-            if (theirs != null && (mine == null || isLess(mine, theirs))) {
-                kept.put(field, theirs);
-            }
-        }
-    }
-
+    /** Breaks a tie. Any rule would do that ignores which came first; this one prefers a value to an empty one. */
     private static boolean isLess(Object one, Object other) {
         if (one instanceof Long first && other instanceof Long second) {
             return first < second;
@@ -96,28 +120,20 @@ final class Layers<L> {
         return one.toString().compareTo(other.toString()) < 0;
     }
 
-    private List<L> withoutBeaten(List<L> bestFirst) {
-        var taken = new boolean[fields.length];
-        var kept = new ArrayList<L>(bestFirst.size());
-        for (L layer : bestFirst) {
-            var record = content.apply(layer);
-            // The best layer stays even if it is empty, because it gives the phase.
-            boolean wins = kept.isEmpty();
-            for (int at = 0; at < fields.length; at++) {
-                if (record.get(fields[at]) == null) {
-                    continue;
-                }
-                if (taken[at]) {
-                    record.put(fields[at], null);
-                } else {
-                    taken[at] = true;
-                    wins = true;
-                }
-            }
-            if (wins) {
-                kept.add(layer);
+    private boolean isEmpty(L layer) {
+        var record = content.apply(layer);
+        for (int field : fields) {
+            if (record.get(field) != null) {
+                return false;
             }
         }
-        return kept;
+        return true;
+    }
+
+    private static int compare(Rank one, Rank other) {
+        int order = other.getPhase().compareTo(one.getPhase());
+        order = order != 0 ? order : Integer.compare(other.getAuthority(), one.getAuthority());
+        order = order != 0 ? order : Long.compare(other.getStamp(), one.getStamp());
+        return order != 0 ? order : Long.compare(other.getSequence(), one.getSequence());
     }
 }

@@ -1,5 +1,6 @@
 package weir.streams.fold;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -53,8 +54,8 @@ final class StepFold {
         claim.step().setRunKey("");
         claim.step().setCluster("");
         claim.step().setJobId(0);
-        var layers = Layers.OF_STEP.add(
-                history == null ? List.of() : history.getLayers(), new StepLayer(claim.rank(), claim.step()));
+        var layers = new ArrayList<StepLayer>(history == null ? List.of() : history.getLayers());
+        Layers.OF_STEP.add(layers, new StepLayer(claim.rank(), claim.step()));
         var merged = new StepHistory(wasListed || claim.listed(), layers);
         store.put(runKey, id, merged);
 

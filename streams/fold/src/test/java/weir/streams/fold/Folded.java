@@ -31,12 +31,20 @@ public final class Folded implements StepStore {
     }
 
     public void add(Event event) {
+        addTogether(List.of(event));
+    }
+
+    /** The events must be of one job id. */
+    public void addTogether(List<Event> events) {
+        Event event = events.get(0);
         var serde = StateSerde.of(JobHistory.class);
         byte[] stored = histories.get(Events.key(event));
         var history = stored == null ? JobFold.newHistory() : serde.decode(stored);
         var fold = new JobFold(event.getCluster(), event.getJobId(), history, this, List.of());
         runs.keySet().removeAll(fold.runs().keySet());
-        fold.add(new JobFold.Reading(event), (key, step) -> steps.compute(key, (same, old) -> step));
+        fold.add(
+                events.stream().map(each -> new JobFold.Reading(each, 0)).toList(),
+                (key, step) -> steps.compute(key, (same, old) -> step));
         runs.putAll(fold.runs());
         histories.put(Events.key(event), serde.encode(history));
     }

@@ -23,7 +23,7 @@ class TopologyShapeTest {
 
     @Test
     void ledgerIsAsCheckedIn() throws IOException {
-        var topology = LedgerTopology.build(TOPICS, SERDES, new LedgerTopology.Settings(ANY, 0), null);
+        var topology = LedgerTopology.build(TOPICS, SERDES, ANY, null);
 
         assertThat(canonical(topology.describe().toString())).isEqualTo(canonical(checkedIn("ledger.txt")));
     }

@@ -25,6 +25,8 @@ import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.ExportEnd;
 import weir.schemas.avro.Exported;
+import weir.schemas.avro.InheritUsage;
+import weir.schemas.avro.LedgerCommand;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Usage;
@@ -105,7 +107,13 @@ public final class ExportFormat implements FileFormat {
             boolean belongs =
                     value == null ? topic.type() == Usage.class : topic.type().isInstance(value);
             if (belongs && !present.contains(identity(topic, record.getKey(), record.getHeard()))) {
-                append(topic, record);
+                if (topic.type() == Usage.class) {
+                    // The ledger is the topic's only writer, and weighs the total against what the events give.
+                    var command = new LedgerCommand(new InheritUsage(record.getKey(), (Usage) value, false));
+                    var unused = log.append(topics.ledgerCommands(), null, record.getHeard(), record.getKey(), command);
+                } else {
+                    append(topic, record);
+                }
                 count(value, upload);
             }
         }

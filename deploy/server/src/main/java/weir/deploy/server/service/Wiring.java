@@ -297,7 +297,8 @@ final class Wiring {
                         config.accounting().isEnabled(),
                         config.prometheus().isPresent(),
                         config.writeBack().isEnabled()));
-        workers.start("replay", replay::finishEach);
+        workers.start("replay", () -> replay.finishEach(runner::leadsLedger));
+        monitoring.status("migration", replay.migration()::describe);
     }
 
     private void agent() {

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import weir.deploy.tests.testing.TestWeir;
@@ -24,8 +25,13 @@ final class Daemon implements AutoCloseable {
 
     /** It takes the directory and ports of {@code weir}, which must not be running itself. */
     Daemon(TestWeir weir, Map<String, ?> settings) throws IOException {
+        this(Checkout.path("deploy/bin/weir"), System.getProperty("java.class.path"), weir, settings);
+    }
+
+    /** The same for another checkout. */
+    Daemon(Path launcher, String classPath, TestWeir weir, Map<String, ?> settings) throws IOException {
         var command = new ArrayList<>(List.of(
-                Checkout.path("deploy/bin/weir").toString(),
+                launcher.toString(),
                 "run",
                 "--data-dir",
                 weir.dataDir().toString(),
@@ -39,7 +45,7 @@ final class Daemon implements AutoCloseable {
                 "log.level=warn"));
         settings.forEach((key, value) -> command.addAll(List.of("--set", key + "=" + value)));
         var builder = new ProcessBuilder(command).inheritIO();
-        builder.environment().put("WEIR_CLASSPATH", System.getProperty("java.class.path"));
+        builder.environment().put("WEIR_CLASSPATH", classPath);
         long started = System.nanoTime();
         process = builder.start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
@@ -56,6 +62,27 @@ final class Daemon implements AutoCloseable {
 
     double cpuSeconds() {
         return process.info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
+    }
+
+    /** By the first letters of their names, the CPU seconds of the threads that have used any. */
+    Map<String, Double> cpuSecondsByThread() throws IOException {
+        var seconds = new HashMap<String, Double>();
+        try (var threads = Files.newDirectoryStream(Path.of("/proc", Long.toString(process.pid()), "task"))) {
+            for (Path thread : threads) {
+                try {
+                    double used = Long.parseLong(Files.readString(thread.resolve("schedstat"))
+                                    .split(" ", 2)[0])
+                            / 1e9;
+                    seconds.merge(
+                            Files.readString(thread.resolve("comm")).strip().replaceAll("[-#\\d]+$", ""),
+                            used,
+                            Double::sum);
+                } catch (IOException e) {
+                    // The thread has ended meanwhile.
+                }
+            }
+        }
+        return seconds;
     }
 
     /** Lets it rest for a minute, and watches it for another. In percent of one core. */

@@ -2,6 +2,7 @@ package weir.deploy.tests.bench;
 
 import static org.awaitility.Awaitility.await;
 
+import java.lang.management.ManagementFactory;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -38,9 +39,11 @@ final class FoldRace {
 
     private final Service service;
     private long bareRecords;
+    private double threadMicros;
 
     FoldRace(Service service) {
         this.service = service;
+        service.ledger().noteFirstStart();
         KafkaCalls.await(service.log()
                 .admin()
                 .createTopics(List.of(new NewTopic("bare-in", 4, (short) 1), new NewTopic("bare-out", 4, (short) 1)))
@@ -50,12 +53,15 @@ final class FoldRace {
     /** Events a second of the real ledger. It goes on from where it last stopped. */
     double ledger(ToLongFunction<Consumer<Event>> source) {
         long events = source.applyAsLong(service.log()::append);
-        var settings = new LedgerTopology.Settings(Duration.ofDays(400), 0);
+
         return rate(
                 service.log().topics().prefix() + "ledger",
                 events,
                 seen -> LedgerTopology.build(
-                        service.log().topics(), service.log().serdes(), settings, (kind, changed) -> seen.run()));
+                        service.log().topics(),
+                        service.log().serdes(),
+                        Duration.ofDays(400),
+                        (kind, changed) -> seen.run()));
     }
 
     /** Records a second of the least that an exactly-once fold can do: decode a flat record, merge it into RocksDB, and publish. */
@@ -98,14 +104,21 @@ final class FoldRace {
         });
     }
 
+    /** The CPU time of the stream thread for each record of the last race. Unlike a rate, it holds on a busy machine. */
+    double threadMicros() {
+        return threadMicros;
+    }
+
     private double rate(String applicationId, long records, Function<Runnable, Topology> topology) {
         service.log().flush();
         var count = new AtomicLong();
         var first = new AtomicLong();
         var last = new AtomicLong();
+        var cpu = new AtomicLong();
         Runnable seen = () -> {
             long number = count.incrementAndGet();
             if (number == 1 || number == records) {
+                cpu.set(ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - cpu.get());
                 (number == 1 ? first : last).set(System.nanoTime());
             }
         };
@@ -121,6 +134,7 @@ final class FoldRace {
         streams.start();
         await().atMost(PATIENCE).until(() -> last.get() != 0);
         streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
+        threadMicros = cpu.get() / 1e3 / records;
         return records / ((last.get() - first.get()) / 1e9);
     }
 }

@@ -1,6 +1,8 @@
 package weir.deploy.tests.bench;
 
+import java.io.IOException;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -26,6 +28,7 @@ import weir.schemas.avro.Step;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Sluid;
+import weir.schemas.slurm.SlurmTime;
 import weir.schemas.slurm.Tres;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
@@ -119,6 +122,81 @@ final class Workload {
             }
         }
         return made;
+    }
+
+    /** So many more runs as sacct -P prints them, each with its batch step. */
+    void sacct(long runs, Appendable out) throws IOException {
+        out.append(
+                "Cluster|JobID|JobIDRaw|JobName|User|UID|Account|Partition|QOS|State|ExitCode|Submit|Eligible|Start|End|Elapsed|Timelimit|NodeList|NNodes|NCPUS|ReqMem|AllocTRES|ReqTRES|TotalCPU|MaxRSS|WorkDir\n");
+        for (long made = 0; made < runs; ) {
+            for (var job : submit(runs - made)) {
+                if (made++ >= runs) {
+                    break;
+                }
+                var row = row(job);
+                var step = row.getSteps().get(0);
+                String id = job.array() == 0 ? "" + job.id() : job.array() + "_" + job.task();
+                String times = String.join(
+                        "|", time(job.start()), time(job.end()), SlurmTime.formatDuration(job.end() - job.start()));
+                String cpu = SlurmTime.formatCpuTime(step.getTotalCpuMicros());
+                out.append(String.join(
+                        "|",
+                        CLUSTER,
+                        id,
+                        "" + job.id(),
+                        row.getJobName(),
+                        row.getUserName(),
+                        "" + row.getUid(),
+                        row.getAccount(),
+                        job.partition(),
+                        "normal",
+                        row.getState(),
+                        row.getExitStatus(),
+                        time(job.submit()),
+                        time(job.submit()),
+                        times,
+                        "2-00:00:00",
+                        job.node(),
+                        "1",
+                        "" + job.cpus(),
+                        job.cpus() * 4000 + "M",
+                        row.getAllocTres(),
+                        row.getReqTres(),
+                        cpu,
+                        "",
+                        row.getWorkDir() + "\n"));
+                out.append(String.join(
+                        "|",
+                        CLUSTER,
+                        id + ".batch",
+                        job.id() + ".batch",
+                        "batch",
+                        "",
+                        "",
+                        row.getAccount(),
+                        "",
+                        "",
+                        "COMPLETED",
+                        "0:0",
+                        time(job.start()),
+                        time(job.start()),
+                        times,
+                        "",
+                        job.node(),
+                        "1",
+                        "" + job.cpus(),
+                        "",
+                        row.getAllocTres(),
+                        "",
+                        cpu,
+                        step.getTotalRssBytes() / Size.KIB + "K",
+                        "\n"));
+            }
+        }
+    }
+
+    private static String time(long second) {
+        return Instant.ofEpochSecond(second).toString().replace("Z", "");
     }
 
     /** A plain job with its own id. */

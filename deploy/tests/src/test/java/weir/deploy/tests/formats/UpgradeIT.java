@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
@@ -44,7 +45,8 @@ import weir.schemas.testing.Checkout;
  */
 class UpgradeIT {
     /** It ended long ago, so a poll finds it only by going on from its checkpoint. */
-    private static final String JOB_6 = """
+    private static final String JOB_6 =
+            """
             TRUNCATE lab_job_table; TRUNCATE lab_step_table; TRUNCATE lab_suspend_table;
             INSERT INTO lab_job_table (job_db_inx, id_job, state, flags, job_name, id_user, account, `partition`,
                 nodelist, nodes_alloc, tres_alloc, timelimit, time_submit, time_eligible, time_start, time_end)
@@ -94,6 +96,32 @@ class UpgradeIT {
                     .as("the ledger's generation")
                     .isEqualTo(Release010.lines("upgrade/ledger-group.txt"));
         }
+    }
+
+    @Test
+    void migrationThatIsKilledGoesOnAndChangesNothingNorDoesAReplay() throws Exception {
+        Release010.unzip("upgrade/data-dir.zip", weir.dataDir());
+        Release010.unzip("upgrade/spool.zip", weir.spoolDir());
+        weir.launch();
+        await().atMost(PATIENCE)
+                .pollInterval(Duration.ofMillis(10))
+                .ignoreExceptions()
+                .until(() -> weir.output().contains("Migrating the data of release 0.1.0: 0%"));
+        weir.kill();
+
+        weir.start();
+        await().atMost(PATIENCE).until(() -> weir.service().ledger().migration().done());
+        awaitTheReleasesAnswers();
+        weir.cli("replay").ok();
+
+        assertThat(jobs(weir)).isEqualTo(Release010.lines("upgrade/jobs.psv"));
+        assertThat(usage(weir)).isEqualTo(Release010.lines("upgrade/usage.csv"));
+        // The kill may have come between the server's acceptance of a mail and its receipt.
+        List<String> waiting = Release010.lines("upgrade/mails.txt");
+        await().atMost(PATIENCE)
+                .untilAsserted(
+                        () -> assertThat(smtp.mails()).map(UpgradeIT::describe).hasSameElementsAs(waiting));
+        assertThat(smtp.mails()).hasSizeLessThanOrEqualTo(waiting.size() + 1);
     }
 
     @Test

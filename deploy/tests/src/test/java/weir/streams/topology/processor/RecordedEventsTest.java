@@ -1,7 +1,9 @@
 package weir.streams.topology.processor;
 
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -62,6 +64,23 @@ class RecordedEventsTest {
             Collections.shuffle(events, random);
 
             var folded = Folded.of(events);
+            assertThat(folded.runs()).isEqualTo(expected.runs());
+            assertThat(folded.steps()).isEqualTo(expected.steps());
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("recordings")
+    void eventsFoldedTogetherGiveTheSameRunsAndStepsAsOneByOne(Recording recording) {
+        var expected = Folded.of(recording.events());
+        var random = new Random(SEED);
+        for (int shuffle = 0; shuffle < SHUFFLES; shuffle++) {
+            var events = new ArrayList<>(recording.events());
+            Collections.shuffle(events, random);
+            var folded = new Folded();
+            for (var commit : Lists.partition(events, 1 + random.nextInt(events.size()))) {
+                commit.stream().collect(groupingBy(Event::getJobId)).values().forEach(folded::addTogether);
+            }
             assertThat(folded.runs()).isEqualTo(expected.runs());
             assertThat(folded.steps()).isEqualTo(expected.steps());
         }

@@ -12,44 +12,40 @@ public final class Corrections {
     static final long HOUR = 3600;
 
     private record Cell(
-            String cluster,
-            long hour,
-            @Nullable String user,
-            @Nullable String account,
-            @Nullable String partition) {}
+            String cluster, long hour, @Nullable String user, @Nullable String account, @Nullable String partition) {}
 
     private final Map<Cell, Usage> byCell = new HashMap<>();
+    private boolean keepsZeros;
 
-    /** Adds all of an ended run, or a running one up to the time of the latest tick. */
-    public void add(@Nullable Charge charge, long tick) {
-        whole(charge, tick, 1);
+    /** The number of hours that slicing this span takes. */
+    public static long hours(long from, long to) {
+        return Math.max(0, to - from) / HOUR + 1;
     }
 
-    public void withdraw(@Nullable Charge charge, long tick) {
-        whole(charge, tick, -1);
+    /** Counts the run in the hour of its start. The sign is as for {@link #slice}. */
+    public void countStart(Charge charge, int sign) {
+        keepsZeros |= sign == 0;
+        Usage first = cell(charge, charge.getStartTime());
+        first.setRunsStarted(first.getRunsStarted() + sign);
     }
 
-    /** Adds what a running run used between two ticks. */
-    public void accrue(Charge charge, long earlierTick, long tick) {
-        slice(charge, Math.max(earlierTick, charge.getStartTime()), Math.min(tick, charge.getEndTime()), 1);
+    public int size() {
+        return byCell.size();
     }
 
-    public List<Usage> nonZero() {
-        return byCell.values().stream()
-                .filter(usage -> !UsageTotals.isZero(usage))
+    /** Returns what has gathered, and forgets it. */
+    public List<Usage> take() {
+        var gathered = byCell.values().stream()
+                .filter(usage -> keepsZeros || !UsageTotals.isZero(usage))
                 .toList();
+        byCell.clear();
+        keepsZeros = false;
+        return gathered;
     }
 
-    private void whole(@Nullable Charge charge, long tick, int sign) {
-        if (charge != null) {
-            Usage first = cell(charge, charge.getStartTime());
-            first.setRunsStarted(first.getRunsStarted() + sign);
-            long end = charge.getRunning() ? Math.min(tick, charge.getEndTime()) : charge.getEndTime();
-            slice(charge, charge.getStartTime(), end, sign);
-        }
-    }
-
-    private void slice(Charge charge, long from, long to, int sign) {
+    /** @param sign 1 adds what the run used between the two times, -1 takes it back, and 0 only names its hours */
+    public void slice(Charge charge, long from, long to, int sign) {
+        keepsZeros |= sign == 0;
         for (long at = from; at < to; ) {
             long next = Math.min(to, hourOf(at) + HOUR);
             long seconds = elapsedAt(charge, next) - elapsedAt(charge, at);

@@ -1,239 +1,240 @@
 package weir.streams.topology.ledger;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import org.apache.kafka.streams.KeyValue;
+import java.util.TreeSet;
+import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.ProcessorSupplier;
 import org.apache.kafka.streams.processor.api.Record;
-import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
 import weir.schemas.Events;
-import weir.schemas.Runs;
+import weir.schemas.Topic;
+import weir.schemas.Topics;
+import weir.schemas.avro.AdoptRun;
+import weir.schemas.avro.BeginReplay;
+import weir.schemas.avro.CopyEvents;
 import weir.schemas.avro.DbdFlushJobs;
+import weir.schemas.avro.EndMigration;
 import weir.schemas.avro.Event;
-import weir.schemas.avro.Run;
-import weir.schemas.avro.Step;
+import weir.schemas.avro.InheritUsage;
+import weir.schemas.avro.LedgerCommand;
+import weir.schemas.avro.LoggedEvent;
+import weir.schemas.avro.TakeOver;
 import weir.schemas.avro.Tick;
-import weir.schemas.serde.StateSerde;
-import weir.streams.avro.JobHistory;
-import weir.streams.avro.LedgerState;
-import weir.streams.avro.StepHistory;
-import weir.streams.fold.JobFold;
-import weir.streams.fold.StepListener;
-import weir.streams.topology.ledger.JobPages.Page;
-import weir.streams.topology.store.NamedSink;
-import weir.streams.topology.store.StateStores;
+import weir.schemas.avro.Usage;
+import weir.schemas.serde.TopicSerdes;
 import weir.streams.topology.store.StatefulProcessor;
 import weir.streams.topology.store.StoreSweep;
 
-/** Folds each event into its job's history, and passes on only what visibly changed. */
+/**
+ * Gathers events by job, and folds each job once before the commit. Slurm tells of a job in bursts, so that spares most
+ * of the loading, matching, publishing and storing.
+ */
 final class FoldEvents {
-    static final NamedSink<Run> TO_JOBS = new NamedSink<>("to-jobs");
-    static final NamedSink<Step> TO_STEPS = new NamedSink<>("to-steps");
+    // These keep one transaction short, and what waits for it small.
+    private static final int MOST_PENDING = 4000;
+    private static final int MOST_PENDING_BYTES = 2 << 20;
+    private static final int PAGES_AT_ONCE = 2000;
 
-    private static final String HISTORIES = "job-histories";
-    private static final String STEPS = "step-histories";
-    private static final String STATE = "ledger-state";
-    private static final int PAGES_AT_ONCE = 1000;
+    /** Over all clusters. Each is a line of one record, and a site sees a few in its life. */
+    private static final int MOST_COLD_STARTS = 1000;
 
-    private final ProcessorContext<String, UsageInput> context;
-    private final LedgerTopology.Settings settings;
+    private static final Duration BETWEEN_CHORES = Duration.ofMillis(250);
+
+    private final ProcessorContext<String, Usage> context;
+    private final Topic<LedgerCommand> commands;
+    private final TopicSerdes serdes;
     private final LedgerTopology.Listener listener;
-    private final KeyValueStore<String, JobHistory> histories;
-    private final KeyValueStore<String, LedgerState> states;
+    private final LedgerStores stores;
+    private final LedgerOutput output;
+    private final EventReader reader;
     private final JobPages pages;
-    private final StoredSteps steps;
-    private final LedgerState state;
-    private Cancellable publishing = () -> {};
+    private final SliceByHour usage;
+    private final JobLedger jobs;
+    private final TaskReplay replay;
+
+    /** By key, still undecoded, which takes a tenth of the memory. */
+    private final Map<String, List<LoggedEvent>> pending = new LinkedHashMap<>();
+
+    private int pendingEvents;
+    private int pendingBytes;
+
+    /** Every punctuation costs a transaction, so there is one only while there is work left. */
+    private @Nullable Cancellable chores;
 
     private FoldEvents(
-            ProcessorContext<String, UsageInput> context,
-            LedgerTopology.Settings settings,
+            ProcessorContext<String, Usage> context,
+            Topics topics,
+            TopicSerdes serdes,
+            Duration retention,
             LedgerTopology.Listener listener) {
         this.context = context;
-        this.settings = settings;
+        this.commands = topics.ledgerCommands();
+        this.serdes = serdes;
         this.listener = listener;
-        histories = context.getStateStore(HISTORIES);
-        states = context.getStateStore(STATE);
-        steps = new StoredSteps(context.getStateStore(STEPS));
-        pages = new JobPages(histories, steps, this::flushes);
-        var stored = states.get(STATE);
-        state = stored != null ? stored : new LedgerState(0L, new HashMap<>(), null);
-        if (state.getWithheldFrom() != null) {
-            beginPublishing();
-        }
-        StoreSweep.schedule(context, histories, this::expire);
+        stores = new LedgerStores(context);
+        output = new LedgerOutput(context, topics, serdes);
+        reader = new EventReader(topics.events(), serdes, output);
+        pages = new JobPages(context, stores.state());
+        usage = new SliceByHour(context, output);
+        var parts = new PageUpdate.Parts(pages, new ExpiredCharges(context, stores), usage, output, retention);
+        jobs = new JobLedger(parts, stores.state());
+        replay = new TaskReplay(context, stores, parts, jobs, reader);
+        StoreSweep.schedule(context, LedgerStores.PLACES, pages.store(), jobs::expire);
+        BeforeCommit.run(context, LedgerStores.BEFORE_COMMIT, this::beforeCommit);
+        scheduleChores();
     }
 
-    static ProcessorSupplier<String, Event, String, UsageInput> supplier(
-            LedgerTopology.Settings settings, LedgerTopology.Listener listener) {
+    static ProcessorSupplier<String, byte[], String, Usage> supplier(
+            Topics topics, TopicSerdes serdes, Duration retention, LedgerTopology.Listener listener) {
         return StatefulProcessor.of(
-                Set.of(
-                        StateStores.onDisk(HISTORIES, JobHistory.class),
-                        StateStores.onDisk(STEPS, StepHistory.class),
-                        StateStores.inMemory(STATE, StateSerde.of(LedgerState.class))),
-                context -> new FoldEvents(context, settings, listener)::process);
+                LedgerStores.all(), context -> new FoldEvents(context, topics, serdes, retention, listener)::process);
     }
 
-    private void process(Record<String, Event> record) {
-        Event event = record.value();
-        if (event == null) {
+    private void process(Record<String, byte[]> record) {
+        if (record.value() == null) {
             return;
         }
+        var source = context.recordMetadata().orElseThrow();
+        long heard = record.timestamp() > 0 ? record.timestamp() : output.now();
+        var logged = new LoggedEvent(source.offset(), heard, ByteBuffer.wrap(record.value()));
+        if (commands.name().equals(source.topic())) {
+            drain();
+            obey(logged);
+            return;
+        }
+        pending.computeIfAbsent(record.key(), key -> new ArrayList<>(4)).add(logged);
+        pendingEvents++;
+        pendingBytes += record.value().length;
+        if (pendingEvents >= MOST_PENDING || pendingBytes >= MOST_PENDING_BYTES) {
+            drain();
+            context.commit();
+        }
+    }
+
+    private void beforeCommit() {
+        drain();
+        usage.flush();
+        scheduleChores();
+    }
+
+    private void drain() {
+        for (var ofKey : pending.values()) {
+            var events = reader.read(ofKey, this::hearAboutEveryJob);
+            jobs.fold(events, listener);
+            replay.hear(events);
+        }
+        pending.clear();
+        pendingEvents = 0;
+        pendingBytes = 0;
+    }
+
+    private void hearAboutEveryJob(LoggedEvent logged, Event event) {
         if (event.getBody() instanceof Tick) {
-            tick(event.getStamp(), record.timestamp());
-        } else if (event.getBody() instanceof DbdFlushJobs flush) {
-            flush(event.getCluster(), flush.getEventTime());
+            usage.tick(Math.max(0, Events.secondOf(event.getStamp())));
         } else {
-            listener.folded(event.getBody().getClass().getSimpleName(), fold(event, record.timestamp()));
+            hearColdStart(logged, event);
         }
     }
 
-    private boolean fold(Event event, long heard) {
-        var reading = new JobFold.Reading(event);
-        var page = pages.at(event.getCluster(), event.getJobId(), reading.time());
-        var history = page.history();
-        var fold = page.fold();
-        history.setHeard(Math.max(history.getHeard(), heard));
-        boolean changed = true;
-        if (replaying() || history.getWithheld()) {
-            fold.add(reading, (key, step) -> {});
-            history.setWithheld(true);
-            if (!replaying()) {
-                release(page);
-            }
-        } else {
-            var before = fold.runs();
-            fold.add(reading, stepPublisher(heard));
-            changed = publish(page, before, fold.runs());
-        }
-        pages.save(page);
-        return changed;
-    }
-
-    private boolean publish(Page page, Map<String, Run> before, Map<String, Run> after) {
-        var changes = new ArrayList<UsageInput.OfRun>();
-        after.forEach((key, run) -> {
-            if (!Objects.equals(before.get(key), run)) {
-                changes.add(new UsageInput.OfRun(key, before.get(key), run));
-            }
-        });
-        before.forEach((key, run) -> {
-            if (!after.containsKey(key)) {
-                changes.add(new UsageInput.OfRun(key, run, null));
-            }
-        });
-        long heard = page.history().getHeard();
-        for (var change : changes) {
-            TO_JOBS.send(context, change.key(), change.after(), heard);
-            charge(change, heard);
-        }
-        return !changes.isEmpty();
-    }
-
-    private void tick(long stamp, long heard) {
-        if (stamp > state.getTick()) {
-            boolean wasReplaying = replaying();
-            state.setTick(stamp);
-            if (wasReplaying && !replaying()) {
-                state.setWithheldFrom("");
-                beginPublishing();
-            }
-            states.put(STATE, state);
-        }
-        if (!replaying()) {
-            charge(new UsageInput.OfTick(Events.secondOf(stamp)), heard);
-        }
-    }
-
-    /** slurmctld has lost its jobs. That is rare enough to go through the cluster's whole history for the open ones. */
-    private void flush(String cluster, long time) {
-        var earlier = List.copyOf(flushes(cluster));
-        if (earlier.contains(time)) {
+    /** slurmctld has lost its jobs. That is rare enough to go through all history for the open ones, a part at a time. */
+    private void hearColdStart(LoggedEvent logged, Event event) {
+        if (!(event.getBody() instanceof DbdFlushJobs flush)) {
             return;
         }
-        var all = new ArrayList<>(earlier);
-        all.add(time);
-        Collections.sort(all);
-        state.getFlushes().put(cluster, all);
-        states.put(STATE, state);
-        pages.closeAll();
-        StateStores.forEach(histories, cluster + "/", (key, history) -> {
-            var page = pages.of(key, history);
-            if (!history.getWithheld() && page.fold().wouldBeOpenButForFlushes()) {
-                publish(
-                        page,
-                        new JobFold(cluster, page.jobId(), history, steps, earlier).runs(),
-                        page.fold().runs());
-            }
-        });
+        var flushes = stores.state().getFlushes();
+        var times = new TreeSet<>(flushes.getOrDefault(event.getCluster(), List.of()));
+        if (!times.add(flush.getEventTime())) {
+            return;
+        }
+        if (flushes.values().stream().mapToInt(List::size).sum() >= MOST_COLD_STARTS) {
+            output.reject(
+                    logged,
+                    "the ledger knows of " + MOST_COLD_STARTS + " cold starts of slurmctld, and can take no more");
+            return;
+        }
+        flushes.put(event.getCluster(), List.copyOf(times));
+        boolean closing = stores.state().getClosingFrom() != null;
+        stores.state().setClosingFrom("");
+        stores.saveState();
+        if (!closing) {
+            closeSome();
+        }
     }
 
-    private boolean replaying() {
-        return state.getTick() < settings.replayUntil();
-    }
-
-    private void beginPublishing() {
-        publishing =
-                context.schedule(Duration.ofMillis(100), PunctuationType.WALL_CLOCK_TIME, now -> publishWithheld());
-    }
-
-    private void publishWithheld() {
-        String from = state.getWithheldFrom();
+    private void closeSome() {
+        String from = stores.state().getClosingFrom();
         if (from == null) {
-            publishing.cancel();
             return;
         }
-        var slice = StateStores.page(histories, from, PAGES_AT_ONCE);
-        for (var entry : slice) {
-            if (entry.value.getWithheld()) {
-                var page = pages.of(entry.key, entry.value);
-                release(page);
-                pages.save(page);
+        String next = null;
+        // The iterator shows the store as it was, so closing may write to it.
+        try (var entries = pages.store().range(from, null)) {
+            for (int visited = 0; entries.hasNext() && next == null; visited++) {
+                var entry = entries.next();
+                if (visited == PAGES_AT_ONCE) {
+                    next = entry.key;
+                } else {
+                    jobs.close(entry.key, JobPages.decode(entry.value));
+                }
             }
         }
-        state.setWithheldFrom(
-                slice.size() < PAGES_AT_ONCE ? null : StateStores.after(slice.get(PAGES_AT_ONCE - 1).key));
-        states.put(STATE, state);
+        stores.state().setClosingFrom(next);
+        stores.saveState();
     }
 
-    private void release(Page page) {
-        page.history().setWithheld(false);
-        page.fold().publishSteps(stepPublisher(page.history().getHeard()));
-        publish(page, Map.of(), page.fold().runs());
+    private void scheduleChores() {
+        boolean workLeft = stores.state().getClosingFrom() != null || usage.hasBacklog();
+        if (workLeft && chores == null) {
+            chores = context.schedule(BETWEEN_CHORES, PunctuationType.WALL_CLOCK_TIME, now -> {
+                closeSome();
+                usage.workOffBacklog();
+            });
+        } else if (!workLeft && chores != null) {
+            chores.cancel();
+            chores = null;
+        }
     }
 
-    /** Writes no tombstone, so that expiry deletes nothing from a sink. */
-    private void expire(KeyValue<String, JobHistory> entry, long now) {
-        if (entry.value.getWithheld()
-                || now - entry.value.getHeard() < settings.retention().toMillis()) {
+    private void obey(LoggedEvent logged) {
+        Object command;
+        try {
+            command = serdes.of(commands)
+                    .deserializer()
+                    .deserialize(commands.name(), logged.getContent().array())
+                    .getBody();
+        } catch (SerializationException | IllegalArgumentException e) {
+            output.reject(commands, logged, String.valueOf(e.getMessage()));
             return;
         }
-        var page = pages.of(entry.key, entry.value);
-        if (page.fold().runs().values().stream().allMatch(Runs::ended) && pages.remove(page)) {
-            for (String runKey : entry.value.getStepTotals().keySet()) {
-                steps.ofRun(runKey).keySet().forEach(stepId -> steps.put(runKey, stepId, null));
-            }
+        if (command instanceof AdoptRun run) {
+            adopt(logged, run);
+        } else if (command instanceof InheritUsage total) {
+            output.usage(SumUsage.inheritance(total, logged.getHeard()));
+        } else if (command instanceof EndMigration) {
+            stores.state().setMigrated(true);
+            stores.saveState();
+        } else if (command instanceof BeginReplay begin) {
+            replay.begin(begin.getReplay());
+        } else if (command instanceof CopyEvents copy) {
+            replay.copy(copy, this::hearColdStart);
+        } else if (command instanceof TakeOver takeOver) {
+            replay.takeOver(takeOver);
         }
     }
 
-    private List<Long> flushes(String cluster) {
-        return state.getFlushes().getOrDefault(cluster, List.of());
-    }
-
-    private StepListener stepPublisher(long heard) {
-        return (key, step) -> TO_STEPS.send(context, key, step, heard);
-    }
-
-    private void charge(UsageInput input, long heard) {
-        context.forward(new Record<>("", input, heard), UsageSteps.FIRST_NODE);
+    private void adopt(LoggedEvent logged, AdoptRun run) {
+        try {
+            pages.adopt(run);
+        } catch (RuntimeException e) {
+            output.reject(commands, logged, LedgerOutput.reasonOf(e));
+        }
     }
 }

@@ -1,118 +1,204 @@
 package weir.streams.topology.ledger;
 
-import java.util.LinkedHashMap;
+import static com.google.common.base.Preconditions.checkArgument;
+
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeSet;
-import java.util.function.Function;
+import org.apache.kafka.streams.processor.api.ProcessingContext;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
 import weir.schemas.RunKey;
+import weir.schemas.avro.AdoptRun;
+import weir.schemas.serde.StateSerde;
 import weir.streams.avro.JobHistory;
+import weir.streams.avro.LedgerState;
 import weir.streams.fold.JobFold;
-import weir.streams.fold.StepStore;
 
 /**
  * Stores the history of each job id. A recurring job has thousands of runs under one id, so a long history is cut into
  * pages by time, and an event costs one page however old the job is.
  */
 final class JobPages {
+    private static final StateSerde<JobHistory> SERDE = StateSerde.of(JobHistory.class);
     private static final int MOST_RUNS = 32;
-    private static final int KEPT_OPEN = 256;
+    private static final int MOST_STEPS_IN_PAGE = 8;
+    private static final int SPLIT_BYTES = 256 * 1024;
+
+    /** Matching costs the square of this. A run has about three. */
+    private static final int MOST_FRAGMENTS = 1000;
+
     private static final char PAGE_MARK = '#';
 
-    /** The newest page has the job's own key. An older one adds the time at which the next begins. */
-    record Page(String key, String cluster, long jobId, JobHistory history, JobFold fold) {
+    /**
+     * A page in memory. Changing it changes nothing that is stored.
+     *
+     * @param key the job's own for the newest page. An older one adds the time at which the next begins.
+     */
+    record Page(String key, String cluster, long jobId, JobHistory history, PageSteps steps, JobFold fold) {
         String job() {
-            return key.indexOf(PAGE_MARK) < 0 ? key : RunKey.job(cluster, jobId);
+            return RunKey.job(cluster, jobId);
+        }
+
+        boolean isNewest() {
+            return key.lastIndexOf(PAGE_MARK) < cluster.length();
+        }
+
+        /** Its events are earlier than this. */
+        long until() {
+            return isNewest() ? JobFold.END_OF_TIME : floorOf(key);
         }
     }
 
-    private final KeyValueStore<String, JobHistory> store;
-    private final StepStore steps;
-    private final Function<String, List<Long>> flushes;
-
-    /** A job's events come in bursts, at its start and its end. This spares decoding it and working out its runs for each. */
-    private final Map<String, Page> open = new LinkedHashMap<>(KEPT_OPEN, 0.75f, true);
-
-    /** @param flushes by cluster, the times of its cold starts */
-    JobPages(KeyValueStore<String, JobHistory> store, StepStore steps, Function<String, List<Long>> flushes) {
-        this.store = store;
-        this.steps = steps;
-        this.flushes = flushes;
-    }
-
-    Page at(String cluster, long jobId, long time) {
-        var newest = read(RunKey.job(cluster, jobId));
-        for (long floor : newest.history().getPageFloors()) {
-            if (time < floor) {
-                return read(newest.key() + PAGE_MARK + floor);
-            }
+    /** What saving a page writes to the two stores. Null deletes. */
+    record Writes(Map<String, byte[]> pages, Map<String, byte @Nullable []> steps) {
+        Writes() {
+            this(new HashMap<>(), new HashMap<>());
         }
-        return newest;
     }
 
-    /** For an entry that was read from the store directly. */
-    Page of(String key, JobHistory history) {
+    private final KeyValueStore<String, byte[]> store;
+    private final KeyValueStore<String, byte[]> steps;
+    private final LedgerState state;
+
+    JobPages(ProcessingContext context, LedgerState state) {
+        store = context.getStateStore(LedgerStores.HISTORIES);
+        steps = context.getStateStore(LedgerStores.STEPS);
+        this.state = state;
+    }
+
+    KeyValueStore<String, byte[]> store() {
+        return store;
+    }
+
+    static JobHistory decode(byte[] stored) {
+        return SERDE.decode(stored);
+    }
+
+    /** The history under this key, or a new one. */
+    JobHistory history(String key) {
+        byte[] stored = store.get(key);
+        return stored != null ? decode(stored) : emptyHistory();
+    }
+
+    static JobHistory emptyHistory() {
+        var history = JobFold.newHistory();
+        history.setSteps(new HashMap<>());
+        return history;
+    }
+
+    /** The key of the page that takes a job's events of this time. */
+    String keyAt(String job, JobHistory newest, long time) {
+        var floors = newest.getPageFloors();
+        if (floors.isEmpty() || time >= floors.get(floors.size() - 1)) {
+            return job;
+        }
+        try (var older = store.range(olderKey(job, time + 1), olderKey(job, JobFold.END_OF_TIME - 1))) {
+            return older.hasNext() ? older.next().key : job;
+        }
+    }
+
+    /** The time from which the page takes events. */
+    long since(Page page) {
+        if (page.isNewest() && page.history().getPageFloors().isEmpty()) {
+            return 0;
+        }
+        try (var older = store.reverseRange(olderKey(page.job(), 0), olderKey(page.job(), page.until() - 1))) {
+            return older.hasNext() ? floorOf(older.next().key) : 0;
+        }
+    }
+
+    Page open(String key, JobHistory history) {
         int slash = key.lastIndexOf('/');
         int mark = key.indexOf(PAGE_MARK, slash);
         String cluster = key.substring(0, slash);
         long jobId = Long.parseLong(key, slash + 1, mark < 0 ? key.length() : mark, 10);
-        return new Page(
-                key, cluster, jobId, history, new JobFold(cluster, jobId, history, steps, flushes.apply(cluster)));
-    }
-
-    void save(Page page) {
-        if (page.fold().runCount() <= MOST_RUNS) {
-            write(page);
-            return;
+        var pageSteps = new PageSteps(history, steps);
+        var fold = new JobFold(
+                cluster, jobId, history, pageSteps, state.getFlushes().getOrDefault(cluster, List.of()));
+        if (!history.getTracked()) {
+            ReleasedPages.track(history, fold, state.getMigrated());
         }
-        var split = page.fold().splitOffOlderHalf();
-        write(page);
-        write(of(page.job() + PAGE_MARK + split.floor(), split.older()));
-        var newest = read(page.job());
-        var floors = new TreeSet<>(newest.history().getPageFloors());
-        floors.add(split.floor());
-        newest.history().setPageFloors(List.copyOf(floors));
-        write(newest);
+        return new Page(key, cluster, jobId, history, pageSteps, fold);
     }
 
-    /** The newest page is the index of the others, so it goes last. Returns whether the page went. */
+    /**
+     * Encodes the page, as several if it has grown too long.
+     *
+     * @throws IllegalArgumentException if a single run is too large
+     */
+    void encode(Page page, Writes writes) {
+        if (page.steps().inPage() > MOST_STEPS_IN_PAGE) {
+            page.steps().moveToStore();
+        }
+        byte[] bytes = SERDE.encode(page.history());
+        if (bytes.length > SPLIT_BYTES || page.fold().runCount() > MOST_RUNS) {
+            page.steps().moveToStore();
+            if (split(page, writes)) {
+                return;
+            }
+            bytes = SERDE.encode(page.history());
+        }
+        checkArgument(
+                page.history().getFragments().size() <= MOST_FRAGMENTS,
+                "one run would have been named in more than %s ways",
+                MOST_FRAGMENTS);
+        writes.pages().put(page.key(), LedgerStores.fitting("the run's history", bytes));
+        page.steps().encodeUnwritten(writes.steps());
+    }
+
+    void write(Writes writes) {
+        writes.pages().forEach(store::put);
+        writes.steps().forEach(steps::put);
+    }
+
+    /** Notes in a page of release 0.1.0 what that release published. */
+    void adopt(AdoptRun run) {
+        var runKey = RunKey.parse(run.getRunKey());
+        String job = RunKey.job(runKey.cluster(), runKey.jobId());
+        var newest = history(job);
+        String key = keyAt(job, newest, runKey.time());
+        var history = key.equals(job) ? newest : history(key);
+        if (!history.getTracked() && !state.getMigrated()) {
+            ReleasedPages.adopt(history, run);
+            store.put(key, LedgerStores.fitting("the job's history", SERDE.encode(history)));
+        }
+    }
+
+    /** The newest page says that there are others, so it goes last. Returns whether the page went. */
     boolean remove(Page page) {
-        var newest = read(page.job());
-        var floors = newest.history().getPageFloors();
-        if (!page.key().equals(page.job())) {
-            long floor = Long.parseLong(page.key().substring(page.job().length() + 1));
-            newest.history()
-                    .setPageFloors(
-                            floors.stream().filter(other -> other != floor).toList());
-            write(newest);
-        } else if (!floors.isEmpty()) {
+        if (page.isNewest() && since(page) > 0) {
             return false;
         }
-        open.remove(page.key());
-        store.delete(page.key());
+        if (page.history().getSteps() == null) {
+            page.steps().keys().forEach(key -> steps.put(key, null));
+        }
+        store.put(page.key(), null);
         return true;
     }
 
-    /** Call this when the cold starts have changed, since an open page's runs depend on them. */
-    void closeAll() {
-        open.clear();
+    private boolean split(Page page, Writes writes) {
+        long floor = page.fold().middle().orElse(page.until());
+        String key = olderKey(page.job(), floor);
+        if (floor >= page.until() || writes.pages().containsKey(key) || store.get(key) != null) {
+            return false;
+        }
+        var older = page.fold().splitOffOlderHalf();
+        if (page.isNewest()) {
+            var floors = page.history().getPageFloors();
+            page.history().setPageFloors(List.of(floors.isEmpty() ? floor : Math.max(floor, Collections.max(floors))));
+        }
+        encode(open(key, older), writes);
+        encode(page, writes);
+        return true;
     }
 
-    private Page read(String key) {
-        var page = open.get(key);
-        if (page != null) {
-            return page;
-        }
-        var history = store.get(key);
-        return of(key, history != null ? history : JobFold.newHistory());
+    private static String olderKey(String job, long floor) {
+        return job + PAGE_MARK + LedgerStores.sortable(floor);
     }
 
-    private void write(Page page) {
-        store.put(page.key(), page.history());
-        open.put(page.key(), page);
-        if (open.size() > KEPT_OPEN) {
-            open.remove(open.keySet().iterator().next());
-        }
+    private static long floorOf(String key) {
+        return Long.parseLong(key.substring(key.lastIndexOf(PAGE_MARK) + 1));
     }
 }

@@ -10,8 +10,7 @@ import java.util.Map;
 import weir.connectors.runtime.log.FactType;
 
 /**
- * One life of the ledger. A replay starts the next: a Streams application with a new id, and so with no state and no
- * offsets.
+ * One folding of the log. Each replay is the next.
  *
  * @param number 0, or the stamp at which the replay was asked for
  * @param ends by topic and partition, where the ledger's output ended then; empty for the first, which replaces nothing
@@ -20,8 +19,11 @@ public record Generation(long number, Map<String, Map<Integer, Long>> ends) {
     static final Generation FIRST = new Generation(0, Map.of());
     private static final String NUMBER = "generation";
 
+    /** The last of release 0.1.0, where each was an application of its own. The ledger keeps that one's name for good. */
+    static final FactType<Generation> APPLICATION = new FactType<>("ledger", Generation::decode, Generation::encode);
+
     /** The latest that was asked for. */
-    static final FactType<Generation> STARTED = new FactType<>("ledger", Generation::decode, Generation::encode);
+    static final FactType<Generation> ASKED = new FactType<>("replay-asked", Generation::decode, Generation::encode);
 
     /** The number of the latest whose replay is over. */
     public static final FactType<Long> FINISHED =

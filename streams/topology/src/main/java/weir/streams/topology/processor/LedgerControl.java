@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import com.google.common.collect.Maps;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -12,35 +13,38 @@ import org.apache.kafka.common.TopicPartition;
 import weir.connectors.runtime.log.KafkaCalls;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.Position;
+import weir.connectors.runtime.log.TopicRecord;
 import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.worker.TopicFollower;
 import weir.schemas.Events;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 import weir.schemas.avro.ClusterFact;
+import weir.streams.topology.ledger.TaskReport;
 
 /**
- * The ledger as any instance sees it, wherever it runs. Its {@link Generation} is recorded in Kafka, so every instance
- * follows it, and a replay that is killed just goes on.
+ * The ledger as any instance sees it, wherever it runs. Replays and the migration are recorded in Kafka, so every
+ * instance follows them, and one that is killed just goes on.
  */
 public final class LedgerControl {
     private final KafkaLog log;
     private final Clock clock;
     private final TopicFollower<ClusterFact> facts;
-    private Generation latest;
+    private final Map<Integer, TaskReport> reports = new HashMap<>();
+    private long application;
+    private Generation latest = Generation.FIRST;
+    private long finished;
+    private MigrationPlace migration = MigrationPlace.START;
 
     public LedgerControl(KafkaLog log, Clock clock) {
         this.log = log;
         this.clock = clock;
         var topic = log.topics().clusterFacts();
         Map<Integer, Long> ends = log.endOffsets(topic);
-        latest = Generation.STARTED.read(log).getOrDefault("", Generation.FIRST);
-        facts = new TopicFollower<>(
-                log,
-                topic,
-                ends,
-                (entries, next) ->
-                        entries.forEach(entry -> Generation.STARTED.of(entry).ifPresent(this::note)));
+        try (var reader = log.reader(topic, Map.of(), key -> key.startsWith("/"))) {
+            reader.readUntil(ends, this::note);
+        }
+        facts = new TopicFollower<>(log, topic, ends, (entries, next) -> entries.forEach(this::note));
     }
 
     /** Runs until interrupted. */
@@ -52,17 +56,57 @@ public final class LedgerControl {
         return latest;
     }
 
-    /** Returns whether all events appended so far have reached jobs, steps and usage within the time. */
+    public synchronized boolean isFinished(long generation) {
+        return generation <= finished;
+    }
+
+    /** Whether release 0.1.0 was stopped in the middle of a replay. */
+    public synchronized boolean lacksAReplay() {
+        return application > Math.max(finished, latest.number());
+    }
+
+    /** By partition, what the tasks have said of their part in this replay. */
+    public synchronized Map<Integer, TaskReport> reports(long generation) {
+        return Map.copyOf(Maps.filterValues(reports, report -> report.replay() == generation));
+    }
+
+    /** Waits until this instance knows of all that has been recorded. */
+    public boolean awaitFacts(Duration limit) throws InterruptedException {
+        return facts.awaitWritten(limit);
+    }
+
+    public synchronized MigrationPlace migration() {
+        return migration;
+    }
+
+    /** To be called before the ledger starts. Where nothing was ever published, there is nothing to migrate. */
+    public void noteFirstStart() {
+        if (migration().equals(MigrationPlace.START)
+                && Position.behind(Map.of(), log.writtenOffsets(log.topics().jobs())) == 0
+                && Position.behind(Map.of(), log.writtenOffsets(log.topics().usage())) == 0) {
+            recordMigration(MigrationPlace.END);
+        }
+    }
+
+    public void recordMigration(MigrationPlace place) {
+        MigrationPlace.FACT.append(log, "", place);
+        log.flush();
+        note(place);
+    }
+
+    /** Returns whether all events and commands appended so far have reached jobs, steps and usage within the time. */
     public boolean awaitFolded(Duration limit) {
         long began = System.nanoTime();
         var topic = log.topics().events();
         Map<Integer, Long> events = log.endOffsets(topic);
-        if (!Retry.until(() -> behind(topic.name(), events) == 0, limit)) {
+        var commands = log.topics().ledgerCommands();
+        Map<Integer, Long> commanded = log.endOffsets(commands);
+        if (!Retry.until(() -> behind(topic.name(), events) == 0 && behind(commands.name(), commanded) == 0, limit)) {
             return false;
         }
         for (String name :
                 KafkaCalls.untilAnswered(() -> log.admin().listTopics().names())) {
-            if (name.endsWith("-repartition") && generationOf(name) == latest().number()) {
+            if (name.endsWith("-repartition") && generationOf(name) == application()) {
                 var partitions = events.keySet().stream()
                         .map(number -> new TopicPartition(name, number))
                         .toList();
@@ -76,25 +120,30 @@ public final class LedgerControl {
         return true;
     }
 
-    /** The number of events that the current generation has yet to fold. */
+    /** The number of events that the ledger has yet to fold. A replay does not add to it. */
     public long lag() {
         return behind(log.topics().events().name(), log.endOffsets(log.topics().events()));
     }
 
-    /** Has every instance forget its state and fold all events again. It publishes only where each run ends up. */
+    /** Asks for all events to be folded again, beside the live ones. */
     public void replay() {
         Topics topics = log.topics();
         var next = new Generation(
-                Math.max(latest().number() + 1, Events.stamp(clock.instant())),
+                Math.max(Math.max(application(), latest().number()) + 1, Events.stamp(clock.instant())),
                 Stream.of(topics.jobs(), topics.steps(), topics.usage()).collect(toMap(Topic::name, log::endOffsets)));
-        Generation.STARTED.append(log, "", next);
+        Generation.ASKED.append(log, "", next);
         log.flush();
         note(next);
     }
 
     /** Also the name of its consumer group. */
     public String applicationId() {
-        return applicationId(latest().number());
+        return applicationId(application());
+    }
+
+    /** The generation after which the ledger's application is named. */
+    synchronized long application() {
+        return application;
     }
 
     public String applicationId(long generation) {
@@ -110,6 +159,22 @@ public final class LedgerControl {
             return -1;
         }
         return match.group(1) == null ? 0 : Long.parseLong(match.group(1));
+    }
+
+    private synchronized void note(TopicRecord<ClusterFact> entry) {
+        Generation.APPLICATION
+                .of(entry)
+                .ifPresent(generation -> application = Math.max(application, generation.number()));
+        Generation.ASKED.of(entry).ifPresent(this::note);
+        Generation.FINISHED.of(entry).ifPresent(number -> finished = Math.max(finished, number));
+        TaskReport.FACT.of(entry).ifPresent(report -> reports.put(report.partition(), report));
+        MigrationPlace.FACT.of(entry).ifPresent(this::note);
+    }
+
+    private synchronized void note(MigrationPlace place) {
+        if (!migration().done()) {
+            migration = place;
+        }
     }
 
     private synchronized void note(Generation generation) {

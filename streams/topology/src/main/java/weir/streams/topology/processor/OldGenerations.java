@@ -1,5 +1,7 @@
 package weir.streams.topology.processor;
 
+import static org.awaitility.Awaitility.await;
+
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
@@ -18,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.log.KafkaCalls;
 
-/** Deletes the topics, groups and local state of generations that have been replaced. What fails goes at the next start. */
+/** Deletes the topics, groups and local state that replays of release 0.1.0 left behind. What fails goes at the next start. */
 record OldGenerations(Admin admin, Path stateDirectory, Predicate<String> isReplaced) {
     private static final Logger log = LoggerFactory.getLogger(OldGenerations.class);
 

@@ -82,6 +82,15 @@ public final class StreamsApp implements AutoCloseable {
         return streams.state();
     }
 
+    /** True in one instance at a time. */
+    boolean hasFirstTask() {
+        return streams.state() == KafkaStreams.State.RUNNING
+                && streams.metadataForLocalThreads().stream()
+                        .flatMap(thread -> thread.activeTasks().stream())
+                        .anyMatch(task -> task.taskId().subtopology() == 0
+                                && task.taskId().partition() == 0);
+    }
+
     void throwIfFailed() {
         var cause = failure;
         if (cause != null) {

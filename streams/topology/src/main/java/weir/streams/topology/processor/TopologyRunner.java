@@ -69,32 +69,33 @@ public final class TopologyRunner {
     }
 
     public void runLedger(LedgerControl ledger) throws IOException, InterruptedException {
-        while (true) {
-            long generation = ledger.latest().number();
-            Topology topology = LedgerTopology.build(
-                    log.topics(), log.serdes(), new LedgerTopology.Settings(retention, generation), metrics);
-            try (StreamsApp app = start("ledger", ledger.applicationId(generation), topology)) {
-                if (generation > 0) {
-                    undeleted = new OldGenerations(
-                                    log.admin(),
-                                    stateDirectory,
-                                    name -> ledger.generationOf(name) >= 0 && ledger.generationOf(name) < generation)
-                            .discard();
+        ledger.noteFirstStart();
+        Topology topology = LedgerTopology.build(log.topics(), log.serdes(), retention, metrics);
+        try (StreamsApp app = start("ledger", ledger.applicationId(), topology)) {
+            long generation = ledger.application();
+            if (generation > 0) {
+                undeleted = new OldGenerations(
+                                log.admin(),
+                                stateDirectory,
+                                name -> ledger.generationOf(name) >= 0 && ledger.generationOf(name) < generation)
+                        .discard();
+            }
+            for (Instant lastTick = Instant.EPOCH; ; Thread.sleep(WATCH_MILLIS)) {
+                Instant now = clock.instant();
+                // After a step back, the next tick takes back what was charged too early.
+                if (now.isBefore(lastTick) || !now.isBefore(lastTick.plus(settings.tick()))) {
+                    log.appendToEveryPartition(Events.of("", 0, Events.stamp(now), new Tick()));
+                    lastTick = now;
                 }
-                for (Instant nextTick = Instant.MIN;
-                        ledger.latest().number() == generation;
-                        Thread.sleep(WATCH_MILLIS)) {
-                    Instant now = clock.instant();
-                    // The first tick also marks the end of a replay.
-                    if (!now.isBefore(nextTick)) {
-                        log.appendToEveryPartition(
-                                Events.of("", 0, Math.max(generation, Events.stamp(now)), new Tick()));
-                        nextTick = now.plus(settings.tick());
-                    }
-                    app.throwIfFailed();
-                }
+                app.throwIfFailed();
             }
         }
+    }
+
+    /** Whether this is the one instance that sees replays and the migration through. */
+    public boolean leadsLedger() {
+        StreamsApp app = running.get("ledger");
+        return app != null && app.hasFirstTask();
     }
 
     /** It asks only for what some worker will answer. */

@@ -6,6 +6,7 @@ import com.google.common.hash.BloomFilter;
 import com.google.common.hash.Funnels;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.runtime.log.KafkaLog;
@@ -21,12 +22,12 @@ final class StaleKeys {
     private StaleKeys() {}
 
     /**
-     * Tombstones each key that has no record since the replay began, and returns their number.
+     * The keys that have no record since the replay began.
      *
      * @param began where the topic ended before the replay, which must have published everything by now
      * @param isRebuilt whether the events behind a record are still there, so that its absence means something
      */
-    static <V extends SpecificRecord> int withdraw(
+    static <V extends SpecificRecord> Set<String> find(
             KafkaLog log, Topic<V> topic, Map<Integer, Long> began, Predicate<TopicRecord<V>> isRebuilt) {
         Map<Integer, Long> ends = log.writtenOffsets(topic);
         long records = ends.entrySet().stream()
@@ -48,8 +49,6 @@ final class StaleKeys {
             // The ledger has gone on meanwhile.
             since.readUntil(log.writtenOffsets(topic), entry -> leftovers.remove(entry.key()));
         }
-        leftovers.forEach(key -> log.append(topic, key, null));
-        log.flush();
-        return leftovers.size();
+        return leftovers;
     }
 }

@@ -245,7 +245,7 @@ class DispatchTopologyTest {
                 .containsExactlyInAnyOrder(Notice.class, WriteBack.class);
 
         weir.forgetOutput();
-        weir.wipeLedger(0);
+        weir.replay();
         weir.hear(ended(1, -20, -10, 0), summary(1, -20, -10));
         weir.advanceTo(30);
         assertThat(weir.values(TOPICS.outbox())).isEmpty();

@@ -25,6 +25,7 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.TopologyTestDriver;
+import org.apache.kafka.streams.errors.StreamsException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -46,7 +47,12 @@ class RejectionHandlerTest {
 
     @AfterEach
     void stop() {
-        ledger.close();
+        try {
+            ledger.close();
+        } catch (StreamsException e) {
+            // Closing commits once more, and meets the fault that the test has injected.
+            assertThat(rejected()).isEmpty();
+        }
     }
 
     @Test
@@ -121,8 +127,9 @@ class RejectionHandlerTest {
         properties.putAll(RejectionHandler.properties(TOPICS, serdes, () -> NOW));
         properties.put(StreamsConfig.APPLICATION_ID_CONFIG, "test");
         properties.put(StreamsConfig.STATE_DIR_CONFIG, directory.toString());
-        var settings = new LedgerTopology.Settings(Pipeline.RETENTION, 0);
-        ledger = new TopologyTestDriver(LedgerTopology.build(TOPICS, serdes, settings, listener), properties, NOW);
+
+        ledger = new TopologyTestDriver(
+                LedgerTopology.build(TOPICS, serdes, Pipeline.RETENTION, listener), properties, NOW);
     }
 
     private void pipe(String topic, byte[] value) {

@@ -1,8 +1,7 @@
 package weir.streams.topology.testing;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
+import com.google.common.collect.Iterables;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -11,29 +10,32 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Properties;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.serialization.StringDeserializer;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.streams.KeyValue;
-import org.apache.kafka.streams.StreamsConfig;
-import org.apache.kafka.streams.Topology;
-import org.apache.kafka.streams.TopologyTestDriver;
+import org.apache.kafka.streams.test.TestRecord;
 import weir.schemas.Events;
 import weir.schemas.RunKey;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
+import weir.schemas.avro.BeginReplay;
+import weir.schemas.avro.CopyEvents;
 import weir.schemas.avro.Event;
+import weir.schemas.avro.LedgerCommand;
+import weir.schemas.avro.LoggedEvent;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.TakeOver;
+import weir.schemas.avro.Tick;
 import weir.schemas.serde.TopicSerdes;
 import weir.streams.fold.SampleEvents;
 import weir.streams.topology.dispatch.DispatchSettings;
 import weir.streams.topology.dispatch.DispatchTopology;
 import weir.streams.topology.ledger.LedgerTopology;
+import weir.streams.topology.ledger.LoggedEvents;
 import weir.streams.topology.store.RejectionHandler;
 
 /** Both topologies, joined, on a clock that begins at {@link SampleEvents#T0} and moves only when told. */
@@ -44,34 +46,97 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
     public static final Duration DEADLINE = Duration.ofMinutes(2);
     public static final Duration RETENTION = Duration.ofDays(30);
 
-    private final Path directory;
-    private final TopologyTestDriver dispatcher;
-    private final Map<String, List<KeyValue<String, byte[]>>> written = new HashMap<>();
+    private final TaskDriver ledger;
+    private final TaskDriver dispatcher;
+    private final List<LoggedEvent> log = new ArrayList<>();
+    private final Map<String, List<TestRecord<String, byte[]>>> written = new HashMap<>();
     private final List<Run> finished = new ArrayList<>();
-    private TopologyTestDriver ledger;
+    private long nextOffset;
+    private long replays;
     private Instant now = Instant.ofEpochSecond(SampleEvents.T0);
 
     public Pipeline(Path directory, boolean accounting, boolean statistics) {
-        this.directory = directory;
+        var rejections = RejectionHandler.properties(TOPICS, SERDES, () -> now);
         var settings = new DispatchSettings(WINDOW, DEADLINE, RETENTION, accounting, statistics, statistics, 0);
-        dispatcher = driver(DispatchTopology.build(TOPICS, SERDES, settings, this));
-        ledger = ledger(0);
+        dispatcher = new TaskDriver(DispatchTopology.build(TOPICS, SERDES, settings, this), rejections, directory, now);
+        ledger = new TaskDriver(
+                LedgerTopology.build(TOPICS, SERDES, RETENTION, (kind, changed) -> {}), rejections, directory, now);
     }
 
-    /** Starts a ledger with no state, which publishes nothing before a tick with this stamp. */
-    public void wipeLedger(long replayUntil) {
-        ledger.close();
-        ledger = ledger(replayUntil);
+    public Instant now() {
+        return now;
+    }
+
+    public TaskDriver ledger() {
+        return ledger;
+    }
+
+    public void restart() {
+        ledger.restart();
+        dispatcher.restart();
+    }
+
+    public void replay() {
+        replay(() -> {});
+    }
+
+    /** Gives the commands of a replay as {@code LedgerReplay} does, and runs the action after each. */
+    public void replay(Runnable meanwhile) {
+        long number = ++replays;
+        command(new BeginReplay(number));
+        meanwhile.run();
+        long logStart = log.isEmpty() ? nextOffset : log.get(0).getOffset();
+        long end = nextOffset;
+        long from = 0;
+        for (var part : LoggedEvents.inParts(List.copyOf(log), 8000)) {
+            long until = part.get(part.size() - 1).getOffset() + 1;
+            command(new CopyEvents(number, from, until, part));
+            from = until;
+            meanwhile.run();
+        }
+        command(new CopyEvents(number, from, end, List.of()));
+        for (boolean done = false; !done; meanwhile.run()) {
+            command(new TakeOver(number, end, logStart));
+            done = Boolean.parseBoolean(
+                    Iterables.getLast(values(TOPICS.clusterFacts())).getNames().get("done"));
+        }
+    }
+
+    public void command(SpecificRecord body) {
+        var topic = TOPICS.ledgerCommands();
+        ledger.enqueue(
+                topic.name(),
+                "",
+                SERDES.of(topic).serializer().serialize(topic.name(), new LedgerCommand(body)),
+                now.toEpochMilli());
+        collect();
+    }
+
+    /** Has Kafka delete the events that are older than this. */
+    public void trimLog(Duration kept) {
+        while (!log.isEmpty() && log.get(0).getHeard() < now.minus(kept).toEpochMilli()) {
+            log.remove(0);
+        }
+    }
+
+    /** Puts another event in the log in this one's place, as if a corrected fold read it differently. */
+    public void reinterpret(int offset, Event event) {
+        log.get(offset).setContent(ByteBuffer.wrap(bytes(event)));
+    }
+
+    public void tick() {
+        hear(Events.of("", 0, Events.stamp(now), new Tick()));
+    }
+
+    /** In one commit. */
+    public void hearTogether(List<Event> events) {
+        events.forEach(event -> append(Events.key(event), bytes(event)));
+        collect();
     }
 
     public void hear(Event... events) {
         for (var event : events) {
-            hearBytes(
-                    TOPICS.events(),
-                    Events.key(event),
-                    SERDES.of(TOPICS.events())
-                            .serializer()
-                            .serialize(TOPICS.events().name(), event));
+            hearTogether(List.of(event));
         }
     }
 
@@ -84,15 +149,19 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
     }
 
     public void hearBytes(Topic<?> topic, String key, byte[] value) {
-        pipe(topic.equals(TOPICS.events()) ? ledger : dispatcher, topic, key, value);
+        if (topic.equals(TOPICS.events())) {
+            append(key, value);
+        } else {
+            dispatcher.enqueue(topic.name(), key, value, now.toEpochMilli());
+        }
         collect();
     }
 
-    /** In one leap. */
+    /** In one leap, forwards or back. */
     public void advance(Duration time) {
         now = now.plus(time);
-        ledger.advanceWallClockTime(time);
-        dispatcher.advanceWallClockTime(time);
+        ledger.setTime(now);
+        dispatcher.setTime(now);
         collect();
     }
 
@@ -106,8 +175,20 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
     public <V extends SpecificRecord> List<KeyValue<String, V>> records(Topic<V> topic) {
         var deserializer = SERDES.of(topic).deserializer();
         return written.getOrDefault(topic.name(), List.of()).stream()
-                .map(record -> KeyValue.pair(record.key, deserializer.deserialize(topic.name(), record.value)))
+                .map(record -> KeyValue.pair(record.key(), deserializer.deserialize(topic.name(), record.value())))
                 .toList();
+    }
+
+    /** With their timestamps, and not decoded. */
+    public List<TestRecord<String, byte[]>> written(Topic<?> topic) {
+        return written.getOrDefault(topic.name(), List.of());
+    }
+
+    /** What compaction would leave of the topic. */
+    public <V extends SpecificRecord> SortedMap<String, V> latest(Topic<V> topic) {
+        var values = new TreeMap<String, V>();
+        records(topic).forEach(record -> values.compute(record.key, (key, former) -> record.value));
+        return values;
     }
 
     /** Without tombstones. */
@@ -132,17 +213,8 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
 
     /** The names of the stores of both topologies that hold anything. */
     public List<String> storesInUse() {
-        var names = new ArrayList<String>();
-        for (var driver : List.of(ledger, dispatcher)) {
-            for (String name : driver.getAllStateStores().keySet()) {
-                try (var entries = driver.getKeyValueStore(name).all()) {
-                    if (entries.hasNext()) {
-                        names.add(name);
-                    }
-                }
-            }
-        }
-        return names;
+        return Stream.concat(ledger.storesInUse().stream(), dispatcher.storesInUse().stream())
+                .toList();
     }
 
     public void forgetOutput() {
@@ -166,43 +238,24 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
         dispatcher.close();
     }
 
-    private TopologyTestDriver ledger(long replayUntil) {
-        return driver(LedgerTopology.build(
-                TOPICS, SERDES, new LedgerTopology.Settings(RETENTION, replayUntil), (kind, changed) -> {}));
+    private static byte[] bytes(Event event) {
+        return SERDES.of(TOPICS.events()).serializer().serialize(TOPICS.events().name(), event);
     }
 
-    /** Without transactions: with them, the test driver drops what a deserialization handler sends. */
-    private TopologyTestDriver driver(Topology topology) {
-        var properties = new Properties();
-        properties.putAll(RejectionHandler.properties(TOPICS, SERDES, () -> now));
-        properties.put(StreamsConfig.APPLICATION_ID_CONFIG, "test");
-        try {
-            properties.put(
-                    StreamsConfig.STATE_DIR_CONFIG,
-                    Files.createTempDirectory(directory, "state").toString());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return new TopologyTestDriver(topology, properties, now);
-    }
-
-    private void pipe(TopologyTestDriver driver, Topic<?> topic, String key, byte[] value) {
-        driver.createInputTopic(topic.name(), new StringSerializer(), new ByteArraySerializer())
-                .pipeInput(key, value, now);
+    private void append(String key, byte[] event) {
+        log.add(new LoggedEvent(nextOffset++, now.toEpochMilli(), ByteBuffer.wrap(event)));
+        ledger.enqueue(TOPICS.events().name(), key, event, now.toEpochMilli());
     }
 
     private void collect() {
         for (var driver : List.of(ledger, dispatcher)) {
+            driver.commit();
             for (var topic : TOPICS.all()) {
-                if (driver.producedTopicNames().contains(topic.name())) {
-                    var records = driver.createOutputTopic(
-                                    topic.name(), new StringDeserializer(), new ByteArrayDeserializer())
-                            .readKeyValuesToList();
-                    written.computeIfAbsent(topic.name(), name -> new ArrayList<>())
-                            .addAll(records);
-                    if (topic.equals(TOPICS.jobs())) {
-                        records.forEach(record -> pipe(dispatcher, topic, record.key, record.value));
-                    }
+                var records = driver.take(topic.name());
+                written.computeIfAbsent(topic.name(), name -> new ArrayList<>()).addAll(records);
+                if (topic.equals(TOPICS.jobs())) {
+                    records.forEach(record ->
+                            dispatcher.enqueue(topic.name(), record.key(), record.value(), record.timestamp()));
                 }
             }
         }

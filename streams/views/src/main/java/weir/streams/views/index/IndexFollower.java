@@ -35,6 +35,7 @@ import weir.schemas.avro.Step;
 public final class IndexFollower implements Closeable {
     private static final Logger logger = LoggerFactory.getLogger(IndexFollower.class);
     private static final Duration BETWEEN_EXPIRIES = Duration.ofHours(1);
+    private static final Duration FIRST_EXPIRY = Duration.ofMinutes(1);
     /** Somewhat less than Kafka keeps tombstones. An index that was away longer may hold runs that are gone. */
     private static final Duration LONGEST_ABSENCE = Duration.ofDays(25);
 
@@ -71,10 +72,14 @@ public final class IndexFollower implements Closeable {
         workers.start("index-jobs", jobs::run);
         workers.start("index-steps", steps::run);
         workers.start("index-expiry", () -> {
+            long longest = Math.max(1000, Math.min(BETWEEN_EXPIRIES.toMillis(), retention.toMillis() / 100));
+            // The first comes soon, or a Weir that is often restarted would never get to it.
+            long pause = Math.min(longest, FIRST_EXPIRY.toMillis());
             while (true) {
                 Files.setLastModifiedTime(Files.write(presence, new byte[0]), FileTime.from(clock.instant()));
-                Thread.sleep(BETWEEN_EXPIRIES.toMillis());
+                Thread.sleep(pause);
                 index.expire(clock.instant().minus(retention).toEpochMilli());
+                pause = longest;
             }
         });
     }

@@ -2,9 +2,6 @@ package weir.streams.topology.ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,28 +10,29 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.StreamsBuilder;
-import org.apache.kafka.streams.TestInputTopic;
-import org.apache.kafka.streams.TestOutputTopic;
-import org.apache.kafka.streams.TopologyTestDriver;
 import org.apache.kafka.streams.kstream.Consumed;
+import org.apache.kafka.streams.kstream.Produced;
+import org.apache.kafka.streams.kstream.Repartitioned;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import weir.schemas.Topics;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Usage;
-import weir.schemas.serde.TopicSerdes;
+import weir.schemas.serde.StateSerde;
 import weir.schemas.slurm.Size;
+import weir.streams.fold.usage.Charges;
+import weir.streams.topology.store.StatefulProcessor;
+import weir.streams.topology.testing.Pipeline;
+import weir.streams.topology.testing.TaskDriver;
 
-class UsageStepsTest {
+class SliceByHourTest {
     private static final long NOON = 1_798_200_000;
     private static final long ONE = NOON + 3600;
     private static final long TWO = NOON + 7200;
@@ -47,7 +45,7 @@ class UsageStepsTest {
 
     @BeforeEach
     void start() {
-        ledger = new Ledger(Instant.ofEpochSecond(TWO));
+        ledger = new Ledger();
     }
 
     @AfterEach
@@ -93,7 +91,6 @@ class UsageStepsTest {
         assertThat(ledger.byHour(Usage::getRunSeconds)).isEqualTo(Map.of(NOON, 60L));
 
         ledger.tick(ONE + 20);
-        ledger.tick(ONE - 40);
         assertThat(ledger.byHour(Usage::getRunSeconds)).isEqualTo(Map.of(NOON, 100L, ONE, 20L));
 
         ledger.hear(run(1, ONE - 100, ONE - 10, run -> {}));
@@ -142,15 +139,30 @@ class UsageStepsTest {
     }
 
     @Test
-    void replayLeavesHoursBeyondTheHorizonAloneButAnImportFillsThem() {
-        long horizon = TWO - RETENTION.toSeconds();
-        ledger.heard = Instant.ofEpochSecond(horizon + 60);
-        ledger.hear(run(1, horizon - 60, horizon + 60, run -> {}));
-        assertThat(ledger.byHour(Usage::getRunSeconds)).containsOnlyKeys(horizon);
+    void tickFromAClockThatWasAheadIsTakenBack() {
+        ledger.hear(run(1, NOON, null, run -> {}));
+        ledger.hear(run(2, NOON, null, run -> run.setTimeLimitMinutes(120L)));
+        ledger.tick(ONE);
+        var right = Map.copyOf(ledger.totals);
 
-        ledger.heard = Instant.ofEpochSecond(TWO);
-        ledger.hear(run(2, horizon - 7200, horizon - 7000, run -> {}));
-        assertThat(ledger.byHour(Usage::getRunSeconds)).containsEntry(horizon - 7200, 200L);
+        ledger.tick(ONE + 86_400);
+        ledger.tick(ONE + 86_700);
+        ledger.tick(ONE);
+
+        assertThat(ledger.totals).isEqualTo(right);
+        assertThat(ledger.byHour(Usage::getRunSeconds)).isEqualTo(Map.of(NOON, 7200L));
+    }
+
+    @Test
+    void runThatWasOverdueForYearsIsStillCorrected() {
+        ledger.hear(run(1, NOON, null, run -> run.setTimeLimitMinutes(10L)));
+        ledger.tick(NOON + 400 * 86_400);
+        ledger.tick(NOON + 401 * 86_400);
+        assertThat(ledger.driver.storesInUse()).doesNotContain(LedgerStores.ACCRUING);
+
+        ledger.hear(run(1, NOON, NOON + 50, run -> {}));
+
+        assertThat(ledger.byHour(Usage::getRunSeconds)).isEqualTo(Map.of(NOON, 50L));
     }
 
     @Test
@@ -167,7 +179,7 @@ class UsageStepsTest {
         steps.forEach(Runnable::run);
         ledger.tick(NOON + 20_000);
 
-        var replay = new Ledger(Instant.ofEpochSecond(TWO));
+        var replay = new Ledger();
         try {
             replay.tick(NOON + 20_000);
             ledger.runs.values().forEach(replay::hear);
@@ -210,53 +222,43 @@ class UsageStepsTest {
         return run;
     }
 
-    /** The usage steps alone. A change is no Avro record, so it travels as its place in a list. */
+    /** The two steps of usage alone. A change is no Avro record, so it travels as its place in a list. */
     private final class Ledger {
         final Map<String, Usage> totals = new TreeMap<>();
         final Map<String, Run> runs = new HashMap<>();
-        final List<UsageInput> changes = new ArrayList<>();
-        final TopologyTestDriver driver;
-        final TestInputTopic<String, Integer> in;
-        final TestOutputTopic<String, Usage> out;
-        Instant heard;
+        final List<Consumer<SliceByHour>> changes = new ArrayList<>();
+        final TaskDriver driver;
 
-        Ledger(Instant now) {
-            var topics = new Topics("weir.");
-            var serdes = TopicSerdes.embedded(topics);
+        Ledger() {
             var builder = new StreamsBuilder();
-            UsageSteps.attach(
-                    builder.stream("changes", Consumed.with(Serdes.String(), Serdes.Integer()))
-                            .mapValues(place -> changes.get(place)),
-                    topics,
-                    serdes,
-                    RETENTION);
-            var properties = new Properties();
-            try {
-                properties.put(
-                        "state.dir", Files.createTempDirectory(dir, "state").toString());
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-            heard = now;
-            driver = new TopologyTestDriver(builder.build(), properties, now);
-            in = driver.createInputTopic(
-                    "changes", Serdes.String().serializer(), Serdes.Integer().serializer());
-            out = driver.createOutputTopic(
-                    topics.usage().name(),
-                    Serdes.String().deserializer(),
-                    serdes.of(topics.usage()).deserializer());
+            builder.stream("changes", Consumed.with(Serdes.String(), Serdes.ByteArray()))
+                    .process(StatefulProcessor.<byte[], Usage>of(LedgerStores.all(), context -> {
+                        var usage =
+                                new SliceByHour(context, new LedgerOutput(context, Pipeline.TOPICS, Pipeline.SERDES));
+                        return place -> {
+                            changes.get(Integer.parseInt(place.key())).accept(usage);
+                            usage.flush();
+                        };
+                    }))
+                    .repartition(Repartitioned.with(Serdes.String(), StateSerde.of(Usage.class))
+                            .withName("usage-corrections"))
+                    .process(SumUsage.supplier(RETENTION))
+                    .to("usage", Produced.with(Serdes.String(), StateSerde.of(Usage.class)));
+            driver = new TaskDriver(builder.build(), Map.of(), dir, Instant.ofEpochSecond(TWO));
         }
 
         void hear(Run run) {
-            send(new UsageInput.OfRun(run.getRunKey(), runs.put(run.getRunKey(), run), run));
+            Run before = runs.put(run.getRunKey(), run);
+            send(usage -> usage.replace(run.getRunKey(), Charges.of(before), Charges.of(run)));
         }
 
         void withdraw(String key) {
-            send(new UsageInput.OfRun(key, runs.remove(key), null));
+            Run before = runs.remove(key);
+            send(usage -> usage.replace(key, Charges.of(before), null));
         }
 
         void tick(long time) {
-            send(new UsageInput.OfTick(time));
+            send(usage -> usage.tick(time));
         }
 
         Map<Long, Long> byHour(ToLongFunction<Usage> figure) {
@@ -265,10 +267,14 @@ class UsageStepsTest {
             return sums;
         }
 
-        private void send(UsageInput change) {
+        private void send(Consumer<SliceByHour> change) {
             changes.add(change);
-            in.pipeInput("", changes.size() - 1, heard);
-            out.readKeyValuesToList().forEach(update -> totals.compute(update.key, (key, old) -> update.value));
+            driver.enqueue("changes", "" + (changes.size() - 1), new byte[0], 1);
+            driver.commit();
+            driver.take("usage")
+                    .forEach(update -> totals.compute(update.key(), (key, old) -> StateSerde.of(Usage.class)
+                            .deserializer()
+                            .deserialize("usage", update.value())));
         }
     }
 }
