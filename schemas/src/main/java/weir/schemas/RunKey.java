@@ -1,5 +1,7 @@
 package weir.schemas;
 
+import com.google.common.primitives.Longs;
+
 /**
  * Names one run for good: sinks freeze this text.
  *
@@ -10,15 +12,13 @@ public record RunKey(String cluster, long jobId, long time, boolean provisional)
     public static RunKey parse(String text) {
         int last = text.lastIndexOf('/');
         int middle = text.lastIndexOf('/', last - 1);
-        if (middle < 0) {
+        boolean provisional = text.startsWith("~", last + 1);
+        Long jobId = middle < 0 ? null : Longs.tryParse(text.substring(middle + 1, last));
+        Long time = Longs.tryParse(text.substring(last + (provisional ? 2 : 1)));
+        if (jobId == null || time == null) {
             throw new IllegalArgumentException("\"" + text + "\" is not a run key; write cluster/job/submit-time");
         }
-        boolean provisional = text.startsWith("~", last + 1);
-        return new RunKey(
-                text.substring(0, middle),
-                Long.parseLong(text.substring(middle + 1, last)),
-                Long.parseLong(text.substring(last + (provisional ? 2 : 1))),
-                provisional);
+        return new RunKey(text.substring(0, middle), jobId, time, provisional);
     }
 
     /** The key of everything about one job id: its events and its mail requests. */

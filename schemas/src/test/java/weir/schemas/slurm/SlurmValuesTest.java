@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import weir.schemas.JobRef;
 
 class SlurmValuesTest {
     @Test
@@ -60,5 +61,27 @@ class SlurmValuesTest {
     void sluidIsTheDbIndexInBase32() {
         assertThat(Sluid.format(3442591466762720256L)).isEqualTo("s2ZHMAPC5JXN00");
         assertThat(Sluid.parse(Sluid.format(-5))).hasValue(-5);
+    }
+
+    @Test
+    void whatWouldExpandBeyondALimitIsRefusedWithThatLimit() {
+        assertThatThrownBy(() -> HostList.expand("n".repeat(2500) + "[1-499999]"))
+                .hasMessageContaining("limit of 255 characters");
+        assertThatThrownBy(() -> HostList.expand("n".repeat(200) + "[1-499999]"))
+                .hasMessageContaining("characters in all");
+        assertThatThrownBy(() -> HostList.expand("n" + "[1]".repeat(20_000))).hasMessageContaining("limit of 255");
+        assertThatThrownBy(() -> HostList.expand("r[1-1000]n[1-1000]")).hasMessageContaining("limit of 500000 hosts");
+        assertThatThrownBy(() -> TaskSet.parse("0-4000000,".repeat(5000) + "1"))
+                .hasMessageContaining("counting repeats");
+        assertThatThrownBy(() -> TaskSet.parse("0x1" + "0".repeat(1_000_001))).hasMessageContaining("up to 4000000");
+        assertThatThrownBy(() -> JobRef.parseList("7_4000000,".repeat(6000))).hasMessageContaining("limit of 32 MiB");
+        assertThatThrownBy(() -> Size.parse("1." + "5".repeat(1_000_000), 1)).hasMessageContaining("limit of 100");
+    }
+
+    @Test
+    void theLargestMachinesAndArraysAreWithinTheLimits() {
+        assertThat(HostList.expand("x[1000-1199]c[0-7]s[0-7]b[0-1]n[0-3]")).hasSize(102_400);
+        assertThat(TaskSet.parse("0-4000000").cardinality()).isEqualTo(4_000_001);
+        assertThat(JobRef.parseList("7_99999,".repeat(2000))).hasSize(2000);
     }
 }

@@ -58,8 +58,8 @@ public class DecoderFuzzTest {
                 System.getProperty("java.class.path"),
                 "com.code_intelligence.jazzer.Jazzer",
                 "--target_class=" + DecoderFuzzer.class.getName(),
-                "--instrumentation_includes=weir.connectors.dbd.**",
-                "--custom_hook_includes=weir.connectors.dbd.**",
+                "--instrumentation_includes=weir.connectors.relay.dbd.**",
+                "--custom_hook_includes=weir.connectors.relay.dbd.**",
                 "-max_len=9000",
                 "-rss_limit_mb=0"));
         command.addAll(List.of(options));

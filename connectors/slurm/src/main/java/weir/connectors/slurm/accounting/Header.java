@@ -96,6 +96,23 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
         return delimiter.equals(",") && !fields.equals(shareOut(pieces, surplus, -1)) ? Optional.empty() : fields;
     }
 
+    /** Whether a row could begin with these pieces and go on in the next line, as only text does. */
+    boolean mayGoOn(List<String> pieces) {
+        for (int at = 0; at < Math.min(pieces.size(), columns.size()); at++) {
+            var shape = columns.get(at).shape();
+            boolean mayHoldDelimiter = shape == ValueShape.TEXT
+                    || shape == ValueShape.FEATURES
+                    || (delimiter.equals(",") && (shape == ValueShape.LIST || shape == ValueShape.TRES));
+            if (mayHoldDelimiter || pieces.get(at).startsWith("\"")) {
+                return true;
+            }
+            if (!shape.fits(pieces.get(at))) {
+                return false;
+            }
+        }
+        return false;
+    }
+
     int countDelimiters(String text) {
         int count = 0;
         for (int at = text.indexOf(delimiter); at >= 0; at = text.indexOf(delimiter, at + delimiter.length())) {
@@ -173,7 +190,9 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
             var column = columns.get(at);
             for (int used = surplus; used >= 0; used--) {
                 String piece = pieces.get(at + used);
-                boolean fits = column.shape().fits(piece);
+                boolean leadsOn =
+                        cost[at + 1][used] != IMPOSSIBLE || (used < surplus && cost[at][used + 1] != IMPOSSIBLE);
+                boolean fits = leadsOn && column.shape().fits(piece);
                 cost[at][used] = fits ? cost[at + 1][used] : IMPOSSIBLE;
                 if (fits
                         && used < surplus

@@ -94,8 +94,12 @@ final class Lines {
                 sawLineFeed |= next == '\n';
                 return of(line);
             }
+            int from = position;
+            while (position < limit && buffer[position] != '\n' && buffer[position] != '\r') {
+                position++;
+            }
             if (line.length() <= LONGEST) {
-                line.append(next);
+                line.append(next).append(buffer, from, position - from);
             }
         }
         return line.isEmpty() ? null : of(line);

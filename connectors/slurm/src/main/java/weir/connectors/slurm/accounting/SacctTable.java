@@ -12,10 +12,11 @@ final class SacctTable {
     private static final int MOST_TITLE_LINES = 50;
     private static final int MOST_LINES_IN_ROW = 500;
     /** Any line may begin a row of several, so trying them all would take time by the square of a damaged stretch. */
-    private static final long EFFORT_PER_CHARACTER = 64;
+    private static final long EFFORT_PER_CHARACTER = 400;
 
     private static final long FIRST_EFFORT = 1_000_000;
     private static final int EFFORT_PER_PIECE = 16;
+    private static final int EFFORT_PER_SHARING = 4;
     private static final Pattern ALIGNED_HEADER = Pattern.compile("(?i)(.* )?JobID(Raw)?( .*)?");
     private static final Pattern RULE = Pattern.compile("-[- ]*");
     private static final Pattern FIXED_STEP = Pattern.compile(".*\\.(batch|extern)");
@@ -93,16 +94,16 @@ final class SacctTable {
             text.append(length > 1 ? "\n" : "").append(line);
             int delimiters = header.countDelimiters(line);
             pieces += delimiters;
-            if (pieces == 1 && !header.beginsWithText()) {
-                // Only text can hold a line's end.
-                break;
-            }
+
             if (pieces >= header.columns().size() && (delimiters > 0 || line.contains("\""))) {
                 String joined = text.toString();
                 var fields = align(joined);
                 if (fields.isPresent()) {
                     return Optional.of(new Span(joined, length, fields.get()));
                 }
+            }
+            if (length == 1 && !header.mayGoOn(split(line))) {
+                break;
             }
         }
         return Optional.empty();
@@ -120,7 +121,7 @@ final class SacctTable {
 
     private Optional<List<String>> align(String text) {
         List<String> pieces = split(text);
-        effort += header.sharings(pieces);
+        effort += EFFORT_PER_SHARING * header.sharings(pieces);
         return header.align(pieces);
     }
 

@@ -48,7 +48,7 @@ final class Sdiag {
             entry("Last table size", "last_table_size_backfill"),
             entry("Mean table size", "last_mean_table_size_backfill"));
 
-    private static final Pattern FIGURE = Pattern.compile("\\s*([^:]+):\\s*(\\d{1,18})\\s*");
+    private static final Pattern FIGURE = Pattern.compile("\\s*+([^:]++):\\s*(\\d{1,18})\\s*");
 
     private Sdiag() {}
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Step;
@@ -229,5 +230,92 @@ class SacctFileTest {
         var read = new Read();
         SacctFile.read(new ByteArrayInputStream(bytes), () -> "alpha", zone, read);
         return read;
+    }
+
+    @Test
+    void aRowOrALineBeyondItsLimitIsNamedAndTheOthersLoad() throws IOException {
+        for (String header : List.of("JobID|JobName|State\n", "JobID|State|JobName\n")) {
+            String row = header.endsWith("State\n") ? "%d|%s|FAILED\n" : "%d|FAILED|%s\n";
+            for (var size : Map.of(2_000_000, "the limit is 500000", 5_000_000, "limit of 4194304 characters")
+                    .entrySet()) {
+                var read = read(header
+                        + row.formatted(1, "a")
+                        + row.formatted(2, "x".repeat(size.getKey()))
+                        + row.formatted(3, "c"));
+
+                assertThat(read.rows)
+                        .extracting(each -> each.row().getJobName())
+                        .containsExactly("a", "c");
+                assertThat(read.problems)
+                        .singleElement()
+                        .asString()
+                        .startsWith("3: ")
+                        .contains(size.getValue());
+            }
+        }
+    }
+
+    @Test
+    void aLongValueThatIsNotKeptCostsItsRowNothing() throws IOException {
+        var read = read("JobID|SubmitLine|State\n1|" + "x".repeat(2_000_000) + "|FAILED\n");
+
+        assertThat(read.problems).isEmpty();
+        assertThat(read.rows).hasSize(1);
+    }
+
+    @Test
+    void largeRowsAreHandedOnLongBeforeTwoThousandHaveGathered() throws IOException {
+        var read = new Read();
+        var heldAtEnd = new int[1];
+        var text = new StringBuilder("JobID|JobName|State\n");
+        IntStream.rangeClosed(1, 150).forEach(id -> text.append(id + "|" + "x".repeat(400_000) + "|FAILED\n"));
+        var file = new ByteArrayInputStream(text.toString().getBytes(UTF_8)) {
+            @Override
+            public synchronized int read(byte[] bytes, int offset, int length) {
+                heldAtEnd[0] = 150 - read.rows.size();
+                return super.read(bytes, offset, length);
+            }
+        };
+        SacctFile.read(file, () -> "alpha", ZoneOffset.UTC, read);
+
+        assertThat(read.rows).hasSize(150);
+        assertThat(heldAtEnd[0]).isLessThan(90);
+    }
+
+    @Test
+    void aLineOfDelimitersAndADamagedStretchHideNoLaterRow() throws IOException {
+        var read = read("JobID|JobName|State\n1|a" + "|".repeat(3_000_000) + "\n" + "4|b|c|d\n".repeat(3000)
+                + "2|two|FAILED\n");
+
+        assertThat(read.rows).extracting(JobWithSteps::jobId).containsExactly(2L);
+        assertThat(read.problems).hasSize(3001).first().asString().contains("limit of 20000 fields");
+    }
+
+    @Test
+    void scriptsOfHundredsOfLinesAreWithinTheLimitOnJoiningHoweverManyJobsHaveOne() throws IOException {
+        String script =
+                "module load something/1.2.3\nzcat input.gz | sort -k2 > sorted.txt\necho done\n".repeat(130) + "exit";
+        for (String row : List.of("%1$s|%2$s|%3$s|%4$s\n", "%1$s|%3$s|%4$s|%2$s\n")) {
+            var text = new StringBuilder(row.formatted("JobID", "Comment", "State", "Start"));
+            IntStream.rangeClosed(1, 30).forEach(id -> text.append(row.formatted(id, script, "FAILED", "1780000000")));
+            var read = read(text.toString());
+
+            assertThat(read.problems).isEmpty();
+            assertThat(read.rows)
+                    .hasSize(30)
+                    .allMatch(each -> script.equals(each.row().getComment()));
+        }
+    }
+
+    @Test
+    void stepsWithLongNodeListsAreSpreadOverEventsThatKafkaTakes() throws IOException {
+        var text = new StringBuilder("JobID|State|NodeList\n1|FAILED|c1\n");
+        IntStream.range(0, 200).forEach(step -> text.append("1." + step + "|FAILED|" + "c1,".repeat(4000) + "c2\n"));
+        var parts = read(text.toString()).rows.get(0).eventsOfFile().stream()
+                .map(event -> (AccountingRow) event.getBody())
+                .toList();
+
+        assertThat(parts).allMatch(part -> part.toString().length() < 500_000 && part.getStepCount() == 200);
+        assertThat(parts.stream().flatMap(part -> part.getSteps().stream())).hasSize(200);
     }
 }

@@ -4,7 +4,7 @@ import java.util.Locale;
 
 /** A kind of request. Each has threads and a queue of its own, so that a flood of one kind delays no other. */
 public enum Lane {
-    /** Runs unmunge, before the request goes on to its own lane. */
+    /** Asks MUNGE or Slurm who the caller is, before the request goes on to its own lane. */
     LOGINS(4, 2000),
     LOOKUPS(4, 2000),
     LISTINGS(4, 1000),

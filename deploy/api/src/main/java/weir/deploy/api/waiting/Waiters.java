@@ -119,12 +119,12 @@ public final class Waiters implements Closeable {
     private void shed() {
         while (heldBytes.get() > mostBytes && !all.isEmpty()) {
             Waiter largest = Collections.max(all, Comparator.comparingLong(waiter -> waiter.bytes));
-            boolean hopeless = largest.bytes > mostBytes;
+            boolean hopeless = largest.bytes > mostBytes * 0.9;
             largest.leave();
             if (!largest.over.isDone()) {
                 largest.listener.refused(
                         hopeless
-                                ? ApiException.badRequest("this wait needs more than the waiters' limit of "
+                                ? ApiException.badRequest("this wait alone would use up the waiters' limit of "
                                         + Size.readable(mostBytes) + " of memory; wait for fewer tasks at a time")
                                 : full());
             }

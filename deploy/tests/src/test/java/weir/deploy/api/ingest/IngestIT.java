@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterAll;
@@ -97,6 +98,28 @@ class IngestIT {
         assertThat(ingest("hello\n").stderr()).contains("this is not a DBD capture");
         assertThat(weir.cli("ingest", "absent.psv").stderr()).contains("absent.psv: no such file");
         assertThat(ingest(HEADER, "--time-zone", "Mars/Olympus").exitCode()).isEqualTo(2);
+    }
+
+    @Test
+    void aRecordTooLargeForKafkaIsNamedAndNotCountedAsLoaded() {
+        String rows =
+                "JobID|JobName|State|Submit\n1|a|FAILED|1780000000\n2|%s|FAILED|1780000000\n3|c|FAILED|1780000000\n";
+        String record =
+                "{\"jobid\":%d,\"job_name\":\"%s\",\"state\":\"FAILED\",\"@submit\":1780000000,\"@end\":1780000009}\n";
+        String huge = "x".repeat(2_000_000);
+        var sacct = ingest(rows.formatted(huge), "--cluster", "wide");
+        var jobcomp = ingest(
+                record.formatted(4, "d") + record.formatted(5, huge) + "{\"jobid\":[" + "{},".repeat(200_000) + "{}]}\n"
+                        + record.formatted(6, "f"),
+                "--cluster",
+                "wide");
+
+        assertThat(List.of(sacct.exitCode(), jobcomp.exitCode())).containsOnly(1);
+        assertThat(sacct.stdout()).contains("loaded 2 runs");
+        assertThat(sacct.stderr()).contains("line 3: ", "the limit is");
+        assertThat(jobcomp.stdout()).contains("loaded 2 records");
+        assertThat(jobcomp.stderr()).contains("line 2: the record has 2000", "line 3: the record is beyond a limit");
+        assertThat(jobs("wide", "1,2,3,4,5,6", "JobID")).isEqualTo("1\n3\n4\n6\n");
     }
 
     private static String job(int id) {

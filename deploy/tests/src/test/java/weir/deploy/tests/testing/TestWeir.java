@@ -49,6 +49,7 @@ import weir.deploy.server.service.ServiceRole;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 import weir.schemas.serde.TopicSerdes;
+import weir.schemas.testing.Checkout;
 
 /**
  * A whole Weir with its own broker, ports and data directory. It asks no Slurm unless a test sets a source.
@@ -91,6 +92,7 @@ public final class TestWeir implements AutoCloseable {
     private final List<String> jvmOptions = new ArrayList<>();
     private Clock clock = Clock.systemDefaultZone();
     private Class<?> mainClass = Main.class;
+    private boolean shipped;
     private Service service;
     private Process process;
     private KafkaLog outsideLog;
@@ -140,6 +142,12 @@ public final class TestWeir implements AutoCloseable {
     /** Only for a child process. */
     public TestWeir jvm(String... options) {
         jvmOptions.addAll(List.of(options));
+        return this;
+    }
+
+    /** Has child processes start through the real launcher, and so with the JVM options that a site gets. */
+    public TestWeir asShipped() {
+        shipped = true;
         return this;
     }
 
@@ -202,8 +210,16 @@ public final class TestWeir implements AutoCloseable {
         command.add("-Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir");
         command.addAll(jvmOptions);
         command.add(mainClass.getName());
+        if (shipped) {
+            command.clear();
+            command.add(Checkout.path("deploy/bin/weir").toString());
+        }
         command.addAll(List.of(args));
         var builder = new ProcessBuilder(command);
+        if (shipped) {
+            builder.environment().put("WEIR_CLASSPATH", System.getProperty("java.class.path"));
+            builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        }
         builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
         builder.environment().putAll(variables());
         return builder;

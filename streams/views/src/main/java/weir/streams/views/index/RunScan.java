@@ -29,7 +29,7 @@ import weir.schemas.slurm.JobState;
 public final class RunScan implements Iterator<Run> {
     private static final int PAGE = 256;
     /** A page also ends when its runs take this much of the heap, for each place that it may have. */
-    private static final int BYTES_PER_PLACE = 768;
+    private static final int BYTES_PER_PLACE = 512;
 
     private static final int BYTES_PER_RANGE = 200;
     private static final StateSerde<Run> RUNS = StateSerde.of(Run.class);
