@@ -7,6 +7,7 @@ import static weir.connectors.runtime.text.Words.span;
 
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Gap;
 import weir.schemas.avro.MailType;
@@ -24,6 +25,9 @@ public record Headline(String title, String lead, Tone tone) {
     private static final Map<Long, String> SIGNALS = Map.of(
             1L, "SIGHUP", 2L, "SIGINT", 4L, "SIGILL", 6L, "SIGABRT", 7L, "SIGBUS", 8L, "SIGFPE", 9L, "SIGKILL", 11L,
             "SIGSEGV", 13L, "SIGPIPE", 15L, "SIGTERM");
+
+    /** As in JobHeldUser, JobHoldMaxRequeue and "job requeued in special exit state". */
+    private static final Pattern HELD = Pattern.compile("^JobH[eo]ld|\\bheld\\b|special exit");
 
     public enum Tone {
         GOOD("#1a7f4b"),
@@ -54,11 +58,7 @@ public record Headline(String title, String lead, Tone tone) {
         return switch (resolved.type()) {
             case BEGAN -> began(resolved);
             case ENDED, FAILED -> ended(resolved);
-            case REQUEUED ->
-                new Headline(
-                        "was requeued",
-                        ranFor(resolved) + " It is back in the queue, and will start again from the beginning.",
-                        Tone.WARNING);
+            case REQUEUED -> requeued(resolved);
             case TIME_LIMIT ->
                 new Headline(
                         "reached its time limit",
@@ -80,6 +80,26 @@ public record Headline(String title, String lead, Tone tone) {
                         Tone.NEUTRAL);
             case OTHER -> new Headline("has news from Slurm", "", Tone.NEUTRAL);
         };
+    }
+
+    private static Headline requeued(ResolvedNotice resolved) {
+        String reason = resolved.notice().getNextReason();
+        String release = "scontrol release " + resolved.displayId();
+        String back = ranFor(resolved) + " It is back in the queue";
+        if (reason == null) {
+            return new Headline(
+                    "was requeued",
+                    back + ", to start from the beginning unless it is held. A held job waits for " + release,
+                    Tone.WARNING);
+        }
+        if (!HELD.matcher(reason).find()) {
+            return new Headline("was requeued", back + ", and will start again from the beginning.", Tone.WARNING);
+        }
+        String who = reason.equals("JobHeldAdmin") ? "An administrator must release it" : "Release it";
+        return new Headline(
+                "was requeued and is held",
+                back + ", and does not start while it is held. " + who + " with " + release,
+                Tone.WARNING);
     }
 
     private static Headline began(ResolvedNotice resolved) {
@@ -178,8 +198,8 @@ public record Headline(String title, String lead, Tone tone) {
                 && whole > elapsed + 1
                 && run.getStartTime() != null
                 && run.getStartTime().equals(run.getSubmitTime())) {
-            return "It ran for " + span(whole) + ". What follows covers the " + span(elapsed)
-                    + " since it was resized.";
+            return "It ran for " + span(whole) + (run.getSharesUsage() ? ", the last " : ". What follows covers the ")
+                    + span(elapsed) + " since it was resized.";
         }
         return elapsed == null ? "" : "It ran for " + (elapsed == 0 ? "less than a second" : span(elapsed)) + ".";
     }
@@ -191,7 +211,7 @@ public record Headline(String title, String lead, Tone tone) {
         if (resolved.type() == MailType.REQUEUED) {
             return new Headline(
                     "had a task requeued",
-                    "That task is back in the queue, and will start again from the beginning.",
+                    "That task went back to the queue, to start again from the beginning unless it is held.",
                     Tone.WARNING);
         }
         if (!resolved.isEnd()) {
@@ -257,10 +277,9 @@ public record Headline(String title, String lead, Tone tone) {
     private static boolean isWhole(ArrayDigest digest) {
         return digest.getTaskCount() > 0
                 && digest.getTaskCount() >= requireNonNullElse(digest.getExpectedTaskCount(), 0L)
-                && digest.getOutcomes().stream()
-                        .allMatch(outcome -> JobState.parse(outcome.getState())
-                                .filter(JobState::ended)
-                                .isPresent());
+                && digest.getOutcomes().stream().allMatch(outcome -> JobState.parse(outcome.getState())
+                        .filter(JobState::ended)
+                        .isPresent());
     }
 
     private static long tasks(ArrayDigest digest, JobState state) {

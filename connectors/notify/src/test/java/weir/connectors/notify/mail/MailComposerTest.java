@@ -35,7 +35,8 @@ class MailComposerTest {
                 .startsWith("Job 7 completed\n\"align\" on lab\n\nIt ran for 1 h.\n\nEfficiency\n")
                 .containsPattern("CPU .* 90.00%")
                 .containsPattern("Memory .* 75.00% +6.00 GiB of 8.00 GiB")
-                .endsWith("""
+                .endsWith(
+                        """
                         Details
                           State:       COMPLETED
                           Exit code:   0
@@ -61,7 +62,10 @@ class MailComposerTest {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
             BEGAN              | COMPLETED     | began
             ENDED              | FAILED        | failed
             ENDED              | CANCELLED     | was cancelled
@@ -194,7 +198,9 @@ class MailComposerTest {
         ComposedMail letter = COMPOSER.compose(MailGallery.digest());
 
         assertThat(letter.subject()).isEqualTo("[lab] Digest of 502 job notices, 5 failed");
-        assertThat(letter.text()).contains("""
+        assertThat(letter.text())
+                .contains(
+                        """
                 Array 50000: sweep
                   COMPLETED, 495 tasks: 501-506,508-606,608-706,708-806,808-906,908-1000
                   FAILED, 5 tasks: 507,607,707,807,907
@@ -206,11 +212,9 @@ class MailComposerTest {
 
     @Test
     void htmlNeedsNothingFetched() throws IOException {
-        assertThat(MailGallery.letters().values())
-                .isNotEmpty()
-                .allSatisfy(letter -> assertThat(
-                                Jsoup.parse(letter.html()).select("img, link, script, style, [style*=url]"))
-                        .isEmpty());
+        assertThat(MailGallery.letters().values()).isNotEmpty().allSatisfy(letter -> assertThat(
+                        Jsoup.parse(letter.html()).select("img, link, script, style, [style*=url]"))
+                .isEmpty());
     }
 
     @Test
@@ -250,7 +254,10 @@ class MailComposerTest {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
             job.txt   | {{#facts}} never closed | job.txt: Failed to close 'facts'
             job.html  | {{> nowhere}}           | nowhere.html not found
             faild.txt | text                    | faild.txt would never be used
@@ -267,6 +274,29 @@ class MailComposerTest {
         Files.writeString(directory.resolve("footer.txt~"), "{{#");
 
         assertThat(Templates.read(directory)).isEqualTo(Map.of("footer.txt", "one\ntwo\n"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
+        job requeued in held state         | was requeued and is held | Release it with scontrol release 7_2
+        job requeued in special exit state | was requeued and is held | Release it with scontrol release 7_2
+        JobHeldUser                        | was requeued and is held | Release it with scontrol release 7_2
+        JobHeldAdmin                       | was requeued and is held | An administrator must release it
+        BeginTime                          | was requeued             | will start again from the beginning
+                                           | was requeued             | unless it is held
+        """)
+    void requeueSaysWhetherTheJobWillStartByItself(String nextReason, String words, String advice) {
+        Notice notice = notice(MailType.REQUEUED, "ada", task(7, 2).setState("REQUEUED"));
+        notice.setNextReason(nextReason);
+
+        ComposedMail letter = compose(notice);
+
+        assertThat(letter.subject()).isEqualTo("[lab] Job 7_2 " + words + ": align");
+        assertThat(letter.text().replace('\n', ' ')).contains(advice);
+        assertThat(letter.text().contains("will start")).isEqualTo("BeginTime".equals(nextReason));
     }
 
     private static ComposedMail compose(Notice notice) {

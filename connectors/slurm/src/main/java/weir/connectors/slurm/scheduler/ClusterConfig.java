@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param privateJobs squeue shows other users' jobs only to operators
  */
-public record ClusterConfig(String cluster, @Nullable Long maxJobCount, boolean privateJobs) {
+public record ClusterConfig(String cluster, @Nullable Long maxJobCount, boolean privateJobs, String slurmUser) {
     static final List<String> ARGUMENTS = List.of("show", "config");
 
     static ClusterConfig parse(BufferedReader output) throws IOException {
@@ -30,6 +30,7 @@ public record ClusterConfig(String cluster, @Nullable Long maxJobCount, boolean 
         return new ClusterConfig(
                 cluster,
                 maxJobs.matches("\\d{1,18}") ? Long.valueOf(maxJobs) : null,
-                values.getOrDefault("PrivateData", "").contains("jobs"));
+                values.getOrDefault("PrivateData", "").contains("jobs"),
+                values.getOrDefault("SlurmUser", "").split("\\(", 2)[0]);
     }
 }

@@ -4,52 +4,43 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.function.Predicate;
 import weir.schemas.Events;
+import weir.schemas.Runs;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Vanished;
 
 /** Finds the runs that Weir holds as unfinished and that Slurm has forgotten. Only successful polls may be shown to it. */
-public final class MissingRuns {
-    /** Hands over one cluster's unfinished runs. */
-    public interface Unfinished {
-        void forEach(Consumer<Run> action);
-    }
+final class MissingRuns {
+    /** A hook's clock and the controller's need not agree to the second. */
+    private static final long SLACK_SECONDS = 2;
 
     private final Duration patience;
     private final int limit;
-    private final String ownUser;
     private Map<String, Instant> missingSince = new HashMap<>();
-    private boolean seesOthers;
 
-    /**
-     * @param patience how long the real end is given to arrive
-     * @param ownUser who runs squeue
-     */
-    public MissingRuns(Duration patience, int limit, String ownUser) {
+    /** @param patience how long the real end is given to arrive */
+    MissingRuns(Duration patience, int limit) {
         this.patience = patience;
         this.limit = limit;
-        this.ownUser = ownUser;
     }
 
-    public List<Event> check(ClusterConfig config, List<QueuedJob> jobs, Unfinished unfinished, Instant now) {
-        // Under PrivateData=jobs an ordinary user sees an empty queue, which must not close every run.
-        seesOthers = seesOthers || jobs.stream().anyMatch(job -> !job.user().equals(ownUser));
-        if (config.privateJobs() && !seesOthers) {
-            return List.of();
-        }
-        var listed = new HashSet<Long>();
-        jobs.forEach(job -> listed.add(job.jobId()));
+    /** A line that was submitted after a run began is the job's next run, or another job with its id. */
+    static Predicate<Run> notAmong(List<QueuedJob> jobs) {
+        var submitted = new HashMap<Long, Long>();
+        jobs.forEach(job -> submitted.put(job.jobId(), job.submitTime()));
+        return run -> submitted.getOrDefault(run.getJobId(), Long.MAX_VALUE)
+                > Runs.since(run) + (run.getProvisional() ? SLACK_SECONDS : 0);
+    }
+
+    /** @param missing every unfinished run that this poll should have listed and did not */
+    List<Event> check(List<Run> missing, Instant now) {
         var stillMissing = new HashMap<String, Instant>();
         var events = new ArrayList<Event>();
-        unfinished.forEach(run -> {
-            if (listed.contains(run.getJobId())) {
-                return;
-            }
+        for (Run run : missing) {
             Instant since = missingSince.getOrDefault(run.getRunKey(), now);
             if (events.size() < limit && now.isAfter(since) && !now.isBefore(since.plus(patience))) {
                 // Stamped with the first check that missed it, so that the wait is not charged to the user.
@@ -61,7 +52,7 @@ public final class MissingRuns {
             } else {
                 stillMissing.put(run.getRunKey(), since);
             }
-        });
+        }
         missingSince = stillMissing;
         return events;
     }

@@ -32,11 +32,12 @@ public final class SchedulerDoctor {
                         "nodes have GPUs that Slurm does not track, so each job's GPUs are unknown, and count as no GPU-hours",
                         "add gres/gpu to AccountingStorageTRES in slurm.conf, and restart slurmctld");
             }
-            if (cluster.privateJobs()) {
+            String user = System.getProperty("user.name");
+            if (!poll.showsEveryJob(cluster, user)) {
                 findings.warning(
                         "scheduler",
-                        "PrivateData=jobs hides other users' jobs from squeue, unless Weir's user is an operator",
-                        "if it is not: sacctmgr modify user weir set adminlevel=operator");
+                        "PrivateData=jobs hides other users' jobs from " + user + ", who is no operator",
+                        "sacctmgr modify user " + user + " set adminlevel=operator");
             }
         } catch (IOException e) {
             findings.fault("scheduler", String.valueOf(e.getMessage()), remedy);

@@ -3,9 +3,11 @@ package weir.connectors.slurm.scheduler;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.Sample;
@@ -21,6 +23,8 @@ public final class SchedulerPoll {
     }
 
     private static final Duration CONFIG_LIFETIME = Duration.ofHours(1);
+
+    private static final Pattern SEES_EVERY_JOB = Pattern.compile(" AdminLevel=(Operator|Administrator)$");
 
     private final SlurmCommands commands;
     private final Duration interval;
@@ -77,9 +81,36 @@ public final class SchedulerPoll {
         return new Result(queue, nodes, scheduler, jobs);
     }
 
+    /** @param jobIds empty for every job */
+    SlurmCommands.Answer<List<QueuedJob>> squeue(Collection<Long> jobIds) throws IOException, InterruptedException {
+        var squeue = new Squeue();
+        return commands.run("squeue", squeue.arguments(jobIds), squeue::parse);
+    }
+
+    /**
+     * Whether squeue shows this user every job. Under PrivateData=jobs another user's job in the list does not prove it,
+     * since a coordinator sees those of their accounts. Unless slurmctld says that it does, it does not.
+     */
+    public boolean showsEveryJob(ClusterConfig cluster, String user) throws InterruptedException {
+        if (!cluster.privateJobs() || user.equals("root") || user.equals(cluster.slurmUser())) {
+            return true;
+        }
+        try {
+            return commands.run(
+                            "scontrol",
+                            List.of("show", "assoc_mgr", "flags=users", "users=" + user),
+                            output -> output.lines()
+                                    .anyMatch(line -> line.startsWith("UserName=" + user + "(")
+                                            && SEES_EVERY_JOB.matcher(line).find()))
+                    .value();
+        } catch (IOException unanswered) {
+            return false;
+        }
+    }
+
     private Optional<List<QueuedJob>> readQueue(Sample sample) throws InterruptedException {
         try {
-            var answer = commands.run("squeue", Squeue.ARGUMENTS, Squeue::parse);
+            var answer = squeue(List.of());
             sample.setResponseSeconds(answer.seconds());
             return Optional.of(answer.value());
         } catch (IOException e) {

@@ -1,30 +1,45 @@
 package weir.connectors.slurm.scheduler;
 
+import com.google.common.collect.Comparators;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.host.HostAccounts;
 import weir.connectors.runtime.log.GroupConsumer;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.runtime.worker.BatchWorker;
+import weir.schemas.Topics;
+import weir.schemas.avro.Run;
 import weir.schemas.avro.Sample;
 import weir.streams.views.cluster.Samples;
 import weir.streams.views.index.IndexFollower;
-import weir.streams.views.index.RunScan;
 
 /** Polls once an interval on one thread, so that polls never overlap, and appends what it saw. */
 public final class SchedulerPoller {
-    private static final long NAP_MILLIS = 100;
+    private static final Duration NAP = Duration.ofMillis(100);
+    private static final int BATCH = 2000;
+
+    /** Between calls of squeue that are ahead of their time: this long, or ten times what the last one took. */
+    private static final Duration LEAST_REST = Duration.ofSeconds(5);
+
+    private static final int REST_PER_CALL = 10;
+
     private static final Duration INDEX_PATIENCE = Duration.ofSeconds(1);
 
     private final SchedulerPoll poll;
-    private final PendingReasons reasons;
+    private final QueueChanges changes;
+    private final MergedTasks mergedTasks;
+    private final AskedJobs asked = new AskedJobs();
     private final MissingRuns missing;
     private final IndexFollower index;
     private final TopicLog log;
@@ -37,8 +52,11 @@ public final class SchedulerPoller {
     public SchedulerPoller(
             SchedulerSettings settings, IndexFollower index, TopicLog log, Clock clock, Monitoring monitoring) {
         this.poll = settings.poll();
-        this.reasons = new PendingReasons(settings.maxEvents());
-        this.missing = new MissingRuns(settings.vanishAfter(), settings.maxEvents(), System.getProperty("user.name"));
+        this.changes =
+                new QueueChanges(settings.maxEvents(), key -> index.index().run(key), new HostAccounts("group", clock));
+        this.mergedTasks = new MergedTasks(
+                ids -> poll.squeue(ids).value(), key -> index.index().run(key));
+        this.missing = new MissingRuns(settings.vanishAfter(), settings.maxEvents());
         this.index = index;
         this.log = log;
         this.clock = clock;
@@ -55,17 +73,34 @@ public final class SchedulerPoller {
     }
 
     public void run() throws InterruptedException {
-        for (Instant due = Instant.MIN; ; Thread.sleep(NAP_MILLIS)) {
-            Instant now = clock.instant();
-            if (!contender.lease().isHeld()) {
-                if (cluster != null) {
-                    status = "standing by, since another instance polls " + cluster;
-                    upstream.handedOver();
+        Topics topics = log.topics();
+        try (var facts = log.reader(topics.clusterFacts(), Map.of(), QueueQuestions::isQuestionOrAnswer);
+                var mail = log.reader(topics.mailRequests(), log.endOffsets(topics.mailRequests()))) {
+            Instant due = Instant.MIN;
+            Instant rested = Instant.MIN;
+            for (; ; Thread.sleep(NAP.toMillis())) {
+                String name = cluster;
+                if (name == null) {
+                    continue;
                 }
-            } else if (!now.isBefore(due) || now.plus(poll.interval()).isBefore(due)) {
-                once(now);
-                due = nextAfter(clock.instant());
+                facts.poll(BATCH, Duration.ZERO).forEach(entry -> asked.hearFact(name, entry));
+                mail.poll(BATCH, Duration.ZERO).forEach(entry -> asked.hearMail(name, entry));
+                Instant now = clock.instant();
+                boolean isAsked = asked.areDue(now);
+                if (!contender.lease().isHeld()) {
+                    status = "standing by, since another instance polls " + name;
+                    upstream.handedOver();
+                    changes.forget();
+                } else if (!now.isBefore(due) || now.plus(poll.interval()).isBefore(due)) {
+                    once(now);
+                    due = nextAfter(clock.instant());
+                } else if (isAsked && !now.isBefore(rested)) {
+                    Duration rest = early(now);
+                    rested = clock.instant().plus(rest);
+                }
             }
+        } finally {
+            changes.forget();
         }
     }
 
@@ -83,8 +118,7 @@ public final class SchedulerPoller {
             Samples.split(sample).forEach(part -> log.append(log.topics().samples(), Samples.key(part), part));
         }
         if (result.jobs().isPresent()) {
-            reasons.changes(config.cluster(), result.jobs().get(), now).forEach(log::append);
-            closeVanished(config, result.jobs().get(), now);
+            tell(config, result.jobs().get(), now);
         }
         log.flush();
         status = "polling " + config.cluster() + " every " + poll.interval().toSeconds() + " s";
@@ -95,12 +129,44 @@ public final class SchedulerPoller {
                 .ifPresentOrElse(upstream::failed, upstream::answered);
     }
 
-    private void closeVanished(ClusterConfig config, List<QueuedJob> jobs, Instant now) throws InterruptedException {
-        // An index that is behind may hold as unfinished a run whose end is already in the log.
-        if (index.awaitCaughtUp(INDEX_PATIENCE)) {
-            RunScan open = index.index().unfinished(run -> run.getCluster().equals(config.cluster()));
-            missing.check(config, jobs, open::forEachRemaining, now).forEach(log::append);
+    /** Runs squeue alone, and appends no sample. Returns how long to rest. */
+    private Duration early(Instant now) throws InterruptedException {
+        Duration took;
+        try {
+            var answer = poll.squeue(List.of());
+            took = Duration.ofMillis(Math.round(answer.seconds() * 1000));
+            tell(poll.config(now), answer.value(), now);
+        } catch (IOException e) {
+            upstream.failed(String.valueOf(e.getMessage()));
+            took = Duration.between(now, clock.instant());
         }
+        return Comparators.max(LEAST_REST, took.multipliedBy(REST_PER_CALL));
+    }
+
+    private void tell(ClusterConfig config, List<QueuedJob> listed, Instant now) throws InterruptedException {
+        String name = config.cluster();
+        // An index that is behind may hold as unfinished a run whose end is already in the log.
+        boolean isCurrent = index.awaitCaughtUp(INDEX_PATIENCE);
+        Predicate<Run> isUnlisted = MissingRuns.notAmong(listed);
+        List<Run> unlisted =
+                index.index().unfinished(run -> run.getCluster().equals(name) && isUnlisted.test(run)).stream()
+                        .toList();
+        Set<Long> askedIds = asked.ids();
+        MergedTasks.Separated queue = mergedTasks.separate(name, listed, unlisted, askedIds);
+        QueueChanges.Changes news = changes.since(name, queue.jobs(), askedIds, now);
+        news.events().forEach(log::append);
+        if (isCurrent) {
+            List<Run> gone = unlisted.stream()
+                    .filter(run -> !queue.merged().contains(run.getJobId()))
+                    .toList();
+            boolean isSure = !gone.isEmpty() && poll.showsEveryJob(config, System.getProperty("user.name"));
+            missing.check(isSure ? gone : List.of(), now).forEach(log::append);
+        }
+        log.flush();
+        if (news.hasAllAsked()) {
+            asked.told(queue.jobs());
+        }
+        QueueQuestions.answer(log, name, asked.answered());
     }
 
     /** The topic has one partition, so Kafka gives it to one member. */

@@ -41,7 +41,7 @@ public record SchedulerSettings(
     private static final Setting<Integer> MAX_EVENTS = Setting.integer(
             "scheduler.max-events",
             2000,
-            "The most changes of pending reason, and the most vanished runs, that one poll appends.");
+            "The most changes in the queue, and the most vanished runs, that one poll appends.");
 
     public static final List<Setting<?>> ALL = List.of(SOURCE, BIN_DIR, INTERVAL, TIMEOUT, VANISH_AFTER, MAX_EVENTS);
 

@@ -1,5 +1,6 @@
 package weir.connectors.slurm.scheduler;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.tuple;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -120,11 +122,20 @@ class SchedulerPollTest {
     }
 
     @Test
-    void oddAccountHarmsNoOtherJob() throws IOException {
-        String front = "|N/A|PENDING|cpu|bob|5|N/A|N/A|cpu=1||Priority|";
-        var jobs = Squeue.parse(reader("1" + front + "a|b|\n2" + front + "two\nlines|\n3" + front + "(null)|\n"));
+    void jobsThatSqueueShowsByAFlagCountInTheirBaseState() throws Exception {
+        String lines = Stream.of("REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD", "EXPEDITING")
+                .map(state -> "1|N/A|" + state + "|batch|bob|5|N/A|N/A|cpu=1||JobHeldUser|a|\n")
+                .collect(joining());
+        var result = RecordedSlurm.in(dir)
+                .prints("squeue", lines + "2|N/A|CONFIGURING|batch|bob|5|5|6|cpu=3|n1|None|a|\n")
+                .poll(RecordedSlurm.TIME, PATIENT);
 
-        assertThat(jobs).extracting(QueuedJob::account).containsExactly("a|b", "two", "");
+        assertThat(result.queue().getQueue())
+                .extracting(QueueGroup::getState, QueueGroup::getReason, QueueGroup::getJobs)
+                .containsExactly(tuple("PENDING", "JobHeldUser", 4L), tuple("RUNNING", null, 1L));
+        assertThat(result.nodes().getLoads())
+                .extracting(NodeLoad::getNode, NodeLoad::getCpus)
+                .containsExactly(tuple("n1", 3.0));
     }
 
     @ParameterizedTest

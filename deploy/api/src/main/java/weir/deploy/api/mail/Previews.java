@@ -48,7 +48,8 @@ final class Previews {
                                         && Objects.equals(it.getStartTime(), run.getStartTime())))
                         .sorted(Comparator.comparingLong(it -> requireNonNullElse(it.getHetJobOffset(), 0L)))
                         .toList();
-        return new Notice(request(run, requireNonNullElse(asked, latestEvent(run)), now), components, null, List.of());
+        return new Notice(
+                request(run, requireNonNullElse(asked, latestEvent(run)), now), components, null, List.of(), null);
     }
 
     private static Notice summary(List<Run> runs, Run newest, @Nullable MailType asked, long now) {
@@ -58,7 +59,7 @@ final class Previews {
                 requireNonNullElse(asked, digest.getFailedTasks() == null ? MailType.ENDED : MailType.FAILED),
                 now);
         request.setArraySummary(true);
-        return new Notice(request, List.of(newest), digest, List.of());
+        return new Notice(request, List.of(newest), digest, List.of(), null);
     }
 
     private static MailType latestEvent(Run run) {

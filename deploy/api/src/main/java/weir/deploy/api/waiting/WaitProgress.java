@@ -1,5 +1,6 @@
 package weir.deploy.api.waiting;
 
+import com.google.common.collect.Comparators;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import weir.deploy.cli.protocol.Goal;
 import weir.deploy.cli.protocol.WaitOutcome;
 import weir.schemas.JobRef;
@@ -35,17 +37,25 @@ final class WaitProgress {
     /** An awaited run, and what its waiter was last told of it. */
     private static final int BYTES_PER_RUN = 700;
 
+    /** Most news of a job arrives by itself within this time. */
+    private static final Duration USUAL_DELAY = Duration.ofSeconds(2);
+
+    /** The awaited tasks that were ever seen in one shared record. */
+    private record Waited(String cluster, long since, BitSet tasks) {}
+
     private final JobRef job;
     private final Goal goal;
     private final GracePeriods graces;
     private final Map<String, AwaitedRun> attempts = new HashMap<>();
     /** Provisional runs that were withdrawn, until their replacement is here. */
     private final List<AwaitedRun> withdrawn = new ArrayList<>();
-    /** Every task that was ever seen waiting. */
-    private final BitSet expected = new BitSet();
+    /** By the key of the shared record. */
+    private final Map<String, Waited> waited = new HashMap<>();
 
     private boolean hasMembers;
+    private boolean isGroup;
     private boolean heardOf;
+    private Instant checked = Instant.MIN;
     private Instant lastNews;
 
     WaitProgress(JobRef job, Goal goal, GracePeriods graces, Instant now) {
@@ -61,10 +71,22 @@ final class WaitProgress {
 
     /** About how much of the heap it takes. */
     long heldBytes() {
-        return OWN_BYTES + job.heldBytes() + expected.size() / Byte.SIZE + (long) BYTES_PER_RUN * attempts.size();
+        long taskBits = waited.values().stream()
+                .mapToLong(record -> record.tasks().size())
+                .sum();
+        return OWN_BYTES + job.heldBytes() + taskBits / Byte.SIZE + (long) BYTES_PER_RUN * attempts.size();
+    }
+
+    /** A whole array or heterogeneous job, which does not say how many members it has. */
+    boolean isGroup() {
+        return isGroup;
     }
 
     void hear(Run run, Instant now) {
+        if (run.getJobId() == job.id()) {
+            noteWaiting(run, run.getArrayTasksQueued());
+            noteWaiting(run, run.getArrayTasks());
+        }
         if (!job.covers(run)) {
             // The shared record of an array stops covering a task when the task gets a run of its own.
             forget(run.getRunKey(), now);
@@ -72,7 +94,10 @@ final class WaitProgress {
         }
         var attempt = AwaitedRun.of(run);
         attempts.put(attempt.runKey(), attempt);
-        expected.or(namedAmong(attempt));
+        isGroup |= job.tasks() == null
+                && job.hetOffset() == null
+                && Runs.leader(run) == job.id()
+                && (run.getArrayJobId() != null || run.getHetJobId() != null);
         hasMembers |= run.getJobId() != job.id() && Runs.leader(run) == job.id();
         heardOf = true;
         lastNews = now;
@@ -107,27 +132,109 @@ final class WaitProgress {
     WaitVerdict verdict() {
         Collection<AwaitedRun> current = current();
         Instant graceEnds = lastNews.plus(graces.unknown());
+        // Slurm records nothing of tasks that are cancelled while others of their array wait.
+        var cancelled = new WaitVerdict(WaitOutcome.ENDED, checked.isBefore(lastNews) ? graceEnds : Instant.MIN);
         if (current.isEmpty()) {
-            // Slurm records nothing of a single task that is cancelled while it waits.
-            return new WaitVerdict(heardOf ? WaitOutcome.ENDED : WaitOutcome.UNKNOWN, graceEnds);
-        }
-        WaitVerdict verdict = WaitVerdict.certainly(WaitOutcome.REACHED);
-        var missing = (BitSet) expected.clone();
-        for (AwaitedRun attempt : current) {
-            verdict = verdict.and(verdict(attempt));
-            missing.andNot(namedAmong(attempt));
-            if (attempt.task() != null) {
-                missing.clear(attempt.task().intValue());
-            }
+            return heardOf ? cancelled : new WaitVerdict(WaitOutcome.UNKNOWN, graceEnds);
         }
         if (lacksLeader(current)) {
             return WaitVerdict.NOT_YET;
         }
+        WaitVerdict verdict = WaitVerdict.certainly(WaitOutcome.REACHED);
+        BitSet separate = separateTasks(current);
+        for (AwaitedRun attempt : current) {
+            if (!isOutdated(attempt, separate)) {
+                verdict = verdict.and(verdict(attempt));
+            }
+        }
         withdrawn.removeIf(this::isReplaced);
-        if (!missing.isEmpty()) {
-            return verdict.and(new WaitVerdict(WaitOutcome.ENDED, graceEnds));
+        if (!without(expected(current), current).isEmpty()) {
+            verdict = verdict.and(cancelled);
         }
         return withdrawn.isEmpty() ? verdict : verdict.notBefore(graceEnds);
+    }
+
+    /** When to ask Slurm about the job, or about tasks of it that have no run. {@link Instant#MAX} if there is no need. */
+    Instant nextCheck() {
+        Collection<AwaitedRun> current = current();
+        if (!current.isEmpty()
+                && without(job.tasks() != null ? job.tasks() : expected(current), current)
+                        .isEmpty()) {
+            return Instant.MAX;
+        }
+        Duration half = graces.unknown().dividedBy(2);
+        Instant first = lastNews.plus(Comparators.min(USUAL_DELAY, half));
+        // Accounting can take several seconds to hear of a new job.
+        Instant last = heardOf ? first : lastNews.plus(half);
+        if (checked.isBefore(first)) {
+            return first;
+        }
+        return checked.isBefore(last) ? last : Instant.MAX;
+    }
+
+    /** All that Slurm had to say when it was asked at this time has been heard. */
+    void checked(Instant asked) {
+        checked = asked;
+    }
+
+    /** Only Slurm can say that a job does not exist, so until it has, running out of time is a time-out. */
+    WaitVerdict verdictUntilChecked() {
+        return heardOf || checked.isBefore(lastNews)
+                ? WaitVerdict.NOT_YET
+                : new WaitVerdict(WaitOutcome.UNKNOWN, Instant.MAX);
+    }
+
+    private void noteWaiting(Run run, @Nullable String tasks) {
+        BitSet named = namedAmong(tasks);
+        if (!named.isEmpty() && job.hetOffset() == null) {
+            heardOf = true;
+            waited.computeIfAbsent(run.getRunKey(), key -> new Waited(run.getCluster(), Runs.since(run), new BitSet()))
+                    .tasks()
+                    .or(named);
+        }
+    }
+
+    /** Those that ever waited, unless that was in an earlier job with this id. */
+    private BitSet expected(Collection<AwaitedRun> current) {
+        var tasks = new BitSet();
+        if (!waited.isEmpty()) {
+            String cluster = current.iterator().next().cluster();
+            long reusedAt = reusedAt(cluster);
+            waited.values().stream()
+                    .filter(record -> record.cluster().equals(cluster) && record.since() >= reusedAt)
+                    .forEach(record -> tasks.or(record.tasks()));
+        }
+        return tasks;
+    }
+
+    /** The tasks that are in none of the runs. */
+    private BitSet without(BitSet tasks, Collection<AwaitedRun> runs) {
+        var left = (BitSet) tasks.clone();
+        left.andNot(separateTasks(runs));
+        runs.forEach(attempt -> left.andNot(namedAmong(attempt.waitingTasks())));
+        return left;
+    }
+
+    private static BitSet separateTasks(Collection<AwaitedRun> runs) {
+        var tasks = new BitSet();
+        for (AwaitedRun attempt : runs) {
+            Long task = attempt.task();
+            if (task != null) {
+                tasks.set(task.intValue());
+            }
+        }
+        return tasks;
+    }
+
+    /** Until the next poll, a shared record still lists the tasks that have started since the last. */
+    private boolean isOutdated(AwaitedRun attempt, BitSet separate) {
+        if (job.tasks() == null || attempt.waitingTasks() == null) {
+            return false;
+        }
+        BitSet named = namedAmong(attempt.waitingTasks());
+        boolean wasRead = !named.isEmpty();
+        named.andNot(separate);
+        return wasRead && named.isEmpty();
     }
 
     private WaitVerdict verdict(AwaitedRun attempt) {
@@ -185,13 +292,13 @@ final class WaitProgress {
         return reusedAt;
     }
 
-    /** The awaited tasks among those that share this record. */
-    private BitSet namedAmong(AwaitedRun attempt) {
-        if (attempt.waitingTasks() == null) {
+    /** The awaited tasks among those that share a record. */
+    private BitSet namedAmong(@Nullable String waitingTasks) {
+        if (waitingTasks == null) {
             return new BitSet(0);
         }
         try {
-            BitSet tasks = TaskSet.parse(attempt.waitingTasks());
+            BitSet tasks = TaskSet.parse(waitingTasks);
             if (job.tasks() != null) {
                 tasks.and(job.tasks());
             }

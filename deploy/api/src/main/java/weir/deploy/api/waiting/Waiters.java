@@ -22,10 +22,12 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.worker.Workers;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.cli.protocol.WaitOutcome;
 import weir.schemas.JobRef;
@@ -45,14 +47,12 @@ import weir.streams.views.index.RunScan;
 public final class Waiters implements Closeable {
     private static final Duration HEARTBEAT = Duration.ofSeconds(30);
 
-    /** slurmctld may take this long to tell accounting of a new job. */
-    private static final Duration USUAL_DELAY = Duration.ofSeconds(5);
-
     private static final long MOST_BYTES = 192 * Size.MIB;
 
     private static final Logger log = LoggerFactory.getLogger(Waiters.class);
 
     private final RunIndex index;
+    private final SlurmChecks checks;
     private final Clock clock;
     private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(
             1,
@@ -69,11 +69,12 @@ public final class Waiters implements Closeable {
     private final AtomicLong heldBytes = new AtomicLong();
     private final long mostBytes;
 
-    public Waiters(RunIndex index, Clock clock) {
-        this(index, clock, MOST_BYTES);
+    public Waiters(RunIndex index, SlurmChecks checks, Clock clock) {
+        this(index, checks, clock, MOST_BYTES);
     }
 
-    Waiters(RunIndex index, Clock clock, long mostBytes) {
+    Waiters(RunIndex index, SlurmChecks checks, Clock clock, long mostBytes) {
+        this.checks = checks;
         this.mostBytes = mostBytes;
         this.index = index;
         this.clock = clock;
@@ -90,10 +91,8 @@ public final class Waiters implements Closeable {
         monitoring.gauge("weir_waiters", "Clients that are waiting for jobs.", this::count);
     }
 
-    /** Whether somebody has been waiting a while for a job that Weir has never heard of. */
-    public boolean anyForUnknownJob() {
-        Instant limit = clock.instant().minus(USUAL_DELAY);
-        return all.stream().anyMatch(waiter -> waiter.lacksAJob && waiter.began.isBefore(limit));
+    public void start(Workers workers) {
+        checks.start(workers);
     }
 
     int count() {
@@ -197,7 +196,13 @@ public final class Waiters implements Closeable {
         private @Nullable Future<?> alarm;
         private long bytes;
         private boolean left;
-        private volatile boolean lacksAJob;
+
+        /** By job, the check that is under way. */
+        private final Map<WaitProgress, SlurmChecks.Check> checking = new HashMap<>();
+
+        private SlurmChecks.@Nullable Check catchingUp;
+        private boolean caughtUp;
+        private boolean willJudge;
 
         Waiter(Wait wait, Wait.Listener listener, CompletableFuture<?> over) {
             this.wait = wait;
@@ -281,9 +286,20 @@ public final class Waiters implements Closeable {
             var unknown = new ArrayList<String>();
             WaitVerdict whole = WaitVerdict.certainly(WaitOutcome.REACHED);
             Instant giveUp = deadline;
+            Instant nextCheck = Instant.MAX;
+            boolean canAsk = checks.canAskSlurm();
             for (WaitProgress progress : jobs) {
                 attempts.addAll(progress.current());
                 WaitVerdict verdict = progress.verdict();
+                Instant check = canAsk && !verdict.equals(WaitVerdict.NOT_YET) ? progress.nextCheck() : Instant.MAX;
+                if (!check.equals(Instant.MAX)) {
+                    verdict = progress.verdictUntilChecked();
+                    if (check.isAfter(now)) {
+                        nextCheck = earlier(nextCheck, check);
+                    } else {
+                        check(progress, now);
+                    }
+                }
                 whole = whole.and(verdict);
                 if (verdict.outcome() == WaitOutcome.UNKNOWN) {
                     // A mistyped id is reported without waiting for the other jobs.
@@ -291,18 +307,73 @@ public final class Waiters implements Closeable {
                     giveUp = earlier(giveUp, verdict.from());
                 }
             }
-            lacksAJob = !unknown.isEmpty();
             attempts.forEach(this::tell);
             Instant due = earlier(whole.from(), giveUp);
+            if (!due.isAfter(now) && deadline.isAfter(now) && whole.outcome() == WaitOutcome.REACHED && awaitsIndex()) {
+                due = deadline;
+            }
+            caughtUp = false;
             cancelAlarm();
+            Instant wake = earlier(due, nextCheck);
             if (!due.isAfter(now)) {
                 leave();
                 WaitOutcome outcome =
                         whole.from().isAfter(now) ? whole.outcome().worse(WaitOutcome.TIMEOUT) : whole.outcome();
                 listener.done(new Wait.Result(outcome, List.copyOf(attempts), unknown));
-            } else if (!due.equals(Instant.MAX)) {
+            } else if (!wake.equals(Instant.MAX)) {
                 alarm = thread.schedule(
-                        () -> guarded(this::judge), Duration.between(now, due).toMillis() + 1, MILLISECONDS);
+                        () -> guarded(this::judge), Duration.between(now, wake).toMillis() + 1, MILLISECONDS);
+            }
+        }
+
+        private void check(WaitProgress progress, Instant now) {
+            if (!checking.containsKey(progress)) {
+                checking.put(progress, newCheck(progress.job().id(), check -> {
+                    if (!progress.nextCheck().isAfter(now)) {
+                        if (checks.passOn(check)) {
+                            return;
+                        }
+                        progress.checked(now);
+                    }
+                    checking.remove(progress);
+                }));
+            }
+        }
+
+        /** The tasks of an array travel in different partitions, so a failed one may still be behind all the rest. */
+        private boolean awaitsIndex() {
+            if (caughtUp || jobs.stream().noneMatch(WaitProgress::isGroup)) {
+                return false;
+            }
+            if (catchingUp == null) {
+                catchingUp = newCheck(0, check -> {
+                    catchingUp = null;
+                    caughtUp = true;
+                });
+            }
+            return true;
+        }
+
+        /** What the stage found is delivered first, since it was queued on the thread earlier. */
+        private SlurmChecks.Check newCheck(long jobId, Consumer<SlurmChecks.Check> afterStage) {
+            var begun = new SlurmChecks.Check(
+                    jobId,
+                    check -> thread.execute(() -> guarded(() -> {
+                        afterStage.accept(check);
+                        judgeSoon();
+                    })));
+            checks.begin(begun);
+            return begun;
+        }
+
+        /** Once for all the checks that end together. */
+        private void judgeSoon() {
+            if (!willJudge) {
+                willJudge = true;
+                thread.execute(() -> {
+                    willJudge = false;
+                    guarded(this::judge);
+                });
             }
         }
 
@@ -315,6 +386,10 @@ public final class Waiters implements Closeable {
 
         void leave() {
             left = true;
+            checking.values().forEach(checks::drop);
+            if (catchingUp != null) {
+                checks.drop(catchingUp);
+            }
             heldBytes.addAndGet(-bytes);
             bytes = 0;
             all.remove(this);
@@ -324,6 +399,7 @@ public final class Waiters implements Closeable {
                         id, (key, waiters) -> waiters.remove(this) && waiters.isEmpty() ? null : waiters);
             }
             // A task that is still queued may keep this waiter for a while.
+            checking.clear();
             jobs.clear();
             jobsById.clear();
             told.clear();

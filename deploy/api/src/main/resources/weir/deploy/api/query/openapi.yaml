@@ -152,6 +152,8 @@ components:
         gpu_efficiency: {type: number, nullable: true}
         gpu_memory_efficiency: {type: number, nullable: true}
         cpu_used_micros: {type: integer, format: int64, nullable: true}
+        array_tasks_queued: {type: string, nullable: true}
+        shares_usage: {type: boolean}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Step:
       type: object

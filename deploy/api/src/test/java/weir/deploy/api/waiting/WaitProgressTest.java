@@ -1,6 +1,7 @@
 package weir.deploy.api.waiting;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static weir.streams.views.index.SampleRuns.completed;
 import static weir.streams.views.index.SampleRuns.pending;
 import static weir.streams.views.index.SampleRuns.running;
@@ -8,6 +9,7 @@ import static weir.streams.views.index.SampleRuns.task;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import weir.deploy.cli.protocol.Goal;
 import weir.deploy.cli.protocol.WaitOutcome;
@@ -134,6 +136,61 @@ class WaitProgressTest {
                 .setCluster("other")
                 .setRunKey("other/10/" + (T - 5))
                 .setState("FAILED"));
+
+        assertThat(hear(completed(10, T, T + 1))).isEqualTo(REACHED);
+    }
+
+    @Test
+    void slurmIsAskedTwiceBeforeAJobCountsAsUnknown() {
+        await("7", Goal.FINISHED);
+        assertThat(progress.nextCheck()).isEqualTo(NOW.plusSeconds(2));
+        assertThat(progress.verdictUntilChecked()).isEqualTo(WaitVerdict.NOT_YET);
+
+        progress.checked(NOW.plusSeconds(2));
+        assertThat(progress.nextCheck()).isEqualTo(NOW.plusMillis(7500));
+        assertThat(progress.verdictUntilChecked()).isEqualTo(new WaitVerdict(WaitOutcome.UNKNOWN, Instant.MAX));
+
+        progress.checked(NOW.plusSeconds(8));
+        assertThat(progress.nextCheck()).isEqualTo(Instant.MAX);
+    }
+
+    @Test
+    void tasksThatWereCancelledBeforeTheWaitBeganEndItOnceSlurmHasNoneOfThem() {
+        for (String job : List.of("10", "10_2")) {
+            await(job, Goal.FINISHED);
+            hear(task(completed(11, T, T + 1), 10, 1));
+            assertThat(hear(task(completed(10, T, T + 3), 10, 4).setArrayTasksQueued("2-4%1")))
+                    .isEqualTo(new WaitVerdict(WaitOutcome.ENDED, NOW.plusSeconds(15)));
+
+            progress.checked(progress.nextCheck());
+            assertThat(progress.verdict()).isEqualTo(ENDED);
+            assertThat(progress.nextCheck()).isEqualTo(Instant.MAX);
+        }
+    }
+
+    @Test
+    void namedTasksThatWeirHasNotHeardOfAreAskedFor() {
+        await("10_[1-2]", Goal.FINISHED);
+        hear(task(completed(11, T, T + 1), 10, 1));
+        assertThat(progress.nextCheck()).isEqualTo(NOW.plusSeconds(2));
+
+        hear(task(completed(12, T, T + 1), 10, 2));
+        assertThat(progress.nextCheck()).isEqualTo(Instant.MAX);
+    }
+
+    @Test
+    void taskThatHasEndedDoesNotWaitForTheSharedRecordToSaySo() {
+        await("10_2", Goal.FINISHED);
+        hear(waiting("1-3"));
+
+        assertThat(hear(task(completed(12, T, T + 1), 10, 2))).isEqualTo(REACHED);
+    }
+
+    @Test
+    void tasksOfAnEarlierArrayWithTheSameIdAreNotMissed() {
+        long longAgo = T - 90 * 86_400;
+        await("10", Goal.FINISHED);
+        hear(task(completed(10, longAgo, longAgo + 2), 10, 9).setArrayTasksQueued("1-9"));
 
         assertThat(hear(completed(10, T, T + 1))).isEqualTo(REACHED);
     }

@@ -26,7 +26,6 @@ import weir.connectors.runtime.worker.Workers;
 import weir.connectors.slurm.accounting.Accounting;
 import weir.deploy.api.http.AccessControl;
 import weir.deploy.api.http.Listener;
-import weir.deploy.api.waiting.Waiters;
 import weir.deploy.server.kafka.KafkaConnection;
 import weir.schemas.serde.TopicSerdes;
 import weir.streams.topology.processor.LedgerControl;
@@ -156,11 +155,6 @@ public final class Service implements AutoCloseable {
     /** Empty if no role of this process needs the query index. */
     public Optional<IndexFollower> index() {
         return wiring.index();
-    }
-
-    /** Empty without the api role. */
-    public Optional<Waiters> waiters() {
-        return wiring.waiters();
     }
 
     public void awaitReady() {

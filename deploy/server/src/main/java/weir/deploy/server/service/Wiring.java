@@ -87,6 +87,7 @@ import weir.deploy.api.status.StatusCollector;
 import weir.deploy.api.status.StatusRoutes;
 import weir.deploy.api.usage.UsageRoutes;
 import weir.deploy.api.usage.UsageSeries;
+import weir.deploy.api.waiting.SlurmChecks;
 import weir.deploy.api.waiting.WaitRoutes;
 import weir.deploy.api.waiting.Waiters;
 import weir.deploy.api.why.WhyRoute;
@@ -185,9 +186,17 @@ final class Wiring {
         index = needsIndex
                 ? Optional.of(closer.register(new IndexFollower(log, directory.privateDirectory("index"), clock)))
                 : Optional.empty();
-        waiters = index.filter(follower -> has(ServiceRole.API))
-                .map(follower -> closer.register(new Waiters(follower.index(), clock)));
         visibility = new IndexCatchUp(ledger, index);
+        waiters = index.filter(follower -> has(ServiceRole.API))
+                .map(follower -> closer.register(new Waiters(
+                        follower.index(),
+                        SlurmChecks.of(
+                                log,
+                                visibility,
+                                accounting.flatMap(AccountingSource::history),
+                                config.accounting().poll(),
+                                clock),
+                        clock)));
         stages = stages(log, ledger, index);
         pace = new LoadPace(stages::look, clock, Retry::pause);
     }
@@ -230,10 +239,6 @@ final class Wiring {
 
     Optional<IndexFollower> index() {
         return index;
-    }
-
-    Optional<Waiters> waiters() {
-        return waiters;
     }
 
     private void everyRole(URI url) {
@@ -360,10 +365,7 @@ final class Wiring {
                     log,
                     clock,
                     monitoring);
-            workers.start(
-                    "accounting-poll",
-                    () -> poller.run(lookups.lease(), () -> waiters.filter(Waiters::anyForUnknownJob)
-                            .isPresent()));
+            workers.start("accounting-poll", () -> poller.run(lookups.lease()));
         }
     }
 
@@ -412,6 +414,7 @@ final class Wiring {
         pace.showIn(monitoring);
         closer.register(follower.index().listen(waiting::hear));
         waiting.showIn(monitoring);
+        waiting.start(workers);
 
         monitoring.registry().register(new ClusterSeries(cluster, settings.maxNames(), settings.maxNodes()));
         var usage = closer.register(new UsageFollower(log, directory.privateDirectory("usage")));

@@ -152,7 +152,7 @@ class DashboardsIT {
                             .contains("weir_cluster_cpus{cluster=\"example\"} 2560.0")
                             .doesNotContain("weir_cluster_jobs", "weir_cluster_allocated_gpus"));
         } finally {
-            slurm.script("squeue", "cat \"$0.out\"");
+            slurm.printsAgain("squeue");
         }
         await().atMost(TestWeir.PATIENCE)
                 .until(() -> !series("weir_cluster_jobs{").isEmpty());

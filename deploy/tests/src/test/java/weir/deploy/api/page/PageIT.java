@@ -284,7 +284,7 @@ class PageIT {
                             .contains("queue are stale", "Unable to contact slurm controller"));
             assertThat(page("/").select(".tiles strong").eachText()).startsWith(figures.get(0), figures.get(1));
         } finally {
-            slurm.script("squeue", "cat \"$0.out\"");
+            slurm.printsAgain("squeue");
         }
     }
 

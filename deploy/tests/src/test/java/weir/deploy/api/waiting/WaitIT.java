@@ -105,7 +105,10 @@ class WaitIT {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiterString = " => ", textBlock = """
+    @CsvSource(
+            delimiterString = " => ",
+            textBlock =
+                    """
             999999 --grace 100ms => knows no job 999999
             999999 --timeout 100ms => knows no job 999999
             abc => "abc" is not a job id
@@ -125,7 +128,7 @@ class WaitIT {
     void aLongPollAnswersWithTheOutcomeAndEachJob() throws Exception {
         var poll = CompletableFuture.supplyAsync(
                 () -> weir.get("/api/v1/wait?jobs=8&timeout=4m").json(), task -> new Thread(task).start());
-        await().atMost(TestWeir.PATIENCE).until(weir.service().waiters().orElseThrow()::anyForUnknownJob);
+        awaitWaiters(1);
 
         publish(pending(8, T).setState("CANCELLED").setEndTime(T + 1));
 

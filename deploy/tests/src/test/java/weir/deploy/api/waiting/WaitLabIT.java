@@ -2,6 +2,7 @@ package weir.deploy.api.waiting;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -25,7 +26,7 @@ class WaitLabIT {
                             Lab.DB_USER,
                             "accounting.password",
                             Lab.DB_PASSWORD))
-                    .set(Map.of("accounting.poll-interval", "2s", "stats.window", "500ms", "wait.grace", "4m"))
+                    .set(Map.of("accounting.poll-interval", "2s", "stats.window", "500ms"))
                     .start();
             long good = lab.sbatch("alice", "--hold", "-w", "c2", "--wrap", "sleep 1");
             long never = lab.sbatch("bob", "--hold", "--wrap", "true");

@@ -64,10 +64,13 @@ public final class ArrayDigests {
     private final List<@Nullable Task> byId = new ArrayList<>();
     private final BitSet hasOwnRecord = new BitSet();
     private final BitSet requeued = new BitSet();
+    private final BitSet everWaited = new BitSet();
+    private @Nullable Task leader;
 
     public static ArrayDigest of(long arrayJobId, Iterable<Run> runs, @Nullable Long expected) {
         var tasks = new ArrayDigests();
         runs.forEach(tasks::add);
+        tasks.addUnrecorded();
         return tasks.digest(arrayJobId, expected);
     }
 
@@ -76,6 +79,13 @@ public final class ArrayDigests {
         Long id = run.getArrayTaskId();
         String waiting = run.getArrayTasks();
         var task = Task.of(run);
+        String queued = run.getArrayTasksQueued();
+        if (queued != null) {
+            everWaited.or(ids(queued));
+        }
+        if (run.getJobId() == Runs.leader(run) && (leader == null || task.since() >= leader.since())) {
+            leader = task;
+        }
         if (id != null && id >= 0 && id <= TaskSet.LARGEST_ID) {
             // A task's own record is newer than the shared one that still lists it.
             put(id.intValue(), task, !hasOwnRecord.get(id.intValue()));
@@ -88,6 +98,24 @@ public final class ArrayDigests {
             shared.andNot(hasOwnRecord);
             shared.stream().forEach(each -> put(each, task, false));
         }
+    }
+
+    /**
+     * Counts as cancelled the tasks that once waited and have no record, and returns their number. The task with the
+     * array's own id starts last, so once it is complete any other that ran has been heard of.
+     */
+    int addUnrecorded() {
+        if (leader == null || !leader.complete() || !allComplete()) {
+            return 0;
+        }
+        double none = Double.NaN;
+        var cancelled = new Task(
+                leader.since(), JobState.CANCELLED, true, false, none, none, none, none, none, none, none, none);
+        int[] unrecorded = everWaited.stream()
+                .filter(id -> id >= byId.size() || byId.get(id) == null)
+                .toArray();
+        Arrays.stream(unrecorded).forEach(id -> put(id, cancelled, true));
+        return unrecorded.length;
     }
 
     private void put(int id, Task task, boolean prevails) {

@@ -196,9 +196,18 @@ final class ComposeNotices {
         scans.remove(key);
         var draft = NoticeDraft.of(request, group, scan);
         long deadline = deadline(mail, now);
-        if (now >= deadline || isReady(draft, mail, scan.began())) {
+        // MailProg is not told whether a requeued job is held. Only the next poll of the queue can say, if there is
+        // one.
+        boolean isRequeue = request.getType() == MailType.REQUEUED
+                && !request.getArraySummary()
+                && !draft.runs().isEmpty();
+        String nextReason =
+                isRequeue ? group.reasonAfter(draft.runs().get(0), Events.secondOf(request.getStamp())) : null;
+        long polled = mail.getWindowCloses() + 2 * settings.pauseAfter(1) + ANSWER_MILLIS;
+        boolean awaitsPoll = isRequeue && nextReason == null && now < polled;
+        if (now >= deadline || (!awaitsPoll && isReady(draft, mail, scan.began()))) {
             forget(key);
-            send(draft, leader, now);
+            send(draft, nextReason, leader, now);
             return;
         }
         if (now >= mail.getNextLookup()) {
@@ -209,7 +218,7 @@ final class ComposeNotices {
             mail.setNextLookup(now + settings.pauseAfter(mail.getLookups()));
             waiting.put(key, mail);
         }
-        timers.set(key, Math.min(deadline, nextReview(draft, mail, now)));
+        timers.set(key, Math.min(awaitsPoll ? Math.min(deadline, polled) : deadline, nextReview(draft, mail, now)));
     }
 
     private void forget(String key) {
@@ -307,7 +316,7 @@ final class ComposeNotices {
         return next;
     }
 
-    private void send(NoticeDraft draft, long leader, long now) {
+    private void send(NoticeDraft draft, @Nullable String nextReason, long leader, long now) {
         var request = draft.request();
         var receipt = new SentMail(Events.secondOf(request.getStamp()), now);
         // Slurm asks twice for the summary of an array that is cancelled with tasks both running and waiting.
@@ -315,7 +324,7 @@ final class ComposeNotices {
         var earlier = summary == null ? null : sent.get(summary);
         if (earlier != null && Math.abs(earlier.getCalled() - receipt.getCalled()) <= SAME_SUMMARY_SECONDS) {
             sent.put(request.getId(), receipt);
-        } else if (writer.write(context, draft.toNotice(settings.statistics()), now)) {
+        } else if (writer.write(context, draft.toNotice(settings.statistics(), nextReason), now)) {
             sent.put(request.getId(), receipt);
             if (summary != null) {
                 sent.put(summary, receipt);

@@ -4,13 +4,16 @@ import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
 import weir.schemas.Events;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Run;
+import weir.schemas.slurm.PendingReason;
 import weir.streams.avro.KnownRun;
 import weir.streams.topology.store.StateStores;
 
@@ -20,6 +23,7 @@ record GroupRuns(KeyValueStore<String, KnownRun> store, PastRuns past, String cl
     private static final int ATTEMPTS_LOOKED_AT = 8;
 
     private static final long CLOCK_SLACK = 3;
+    private static final long LONGEST_CLEAN_UP = 600;
 
     static String key(String group, String runKey) {
         return group + "|" + runKey;
@@ -50,6 +54,19 @@ record GroupRuns(KeyValueStore<String, KnownRun> store, PastRuns past, String cl
                 .forEach(run -> byKey.put(run.getRunKey(), run));
         attempts.forEach(run -> byKey.put(run.getRunKey(), run));
         return MailMatch.of(request, List.copyOf(byKey.values()));
+    }
+
+    /** Why the run that follows a requeued one waits, or None if it has started. Null until squeue has said. */
+    @Nullable
+    String reasonAfter(Run requeued, long called) {
+        return attemptsUntil(requeued.getJobId(), called + LONGEST_CLEAN_UP).stream()
+                .filter(run -> Runs.since(run) > Runs.since(requeued)
+                        && Runs.since(run) >= Objects.requireNonNullElse(requeued.getEndTime(), 0L))
+                .min(Runs.BY_AGE)
+                .map(next -> next.getStartTime() != null
+                        ? PendingReason.NONE
+                        : PendingReason.NONE.equals(next.getReason()) ? null : next.getReason())
+                .orElse(null);
     }
 
     /** Of those that are held. */

@@ -60,6 +60,7 @@ record NoticeDraft(
         }
         Long expected = Numbers.parse(request.getEnv().get("SLURM_ARRAY_TASK_COUNT"));
         var tasks = scan.tasks();
+        int unrecorded = scan.isWhole() ? tasks.addUnrecorded() : 0;
         var digest = tasks.digest(leader, expected);
         boolean counted = expected != null && digest.getTaskCount() >= expected;
         boolean complete =
@@ -68,7 +69,7 @@ record NoticeDraft(
                 request,
                 runs,
                 digest.getTaskCount() > 0 ? digest : null,
-                counted,
+                counted && unrecorded == 0,
                 complete,
                 tasks.allGpusSummarised(),
                 false);
@@ -82,7 +83,7 @@ record NoticeDraft(
         return request.getArraySummary() || request.getHetJobId() != null;
     }
 
-    Notice toNotice(boolean statisticsExpected) {
+    Notice toNotice(boolean statisticsExpected, @Nullable String nextReason) {
         var missing = new ArrayList<Gap>();
         if (MailMatch.isAboutAnEnd(request) && !complete) {
             missing.add(Gap.ACCOUNTING);
@@ -90,6 +91,6 @@ record NoticeDraft(
         if (statisticsExpected && !summarised) {
             missing.add(Gap.STATISTICS);
         }
-        return new Notice(request, runs, digest, missing);
+        return new Notice(request, runs, digest, missing, nextReason);
     }
 }

@@ -31,6 +31,7 @@ import weir.schemas.avro.Lookup;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Notice;
+import weir.schemas.avro.QueueEntry;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.TaskOutcome;
 import weir.schemas.avro.WriteBack;
@@ -291,6 +292,57 @@ class DispatchTopologyTest {
         weir.advance(Pipeline.RETENTION.dividedBy(2).plusHours(1));
 
         assertThat(lookups()).extracting(Lookup::getJobId).containsExactly(1L);
+    }
+
+    @Test
+    void summaryCountsTasksThatWereSeenWaitingAndLeftNoRecordAsCancelled() {
+        start(true, false);
+        weir.hear(Events.of(
+                "lab",
+                10,
+                stamp(-45),
+                QueueEntry.newBuilder()
+                        .setSubmitTime(T0 - 50)
+                        .setReason("JobArrayTaskLimit")
+                        .setArrayJobId(10L)
+                        .setArrayTasks("2-5%1")
+                        .build()));
+        weir.hear(task(11, 1, -50, "COMPLETED"), task(10, 5, -50, "COMPLETED"));
+        weir.hear(summaryMail(ENDED, 0, "SLURM_ARRAY_TASK_COUNT", "5"));
+        weir.advanceTo(5);
+        assertThat(weir.notices()).as("accounting is asked first").isEmpty();
+
+        weir.hear(task(12, 2, -50, "COMPLETED"));
+        weir.advanceTo(8);
+
+        assertThat(onlyNotice().getMissing()).isEmpty();
+        assertThat(onlyNotice().getDigest().getOutcomes())
+                .containsExactly(new TaskOutcome("COMPLETED", 3L, "1-2,5"), new TaskOutcome("CANCELLED", 2L, "3-4"));
+    }
+
+    @Test
+    void mailAboutARequeueWaitsBrieflyToHearWhetherTheJobIsHeld() {
+        start(true, false);
+        for (long job = 1; job <= 2; job++) {
+            weir.hear(
+                    ended(job, -20, -10, 0, row -> row.setState("REQUEUED")),
+                    pending(job, 1, 1, row -> row.setReason("None")));
+            weir.hear(mail(MailType.REQUEUED, job, 0));
+        }
+        weir.advanceTo(3);
+        weir.hear(Events.of(
+                "lab",
+                1,
+                stamp(3),
+                QueueEntry.newBuilder()
+                        .setSubmitTime(T0 + 1)
+                        .setReason("JobHeldUser")
+                        .build()));
+        weir.advanceTo(4);
+        assertThat(onlyNotice().getNextReason()).isEqualTo("JobHeldUser");
+
+        weir.advanceTo(18);
+        assertThat(weir.notices()).extracting(Notice::getNextReason).containsExactly("JobHeldUser", null);
     }
 
     private void start(boolean accounting, boolean statistics) {

@@ -4,7 +4,6 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.function.BooleanSupplier;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.runtime.text.Secrets;
@@ -15,7 +14,6 @@ import weir.streams.views.index.IndexFollower;
 /** Finds the jobs that no hook reported. Only the instance that answers lookups polls. */
 public final class AccountingPoller {
     private static final long NAP_MILLIS = 200;
-    private static final Duration FOR_A_WAITER = Duration.ofSeconds(10);
 
     private final AccountingHistory source;
     private final AnswerWriter answers;
@@ -49,12 +47,8 @@ public final class AccountingPoller {
         monitoring.status("accounting poll", () -> state);
     }
 
-    /**
-     * Polls while this instance holds the lease.
-     *
-     * @param someoneWaits for a job that Weir has never heard of; no hook tells of a pending one, so the poll goes early
-     */
-    public void run(Lease lease, BooleanSupplier someoneWaits) throws InterruptedException {
+    /** Polls while this instance holds the lease. */
+    public void run(Lease lease) throws InterruptedException {
         Instant last = Instant.EPOCH;
         while (true) {
             state = "waiting for its turn";
@@ -62,8 +56,7 @@ public final class AccountingPoller {
             var checkpoints = new Checkpoints(log, Checkpoint.ofPolls(source.name()));
             for (; lease.isHeld(); Thread.sleep(NAP_MILLIS)) {
                 Duration waited = Duration.between(last, clock.instant()).abs();
-                if (waited.compareTo(interval) >= 0
-                        || (waited.compareTo(FOR_A_WAITER) >= 0 && someoneWaits.getAsBoolean())) {
+                if (waited.compareTo(interval) >= 0) {
                     poll(checkpoints, lease);
                     last = clock.instant();
                 }

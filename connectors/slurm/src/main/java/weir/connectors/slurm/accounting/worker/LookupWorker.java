@@ -25,6 +25,9 @@ import weir.schemas.avro.Lookup;
 
 /** Answers the topic accounting-requests in batches. It has one partition, so one instance at a time holds it. The backlog gets a batch only while no live lookup waits. */
 public final class LookupWorker {
+    /** Its consumer group, without the prefix of the topics. */
+    public static final String GROUP = "accounting";
+
     private static final int MOST_JOBS = 10_000;
     // Repeats pile up behind a long outage, and each is held until its job is answered.
     private static final int MOST_REQUESTS = 200_000;
@@ -60,7 +63,7 @@ public final class LookupWorker {
         this.batchSize = batchSize;
         this.burst = new MassExitDetector(linger);
         worker = new BatchWorker<>(
-                () -> log.join(log.topics().accountingRequests(), "accounting"), Handler::new, gate.upstream(), clock);
+                () -> log.join(log.topics().accountingRequests(), GROUP), Handler::new, gate.upstream(), clock);
         asked = monitoring.newCounter(
                 "weir_accounting_lookups_total", "Lookups that were asked for, repeats included.");
         answered = monitoring.newCounter(
