@@ -254,8 +254,8 @@ public enum FuzzedParser {
         List<String> seeds() {
             return List.of(
                     """
-                    7|N/A|RUNNING|cpu|ada|1798194700|1798194700|1798194710|cpu=4,mem=8G,node=2,gres/gpu=1|c[1-2]|None|physics|
-                    8|3-50%2|PENDING|cpu,gpu|bo|1798194700|1798194700|N/A|cpu=1,mem=1G,node=1||ReqNodeNotAvail, UnavailableNodes:c3|(null)|
+                    7|7|RUNNING|None|sim|ada|1001|100|physics|cpu|normal|(null)|(null)|(null)|/home/ada|(null)|0|1:00:00|1798194700|1798194700|1798194710|1798198310|cpu=4,mem=8G,node=2,gres/gpu=1|c[1-2]|0:0|
+                    8|8_[3-50%2]|PENDING|ReqNodeNotAvail, UnavailableNodes:c3|sweep|bo|1002|100|(null)|cpu,gpu|normal|(null)|(null)|fast|/home/bo|note|1|UNLIMITED|1798194700|1798194700|N/A|N/A|cpu=1,mem=1G,node=1||0|
                     """);
         }
 

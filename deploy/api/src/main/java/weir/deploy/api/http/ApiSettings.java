@@ -18,7 +18,7 @@ public record ApiSettings(
         int maxNames,
         int maxNodes) {
     private static final Setting<Duration> WAIT_GRACE =
-            Setting.duration("wait.grace", "25s", "How long a waiter gives a job that Weir has not heard of.");
+            Setting.duration("wait.grace", "25s", "How long a waiter gives a job that neither Weir nor Slurm knows.");
     private static final Setting<Duration> REQUEUE_GRACE = Setting.duration(
             "wait.requeue-grace",
             "45s",

@@ -42,7 +42,7 @@ components:
     WaitJobs: {name: jobs, in: query, required: true, schema: {type: string}, description: "Comma-separated ids such as 7, 7_2, 7_[1-5] or 7+1."}
     WaitUntil: {name: until, in: query, schema: {type: string, enum: [started, finished], default: finished}}
     WaitCluster: {name: cluster, in: query, schema: {type: string}, description: By default the cluster that used the id last.}
-    WaitGrace: {name: grace, in: query, schema: {type: string}, description: How long to give a job that Weir has not heard of. By default wait.grace.}
+    WaitGrace: {name: grace, in: query, schema: {type: string}, description: How long to give a job that neither Weir nor Slurm knows. By default wait.grace.}
   schemas:
     WaitResult:
       type: object

@@ -50,7 +50,8 @@ class WaitersTest {
     @Test
     void arraysThatGrowBeyondTheLimitEndTheLargestWaitsAndNoSmallOne(@TempDir Path directory) {
         try (var index = new RunIndex(directory, "test");
-                var waiters = new Waiters(index, Clock.systemUTC(), Size.MIB)) {
+                var waiters = new Waiters(
+                        index, new SlurmChecks(() -> {}, List.of(), () -> {}), Clock.systemUTC(), Size.MIB)) {
             index.listen(waiters::hear);
             Told small = waitFor(waiters, 7);
             Told one = waitFor(waiters, 100);

@@ -30,7 +30,7 @@ import weir.schemas.JobRef;
 
 /** {@code weir wait}. It sleeps in a read until the service has news, and outlasts the service's restarts. */
 @Command(
-        description = "Waits until jobs start or finish, without asking Slurm. A requeue is not an end.",
+        description = "Waits until jobs start or finish, without polling Slurm. A requeue is not an end.",
         footer =
                 "%nExit 0: reached (finished means COMPLETED). 1: a job ended some other way. 2: wrong usage or an unknown job. 124: timed out.",
         sortOptions = false)
@@ -66,7 +66,8 @@ public final class WaitCommand implements Callable<Integer> {
     @Option(
             names = "--grace",
             paramLabel = "DURATION",
-            description = "How long to give a job that Weir has not heard of. Default: the service's wait.grace.")
+            description =
+                    "How long to give a job that neither Weir nor Slurm knows. Default: the service's wait.grace.")
     private @Nullable String grace;
 
     @Option(
