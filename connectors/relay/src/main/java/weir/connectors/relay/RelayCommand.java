@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.UnknownHostException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.ArrayList;
@@ -61,6 +62,12 @@ public final class RelayCommand implements Callable<Integer> {
             description = "How many clients to serve at once; others wait. Default: 512.")
     private int maxConnections = 512;
 
+    @Option(
+            names = "--ready-file",
+            paramLabel = "FILE",
+            description = "A file to write once the relay listens, for whatever must wait for that.")
+    private @Nullable Path readyFile;
+
     public RelayCommand(Terminal terminal) {
         this.terminal = terminal;
     }
@@ -74,6 +81,7 @@ public final class RelayCommand implements Callable<Integer> {
             log("Relaying port " + relay.port() + " to " + upstream
                     + (backupUpstream == null ? "" : " or else " + backupUpstream) + ", spooling to " + settings.spool()
                     + (dedupe ? ", and answering redundant job starts" : ", and changing nothing"));
+            announce();
             relay.awaitEnd();
             if (!signal.hasCome()) {
                 throw new Failure("the relay has broken down; start it again");
@@ -84,6 +92,17 @@ public final class RelayCommand implements Callable<Integer> {
             log("Stopped");
         }
         return 0;
+    }
+
+    /** Slurm's accounting goes on even if nobody can be told. */
+    private void announce() {
+        if (readyFile != null) {
+            try {
+                Files.writeString(readyFile, listen + "\n");
+            } catch (IOException e) {
+                log("Cannot write " + readyFile + ": " + Causes.of(e));
+            }
+        }
     }
 
     private Relay.Settings settings() {

@@ -58,6 +58,7 @@ public final class Service implements AutoCloseable {
         this.monitoring = monitoring;
         directory = closer.register(
                 DataDirectory.lock(config.service().dataDir(), config.service().diskReserve()));
+        NativeLibraries.load(directory.path());
         var gate = new AccessControl(config.http(), clock, directory.secret(Installation.TOKEN_FILE));
         listener = closer.register(new Listener(config.http()));
         reloader.add(next -> listener.prepareCertificate(next.http()));

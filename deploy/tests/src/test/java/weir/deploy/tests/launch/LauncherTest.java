@@ -13,6 +13,8 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import weir.connectors.relay.RelayMain;
 import weir.deploy.cli.ClientMain;
 import weir.deploy.server.Main;
@@ -31,7 +33,9 @@ class LauncherTest {
         checkout = dir.resolve("my checkout");
         script("deploy/bin/weir", Files.readString(Checkout.path("deploy/bin/weir")));
         script("jdk/bin/java", "#!/bin/sh\nprintf '%s\\n' \"$@\"\n");
-        script("deploy/bin/maven", """
+        script(
+                "deploy/bin/maven",
+                """
                 #!/bin/sh
                 echo "Maven's chatter"
                 cd "${0%/*}/../target" && mkdir lib && cd lib
@@ -107,6 +111,40 @@ class LauncherTest {
         Files.delete(checkout.resolve("jdk/bin/java"));
 
         assertThat(weir(Map.of(), "jobs").err()).contains("install Java 17");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1.8.0_402, 8", "11.0.22, 11", "16, 16"})
+    void oldJavaIsNamedBeforeAnythingIsBuilt(String version, String release) throws IOException {
+        script(
+                "jdk/bin/java",
+                "#!/bin/sh\necho 'Picked up JAVA_TOOL_OPTIONS: -Da=b' >&2; echo 'openjdk version \"" + version
+                        + "\" 2024-01-16' >&2\n");
+        Shell.Result result = weir(Map.of(), "run");
+        assertThat(result.exitCode()).isEqualTo(1);
+        assertThat(result.err())
+                .contains("needs Java 17 or later", "is Java " + release + " (" + version + ")")
+                .doesNotContain("building");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"17.0.15, 0", "21.0.6, 0", "22, 1", "25.0.3, 2", "26-ea, 2"})
+    void eachJavaGetsOnlyThePermissionsThatItKnows(String version, int permissions) throws IOException {
+        script(
+                "jdk/release",
+                "IMPLEMENTOR=\"A\"\nJAVA_VERSION=\"" + version + "\"\nJAVA_VERSION_DATE=\"2025-04-15\"\n");
+        assertThat(weir(Map.of(), "run")
+                        .checked()
+                        .lines()
+                        .filter(option -> option.matches("--(enable-native|sun-misc).*")))
+                .hasSize(permissions);
+    }
+
+    @Test
+    void noCommandAsksForAStackThatLargePagesWouldRefuse() {
+        for (String command : List.of("relay", "run", "jobs")) {
+            assertThat(weir(Map.of(), command).checked()).contains("-Xmx").doesNotContain("-Xss", "StackSize");
+        }
     }
 
     private String mainOf(String... arguments) {
