@@ -116,7 +116,7 @@
         <!-- The version that Kafka Streams is built against. -->
         <groupId>org.rocksdb</groupId>
         <artifactId>rocksdbjni</artifactId>
-        <version>9.8.4</version>
+        <version>10.1.3</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
