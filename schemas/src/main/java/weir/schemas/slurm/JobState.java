@@ -1,5 +1,6 @@
 package weir.schemas.slurm;
 
+import com.google.common.base.CharMatcher;
 import java.util.Locale;
 import java.util.Optional;
 
@@ -25,6 +26,7 @@ public enum JobState {
     COMPLETING("CG");
 
     private static final JobState[] ALL = values();
+    private static final CharMatcher END_OF_WORD = CharMatcher.anyOf(" +");
     private static final int LAST_NUMBERED = 11;
     private static final long REQUEUE_FLAG = 0x400;
     private static final long RESIZING_FLAG = 0x2000;
@@ -52,7 +54,9 @@ public enum JobState {
 
     /** Reads a name or abbreviation in any case. What follows it is ignored, as in "CANCELLED by 1001" or "CANCELLED+". */
     public static Optional<JobState> parse(String text) {
-        String word = text.strip().toUpperCase(Locale.ROOT).split("[ +]", 2)[0];
+        String words = text.strip().toUpperCase(Locale.ROOT);
+        int end = END_OF_WORD.indexIn(words);
+        String word = end < 0 ? words : words.substring(0, end);
         for (var state : ALL) {
             if (state.name().equals(word) || state.abbreviation.equals(word)) {
                 return Optional.of(state);

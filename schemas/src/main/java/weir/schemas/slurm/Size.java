@@ -13,6 +13,7 @@ public final class Size {
     public static final long GIB = MIB * KIB;
 
     private static final int PLAIN_DIGITS = 12;
+    private static final int USUAL_DIGITS = 9;
     /** Reading a decimal takes time by the square of its length. */
     private static final int LONGEST = 100;
 
@@ -27,6 +28,10 @@ public final class Size {
         Long plain = text.length() <= PLAIN_DIGITS ? Longs.tryParse(text) : null;
         if (plain != null && plain >= 0 && bareUnit <= MIB) {
             return plain * bareUnit;
+        }
+        long usual = parseUsual(text);
+        if (usual >= 0) {
+            return usual;
         }
         if (text.length() > LONGEST) {
             throw new IllegalArgumentException("a size is longer than the limit of " + LONGEST + " characters");
@@ -46,6 +51,27 @@ public final class Size {
         return bytes.longValue();
     }
 
+    /** Up to nine digits with K, M or G, as in nearly every row. -1 for anything else. */
+    private static long parseUsual(String text) {
+        int last = text.length() - 1;
+        int unit = last < 1 || last > USUAL_DIGITS ? -1 : "KMG".indexOf(text.charAt(last));
+        long digits = 0;
+        long scale = 1;
+        boolean inFraction = false;
+        for (int at = 0; unit >= 0 && at < last; at++) {
+            char next = text.charAt(at);
+            if (next >= '0' && next <= '9') {
+                digits = digits * 10 + next - '0';
+                scale *= inFraction ? 10 : 1;
+            } else if (next == '.' && !inFraction && at > 0 && at < last - 1) {
+                inFraction = true;
+            } else {
+                return -1;
+            }
+        }
+        return unit < 0 ? -1 : ((digits << (10 * (unit + 1))) + scale / 2) / scale;
+    }
+
     /** As sacct shows it: the unit goes up only while that is exact to a half, so 1536M is 1.50G and 1600M stays. */
     public static String format(long bytes) {
         if (bytes == 0) {
@@ -58,6 +84,9 @@ public final class Size {
             unit++;
         }
         String suffix = unit == 0 ? "" : UNITS.substring(unit - 1, unit);
+        if (value > 0 && value - Math.floor(value) == 0.5) {
+            return (long) value + ".50" + suffix;
+        }
         return value == Math.rint(value) ? (long) value + suffix : String.format(Locale.ROOT, "%.2f%s", value, suffix);
     }
 

@@ -1,5 +1,6 @@
 package weir.schemas.slurm;
 
+import com.google.common.base.CharMatcher;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Map;
@@ -18,6 +19,7 @@ public record Tres(SortedMap<String, Long> counts) {
             "pages");
 
     private static final String GPU = "gres/gpu";
+    private static final CharMatcher DIGITS = CharMatcher.inRange('0', '9');
 
     public Tres {
         counts = Collections.unmodifiableSortedMap(counts);
@@ -47,10 +49,7 @@ public record Tres(SortedMap<String, Long> counts) {
             int equals = entry.indexOf('=');
             String count = entry.substring(equals + 1);
             // "Not set" and "infinite" have twenty digits.
-            if (equals > 0
-                    && !count.isEmpty()
-                    && count.length() <= 18
-                    && count.chars().allMatch(Character::isDigit)) {
+            if (equals > 0 && !count.isEmpty() && count.length() <= 18 && DIGITS.matchesAllOf(count)) {
                 String id = entry.substring(0, equals);
                 counts.put(namesById.getOrDefault(id, BUILT_IN_NAMES.getOrDefault(id, id)), Long.valueOf(count));
             }

@@ -3,6 +3,7 @@ package weir.schemas.slurm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import weir.schemas.JobRef;
@@ -83,5 +84,16 @@ class SlurmValuesTest {
         assertThat(HostList.expand("x[1000-1199]c[0-7]s[0-7]b[0-1]n[0-3]")).hasSize(102_400);
         assertThat(TaskSet.parse("0-4000000").cardinality()).isEqualTo(4_000_001);
         assertThat(JobRef.parseList("7_99999,".repeat(2000))).hasSize(2000);
+    }
+
+    @Test
+    void usualSizesAreReadAsExactlyAsAnyOther() {
+        for (String size : List.of("0K", "1.50G", "62.50G", "999999999G", "0.0004K", "0.0005K", "1.2345678M", "007M")) {
+            // A space takes it off the short way.
+            assertThat(Size.parse(size, 1)).as(size).isEqualTo(Size.parse(" " + size, 1));
+        }
+        for (String damaged : List.of("G", ".5G", "5.G", "1.2.3G", "-1G")) {
+            assertThatThrownBy(() -> Size.parse(damaged, 1)).as(damaged).isInstanceOf(IllegalArgumentException.class);
+        }
     }
 }

@@ -18,14 +18,24 @@ record SacctTimes(ZoneId zone) {
         if (text == null) {
             return null;
         }
-        var match = ValueShape.TIME.pattern().matcher(text);
-        if (!match.matches() || (match.group(1) == null && match.group(2) == null)) {
-            return 0L;
-        }
-        if (match.group(1) != null) {
-            return Long.valueOf(match.group(1));
-        }
         try {
+            if (ValueShape.isSacctsOwnTime(text)) {
+                var local = LocalDateTime.of(
+                        Integer.parseInt(text, 0, 4, 10),
+                        Integer.parseInt(text, 5, 7, 10),
+                        Integer.parseInt(text, 8, 10, 10),
+                        Integer.parseInt(text, 11, 13, 10),
+                        Integer.parseInt(text, 14, 16, 10),
+                        Integer.parseInt(text, 17, 19, 10));
+                return notBefore(earliest, ZonedDateTime.of(local, zone));
+            }
+            var match = ValueShape.TIME.pattern().matcher(text);
+            if (!match.matches() || (match.group(1) == null && match.group(2) == null)) {
+                return 0L;
+            }
+            if (match.group(1) != null) {
+                return Long.valueOf(match.group(1));
+            }
             var local = LocalDateTime.of(
                     Integer.parseInt(match.group(2)),
                     Integer.parseInt(match.group(3)),
@@ -33,10 +43,14 @@ record SacctTimes(ZoneId zone) {
                     Integer.parseInt(match.group(5)),
                     Integer.parseInt(match.group(6)),
                     Integer.parseInt(match.group(7)));
-            var time = ZonedDateTime.of(local, match.group(8) == null ? zone : ZoneId.of(match.group(8)));
-            return (time.toEpochSecond() < earliest ? time.withLaterOffsetAtOverlap() : time).toEpochSecond();
+            return notBefore(
+                    earliest, ZonedDateTime.of(local, match.group(8) == null ? zone : ZoneId.of(match.group(8))));
         } catch (DateTimeException e) {
             throw new IllegalArgumentException(column.title() + " is \"" + text + "\", and there is no such time", e);
         }
+    }
+
+    private static long notBefore(long earliest, ZonedDateTime time) {
+        return (time.toEpochSecond() < earliest ? time.withLaterOffsetAtOverlap() : time).toEpochSecond();
     }
 }

@@ -66,7 +66,19 @@ enum ValueShape {
         return switch (this) {
             case WORD, LIST -> true;
             case STATE -> JobState.parse(value).isPresent();
+            case TIME -> isSacctsOwnTime(value) || pattern.matcher(value).matches();
             default -> pattern.matcher(value).matches();
         };
+    }
+
+    /** 2026-03-01T12:00:00. A row has four, and the pattern for every spelling is slow. */
+    static boolean isSacctsOwnTime(String text) {
+        String form = "0000-00-00T00:00:00";
+        boolean fits = text.length() == form.length();
+        for (int at = 0; fits && at < form.length(); at++) {
+            char next = text.charAt(at);
+            fits = form.charAt(at) == '0' ? next >= '0' && next <= '9' : next == form.charAt(at);
+        }
+        return fits;
     }
 }

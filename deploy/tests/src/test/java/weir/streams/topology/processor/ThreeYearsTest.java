@@ -212,8 +212,14 @@ class ThreeYearsTest {
 
     private void replay() {
         weir.trimLog(RETENTION.plusDays(7));
+        // What happens meanwhile lengthens the log, and so the next replay.
+        int[] left = {5};
         weir.replay(() -> {
-            switch (random.nextInt(6)) {
+            if (left[0] == 0 || random.nextBoolean()) {
+                return;
+            }
+            left[0]--;
+            switch (random.nextInt(5)) {
                 case 0 -> weir.restart();
                 case 1 -> endAJob();
                 case 2 -> loadAFileAgain();

@@ -56,7 +56,7 @@ final class EventReader {
 
     /** Any other failure, such as a schema registry that does not answer, stops the task, and it tries again. */
     private @Nullable Event decode(LoggedEvent logged) {
-        byte[] bytes = logged.getContent().array();
+        byte[] bytes = LoggedEvents.content(logged);
         try {
             checkArgument(
                     bytes.length <= MOST_BYTES,

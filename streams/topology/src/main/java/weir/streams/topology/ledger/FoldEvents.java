@@ -208,7 +208,7 @@ final class FoldEvents {
         try {
             command = serdes.of(commands)
                     .deserializer()
-                    .deserialize(commands.name(), logged.getContent().array())
+                    .deserialize(commands.name(), LoggedEvents.content(logged))
                     .getBody();
         } catch (SerializationException | IllegalArgumentException e) {
             output.reject(commands, logged, String.valueOf(e.getMessage()));

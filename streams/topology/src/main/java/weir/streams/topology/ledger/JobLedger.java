@@ -30,7 +30,9 @@ final class JobLedger {
 
     /** Neighbours that belong to one page are folded together. */
     void fold(List<HeardEvent> events, LedgerTopology.Listener listener) {
-        for (int from = 0, until; from < events.size(); from = until) {
+        int until = 0;
+        while (until < events.size()) {
+            int from = until;
             var first = events.get(from);
             String job = Events.key(first.event());
             var newest = pages.history(job);

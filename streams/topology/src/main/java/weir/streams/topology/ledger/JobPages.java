@@ -9,6 +9,7 @@ import java.util.Map;
 import org.apache.kafka.streams.processor.api.ProcessingContext;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.log.KafkaLog;
 import weir.schemas.RunKey;
 import weir.schemas.avro.AdoptRun;
 import weir.schemas.serde.StateSerde;
@@ -160,10 +161,20 @@ final class JobPages {
         var newest = history(job);
         String key = keyAt(job, newest, runKey.time());
         var history = key.equals(job) ? newest : history(key);
-        if (!history.getTracked() && !state.getMigrated()) {
-            ReleasedPages.adopt(history, run);
-            store.put(key, LedgerStores.fitting("the job's history", SERDE.encode(history)));
+        if (history.getTracked() || state.getMigrated()) {
+            return;
         }
+        ReleasedPages.adopt(history, run);
+        byte[] bytes = SERDE.encode(history);
+        if (bytes.length > SPLIT_BYTES) {
+            // A page that has no room for all its notes takes none, and so gets them from today's fold.
+            history.setPublished(Map.of());
+            if (SERDE.encode(history).length > LedgerStores.MOST_BYTES) {
+                return;
+            }
+        }
+        checkArgument(bytes.length <= KafkaLog.MAX_VALUE_BYTES, "the job's history has no room for the run's charge");
+        store.put(key, bytes);
     }
 
     /** The newest page says that there are others, so it goes last. Returns whether the page went. */

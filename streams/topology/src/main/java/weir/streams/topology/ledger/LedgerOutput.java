@@ -95,10 +95,7 @@ final class LedgerOutput {
     }
 
     void reject(Topic<?> topic, LoggedEvent record, String reason) {
-        reject(
-                topic.name() + "-" + partition() + "@" + record.getOffset(),
-                reason,
-                record.getContent().array());
+        reject(topic.name() + "-" + partition() + "@" + record.getOffset(), reason, LoggedEvents.content(record));
     }
 
     /** For trouble that no single event caused. */

@@ -31,7 +31,7 @@ final class LedgerStores {
     private static final String STATE = "ledger-state";
 
     /** What Kafka's default limit of 1 MiB leaves for a value, with room for what others wrap around it. */
-    private static final int MOST_BYTES = 900_000;
+    static final int MOST_BYTES = 900_000;
 
     private final KeyValueStore<String, LedgerState> states;
     private final LedgerState state;

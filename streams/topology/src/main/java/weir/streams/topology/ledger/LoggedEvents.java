@@ -26,4 +26,10 @@ public final class LoggedEvents {
         }
         return parts;
     }
+
+    static byte[] content(LoggedEvent event) {
+        byte[] content = new byte[event.getContent().remaining()];
+        event.getContent().duplicate().get(content);
+        return content;
+    }
 }

@@ -1,7 +1,5 @@
 package weir.streams.topology.processor;
 
-import static org.awaitility.Awaitility.await;
-
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
@@ -38,10 +36,10 @@ record OldGenerations(Admin admin, Path stateDirectory, Predicate<String> isRepl
         var denied = new TreeSet<String>();
         admin.deleteTopics(topics.filter(isReplaced).toList())
                 .topicNameValues()
-                .forEach((name, deletion) -> await(name, deletion, denied));
+                .forEach((name, deletion) -> noteDenial(name, deletion, denied));
         admin.deleteConsumerGroups(groups.filter(isReplaced).toList())
                 .deletedGroups()
-                .forEach((name, deletion) -> await(name, deletion, denied));
+                .forEach((name, deletion) -> noteDenial(name, deletion, denied));
         if (denied.isEmpty()) {
             return Optional.empty();
         }
@@ -51,7 +49,7 @@ record OldGenerations(Admin admin, Path stateDirectory, Predicate<String> isRepl
         return Optional.of(trouble);
     }
 
-    private static void await(String name, KafkaFuture<Void> deletion, Set<String> denied) {
+    private static void noteDenial(String name, KafkaFuture<Void> deletion, Set<String> denied) {
         try {
             KafkaCalls.await(deletion);
         } catch (AuthorizationException | TopicDeletionDisabledException e) {

@@ -9,8 +9,10 @@ import static weir.streams.topology.testing.Pipeline.RETENTION;
 import static weir.streams.topology.testing.Pipeline.TOPICS;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,6 +85,24 @@ class ReleasedPagesTest {
         weir.hear(ended(1, 0, 0, 100));
 
         assertThat(coreSeconds()).isEqualTo(200);
+    }
+
+    @Test
+    void pageThatFilledARecordIsSplitWhenItIsNextHeardOf() {
+        weir.hearTogether(LongStream.range(0, 26)
+                .mapToObj(run -> ended(1, run * 60, run * 60, run * 60 + 50, row -> row.setSteps(List.of())))
+                .toList());
+        var published = weir.values(TOPICS.jobs());
+        storeAsTheReleaseDid(history -> history.getFragments()
+                .forEach(fragment -> fragment.getLayers().get(0).getFacts().setNodeList("n".repeat(38_000))));
+
+        published.forEach(this::adopt);
+        weir.command(new EndMigration());
+        weir.hear(ended(1, 3000, 3000, 3050));
+
+        assertThat(weir.values(TOPICS.rejected())).isEmpty();
+        assertThat(weir.latest(TOPICS.jobs())).hasSize(27);
+        assertThat(coreSeconds()).isEqualTo(2700);
     }
 
     private void storeAsTheReleaseDid(Consumer<JobHistory> change) {
