@@ -27,6 +27,7 @@ import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.TestInflux;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.Events;
+import weir.schemas.Runs;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.QueueEntry;
 
@@ -58,7 +59,8 @@ class LabMetricsIT {
                 .set("scheduler.source", "cli")
                 .set("scheduler.bin-dir", lab.program("squeue").getParent())
                 .set("scheduler.interval", "1s")
-                .set("scheduler.vanish-after", "1s")
+                // The times in the job table were moved, so squeue would tell of other runs.
+                .set("scheduler.max-events", 0)
                 .set("accounting.url", lab.jdbcUrl())
                 .set("accounting.user", Lab.DB_USER)
                 .set("accounting.password", Lab.DB_PASSWORD)
@@ -231,26 +233,45 @@ class LabMetricsIT {
 
     @Test
     @Order(5)
-    void waitingJobGetsItsReasonOnceAndAForgottenRunIsClosed() {
-        long now = Instant.now().getEpochSecond();
-        var forgotten = AccountingRow.newBuilder()
-                .setState("PENDING")
-                .setSubmitTime(now - 60)
-                .build();
-        weir.log().append(Events.of(Lab.CLUSTER, 9999, Events.stampOfSecond(now - 60), forgotten));
+    void pollAloneGivesEachListedJobOneOpenRunAndClosesAForgottenOne() {
+        try (TestWeir alone = TestWeir.create()
+                .brokerOf(weir)
+                .set("kafka.topic-prefix", "alone.")
+                .set("kafka.partitions", 1)
+                .set("scheduler.source", "cli")
+                .set("scheduler.bin-dir", lab.program("squeue").getParent())
+                .set("scheduler.interval", "1s")
+                .set("scheduler.vanish-after", "1s")
+                .start()) {
+            long now = Instant.now().getEpochSecond();
+            var forgotten = AccountingRow.newBuilder()
+                    .setState("PENDING")
+                    .setSubmitTime(now - 60)
+                    .build();
+            alone.log().append(Events.of(Lab.CLUSTER, 9999, Events.stampOfSecond(now - 60), forgotten));
 
-        eventually(() -> assertThat(weir.get("/api/v1/jobs/9999")
-                        .json()
-                        .at("/jobs/0/end_time")
-                        .asLong())
-                .isGreaterThanOrEqualTo(now - 1));
-        assertThat(weir.read(weir.topics().events()))
-                .map(entry -> entry.value())
-                .filteredOn(event -> event.getJobId() == held && event.getBody() instanceof QueueEntry)
-                .extracting(event -> ((QueueEntry) event.getBody()).getReason())
-                .containsExactly("JobHeldUser");
-        assertThat(weir.get("/api/v1/jobs/" + wide).json().at("/jobs/0/state").asText())
-                .isEqualTo("RUNNING");
+            eventually(() -> assertThat(alone.get("/api/v1/jobs/9999")
+                            .json()
+                            .at("/jobs/0/end_time")
+                            .asLong())
+                    .isGreaterThanOrEqualTo(now - 1));
+            assertThat(alone.latest(alone.topics().jobs()).values())
+                    .filteredOn(run -> !Runs.ended(run))
+                    .extracting(run -> String.join(
+                            " ",
+                            run.getDisplayId(),
+                            run.getState(),
+                            run.getUserName(),
+                            run.getAccount(),
+                            run.getPartition()))
+                    .containsExactlyInAnyOrderElementsOf(
+                            lab.run("squeue", "-ho", "%i %T %u %a %P").lines().toList());
+            assertThat(alone.read(alone.topics().events()))
+                    .map(entry -> entry.value())
+                    .filteredOn(event -> event.getJobId() == held || event.getJobId() == wide)
+                    .extracting(event -> ((QueueEntry) event.getBody()).getReason())
+                    .containsExactlyInAnyOrder("JobHeldUser", "");
+        }
     }
 
     @Test
