@@ -12,15 +12,16 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.Map;
 import java.util.Properties;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
+import weir.connectors.runtime.time.KafkaTime;
 
 /** A real Kafka broker and its KRaft controller in this process. Both listen on loopback and demand a secret. */
 public final class EmbeddedBroker implements AutoCloseable {
@@ -42,7 +43,7 @@ public final class EmbeddedBroker implements AutoCloseable {
      * @param port the broker's; its controller takes the next
      * @throws UncheckedIOException if it cannot start, with a message for the administrator
      */
-    public static EmbeddedBroker start(Path directory, int port, String secret) {
+    public static EmbeddedBroker start(Path directory, int port, String secret, Clock clock) {
         requireFreePorts(port);
         KafkaRaftServer server = null;
         try {
@@ -53,7 +54,7 @@ public final class EmbeddedBroker implements AutoCloseable {
             if (Files.exists(directory.resolve(RUNNING))) {
                 CrashRecovery.fenceDeadBroker(settings);
             }
-            server = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
+            server = new KafkaRaftServer(new KafkaConfig(settings, false), KafkaTime.of(clock));
             CrashRecovery.requireWorksWith(server);
             Path running = Files.write(directory.resolve(RUNNING), new byte[0]);
             // After a power cut, too, the file must be there, and so must the directory.

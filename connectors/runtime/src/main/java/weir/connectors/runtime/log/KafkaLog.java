@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.avro.specific.SpecificRecord;
@@ -68,7 +69,8 @@ public final class KafkaLog implements TopicLog, Closeable {
     private final Topics topics;
     private final TopicSerdes serdes;
     private final Clock clock;
-    private final Producer<byte[], byte[]> producer;
+    private final Supplier<Producer<byte[], byte[]>> producers;
+    private volatile Producer<byte[], byte[]> producer;
     private final Admin admin;
     // Kept by thread, so that one worker's flush cannot swallow the failure that another must hear of.
     private final ThreadLocal<PendingSends> unanswered = ThreadLocal.withInitial(PendingSends::new);
@@ -93,7 +95,8 @@ public final class KafkaLog implements TopicLog, Closeable {
         settings.put("max.in.flight.requests.per.connection", 1);
         settings.putAll(properties);
         settings.putAll(Map.of("acks", "all", "enable.idempotence", true));
-        this.producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+        this.producers = () -> new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+        this.producer = producers.get();
         this.admin = Admin.create(properties);
     }
 
@@ -113,6 +116,13 @@ public final class KafkaLog implements TopicLog, Closeable {
 
     public Admin admin() {
         return admin;
+    }
+
+    /** Goes on with a new producer. What the old one cannot deliver within seconds fails its thread's next flush. */
+    public void renewProducer() {
+        Producer<byte[], byte[]> old = producer;
+        producer = producers.get();
+        old.close(GRACE);
     }
 
     @Override
@@ -146,6 +156,8 @@ public final class KafkaLog implements TopicLog, Closeable {
         PendingSends mine = unanswered.get();
         try {
             producer.flush();
+            // Some may be with a producer that has just been replaced.
+            mine.awaitAll();
         } catch (InterruptException e) {
             // A worker that is told to stop still gets its last receipt through, or it would repeat that work.
             if (!mine.awaitUninterruptibly(GRACE)) {

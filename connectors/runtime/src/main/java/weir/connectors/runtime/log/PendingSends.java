@@ -3,6 +3,7 @@ package weir.connectors.runtime.log;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
 /** One thread's appends that Kafka has yet to answer, and the first that it refused. */
@@ -20,6 +21,16 @@ final class PendingSends {
         }
         if (--count == 0) {
             notifyAll();
+        }
+    }
+
+    synchronized void awaitAll() {
+        try {
+            while (count > 0) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            throw new InterruptException(e);
         }
     }
 

@@ -24,6 +24,9 @@ public final class SteadyClock extends Clock {
     /** Less than this is taken for the time between reading one clock and the other. */
     private static final long LEAST_STEP = TimeUnit.MILLISECONDS.toNanos(100);
 
+    /** A shorter step back delays what reads the host's clock by too little to matter. */
+    private static final long LEAST_STEP_BACK = TimeUnit.SECONDS.toNanos(2);
+
     /** From the tick {@code since} on, the offset from ticks to the time moves from {@code first} to {@code goal}. */
     private record Course(long since, long first, long goal) {
         long offsetAt(long tick) {
@@ -35,6 +38,7 @@ public final class SteadyClock extends Clock {
     private final LongSupplier ticks;
     private volatile Course course;
     private volatile long lastLook;
+    private boolean setBack;
     private long hostOffset;
     private long hostSteppedAt;
 
@@ -60,6 +64,14 @@ public final class SteadyClock extends Clock {
     @Override
     public long millis() {
         return nanos() / 1_000_000;
+    }
+
+    /** Whether the host's clock has been set back since the last call, for what reads that clock directly. */
+    public synchronized boolean takeStepBack() {
+        lookAtHost();
+        boolean answer = setBack;
+        setBack = false;
+        return answer;
     }
 
     /** How much of a lasting step back is still to be made up for. */
@@ -96,6 +108,11 @@ public final class SteadyClock extends Clock {
         long tick = ticks.getAsLong();
         long offset = hostNanos() - tick;
         lastLook = tick;
+        if (ticks.getAsLong() - tick >= LEAST_STEP / 2) {
+            // The thread was held up between the two clocks.
+            return;
+        }
+        setBack |= hostOffset - offset >= LEAST_STEP_BACK;
         if (Math.abs(offset - hostOffset) >= LEAST_STEP) {
             hostOffset = offset;
             hostSteppedAt = tick;

@@ -33,6 +33,7 @@ public final class Workers {
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
     private final Map<String, String> failures = new ConcurrentHashMap<>();
     private volatile boolean stopping;
+    private long restarts;
 
     /** For threads whose health nobody reads. */
     public Workers() {
@@ -57,6 +58,12 @@ public final class Workers {
         return new TreeMap<>(failures);
     }
 
+    /** Interrupts every task and runs it again at once, which counts as no failure. */
+    public synchronized void restart() {
+        restarts++;
+        threads.forEach(Thread::interrupt);
+    }
+
     public void stop(Duration limit) throws InterruptedException {
         stopping = true;
         threads.forEach(Thread::interrupt);
@@ -69,12 +76,39 @@ public final class Workers {
         }
     }
 
+    /** Returns when the task has finished or the service stops, and not because of a restart. */
+    private void runThroughRestarts(Task task) throws Exception {
+        long round = beginRound();
+        while (!stopping) {
+            try {
+                task.run();
+                if (!isOver(round)) {
+                    return;
+                }
+            } catch (Exception e) {
+                if (!isOver(round)) {
+                    throw e;
+                }
+            }
+            round = beginRound();
+        }
+    }
+
+    private synchronized long beginRound() {
+        Thread.interrupted();
+        return restarts;
+    }
+
+    private synchronized boolean isOver(long round) {
+        return restarts != round;
+    }
+
     private void supervise(String name, Task task, HealthPart part) {
         int inRow = 0;
         for (int total = 1; !stopping; total++) {
             long started = System.nanoTime();
             try {
-                task.run();
+                runThroughRestarts(task);
                 return;
             } catch (Throwable e) {
                 if (stopping) {

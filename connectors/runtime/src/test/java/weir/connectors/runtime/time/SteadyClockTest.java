@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class SteadyClockTest {
@@ -22,8 +23,10 @@ class SteadyClockTest {
         host = host.plus(Duration.ofDays(1));
         pass(20);
         assertThat(clock.instant()).isEqualTo(START.plusSeconds(120));
+        assertThat(clock.takeStepBack()).isFalse();
         host = host.minus(Duration.ofDays(1));
         pass(100);
+        assertThat(List.of(clock.takeStepBack(), clock.takeStepBack())).containsExactly(true, false);
         assertThat(clock.instant()).isEqualTo(host).isEqualTo(START.plusSeconds(220));
     }
 

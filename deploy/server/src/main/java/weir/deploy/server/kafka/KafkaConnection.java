@@ -53,8 +53,8 @@ public record KafkaConnection(KafkaLog log, int replicationFactor, String secret
         String secret = settings.isEmbedded() ? directory.secret(SECRET_FILE) : "";
         Map<String, Object> properties = settings.clientProperties(secret);
         if (settings.isEmbedded()) {
-            closer.register(
-                    EmbeddedBroker.start(directory.privateDirectory("kafka"), settings.embeddedPort(), secret)::close);
+            closer.register(EmbeddedBroker.start(
+                    directory.privateDirectory("kafka"), settings.embeddedPort(), secret, clock)::close);
         }
         try {
             var withTopics = new HashMap<>(properties);

@@ -2,6 +2,7 @@ package weir.deploy.server.service;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -19,7 +20,7 @@ import weir.connectors.runtime.command.StopSignal;
 import weir.connectors.runtime.command.Terminal;
 import weir.connectors.runtime.host.DataDirectory;
 import weir.connectors.runtime.logging.Logging;
-import weir.connectors.runtime.time.KafkaTime;
+import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.time.SteadyClock;
 
 /** Runs the service until it is told to stop. */
@@ -76,10 +77,15 @@ public final class RunCommand implements Callable<Integer> {
     /** Returns the configuration in force if the service must start again, because nothing in it could follow the host's clock so far back. */
     private Configuration serve(Configuration config, Semaphore reloads) throws InterruptedException {
         var clock = SteadyClock.ofHost();
-        KafkaTime.follow(clock);
+
         try (Service service = Service.start(config, clock)) {
             service.reloadOn(reloads, this::load);
-            service.awaitReady();
+            Retry.until(
+                    () -> {
+                        followStepBack(service, clock);
+                        return service.monitoring().waitingFor().isEmpty();
+                    },
+                    ChronoUnit.FOREVER.getDuration());
             log.info(
                     "Weir {} is ready at {}, with its data in {}",
                     Installation.version(),
@@ -99,6 +105,7 @@ public final class RunCommand implements Callable<Integer> {
 
         while (clock.lead().compareTo(LONGEST_LEAD) < 0) {
             Thread.sleep(250);
+            followStepBack(service, clock);
 
             try {
                 DataDirectory.requireRoom(service.dataDir(), reserve);
@@ -107,6 +114,12 @@ public final class RunCommand implements Callable<Integer> {
                 Logging.setLevels("off", "off");
                 throw full;
             }
+        }
+    }
+
+    private static void followStepBack(Service service, SteadyClock clock) {
+        if (clock.takeStepBack()) {
+            service.renewKafkaClients();
         }
     }
 

@@ -158,6 +158,16 @@ public final class Service implements AutoCloseable {
         return wiring.index();
     }
 
+    /**
+     * For when the host's clock has been set back. Kafka's clients take no other clock, and those that have seen the later
+     * time would send no heartbeat and fetch no metadata until it comes again.
+     */
+    public void renewKafkaClients() {
+        logger.warn("The host's clock was set back. Weir keeps its own time, and connects to Kafka again");
+        kafka.log().renewProducer();
+        workers.restart();
+    }
+
     public void awaitReady() {
         Retry.until(() -> monitoring.waitingFor().isEmpty(), ChronoUnit.FOREVER.getDuration());
     }

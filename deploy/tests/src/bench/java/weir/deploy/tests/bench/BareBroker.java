@@ -4,6 +4,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Clock;
 import weir.deploy.broker.EmbeddedBroker;
 import weir.deploy.tests.testing.FreePorts;
 
@@ -32,7 +33,7 @@ final class BareBroker {
     }
 
     public static void main(String[] args) {
-        EmbeddedBroker.start(Path.of(args[0]), Integer.parseInt(args[1]), "benchmark");
+        EmbeddedBroker.start(Path.of(args[0]), Integer.parseInt(args[1]), "benchmark", Clock.systemUTC());
         System.out.println("ready");
     }
 }

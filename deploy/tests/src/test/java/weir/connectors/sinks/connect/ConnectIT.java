@@ -40,6 +40,7 @@ import weir.schemas.Events;
 import weir.schemas.RunKey;
 import weir.schemas.Topic;
 import weir.schemas.avro.AccountingRow;
+import weir.schemas.avro.Delivery;
 import weir.schemas.avro.HookCall;
 import weir.schemas.avro.HookKind;
 import weir.schemas.avro.MailRequest;
@@ -152,6 +153,26 @@ class ConnectIT {
                             .map(mail -> Map.of("message_id", mail.messageId(), "subject", mail.subject()))
                             .toList());
         });
+    }
+
+    @Test
+    void recordTooLargeAsJsonIsRejectedAndTheNextIsCopied() {
+        for (String subject : List.of("\1".repeat(200_000), "after the large one")) {
+            var receipt = Delivery.newBuilder()
+                    .setMessageId("large-" + subject.length())
+                    .setOutgoingId("large-" + subject.length())
+                    .setKind("mail")
+                    .setCluster("lab")
+                    .setJobId(9)
+                    .setOutcome("shadow")
+                    .setDeliveredTime(START)
+                    .setSubject(subject);
+            weir.log().append(weir.topics().deliveries(), receipt.getMessageId(), receipt.build());
+        }
+
+        eventually(() -> assertThat(rows("SELECT subject FROM weir_deliveries WHERE job_id = 9"))
+                .containsExactly(Map.of("subject", "after the large one")));
+        eventually(() -> assertThat(weir.cli("rejected").ok()).contains("as JSON it has"));
     }
 
     @Test

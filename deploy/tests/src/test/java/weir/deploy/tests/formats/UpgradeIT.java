@@ -4,15 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static weir.deploy.tests.testing.TestWeir.PATIENCE;
 
+import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.GroupListing;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -87,6 +93,7 @@ class UpgradeIT {
         weir.start();
 
         assertGoesOnAsTheReleaseDid();
+        awaitDispatcherHasDropped("lab/5|");
         assertThat(weir.cli("rejected").ok()).contains("garbage.call");
         assertThat(weir.cli("rejected", "show", "0").ok()).contains("not a call");
         try (Admin admin = Admin.create(weir.kafkaProperties())) {
@@ -172,6 +179,21 @@ class UpgradeIT {
         assertThat(weir.adminPost("/api/v1/backfill?since=2020-01-01&tz=UTC", new byte[0])
                         .body())
                 .contains("\"resuming\"", "\"finished\"");
+    }
+
+    private void awaitDispatcherHasDropped(String group) {
+        try (var changes =
+                new KafkaConsumer<>(weir.kafkaProperties(), new StringDeserializer(), new ByteArrayDeserializer())) {
+            String topic = "weir.dispatcher-group-runs-changelog";
+            changes.assign(List.of(new TopicPartition(topic, 0), new TopicPartition(topic, 1)));
+            changes.seekToBeginning(changes.assignment());
+            var held = new HashMap<String, Boolean>();
+            await().atMost(PATIENCE).untilAsserted(() -> {
+                changes.poll(Duration.ofMillis(100)).forEach(change -> held.put(change.key(), change.value() != null));
+                assertThat(Maps.filterKeys(held, key -> key.startsWith(group)).values())
+                        .containsOnly(false);
+            });
+        }
     }
 
     private void awaitTheReleasesAnswers() {

@@ -90,6 +90,7 @@ public final class TestWeir implements AutoCloseable {
     private final Map<String, String> settings = new LinkedHashMap<>();
     private final Map<String, String> environment = new HashMap<>();
     private final List<String> jvmOptions = new ArrayList<>();
+    private final List<String> wrapper = new ArrayList<>();
     private Clock clock = Clock.systemDefaultZone();
     private Class<?> mainClass = Main.class;
     private boolean shipped;
@@ -148,6 +149,12 @@ public final class TestWeir implements AutoCloseable {
     /** Has child processes start through the real launcher, and so with the JVM options that a site gets. */
     public TestWeir asShipped() {
         shipped = true;
+        return this;
+    }
+
+    /** A program, with its options, that runs a child process. It must become that process, or a kill would miss. */
+    public TestWeir under(String... command) {
+        wrapper.addAll(List.of(command));
         return this;
     }
 
@@ -215,6 +222,7 @@ public final class TestWeir implements AutoCloseable {
             command.add(Checkout.path("deploy/bin/weir").toString());
         }
         command.addAll(List.of(args));
+        command.addAll(0, wrapper);
         var builder = new ProcessBuilder(command);
         if (shipped) {
             builder.environment().put("WEIR_CLASSPATH", System.getProperty("java.class.path"));

@@ -17,17 +17,19 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThr
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.time.KafkaTime;
 import weir.streams.topology.store.RejectionHandler;
 
 /** One exactly-once Streams application. If it fails it stops, and its supervisor makes a new one. */
 public final class StreamsApp implements AutoCloseable {
     private static final Duration CLOSE_LIMIT = Duration.ofSeconds(6);
 
+    private final StreamsClients clients = new StreamsClients();
     private final KafkaStreams streams;
     private volatile @Nullable Throwable failure;
 
-    StreamsApp(Topology topology, Properties properties) {
-        streams = new KafkaStreams(topology, properties);
+    StreamsApp(Topology topology, Properties properties, Clock clock) {
+        streams = new KafkaStreams(topology, properties, clients, KafkaTime.of(clock));
         streams.setUncaughtExceptionHandler(cause -> {
             failure = cause;
             return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
@@ -102,6 +104,7 @@ public final class StreamsApp implements AutoCloseable {
     public void close() {
         // The interrupt that stops the service must not cut a clean close short: that would cost a full restore.
         boolean interrupted = Thread.interrupted();
+        clients.endStuckPolls();
         streams.close(CloseOptions.timeout(CLOSE_LIMIT)
                 .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
         if (interrupted) {

@@ -122,7 +122,8 @@ public final class TopologyRunner {
     private StreamsApp start(String name, String applicationId, Topology topology) {
         var app = new StreamsApp(
                 topology,
-                StreamsApp.properties(applicationId, settings, log, replicationFactor, stateDirectory, clock));
+                StreamsApp.properties(applicationId, settings, log, replicationFactor, stateDirectory, clock),
+                clock);
         running.put(name, app);
         return app;
     }

@@ -57,17 +57,6 @@ public final class StoreSweep<V> {
         hurrying = context.schedule(SHORT_PAUSE, PunctuationType.WALL_CLOCK_TIME, this::visitSlice);
     }
 
-    /** The same, beginning again at each start. */
-    public static <V> void schedule(
-            ProcessingContext context, KeyValueStore<String, V> store, ObjLongConsumer<KeyValue<String, V>> visitor) {
-        String[] from = {""};
-        context.schedule(PAUSE, PunctuationType.WALL_CLOCK_TIME, now -> {
-            var slice = StateStores.page(store, from[0], SLICE);
-            from[0] = slice.size() < SLICE ? "" : StateStores.after(slice.get(SLICE - 1).key);
-            slice.forEach(entry -> visitor.accept(entry, now));
-        });
-    }
-
     private void visitSlice(long now) {
         String from = places.get(store.name());
         var slice = StateStores.page(store, from == null ? "" : from, SLICE);
