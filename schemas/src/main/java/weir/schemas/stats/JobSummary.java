@@ -128,7 +128,13 @@ public record JobSummary(long seconds, @Nullable Long gpus, SortedMap<String, No
         if (part == null || whole == null || whole <= 0 || part < 0 || !Double.isFinite(100 * part / whole)) {
             return null;
         }
-        double percent = round(100 * part / whole, places).doubleValue();
+        double exact = 100 * part / whole;
+        double scale = Math.pow(10, places);
+        double nearest = Math.rint(exact * scale);
+        // Only close to a half does the rounding depend on the binary value's last digits.
+        double percent = Math.abs(exact * scale - nearest) < 0.499
+                ? nearest / scale
+                : round(exact, places).doubleValue();
         return percent > 100 ? null : percent;
     }
 

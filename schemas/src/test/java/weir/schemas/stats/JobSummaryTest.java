@@ -88,4 +88,14 @@ class JobSummaryTest {
         assertThat(JobSummary.round(0.45, 1)).isEqualTo("0.5");
         assertThat(JobSummary.percent(1.0, 8.0, 0)).isEqualTo(12.0);
     }
+
+    @Test
+    void percentagesAreRoundedOnTheirBinaryValue() {
+        for (int part = 0; part <= 4000; part++) {
+            for (int places = 0; places <= 2; places++) {
+                assertThat(JobSummary.percent((double) part, 4000.0, places))
+                        .isEqualTo(JobSummary.round(100.0 * part / 4000, places).doubleValue());
+            }
+        }
+    }
 }

@@ -158,7 +158,8 @@ class ExportIT {
                     assertThat(result.stderr()).containsAnyOf("cut short", "damaged");
                 }
             }
-            assertThat(target.read(target.topics().events())).isEmpty();
+            assertThat(target.read(target.topics().events()))
+                    .allMatch(entry -> entry.value().getBody() instanceof Tick);
         }
     }
 

@@ -21,11 +21,13 @@ import org.junit.jupiter.api.io.TempDir;
 import weir.schemas.Runs;
 import weir.schemas.avro.AdoptRun;
 import weir.schemas.avro.EndMigration;
+import weir.schemas.avro.InheritUsage;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Usage;
 import weir.schemas.serde.StateSerde;
 import weir.streams.avro.JobHistory;
 import weir.streams.fold.usage.Charges;
+import weir.streams.fold.usage.UsageTotals;
 import weir.streams.topology.testing.Pipeline;
 
 class ReleasedPagesTest {
@@ -103,6 +105,21 @@ class ReleasedPagesTest {
         assertThat(weir.values(TOPICS.rejected())).isEmpty();
         assertThat(weir.latest(TOPICS.jobs())).hasSize(27);
         assertThat(coreSeconds()).isEqualTo(2700);
+    }
+
+    @Test
+    void totalThatOnlyTheTopicStillHadSurvivesAReplayAndALoadOfPartOfIt() {
+        long old = -40 * 86_400;
+        var frozen = UsageTotals.empty("lab", T0 + old, "1001", null, null);
+        frozen.setRunsStarted(2);
+        frozen.setRunSeconds(200);
+
+        weir.command(new InheritUsage(frozen.getUsageKey(), frozen, true));
+        weir.replay();
+        assertThat(weir.records(TOPICS.usage())).isEmpty();
+        weir.hear(ended(1, old, old, old + 100));
+
+        assertThat(weir.values(TOPICS.usage())).containsExactly(frozen);
     }
 
     private void storeAsTheReleaseDid(Consumer<JobHistory> change) {
