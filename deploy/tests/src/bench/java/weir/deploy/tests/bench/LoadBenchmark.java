@@ -100,10 +100,11 @@ public final class LoadBenchmark {
                     .limit(14)
                     .map(thread -> format("%s %.1f", thread.getKey(), thread.getValue()))
                     .collect(joining(", ", "  by thread: ", "")));
-            long started = 0;
-            for (var row : weir.adminGet("/api/v1/usage?by=cluster").json().findValues("runs")) {
-                started += row.asLong();
-            }
+            long started = weir.adminGet("/api/v1/usage?by=cluster")
+                    .json()
+                    .path("total")
+                    .path("runs")
+                    .asLong();
             System.out.println(format("  usage counts %,d runs", started));
             return cpu;
         }

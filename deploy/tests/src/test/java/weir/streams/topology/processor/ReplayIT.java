@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static weir.deploy.tests.testing.TestWeir.PATIENCE;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
@@ -85,12 +84,10 @@ class ReplayIT {
     }
 
     private static long coreSeconds(TestWeir weir) {
-        return weir
-                .adminGet("/api/v1/usage?by=cluster&account=group0,group1,group2")
+        return weir.adminGet("/api/v1/usage?by=cluster&account=group0,group1,group2")
                 .json()
-                .findValues("core_seconds")
-                .stream()
-                .mapToLong(JsonNode::asLong)
-                .sum();
+                .path("total")
+                .path("core_seconds")
+                .asLong();
     }
 }

@@ -1,6 +1,7 @@
 package weir.streams.topology.ledger;
 
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.StateStoreContext;
@@ -34,11 +35,15 @@ final class BeforeCommit implements StateStore, CachedStateStore<Void, Void> {
         return new Builder(name);
     }
 
-    /** To be called as the processor starts. The action may forward records, and write to the processor's stores. */
-    static void run(ProcessorContext<?, ?> context, String store, Runnable action) {
+    /**
+     * To be called as the processor starts. The action may forward records, and write to the processor's stores.
+     *
+     * @return whether this processor is still the task's. When Streams revives a task, it keeps the old one's punctuators.
+     */
+    static BooleanSupplier run(ProcessorContext<?, ?> context, String store, Runnable action) {
         var internal = (InternalProcessorContext<?, ?>) context;
         var node = internal.currentNode();
-        context.<BeforeCommit>getStateStore(store).action = () -> {
+        Runnable asTheProcessor = () -> {
             var formerNode = internal.currentNode();
             var formerRecord = internal.recordContext();
             internal.setCurrentNode(node);
@@ -51,6 +56,9 @@ final class BeforeCommit implements StateStore, CachedStateStore<Void, Void> {
                 internal.setRecordContext(formerRecord);
             }
         };
+        BeforeCommit hook = context.getStateStore(store);
+        hook.action = asTheProcessor;
+        return () -> hook.action.equals(asTheProcessor);
     }
 
     @Override

@@ -7,7 +7,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -59,6 +61,7 @@ final class FoldEvents {
     private final SliceByHour usage;
     private final JobLedger jobs;
     private final TaskReplay replay;
+    private final BooleanSupplier isCurrent;
 
     /** By key, still undecoded, which takes a tenth of the memory. */
     private final Map<String, List<LoggedEvent>> pending = new LinkedHashMap<>();
@@ -87,8 +90,8 @@ final class FoldEvents {
         var parts = new PageUpdate.Parts(pages, new ExpiredCharges(context, stores), usage, output, retention);
         jobs = new JobLedger(parts, stores.state());
         replay = new TaskReplay(context, stores, parts, jobs, reader);
-        StoreSweep.schedule(context, LedgerStores.PLACES, pages.store(), jobs::expire);
-        BeforeCommit.run(context, LedgerStores.BEFORE_COMMIT, this::beforeCommit);
+        isCurrent = BeforeCommit.run(context, LedgerStores.BEFORE_COMMIT, this::beforeCommit);
+        StoreSweep.schedule(context, LedgerStores.PLACES, pages.store(), this::expire);
         scheduleChores();
     }
 
@@ -190,13 +193,25 @@ final class FoldEvents {
         stores.saveState();
     }
 
+    private void expire(KeyValue<String, byte[]> entry, long now) {
+        if (isCurrent.getAsBoolean()) {
+            jobs.expire(entry, now);
+        }
+    }
+
+    private void doChores() {
+        if (isCurrent.getAsBoolean()) {
+            closeSome();
+            usage.workOffBacklog();
+        } else if (chores != null) {
+            chores.cancel();
+        }
+    }
+
     private void scheduleChores() {
         boolean workLeft = stores.state().getClosingFrom() != null || usage.hasBacklog();
         if (workLeft && chores == null) {
-            chores = context.schedule(BETWEEN_CHORES, PunctuationType.WALL_CLOCK_TIME, now -> {
-                closeSome();
-                usage.workOffBacklog();
-            });
+            chores = context.schedule(BETWEEN_CHORES, PunctuationType.WALL_CLOCK_TIME, now -> doChores());
         } else if (!workLeft && chores != null) {
             chores.cancel();
             chores = null;
