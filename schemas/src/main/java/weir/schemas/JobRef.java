@@ -79,7 +79,7 @@ public record JobRef(
 
     /** About how much of the heap it takes. */
     public long heldBytes() {
-        return BYTES_WITHOUT_TASKS + (tasks == null ? 0 : tasks.size() / Byte.SIZE);
+        return BYTES_WITHOUT_TASKS + (tasks == null ? 0 : (long) tasks.size() / Byte.SIZE);
     }
 
     /** As in sacct, a bare id also names every task of that array and every component of that heterogeneous job. */

@@ -58,15 +58,16 @@ final class RunMatcher {
             return attempt(submitOf(id), false);
         }
         long time = Objects.requireNonNullElse(id.getTime(), 0L);
+        Long start = id.getStart();
         var match = byDbIndex(id).or(() -> switch (id.getRole()) {
             case RESIZE_END -> last(attempt -> attempt.since() < time);
             case PROLOG ->
-                id.getStart() != null
-                        ? byStart(id.getStart()).or(() -> beforeBoot(id.getStart()))
+                start != null
+                        ? byStart(start).or(() -> beforeBoot(start))
                         : byProlog(time).or(() -> beforeBoot(time)).or(() -> byLikeness(fragment));
             case EPILOG ->
-                id.getStart() != null
-                        ? byStart(id.getStart()).or(() -> afterBoot(id.getStart(), fragment))
+                start != null
+                        ? byStart(start).or(() -> afterBoot(start, fragment))
                         : byEpilog(time).or(() -> byLikeness(fragment));
             default -> byTimes(fragment);
         });

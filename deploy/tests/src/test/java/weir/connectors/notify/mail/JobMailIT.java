@@ -32,7 +32,8 @@ import weir.schemas.testing.Captures;
  */
 class JobMailIT {
     private static final long NOW = Instant.now().getEpochSecond();
-    private static final String FIELD_ROWS = """
+    private static final String FIELD_ROWS =
+            """
             JobID|JobIDRaw|JobName|User|State|ExitCode|Submit|Start|End|TimelimitRaw|NodeList|AllocTRES|NTasks|TotalCPU|MaxRSS|TRESUsageInTot
             7000_[1-5]|7000|sweep|ada|CANCELLED by 1001|0:0|T-9|None|T-0|10|None assigned|||00:00:00||
             7001|7001|early|ada|CANCELLED by 1001|0:0|T-9|None|T-0|Partition_Limit|None assigned|||00:00:00||
@@ -160,7 +161,10 @@ class JobMailIT {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
             lab  | 5    | REQUEUED   | Run time: +00:00:10
             lab  | 5    | ENDED      | Attempt: +2\\n(.*\\n)*  Run time: +00:00:15
             lab  | 6    | ENDED      | Suspended: +00:00:04
@@ -268,7 +272,8 @@ class JobMailIT {
                     "cy@example.org",
                     "JOB_RUN_TIME=00:00:53",
                     "JOB_MAIL_TYPE=Failed");
-            awaitWhy("7006", "FAIL mail: queued for cy@example.org. All mail is held up: cannot reach 127.0.0.1");
+            awaitWhy("7006", "FAIL mail: queued for cy@example.org.");
+            awaitWhy("7006", "All mail is held up: cannot reach 127.0.0.1");
         } finally {
             smtp.restart();
         }
@@ -363,10 +368,9 @@ class JobMailIT {
     }
 
     private static void awaitWhy(String job, String words) {
-        await().atMost(TestWeir.PATIENCE)
-                .untilAsserted(() -> assertThat(
-                                weir.cli(("why " + job).split(" ", -1)).stdout())
-                        .contains(words));
+        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(
+                        weir.cli(("why " + job).split(" ", -1)).stdout())
+                .contains(words));
     }
 
     private static Predicate<ReceivedMail> from(String cluster) {

@@ -72,7 +72,7 @@ record NoticeWriter(Topics topics, TopicSerdes serdes) {
             if (field.schema().isNullable()
                     && lean.get(field.pos()) instanceof String text
                     && text.length() > LONG_TEXT) {
-                lean.put(field.pos(), null);
+                lean.put(field.name(), null);
             }
         }
         return lean;
