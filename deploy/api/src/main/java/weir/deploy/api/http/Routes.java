@@ -13,6 +13,7 @@ import io.javalin.router.Endpoint;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.Servlet;
 import java.io.OutputStream;
+import java.nio.channels.ClosedChannelException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -102,6 +103,7 @@ public final class Routes {
             var resumed = new CompletableFuture<Void>();
             var unused = answer.get().whenComplete((sent, failure) -> {
                 if (!peer.isOpen()) {
+                    quietly(() -> abort(request, new ClosedChannelException()));
                     quietly(async::complete);
                 } else if (failure != null) {
                     resumed.completeExceptionally(failure);
@@ -210,8 +212,8 @@ public final class Routes {
 
     private static void fail(Exception failure, Context request, boolean running) {
         boolean callerLeft = Throwables.getCausalChain(failure).stream()
-                .anyMatch(cause -> cause instanceof org.eclipse.jetty.io.EofException
-                        || cause instanceof java.nio.channels.ClosedChannelException);
+                .anyMatch(cause ->
+                        cause instanceof org.eclipse.jetty.io.EofException || cause instanceof ClosedChannelException);
         if (!callerLeft && running) {
             log.error("{} {} failed", request.method(), request.path(), failure);
         }
@@ -221,9 +223,7 @@ public final class Routes {
     private static void refuse(Context request, int status, Exception reason) {
         if (request.res().isCommitted()) {
             // Too late for a status. Ending the answer properly would pass a part of it off as the whole.
-            ServletContextRequest.getServletContextRequest(request.req())
-                    .getServletChannel()
-                    .abort(reason);
+            abort(request, reason);
             return;
         }
         request.res().resetBuffer();
@@ -234,5 +234,11 @@ public final class Routes {
         String text =
                 StringUtils.abbreviateMiddle(Secrets.mask(String.valueOf(reason.getMessage())), "...", LONGEST_REASON);
         request.status(status).json(Map.of("error", text));
+    }
+
+    private static void abort(Context request, Exception reason) {
+        ServletContextRequest.getServletContextRequest(request.req())
+                .getServletChannel()
+                .abort(reason);
     }
 }

@@ -25,6 +25,7 @@ import weir.connectors.slurm.writeback.JobstatsTables;
 import weir.connectors.slurm.writeback.WriteBackSettings;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestMemory;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.schemas.JobRef;
@@ -33,6 +34,7 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
 import weir.schemas.stats.JobSummary;
 import weir.streams.views.index.RunQuery;
+import weir.streams.views.index.RunSize;
 import weir.streams.views.index.TimeRange;
 
 /** Works out afresh the summaries of runs that have a stored one, and says where the two differ. It stores nothing. */
@@ -106,6 +108,8 @@ public record ComparisonRoute(
 
     private Found find(Iterator<Run> runs, int limit) {
         var stored = new ArrayList<Stored>();
+        // It can take hours, so it must not occupy the lane for large answers.
+        var memory = new RequestMemory(true);
         long without = 0;
         try (JobstatsTables tables = writeBack.get().tables().orElse(null)) {
             boolean hasTables = tables != null && tables.exist();
@@ -123,6 +127,7 @@ public record ComparisonRoute(
                         } else if (stored.size() == limit) {
                             return new Found(stored, without, true);
                         } else {
+                            memory.reserve(RunSize.of(run) + 2L * summary.length(), "give a lower --limit");
                             stored.add(new Stored(span, summary));
                         }
                     }

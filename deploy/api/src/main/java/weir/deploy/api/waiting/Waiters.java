@@ -48,6 +48,8 @@ public final class Waiters implements Closeable {
     private static final Duration HEARTBEAT = Duration.ofSeconds(30);
 
     private static final long MOST_BYTES = 192 * Size.MIB;
+    /** A list can name one large array thousands of times, and all waiters share the thread that reads it. */
+    private static final long MOST_EXAMINED = 2_000_000;
 
     private static final Logger log = LoggerFactory.getLogger(Waiters.class);
 
@@ -68,12 +70,14 @@ public final class Waiters implements Closeable {
 
     private final AtomicLong heldBytes = new AtomicLong();
     private final long mostBytes;
+    private final long mostExamined;
 
     public Waiters(RunIndex index, SlurmChecks checks, Clock clock) {
-        this(index, checks, clock, MOST_BYTES);
+        this(index, checks, clock, MOST_BYTES, MOST_EXAMINED);
     }
 
-    Waiters(RunIndex index, SlurmChecks checks, Clock clock, long mostBytes) {
+    Waiters(RunIndex index, SlurmChecks checks, Clock clock, long mostBytes, long mostExamined) {
+this.mostExamined = mostExamined;
         this.checks = checks;
         this.mostBytes = mostBytes;
         this.index = index;
@@ -119,14 +123,11 @@ public final class Waiters implements Closeable {
         while (heldBytes.get() > mostBytes && !all.isEmpty()) {
             Waiter largest = Collections.max(all, Comparator.comparingLong(waiter -> waiter.bytes));
             boolean hopeless = largest.bytes > mostBytes * 0.9;
-            largest.leave();
-            if (!largest.over.isDone()) {
-                largest.listener.refused(
-                        hopeless
-                                ? ApiException.badRequest("this wait alone would use up the waiters' limit of "
-                                        + Size.readable(mostBytes) + " of memory; wait for fewer tasks at a time")
-                                : full());
-            }
+            largest.refuse(
+                    hopeless
+                            ? ApiException.badRequest("this wait alone would use up the waiters' limit of "
+                                    + Size.readable(mostBytes) + " of memory; wait for fewer tasks at a time")
+                            : full());
         }
     }
 
@@ -195,6 +196,7 @@ public final class Waiters implements Closeable {
         private final Map<Long, String> told = new HashMap<>();
         private @Nullable Future<?> alarm;
         private long bytes;
+        private long examined;
         private boolean left;
 
         /** By job, the check that is under way. */
@@ -235,13 +237,18 @@ public final class Waiters implements Closeable {
                 while (!left && runs.hasNext()) {
                     hear(progress, runs.next());
                 }
-                if (job.tasks() != null) {
-                    // A task that still waits is only in the array's shared record.
+                examined += runs.examined();
+                if (job.tasks() != null) { // A task that still waits is only in the array's shared record.
                     index.forEachAttempt(job.id(), run -> {
+                        examined++;
                         if (wait.counts().test(run)) {
                             hear(progress, run);
                         }
                     });
+                }
+                if (!left && examined > mostExamined) {
+                    refuse(ApiException.badRequest("this wait reads more than the limit of " + mostExamined
+                            + " index entries; name each array once, as in 7_[1-300,900-1200]"));
                 }
                 if (left) {
                     return;
@@ -261,6 +268,13 @@ public final class Waiters implements Closeable {
                 long before = progress.heldBytes();
                 change.run();
                 grow(progress.heldBytes() - before);
+            }
+        }
+
+        void refuse(ApiException reason) {
+            leave();
+            if (!over.isDone()) {
+                listener.refused(reason);
             }
         }
 

@@ -51,11 +51,11 @@ class WaitersTest {
     void arraysThatGrowBeyondTheLimitEndTheLargestWaitsAndNoSmallOne(@TempDir Path directory) {
         try (var index = new RunIndex(directory, "test");
                 var waiters = new Waiters(
-                        index, new SlurmChecks(() -> {}, List.of(), () -> {}), Clock.systemUTC(), Size.MIB)) {
+                        index, new SlurmChecks(() -> {}, List.of(), () -> {}), Clock.systemUTC(), Size.MIB, 10_000)) {
             index.listen(waiters::hear);
-            Told small = waitFor(waiters, 7);
-            Told one = waitFor(waiters, 100);
-            Told other = waitFor(waiters, 100);
+            Told small = waitFor(waiters, "7");
+            Told one = waitFor(waiters, "100");
+            Told other = waitFor(waiters, "100");
             assertThat(other.begun).succeedsWithin(PATIENCE);
 
             SampleRuns.put(
@@ -70,16 +70,18 @@ class WaitersTest {
                     .containsExactlyInAnyOrder(
                             "503 the waiters have reached their limit of 1.00 MiB of memory; try again later",
                             "400 this wait alone would use up the waiters' limit of 1.00 MiB of memory; wait for fewer tasks at a time");
+            assertThat(waitFor(waiters, "100_[5000-5300],".repeat(100)).last.join())
+                    .startsWith("400 this wait reads more than the limit of 10000");
             waiters.requireRoom(JobRef.parseList("1_4000000,2_4000000"));
             assertThatThrownBy(() -> waiters.requireRoom(JobRef.parseList("1_4000000,2_4000000,3_4000000")))
                     .hasMessageContaining("try again later");
         }
     }
 
-    private static Told waitFor(Waiters waiters, long id) {
+    private static Told waitFor(Waiters waiters, String jobs) {
         var told = new Told();
         var graces = new GracePeriods(Duration.ofHours(1), Duration.ofHours(1));
-        waiters.add(new Wait(List.of(JobRef.of(id)), Goal.FINISHED, run -> true, graces, null), told, told.last);
+        waiters.add(new Wait(JobRef.parseList(jobs), Goal.FINISHED, run -> true, graces, null), told, told.last);
         return told;
     }
 }
