@@ -26,6 +26,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.StringUtils;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.io.EofException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -103,7 +104,8 @@ public final class Routes {
             var resumed = new CompletableFuture<Void>();
             var unused = answer.get().whenComplete((sent, failure) -> {
                 if (!peer.isOpen()) {
-                    quietly(() -> abort(request, new ClosedChannelException()));
+                    // Jetty would log any other exception, with the whole of the request's address.
+                    quietly(() -> abort(request, new EofException()));
                     quietly(async::complete);
                 } else if (failure != null) {
                     resumed.completeExceptionally(failure);
@@ -212,8 +214,7 @@ public final class Routes {
 
     private static void fail(Exception failure, Context request, boolean running) {
         boolean callerLeft = Throwables.getCausalChain(failure).stream()
-                .anyMatch(cause ->
-                        cause instanceof org.eclipse.jetty.io.EofException || cause instanceof ClosedChannelException);
+                .anyMatch(cause -> cause instanceof EofException || cause instanceof ClosedChannelException);
         if (!callerLeft && running) {
             log.error("{} {} failed", request.method(), request.path(), failure);
         }

@@ -77,7 +77,7 @@ public final class Waiters implements Closeable {
     }
 
     Waiters(RunIndex index, SlurmChecks checks, Clock clock, long mostBytes, long mostExamined) {
-this.mostExamined = mostExamined;
+        this.mostExamined = mostExamined;
         this.checks = checks;
         this.mostBytes = mostBytes;
         this.index = index;

@@ -13,6 +13,7 @@ import java.util.Random;
 import weir.connectors.runtime.logging.Logging;
 import weir.connectors.slurm.fuzz.FuzzedParser;
 import weir.connectors.slurm.fuzz.ParserFuzzer;
+import weir.schemas.testing.Checkout;
 
 /**
  * Fuzzes the parsers of text for a number of seconds (120), in a heap of 256 MB. Half goes to mutants of up to 64 kB, each
@@ -28,7 +29,7 @@ public final class ParserFuzzBenchmark {
         Path dir = Files.createTempDirectory("weir-fuzz");
         System.out.println("The corpus and any finding are kept in " + dir);
         ParserFuzzer.seed(Files.createDirectory(dir.resolve("corpus")));
-        int mutants = java(dir, Mutants.class.getName(), half);
+        int mutants = java(Checkout.root(), Mutants.class.getName(), half, dir.toString());
         int jazzer = java(
                 dir,
                 "com.code_intelligence.jazzer.Jazzer",
@@ -62,7 +63,7 @@ public final class ParserFuzzBenchmark {
                 .waitFor();
     }
 
-    /** Runs for so many seconds, and prints each parser's first finding of each kind. */
+    /** Runs for so many seconds, and keeps each parser's first finding of each kind in a directory. */
     public static final class Mutants {
         private Mutants() {}
 
@@ -88,7 +89,7 @@ public final class ParserFuzzBenchmark {
                 } catch (AssertionError | OutOfMemoryError e) {
                     if (found.add(parser
                             + Ascii.truncate(String.valueOf(e.getMessage()).replaceAll("\\d", ""), 70, ""))) {
-                        Files.write(Path.of("finding-" + found.size()), input);
+                        Files.write(Path.of(args[1], "finding-" + found.size()), input);
                         System.out.println(parser + ": " + e.getMessage());
                     }
                 }
