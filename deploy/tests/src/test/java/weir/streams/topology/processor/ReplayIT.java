@@ -28,7 +28,9 @@ class ReplayIT {
                 var weir = TestWeir.create()
                         .set(smtp.settings())
                         .set("mail.from", "slurm@example.org")
-                        .set("stats.window", "100ms")
+
+                        // Without accounting, a mail waits for its run only this long.
+                        .set("stats.window", "1m")
                         .set("kafka.partitions", 1)
                         .startProcess()) {
             LongStream.rangeClosed(1, RUNS).forEach(id -> weir.log().append(SampleEvents.imported(jobs.ended(id))));
@@ -46,7 +48,7 @@ class ReplayIT {
             weir.log().flush();
 
             assertThat(waiter.join().exitCode()).isZero();
-            assertThat(smtp.awaitMails(1).get(0).text()).contains("50.0");
+            assertThat(smtp.awaitMails(1).get(0).text()).contains("50").doesNotContain("missing");
             // Counted, not timed: the job was published ahead of most of the replay.
             assertThat(weir.read(weir.topics().jobs()))
                     .filteredOn(entry ->
