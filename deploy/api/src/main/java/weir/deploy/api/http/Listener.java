@@ -1,5 +1,7 @@
 package weir.deploy.api.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.net.HostAndPort;
 import jakarta.servlet.ServletException;
 import java.io.Closeable;
@@ -11,19 +13,24 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
 import org.eclipse.jetty.ee10.websocket.server.config.JettyWebSocketServletContainerInitializer;
+import org.eclipse.jetty.http.HttpStatus;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.io.ManagedSelector;
 import org.eclipse.jetty.server.AbstractConnectionFactory;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.SslConnectionFactory;
+import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.component.LifeCycle;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
@@ -31,6 +38,7 @@ import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.config.ConfigException;
 import weir.connectors.runtime.config.Setting;
 import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.tls.PemTls;
 
 /** The listening socket. It opens before anything else starts, so that a taken port is found at once. */
@@ -69,6 +77,7 @@ public final class Listener implements Closeable {
         // Javalin's servlet refuses to start without this, though no route is a WebSocket.
         JettyWebSocketServletContainerInitializer.configure(context, null);
         jetty.setHandler(context);
+        jetty.setErrorHandler(Listener::refuse);
         try {
             jetty.start();
         } catch (Exception e) {
@@ -181,5 +190,17 @@ public final class Listener implements Closeable {
     private static ConfigException unusable(Setting<?> setting, Path file, Exception e) {
         return new ConfigException(
                 setting, "cannot use " + file + ": " + Causes.of(e).replace(file + " ", "it "));
+    }
+
+    /** For what Jetty refuses itself. Its own page repeats the request's address, and logs it if that does not fit. */
+    private static boolean refuse(Request request, Response answer, Callback sent) {
+        int status = answer.getStatus();
+        String reason =
+                status == HttpStatus.URI_TOO_LONG_414 || status == HttpStatus.REQUEST_HEADER_FIELDS_TOO_LARGE_431
+                        ? "the request line and headers are longer than the limit of " + MAX_HEAD_BYTES / 1024 + " KiB"
+                        : "the request cannot be served: " + HttpStatus.getMessage(status);
+        answer.getHeaders().put("Content-Type", "application/json");
+        answer.write(true, UTF_8.encode(Json.write(Map.of("error", reason))), sent);
+        return true;
     }
 }

@@ -11,6 +11,7 @@ import java.net.URI;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -112,6 +113,25 @@ class SlowClientsTest {
         assertThat(send("GET /ping HTTP/1.1\r\n" + "a:b\r\n".repeat(4000)).status())
                 .isZero();
         assertOthersAreAnswered();
+    }
+
+    @Test
+    void longRequestsAreClosedInTheirQueueAndOneTooLongIsToldTheLimit() throws IOException {
+        serve(new OpenConnections.Limits(10_000, 10_000, 3_000_000), Duration.ofHours(1));
+        var clients = new ArrayList<RawClient>();
+        for (int client = 0; client < 30; client++) {
+            clients.add(send(RawClient.get("/stuck?" + "x".repeat(30_000))));
+            assertThat(send(RawClient.get("/ping")).status()).isEqualTo(200);
+        }
+        release.countDown();
+        var statuses = new HashSet<Integer>();
+        for (RawClient client : clients) {
+            statuses.add(client.status());
+        }
+
+        assertThat(statuses).containsExactlyInAnyOrder(0, 200);
+        assertThat(send(RawClient.get("/ping?" + "x".repeat(65_600))).read(1000))
+                .contains(" 414 ", "limit of 64 KiB");
     }
 
     @Test
