@@ -16,7 +16,12 @@ import weir.schemas.slurm.TaskSet;
  * @param id the job id or, for a SLUID, the db_index
  */
 public record JobRef(
-        String text, long id, boolean sluid, @Nullable BitSet tasks, @Nullable Long hetOffset, @Nullable String step) {
+        String text,
+        long id,
+        boolean sluid,
+        @Nullable BitSet tasks,
+        @Nullable Long hetOffset,
+        @Nullable String step) {
     private static final long LARGEST_JOB_ID = 0xFFFF_FFFFL;
     /** A set of tasks takes a bit for each id up to its highest. */
     private static final long MOST_LIST_BYTES = 32 * Size.MIB;

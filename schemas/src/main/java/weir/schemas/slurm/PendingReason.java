@@ -8,8 +8,7 @@ public final class PendingReason {
     public static final String NONE = "None";
 
     /** In the order of their numbers. A dash stands for one that is unused, or whose meaning depends on the release. */
-    private static final List<String> NAMES = List.of(
-            """
+    private static final List<String> NAMES = List.of("""
             None Priority Dependency Resources PartitionNodeLimit PartitionTimeLimit PartitionDown PartitionInactive
             JobHeldAdmin BeginTime Licenses AssociationJobLimit AssociationResourceLimit AssociationTimeLimit
             Reservation ReqNodeNotAvail JobHeldUser - SchedDefer PartitionDown NodeDown BadConstraints SystemFailure
@@ -52,9 +51,7 @@ public final class PendingReason {
             MaxMemoryRunMinsPerAccount MaxUnknownRunMinsPerAccount MaxBBRunMinsPerUser MaxBillingRunMinsPerUser
             MaxCpuRunMinsPerUser MaxEnergyRunMinsPerUser MaxGRESRunMinsPerUser MaxNodeRunMinsPerUser
             MaxLicenseRunMinsPerUser MaxMemoryRunMinsPerUser MaxUnknownRunMinsPerUser MaxPoweredUpNodes MpiPortsBusy
-            """
-                    .strip()
-                    .split("\\s+"));
+            """.strip().split("\\s+"));
 
     private PendingReason() {}
 

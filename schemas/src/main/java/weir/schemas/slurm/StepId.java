@@ -19,13 +19,12 @@ public final class StepId {
 
     /** Takes the numbers signed, as in the step table, or unsigned, as on the wire. */
     public static String of(long step, long hetComponent) {
-        String name =
-                switch ((int) step) {
-                    case EXTERN -> "extern";
-                    case BATCH -> "batch";
-                    case INTERACTIVE -> "interactive";
-                    default -> Integer.toUnsignedString((int) step);
-                };
+        String name = switch ((int) step) {
+            case EXTERN -> "extern";
+            case BATCH -> "batch";
+            case INTERACTIVE -> "interactive";
+            default -> Integer.toUnsignedString((int) step);
+        };
         return (int) hetComponent < 0 ? name : name + "+" + hetComponent;
     }
 

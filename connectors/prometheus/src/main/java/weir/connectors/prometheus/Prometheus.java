@@ -31,7 +31,8 @@ public final class Prometheus {
     private static final int LONGEST_QUOTE = 300;
 
     /** @param headers sent with every request, such as Authorization */
-    public record Endpoint(URI url, Map<String, String> headers, @Nullable SSLContext tls) {}
+    public record Endpoint(
+            URI url, Map<String, String> headers, @Nullable SSLContext tls) {}
 
     private final Endpoint endpoint;
     private final Consumer<Duration> answerTimes;

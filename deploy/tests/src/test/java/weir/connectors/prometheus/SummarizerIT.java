@@ -202,11 +202,7 @@ class SummarizerIT {
             String key = guarded.write(
                     "key.pem",
                     pem("PRIVATE KEY", keys.getKey("a", "secret".toCharArray()).getEncoded()));
-            guarded.flag(
-                            "--web.config.file="
-                                    + guarded.write(
-                                            "web.yml",
-                                            """
+            guarded.flag("--web.config.file=" + guarded.write("web.yml", """
                     tls_server_config:
                       cert_file: cert.pem
                       key_file: key.pem
@@ -214,8 +210,7 @@ class SummarizerIT {
                       client_auth_type: RequireAndVerifyClientCert
                     basic_auth_users:
                       weir: $2b$04$N02GvUrWso7wrjyzhsIxbeg1.wNPHkIFyDHiZk7WPlX.e.4xvxCaa
-                    """))
-                    .start();
+                    """)).start();
             var settings = new ArrayList<>(List.of("prometheus.url=https://127.0.0.1:" + guarded.port()));
 
             assertThat(diagnose(settings).detail()).contains("certification path");

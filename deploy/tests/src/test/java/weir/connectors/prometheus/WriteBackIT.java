@@ -74,8 +74,7 @@ class WriteBackIT {
         prometheus = TestPrometheus.create();
         weir = TestWeir.create();
         lab = Lab.create().hooks(weir.spoolDir()).start();
-        lab.sql(
-                """
+        lab.sql("""
                 create database jobstats;
                 create user writer@'127.0.0.1' identified by 'pen';
                 grant select, update (admin_comment) on lab_job_table to writer@'127.0.0.1';
@@ -264,15 +263,11 @@ class WriteBackIT {
                             .setStatsSummary(JobSummary.NONE)
                             .build()));
         }
-        assertThat(lab.sql(
-                                """
+        assertThat(lab.sql("""
                         select jobid, s.total_time, gpus, node_name, cpus, n.total_time, gpu_index, gpu_utilization
                         from jobstats.job_summary s left join jobstats.job_nodes n on job_summary_id = s.id
                         left join jobstats.job_gpu_metrics on job_node_id = n.id
-                        where cluster = 'alpha' order by node_name, gpu_index""")
-                        .replace('\t', ' '))
-                .isEqualTo(
-                        """
+                        where cluster = 'alpha' order by node_name, gpu_index""").replace('\t', ' ')).isEqualTo("""
                 1 1808 4 g002 8 7019.8 0 87.70
                 1 1808 4 g002 8 7019.8 3 62.00
                 1 1808 4 g003 8 7011.5 0 70.30

@@ -63,10 +63,11 @@ class PowerCutIT {
                     .startProcess();
 
             await().atMost(PATIENCE).until(() -> read(trace) == 2 * JOBS + 1);
-            assertThat(atEachDeletion).allSatisfy(logs -> assertThat(logs)
-                    .containsEntry("weir.events-0", true)
-                    .containsEntry("weir.mail-requests-0", true)
-                    .containsEntry("weir.rejected-0", true));
+            assertThat(atEachDeletion)
+                    .allSatisfy(logs -> assertThat(logs)
+                            .containsEntry("weir.events-0", true)
+                            .containsEntry("weir.mail-requests-0", true)
+                            .containsEntry("weir.rejected-0", true));
 
             var topics = weir.topics();
             for (Topic<?> topic :

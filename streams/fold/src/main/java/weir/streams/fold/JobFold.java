@@ -118,8 +118,9 @@ public final class JobFold {
             followsResize = attempt.resized();
         }
         if (views.size() > 1) {
-            ResizedRuns.shareUsage(List.copyOf(views.values()), run -> history.getStepTotals()
-                    .getOrDefault(run.getRunKey(), StepFold.none()));
+            ResizedRuns.shareUsage(
+                    List.copyOf(views.values()),
+                    run -> history.getStepTotals().getOrDefault(run.getRunKey(), StepFold.none()));
         }
         return views;
     }
@@ -139,8 +140,10 @@ public final class JobFold {
         match();
         moveSteps(former, changes);
         for (var claimed : claimedSteps) {
-            foldSteps(holding(claimed.getKey()), changes, fold -> claimed.getValue()
-                    .forEach(fold::add));
+            foldSteps(
+                    holding(claimed.getKey()),
+                    changes,
+                    fold -> claimed.getValue().forEach(fold::add));
         }
     }
 

@@ -277,9 +277,10 @@ public record Headline(String title, String lead, Tone tone) {
     private static boolean isWhole(ArrayDigest digest) {
         return digest.getTaskCount() > 0
                 && digest.getTaskCount() >= requireNonNullElse(digest.getExpectedTaskCount(), 0L)
-                && digest.getOutcomes().stream().allMatch(outcome -> JobState.parse(outcome.getState())
-                        .filter(JobState::ended)
-                        .isPresent());
+                && digest.getOutcomes().stream()
+                        .allMatch(outcome -> JobState.parse(outcome.getState())
+                                .filter(JobState::ended)
+                                .isPresent());
     }
 
     private static long tasks(ArrayDigest digest, JobState state) {

@@ -10,7 +10,8 @@ import weir.connectors.runtime.text.PlainText;
  * @param address where it went, if that was worked out
  * @param rest how long this recipient must get nothing more
  */
-public record SendResult(Verdict verdict, String detail, @Nullable String address, Blame blame, Duration rest) {
+public record SendResult(
+        Verdict verdict, String detail, @Nullable String address, Blame blame, Duration rest) {
     private static final int LONGEST_DETAIL = 500;
 
     public enum Verdict {

@@ -35,8 +35,7 @@ class MailComposerTest {
                 .startsWith("Job 7 completed\n\"align\" on lab\n\nIt ran for 1 h.\n\nEfficiency\n")
                 .containsPattern("CPU .* 90.00%")
                 .containsPattern("Memory .* 75.00% +6.00 GiB of 8.00 GiB")
-                .endsWith(
-                        """
+                .endsWith("""
                         Details
                           State:       COMPLETED
                           Exit code:   0
@@ -62,10 +61,7 @@ class MailComposerTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             BEGAN              | COMPLETED     | began
             ENDED              | FAILED        | failed
             ENDED              | CANCELLED     | was cancelled
@@ -198,9 +194,7 @@ class MailComposerTest {
         ComposedMail letter = COMPOSER.compose(MailGallery.digest());
 
         assertThat(letter.subject()).isEqualTo("[lab] Digest of 502 job notices, 5 failed");
-        assertThat(letter.text())
-                .contains(
-                        """
+        assertThat(letter.text()).contains("""
                 Array 50000: sweep
                   COMPLETED, 495 tasks: 501-506,508-606,608-706,708-806,808-906,908-1000
                   FAILED, 5 tasks: 507,607,707,807,907
@@ -212,9 +206,11 @@ class MailComposerTest {
 
     @Test
     void htmlNeedsNothingFetched() throws IOException {
-        assertThat(MailGallery.letters().values()).isNotEmpty().allSatisfy(letter -> assertThat(
-                        Jsoup.parse(letter.html()).select("img, link, script, style, [style*=url]"))
-                .isEmpty());
+        assertThat(MailGallery.letters().values())
+                .isNotEmpty()
+                .allSatisfy(letter -> assertThat(
+                                Jsoup.parse(letter.html()).select("img, link, script, style, [style*=url]"))
+                        .isEmpty());
     }
 
     @Test
@@ -254,10 +250,7 @@ class MailComposerTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             job.txt   | {{#facts}} never closed | job.txt: Failed to close 'facts'
             job.html  | {{> nowhere}}           | nowhere.html not found
             faild.txt | text                    | faild.txt would never be used
@@ -277,10 +270,7 @@ class MailComposerTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
         job requeued in held state         | was requeued and is held | Release it with scontrol release 7_2
         job requeued in special exit state | was requeued and is held | Release it with scontrol release 7_2
         JobHeldUser                        | was requeued and is held | Release it with scontrol release 7_2

@@ -8,11 +8,7 @@ import weir.connectors.notify.outbox.SendResult.Blame;
 
 class SmtpReplyTest {
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '`',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             ROUTE   | 550-5.4.5 Daily user sending limit exceeded.
             ROUTE   | 550 5.4.5 try tomorrow
             ROUTE   | 550 Daily sending quota exceeded

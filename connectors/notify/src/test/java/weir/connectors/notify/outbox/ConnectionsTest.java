@@ -93,8 +93,9 @@ class ConnectionsTest {
         kafkaRefuses = true;
         answers.release(100);
         add(100, job -> "user" + job);
-        await().atMost(PATIENCE).untilAsserted(() -> assertThatThrownBy(connections::throwFailure)
-                .hasRootCauseMessage("refused"));
+        await().atMost(PATIENCE)
+                .untilAsserted(
+                        () -> assertThatThrownBy(connections::throwFailure).hasRootCauseMessage("refused"));
         connections.stop();
         assertThat(arrivals).hasSizeLessThanOrEqualTo(CONNECTIONS);
         assertThat(finished).isEmpty();

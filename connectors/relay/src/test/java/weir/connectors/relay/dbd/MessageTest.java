@@ -77,11 +77,14 @@ class MessageTest {
         var release = Release.of(0x2E00).orElseThrow();
 
         assertThat(release).hasToString("26.11");
-        assertThat(frames).isNotEmpty().allSatisfy(frame -> assertThat(
-                        Message.decode(frame.bytes(), release).fields().number("end_time"))
-                .isPositive()
-                .isEqualTo(
-                        Message.decode(frame.bytes(), Release.V25_11).fields().number("end_time")));
+        assertThat(frames)
+                .isNotEmpty()
+                .allSatisfy(frame -> assertThat(
+                                Message.decode(frame.bytes(), release).fields().number("end_time"))
+                        .isPositive()
+                        .isEqualTo(Message.decode(frame.bytes(), Release.V25_11)
+                                .fields()
+                                .number("end_time")));
     }
 
     @Test

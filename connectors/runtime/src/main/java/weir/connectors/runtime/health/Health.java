@@ -29,7 +29,8 @@ public final class Health {
     private static final Duration LASTING = Duration.ofMinutes(5);
 
     /** A part at one moment. The trouble is null while it is up. */
-    public record Reading(Kind kind, String name, String title, @Nullable Trouble trouble) {
+    public record Reading(
+            Kind kind, String name, String title, @Nullable Trouble trouble) {
         public boolean isUp() {
             return trouble == null;
         }

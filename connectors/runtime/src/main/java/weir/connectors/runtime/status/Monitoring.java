@@ -145,12 +145,14 @@ public final class Monitoring {
 
     /** A counter for callers to increase. Those who give the same name share it. */
     public Counter newCounter(String name, String help, String... labels) {
-        return counters.computeIfAbsent(name, key -> Counter.builder()
-                .name(name)
-                .help(help)
-                .labelNames(labels)
-                .withoutExemplars()
-                .register(registry));
+        return counters.computeIfAbsent(
+                name,
+                key -> Counter.builder()
+                        .name(name)
+                        .help(help)
+                        .labelNames(labels)
+                        .withoutExemplars()
+                        .register(registry));
     }
 
     public void counter(String name, String help, DoubleSupplier value) {

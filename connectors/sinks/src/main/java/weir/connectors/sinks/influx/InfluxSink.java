@@ -63,9 +63,11 @@ public final class InfluxSink {
                 "weir_influx_up",
                 "0 while writes to InfluxDB fail and are being tried again.",
                 () -> upstream.isUp() ? 1 : 0);
-        monitoring.status("influx", () -> upstream.trouble()
-                .map(reason -> "retrying: " + reason)
-                .orElse(written.getLongValue() + " points written, " + refusals.getLongValue() + " refusals"));
+        monitoring.status(
+                "influx",
+                () -> upstream.trouble()
+                        .map(reason -> "retrying: " + reason)
+                        .orElse(written.getLongValue() + " points written, " + refusals.getLongValue() + " refusals"));
     }
 
     public void useLogin(InfluxSettings next) {

@@ -59,8 +59,9 @@ class InfluxClientTest {
 
         var refusals = client(body -> body.contains("m n=") ? 400 : 204).write(mixed);
 
-        assertThat(refusals).singleElement().satisfies(refusal -> assertThat(refusal.lines())
-                .hasSize(100));
+        assertThat(refusals)
+                .singleElement()
+                .satisfies(refusal -> assertThat(refusal.lines()).hasSize(100));
         assertThat(stored).hasSize(100);
         assertThat(writes).hasValue(1);
     }

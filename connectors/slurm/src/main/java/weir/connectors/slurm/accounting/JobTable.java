@@ -100,18 +100,16 @@ final class JobTable {
 
     /** The next rows that ended no later than {@code latestEnd}. With 0, the next unfinished ones. */
     static Page after(Place place, long latestEnd, int limit) {
-        return new Page(
-                """
+        return new Page("""
                 FORCE INDEX (rollup2) WHERE (time_end > %1$s AND time_end <= %4$s) \
                 OR (time_end = %1$s AND time_eligible > %2$s) \
                 OR (time_end = %1$s AND time_eligible = %2$s AND job_db_inx > %3$s) \
-                ORDER BY time_end, time_eligible, job_db_inx LIMIT %5$s"""
-                        .formatted(
-                                place.end(),
-                                Long.toUnsignedString(place.eligible()),
-                                Long.toUnsignedString(place.dbIndex()),
-                                latestEnd,
-                                limit));
+                ORDER BY time_end, time_eligible, job_db_inx LIMIT %5$s""".formatted(
+                        place.end(),
+                        Long.toUnsignedString(place.eligible()),
+                        Long.toUnsignedString(place.dbIndex()),
+                        latestEnd,
+                        limit));
     }
 
     static Page addedAfter(long dbIndex, int limit) {
@@ -132,11 +130,13 @@ final class JobTable {
                     + " FROM " + table("job") + " " + page.selection() + ")");
             keys.add(new ArrayList<>());
         }
-        database.query(sql.toString(), row -> keys.get(row.getInt(1))
-                .add(new Key(
-                        Place.parse(row.getString(2) + "/" + row.getString(3) + "/" + row.getString(4)),
-                        row.getLong(5),
-                        row.getLong(6))));
+        database.query(
+                sql.toString(),
+                row -> keys.get(row.getInt(1))
+                        .add(new Key(
+                                Place.parse(row.getString(2) + "/" + row.getString(3) + "/" + row.getString(4)),
+                                row.getLong(5),
+                                row.getLong(6))));
         return keys;
     }
 

@@ -73,7 +73,8 @@ public final class SacctAccounting implements LiveAccounting {
     }
 
     /** @param release overrides sacct's own */
-    public record Settings(String program, Duration timeout, @Nullable String release) {}
+    public record Settings(
+            String program, Duration timeout, @Nullable String release) {}
 
     private final Sacct sacct;
     private final Clock clock;

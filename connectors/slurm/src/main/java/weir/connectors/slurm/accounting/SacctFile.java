@@ -46,7 +46,8 @@ public final class SacctFile {
     private record Job(String cluster, long id) {}
 
     /** A step line, and the job line that stood last above it. */
-    private record StepLine(SacctRow fields, String stepId, @Nullable JobWithSteps above) {}
+    private record StepLine(
+            SacctRow fields, String stepId, @Nullable JobWithSteps above) {}
 
     private static final class Held {
         final List<JobWithSteps> runs = new ArrayList<>();

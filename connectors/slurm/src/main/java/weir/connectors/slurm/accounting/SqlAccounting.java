@@ -26,7 +26,11 @@ public final class SqlAccounting implements LiveAccounting {
 
     /** @param release overrides the one that the cluster registered with */
     public record Settings(
-            String url, @Nullable String user, @Nullable String password, Duration timeout, @Nullable String release) {
+            String url,
+            @Nullable String user,
+            @Nullable String password,
+            Duration timeout,
+            @Nullable String release) {
         @Override
         public String toString() {
             return "the database of " + user;

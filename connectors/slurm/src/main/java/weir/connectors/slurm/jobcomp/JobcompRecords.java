@@ -32,7 +32,10 @@ import weir.schemas.slurm.JobState;
  * @param forcedCluster replaces the name in the record
  * @param defaultCluster for a record without one, as from a cluster with no slurmdbd
  */
-public record JobcompRecords(ZoneId zone, @Nullable String forcedCluster, @Nullable String defaultCluster) {
+public record JobcompRecords(
+        ZoneId zone,
+        @Nullable String forcedCluster,
+        @Nullable String defaultCluster) {
     /** A record has about a hundred. Each takes far more of the heap than of the file. */
     private static final int MOST_TOKENS = 100_000;
 
@@ -50,12 +53,10 @@ public record JobcompRecords(ZoneId zone, @Nullable String forcedCluster, @Nulla
 
     // Only what is named here is kept, so neither the script nor whatever a later release adds can reach a topic.
     private static final List<String> TIMES = List.of("@submit", "@eligible", "@start", "@end");
-    private static final List<String> COUNTS = words(
-            """
+    private static final List<String> COUNTS = words("""
             jobid user_id group_id array_job_id array_task_id het_job_id het_job_offset total_cpus total_nodes
             time_limit priority ntasks""");
-    private static final List<String> TEXTS = words(
-            """
+    private static final List<String> TEXTS = words("""
             state exit_code derived_ec failed_node job_name username groupname account partition qos
             reservation_name wc_key features work_dir std_out std_err comment admin_comment nodes tres_req tres_alloc
             sluid""");

@@ -38,9 +38,10 @@ public final class QueueQuestions {
     }
 
     public static Optional<Answer> answerIn(TopicRecord<ClusterFact> entry) {
-        return ofKind(entry, ANSWER).flatMap(fact -> Optional.ofNullable(
-                        Longs.tryParse(fact.getNames().getOrDefault(OFFSET, "")))
-                .map(offset -> new Answer(fact.getCluster(), offset, Instant.ofEpochMilli(entry.timestamp()))));
+        return ofKind(entry, ANSWER)
+                .flatMap(fact -> Optional.ofNullable(
+                                Longs.tryParse(fact.getNames().getOrDefault(OFFSET, "")))
+                        .map(offset -> new Answer(fact.getCluster(), offset, Instant.ofEpochMilli(entry.timestamp()))));
     }
 
     static boolean isQuestionOrAnswer(String key) {

@@ -20,7 +20,12 @@ final class QueueSummary {
     private static final Pattern AFTER_THE_CAUSE = Pattern.compile("[,:(].*");
     private static final Pattern BETWEEN_WORDS = Pattern.compile("[^A-Za-z0-9]+");
 
-    private record Group(String partition, String user, String account, String state, @Nullable String reason) {}
+    private record Group(
+            String partition,
+            String user,
+            String account,
+            String state,
+            @Nullable String reason) {}
 
     private record Place(String node, String partition) {}
 

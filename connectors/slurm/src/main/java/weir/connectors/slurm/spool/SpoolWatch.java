@@ -22,13 +22,18 @@ public record SpoolWatch(Spool spool, SpoolAgent agent, Clock clock) {
         Supplier<Optional<Backlog>> recent = Suppliers.memoizeWithExpiration(waiting::get, BETWEEN_LISTINGS);
         monitoring
                 .health()
-                .watch(HealthPart.Kind.SPOOL, "spool", BETWEEN_LISTINGS.multipliedBy(2), () -> agent.trouble()
-                        .or(() -> trouble(recent.get())));
+                .watch(
+                        HealthPart.Kind.SPOOL,
+                        "spool",
+                        BETWEEN_LISTINGS.multipliedBy(2),
+                        () -> agent.trouble().or(() -> trouble(recent.get())));
         monitoring.status("spool", () -> describe(waiting.get()));
         monitoring.status("spool trouble", () -> agent.trouble().orElse(null));
         monitoring.status("spool last rejected", () -> agent.lastRejection().orElse(null));
-        monitoring.gauges("weir_spool_waiting_files", "Files in the spool", values -> waiting.get()
-                .ifPresent(backlog -> values.add(backlog.files())));
+        monitoring.gauges(
+                "weir_spool_waiting_files",
+                "Files in the spool",
+                values -> waiting.get().ifPresent(backlog -> values.add(backlog.files())));
         monitoring.gauges(
                 "weir_spool_oldest_age_seconds",
                 "How long the oldest file in the spool has waited",

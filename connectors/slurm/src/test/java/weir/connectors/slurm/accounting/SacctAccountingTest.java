@@ -134,10 +134,11 @@ class SacctAccountingTest {
         var lookedUp = source(600, answer).lookUp("lab", List.of(new Lookup("lab", 7L, false, afterTheStep)));
 
         assertThat(List.of(page, lookedUp))
-                .allSatisfy(rows -> assertThat(rows).singleElement().satisfies(job -> assertThat(
-                                job.row().getSteps())
-                        .extracting(Step::getStepId)
-                        .containsExactly("0", "batch")));
+                .allSatisfy(rows -> assertThat(rows)
+                        .singleElement()
+                        .satisfies(job -> assertThat(job.row().getSteps())
+                                .extracting(Step::getStepId)
+                                .containsExactly("0", "batch")));
     }
 
     @Test
@@ -193,8 +194,7 @@ class SacctAccountingTest {
                   esac
                 done
                 [ $((to - from)) -le LIMIT ] || { echo 'sacct: error: slurmdbd: Too wide of a date range in query' >&2; exit 1; }
-                """
-                .replace("LIMIT", Long.toString(seconds));
+                """.replace("LIMIT", Long.toString(seconds));
     }
 
     private AccountingRow row(long secondsAfterEnd, String... lines) throws Exception {
@@ -207,9 +207,7 @@ class SacctAccountingTest {
     }
 
     private SacctAccounting source(long secondsAfterEnd, String answer) throws IOException {
-        Path program = Files.writeString(
-                Files.createTempFile(dir, "sacct", ""),
-                """
+        Path program = Files.writeString(Files.createTempFile(dir, "sacct", ""), """
                 #!/bin/sh
                 for argument; do
                   case $argument in
@@ -218,8 +216,7 @@ class SacctAccountingTest {
                     --delimiter=*) delimiter=${argument#*=} ;;
                   esac
                 done
-                """
-                        + answer);
+                """ + answer);
         Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"));
         var clock = Clock.fixed(Instant.ofEpochSecond(END + secondsAfterEnd), ZoneOffset.UTC);
         return new SacctAccounting(

@@ -25,8 +25,7 @@ import weir.schemas.avro.Step;
 import weir.schemas.testing.Captures;
 
 class SacctFileTest {
-    private static final String CLEAN =
-            """
+    private static final String CLEAN = """
             JobID|User|State|Submit|Start|End|AllocTRES|MaxRSS|JobName
             11|ada|COMPLETED|1780000000|1780000005|1780000065|cpu=2,mem=4G||sim
             11.0||COMPLETED|1780000005|1780000005|1780000065|cpu=2,mem=4G|100K|solver
@@ -102,8 +101,7 @@ class SacctFileTest {
 
     @Test
     void jobsThatNeverRanAndComponentsNeedNoRawId() throws IOException {
-        var read = read(
-                """
+        var read = read("""
                 JobID|Start|End|State|TimelimitRaw|NodeList
                 7000_[1-5]|None|2026-03-02T12:58:39|CANCELLED by 1001|Partition_Limit|None assigned
                 7003+1|2026-03-02T12:58:39|Unknown|RUNNING|UNLIMITED|c1
@@ -188,9 +186,7 @@ class SacctFileTest {
 
     @Test
     void aBadLineIsNamedAndCostsNoOtherJob() throws IOException {
-        var read = read(
-                CLEAN
-                        + """
+        var read = read(CLEAN + """
                 13|bo|FAILED|03/04/2026 10:00|1780000006|1780000016|cpu=1||a
                 14|bo|FAILED|17800
                 15|bo|FAILED|2026-02-30T10:00:00|1780000006|1780000016|cpu=1||a

@@ -157,8 +157,7 @@ public enum FuzzedParser {
     SACCT_FILE {
         @Override
         List<String> seeds() {
-            String small =
-                    """
+            String small = """
                     JobID|JobIDRaw|User|State|Submit|Start|End|Elapsed|AllocTRES|MaxRSS|NodeList|JobName
                     11_1|12|ada|COMPLETED|1780000000|2026-05-28T20:26:45|1780000065|01:00|cpu=2,mem=4G||c[1-2]|sim
                     more of the name
@@ -252,8 +251,7 @@ public enum FuzzedParser {
     SQUEUE {
         @Override
         List<String> seeds() {
-            return List.of(
-                    """
+            return List.of("""
                     7|7|RUNNING|None|sim|ada|1001|100|physics|cpu|normal|(null)|(null)|(null)|/home/ada|(null)|0|1:00:00|1798194700|1798194700|1798194710|1798198310|cpu=4,mem=8G,node=2,gres/gpu=1|c[1-2]|0:0|
                     8|8_[3-50%2]|PENDING|ReqNodeNotAvail, UnavailableNodes:c3|sweep|bo|1002|100|(null)|cpu,gpu|normal|(null)|(null)|fast|/home/bo|note|1|UNLIMITED|1798194700|1798194700|N/A|N/A|cpu=1,mem=1G,node=1||0|
                     """);

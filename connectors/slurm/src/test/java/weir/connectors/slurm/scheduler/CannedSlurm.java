@@ -14,8 +14,7 @@ import java.util.Optional;
 public record CannedSlurm(Path directory) {
 
     /** Prints the columns that --Format asks for, each with its suffix. */
-    private static final String SQUEUE =
-            """
+    private static final String SQUEUE = """
     for word; do case $word in --Format=*) format=${word#*=} ;; esac; done
     exec awk -F'|' -v format="$format" '
       BEGIN {

@@ -180,9 +180,10 @@ class SchedulerPollTest {
 
         List<Sample> parts = Samples.split(whole);
 
-        assertThat(parts).hasSizeGreaterThan(3).allSatisfy(part -> assertThat(
-                        StateSerde.of(Sample.class).encode(part).length)
-                .isLessThan(600_000));
+        assertThat(parts)
+                .hasSizeGreaterThan(3)
+                .allSatisfy(part -> assertThat(StateSerde.of(Sample.class).encode(part).length)
+                        .isLessThan(600_000));
         var joiner = new Samples();
         assertThat(parts.stream().skip(1).flatMap(part -> joiner.join(part).stream()))
                 .isEmpty();

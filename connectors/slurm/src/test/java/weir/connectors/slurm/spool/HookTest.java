@@ -56,9 +56,10 @@ class HookTest {
                         "/bin/sh",
                         Files.writeString(dir.resolve("call"), script).toString());
 
-                assertThat(takeCalls()).singleElement().satisfies(call -> assertThat(
-                                new Call(recorded.time(), call.arguments(), call.env()))
-                        .isEqualTo(recorded));
+                assertThat(takeCalls())
+                        .singleElement()
+                        .satisfies(call -> assertThat(new Call(recorded.time(), call.arguments(), call.env()))
+                                .isEqualTo(recorded));
             }
         }
     }
@@ -114,8 +115,9 @@ class HookTest {
         run(withLogger(), "/bin/sh", "-c", "ulimit -f 1; exec \"$0\" \"$1\"", HOOK, "x".repeat(2000));
 
         assertThat(dir.resolve("logged")).content().contains("lost a call for job 7");
-        assertThat(new Spool(spool).list()).singleElement().satisfies(file -> assertThat(CallFiles.read(file.path()))
-                .isEmpty());
+        assertThat(new Spool(spool).list())
+                .singleElement()
+                .satisfies(file -> assertThat(CallFiles.read(file.path())).isEmpty());
     }
 
     private Map<String, String> withLogger() throws IOException {

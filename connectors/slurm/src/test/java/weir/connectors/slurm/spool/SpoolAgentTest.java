@@ -123,8 +123,9 @@ class SpoolAgentTest {
         Files.writeString(dir.resolve("huge.call"), "weir-hook 1\0" + "x".repeat(600_000), UTF_8);
         drainTwice(SpoolAgent.PATIENCE);
 
-        assertThat(kafka.stored).hasSize(3).allMatch(reason -> reason.toString()
-                .endsWith("now in " + dir.resolve("rejected")));
+        assertThat(kafka.stored)
+                .hasSize(3)
+                .allMatch(reason -> reason.toString().endsWith("now in " + dir.resolve("rejected")));
         assertThat(dir.resolve("rejected/notes.txt")).hasContent("mine");
         assertThat(dir.resolve("rejected/huge.call")).hasSize(600_012);
         assertThat(hidden).exists();

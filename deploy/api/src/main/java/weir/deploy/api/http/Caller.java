@@ -12,7 +12,12 @@ import weir.schemas.avro.Run;
  * @param user null if the caller is no single user
  * @param link the one job that a signed link opens; null for every other caller
  */
-public record Caller(boolean isAdmin, boolean seesAll, @Nullable String user, @Nullable Long uid, @Nullable Link link) {
+public record Caller(
+        boolean isAdmin,
+        boolean seesAll,
+        @Nullable String user,
+        @Nullable Long uid,
+        @Nullable Link link) {
     public static final Caller ADMIN = new Caller(true, true, null, null, null);
     public static final Caller EVERYONE = new Caller(false, true, null, null, null);
     static final Caller NOBODY = new Caller(false, false, null, null, null);

@@ -45,7 +45,11 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
     private record Outcome(String state, String tone, String count) {}
 
     /** The tasks of an array, or the components of a heterogeneous job. */
-    private record Family(String heading, List<Outcome> outcomes, List<JobListRow> jobs, @Nullable String more) {}
+    private record Family(
+            String heading,
+            List<Outcome> outcomes,
+            List<JobListRow> jobs,
+            @Nullable String more) {}
 
     private record View(
             String title,

@@ -28,7 +28,11 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, F
     private static final int MOST_REASONS = 8;
     private static final int MOST_SQUARES = 2000;
 
-    private record Tile(String label, String value, String detail, @Nullable Meter meter) {}
+    private record Tile(
+            String label,
+            String value,
+            String detail,
+            @Nullable Meter meter) {}
 
     private record Partition(
             String name,

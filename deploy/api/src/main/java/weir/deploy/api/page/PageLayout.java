@@ -27,7 +27,11 @@ final class PageLayout {
 
     /** @param root the way up to the site's root, so that it also works under a proxy's path */
     private record Frame(
-            String root, List<Choice> menu, String shownAt, @Nullable String healthWarning, boolean seesStatus) {}
+            String root,
+            List<Choice> menu,
+            String shownAt,
+            @Nullable String healthWarning,
+            boolean seesStatus) {}
 
     private record Problem(String title, String message) {}
 

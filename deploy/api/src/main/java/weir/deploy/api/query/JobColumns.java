@@ -133,8 +133,7 @@ final class JobColumns {
             text("RunKey", -28, (row, as) -> row.run().getRunKey()));
 
     /** Known so that an abbreviation never comes to mean another column than it does in sacct. */
-    private static final List<String> NOT_KEPT = List.of(
-            """
+    private static final List<String> NOT_KEPT = List.of("""
             AssocID AveCPU AveCPUFreq AveDiskRead AveDiskWrite AvePages AveRSS AveVMSize BlockID ConsumedEnergy
             ConsumedEnergyRaw Container Exclusive Extra Flags Layout Licenses MaxDiskReadNode MaxDiskReadTask
             MaxDiskRead MaxDiskWrite MaxDiskWriteNode MaxDiskWriteTask
@@ -144,8 +143,7 @@ final class JobColumns {
             SegmentSize StdIn SubmitLine SystemComment TRESUsageInAve TRESUsageInMax TRESUsageInMaxNode
             TRESUsageInMaxTask TRESUsageInMin TRESUsageInMinNode TRESUsageInMinTask TRESUsageInTot TRESUsageOutAve
             TRESUsageOutMax TRESUsageOutMaxNode TRESUsageOutMaxTask TRESUsageOutMin TRESUsageOutMinNode
-            TRESUsageOutMinTask TRESUsageOutTot WCKeyID"""
-                    .split("\\s+", -1));
+            TRESUsageOutMinTask TRESUsageOutTot WCKeyID""".split("\\s+", -1));
 
     private static final List<JobColumn> ALL =
             Stream.concat(SACCT.stream(), OWN.stream()).toList();

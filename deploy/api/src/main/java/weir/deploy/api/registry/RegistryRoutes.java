@@ -109,8 +109,9 @@ public final class RegistryRoutes {
 
     private List<Map<String, Object>> uses(Schema schema) {
         var uses = new ArrayList<Map<String, Object>>();
-        schemas.subjects().forEach((subject, versions) -> numberOf(schema, versions)
-                .ifPresent(version -> uses.add(Map.of("subject", subject, "version", version))));
+        schemas.subjects()
+                .forEach((subject, versions) -> numberOf(schema, versions)
+                        .ifPresent(version -> uses.add(Map.of("subject", subject, "version", version))));
         return uses;
     }
 

@@ -35,11 +35,13 @@ record ReportJson(Reporter reporter, long now) {
         json.put("js1", run.getStatsSummary()).putNull("jobstats");
         reporter.summary(run).ifPresent(summary -> jobstats(run, summary, json.putObject("jobstats")));
         var advice = json.putArray("advice");
-        view.report().advice().forEach(piece -> advice.addObject()
-                .put("name", piece.name())
-                .put("severity", word(piece.severity()))
-                .put("text", piece.text())
-                .put("sbatch", piece.sbatch()));
+        view.report()
+                .advice()
+                .forEach(piece -> advice.addObject()
+                        .put("name", piece.name())
+                        .put("severity", word(piece.severity()))
+                        .put("text", piece.text())
+                        .put("sbatch", piece.sbatch()));
         view.report().notes().forEach(json.putArray("notes")::add);
         var group = json.putArray("group");
         for (Run member : subject.group()) {
@@ -54,10 +56,11 @@ record ReportJson(Reporter reporter, long now) {
 
     private static void figures(Report report, ObjectNode json) {
         var figures = json.put("source", word(report.source())).putArray("figures");
-        report.figures().forEach(figure -> figures.addObject()
-                .put("name", word(figure.kind()))
-                .put("percent", figure.percent())
-                .put("detail", figure.detail()));
+        report.figures()
+                .forEach(figure -> figures.addObject()
+                        .put("name", word(figure.kind()))
+                        .put("percent", figure.percent())
+                        .put("detail", figure.detail()));
     }
 
     private void seff(Run run, ObjectNode json) {

@@ -48,8 +48,10 @@ record ReportSubject(Run run, int attempt, int attempts, List<Run> group) {
 
     static ReportSubject of(JobRef job, List<Run> runs, @Nullable Integer attempt) {
         var byJob = new TreeMap<Long, List<Run>>();
-        runs.stream().sorted(Runs.BY_AGE).forEach(run -> byJob.computeIfAbsent(run.getJobId(), id -> new ArrayList<>())
-                .add(run));
+        runs.stream()
+                .sorted(Runs.BY_AGE)
+                .forEach(run -> byJob.computeIfAbsent(run.getJobId(), id -> new ArrayList<>())
+                        .add(run));
         // The id of an array or of a heterogeneous job is also the raw id of one of its members.
         List<Run> attempts = byJob.getOrDefault(job.id(), byJob.lastEntry().getValue());
         int number = attempt == null ? attempts.size() : attempt;

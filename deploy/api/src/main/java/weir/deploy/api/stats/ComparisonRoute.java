@@ -54,9 +54,11 @@ public record ComparisonRoute(
 
     public static void addTo(Routes routes, Optional<ComparisonRoute> route) {
         routes.describe(ComparisonRoute.class);
-        routes.adminGet("/api/v1/stats/comparison", request -> route.orElseThrow(
-                        () -> ApiException.unavailable("the service has no prometheus.url to compare with"))
-                .answer(request));
+        routes.adminGet(
+                "/api/v1/stats/comparison",
+                request -> route.orElseThrow(
+                                () -> ApiException.unavailable("the service has no prometheus.url to compare with"))
+                        .answer(request));
     }
 
     private void answer(Context request) throws InterruptedException {

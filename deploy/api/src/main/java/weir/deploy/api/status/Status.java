@@ -38,7 +38,13 @@ record Status(
     record Pace(String name, String rate, long calls, double restSeconds) {}
 
     /** The cause, and its time in epoch seconds, are null while the part is up. */
-    record Part(String kind, String name, String title, boolean up, @Nullable String cause, @Nullable Long since) {
+    record Part(
+            String kind,
+            String name,
+            String title,
+            boolean up,
+            @Nullable String cause,
+            @Nullable Long since) {
         static Part of(Health.Reading part) {
             HealthPart.Trouble trouble = part.trouble();
             return new Part(

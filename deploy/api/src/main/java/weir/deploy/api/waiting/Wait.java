@@ -15,7 +15,12 @@ import weir.schemas.avro.Run;
  *
  * @param counts runs for which this is false do not exist for the waiter
  */
-record Wait(List<JobRef> jobs, Goal goal, Predicate<Run> counts, GracePeriods graces, @Nullable Duration timeout) {
+record Wait(
+        List<JobRef> jobs,
+        Goal goal,
+        Predicate<Run> counts,
+        GracePeriods graces,
+        @Nullable Duration timeout) {
 
     /** Told on the waiters' one thread, so it must never block. */
     interface Listener {

@@ -84,15 +84,14 @@ final class EventTimeline {
 
     /** In the words of --mail-type. */
     static String request(MailRequest request) {
-        String type =
-                switch (request.getType()) {
-                    case BEGAN -> "BEGIN";
-                    case ENDED -> "END";
-                    case FAILED -> "FAIL";
-                    case REQUEUED -> "REQUEUE";
-                    case INVALID_DEPENDENCY -> "INVALID_DEPEND";
-                    default -> request.getType().name();
-                };
+        String type = switch (request.getType()) {
+            case BEGAN -> "BEGIN";
+            case ENDED -> "END";
+            case FAILED -> "FAIL";
+            case REQUEUED -> "REQUEUE";
+            case INVALID_DEPENDENCY -> "INVALID_DEPEND";
+            default -> request.getType().name();
+        };
         return request.getArraySummary() ? "whole-array " + type : type;
     }
 

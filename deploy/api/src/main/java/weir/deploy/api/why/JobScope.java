@@ -69,9 +69,10 @@ record JobScope(
         Set<Long> ids = runs.stream().map(Run::getJobId).collect(toSet());
         long leader = Runs.leader(newest);
         boolean shared = !caller.seesAll()
-                && Stream.concat(ids.stream(), Stream.of(leader)).anyMatch(id -> !index.attempts(
-                                id, run -> run.getCluster().equals(newest.getCluster()) && !caller.maySee(run))
-                        .isEmpty());
+                && Stream.concat(ids.stream(), Stream.of(leader))
+                        .anyMatch(id -> !index.attempts(
+                                        id, run -> run.getCluster().equals(newest.getCluster()) && !caller.maySee(run))
+                                .isEmpty());
         if (shared) {
             notes.add("Job ids come round again, so the events under this one are shown to administrators only.");
         }

@@ -134,8 +134,9 @@ final class HostChecks {
     /** A server's clock shows in the Date header of any answer. */
     static void clocks(Configuration config, Findings findings) {
         var servers = new LinkedHashMap<String, Optional<URI>>();
-        servers.put("prometheus.url", config.prometheus().map(settings -> settings.endpoint()
-                .url()));
+        servers.put(
+                "prometheus.url",
+                config.prometheus().map(settings -> settings.endpoint().url()));
         servers.put("influx.url", config.influx().map(InfluxSettings::url));
         servers.put("schema-registry.url", config.registry().url());
         for (var server : servers.entrySet()) {

@@ -131,8 +131,9 @@ final class TopicSetup {
     private Set<String> correct(Map<String, Map<String, String>> wanted) {
         var corrected = new HashSet<String>();
         settingsOf(wanted.keySet()).forEach((name, actual) -> {
-            var changes = Maps.filterEntries(requireNonNull(wanted.get(name)), setting -> !setting.getValue()
-                    .equals(actual.get(setting.getKey())));
+            var changes = Maps.filterEntries(
+                    requireNonNull(wanted.get(name)),
+                    setting -> !setting.getValue().equals(actual.get(setting.getKey())));
             // One by one, since a managed broker takes some and refuses others.
             long taken = changes.entrySet().stream()
                     .filter(setting -> change(name, setting.getKey(), setting.getValue()))

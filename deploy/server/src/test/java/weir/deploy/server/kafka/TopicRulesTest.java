@@ -16,16 +16,14 @@ class TopicRulesTest {
 
     @Test
     void weirsOwnSettingsRaiseNoProblem() {
-        assertThat(topics.all()).allSatisfy(topic -> assertThat(
-                        rules.problems(topic, topic.singlePartition() ? 1 : 4, 4, rules.settings(topic, 3)))
-                .isEmpty());
+        assertThat(topics.all())
+                .allSatisfy(topic -> assertThat(
+                                rules.problems(topic, topic.singlePartition() ? 1 : 4, 4, rules.settings(topic, 3)))
+                        .isEmpty());
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
         usage  | 4 | cleanup.policy=delete retention.ms=604800000   | true  | cleanup.policy=compact
         usage  | 4 | cleanup.policy=delete retention.bytes=1000     | true  | kept for good
         events | 4 | cleanup.policy=compact                         | true  | cleanup.policy=delete

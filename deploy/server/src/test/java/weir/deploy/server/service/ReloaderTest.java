@@ -120,9 +120,9 @@ class ReloaderTest {
         assertThat(ReloadableKeys.GROUPS.stream()
                         .flatMap(group -> Stream.of(group.keys(), group.unless()))
                         .filter(pattern -> !pattern.isEmpty()))
-                .allSatisfy(
-                        pattern -> assertThat(Configuration.KEYS).as(pattern).anyMatch(setting -> setting.key()
-                                .matches(pattern)));
+                .allSatisfy(pattern -> assertThat(Configuration.KEYS)
+                        .as(pattern)
+                        .anyMatch(setting -> setting.key().matches(pattern)));
     }
 
     private Reloader start(String... keys) {

@@ -124,15 +124,13 @@ public final class LiveMailBenchmark {
     private JobEnd endJob() throws Exception {
         String id = Long.toString(++job);
         Instant end = Instant.now();
-        database.sql(format(
-                """
+        database.sql(format("""
                 INSERT INTO lab_job_table (job_db_inx, id_job, state, flags, job_name, id_user, account, `partition`,
                     nodelist, nodes_alloc, tres_alloc, timelimit, time_submit, time_eligible, time_start, time_end)
                 VALUES (%1$s, %1$s, 3, 16, 'sim', 20000, 'live', 'cpu', 'c1', 1, '1=2,2=1024,4=1', 10, %2$d, %2$d, %2$d, %3$d);
                 INSERT INTO lab_step_table (job_db_inx, id_step, step_name, state, time_start, time_end, user_sec)
                 VALUES (%1$s, -5, 'batch', 3, %2$d, %3$d, 600)
-                """,
-                id, end.getEpochSecond() - 600, end.getEpochSecond()));
+                """, id, end.getEpochSecond() - 600, end.getEpochSecond()));
         Future<TestWeir.Result> waiter = callers.submit(() -> weir.cli("wait", "--grace", "2m", id));
         Instant called = Instant.now();
         CallFiles.write(

@@ -32,8 +32,7 @@ import weir.schemas.testing.Captures;
  */
 class JobMailIT {
     private static final long NOW = Instant.now().getEpochSecond();
-    private static final String FIELD_ROWS =
-            """
+    private static final String FIELD_ROWS = """
             JobID|JobIDRaw|JobName|User|State|ExitCode|Submit|Start|End|TimelimitRaw|NodeList|AllocTRES|NTasks|TotalCPU|MaxRSS|TRESUsageInTot
             7000_[1-5]|7000|sweep|ada|CANCELLED by 1001|0:0|T-9|None|T-0|10|None assigned|||00:00:00||
             7001|7001|early|ada|CANCELLED by 1001|0:0|T-9|None|T-0|Partition_Limit|None assigned|||00:00:00||
@@ -161,10 +160,7 @@ class JobMailIT {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             lab  | 5    | REQUEUED   | Run time: +00:00:10
             lab  | 5    | ENDED      | Attempt: +2\\n(.*\\n)*  Run time: +00:00:15
             lab  | 6    | ENDED      | Suspended: +00:00:04
@@ -368,9 +364,10 @@ class JobMailIT {
     }
 
     private static void awaitWhy(String job, String words) {
-        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(
-                        weir.cli(("why " + job).split(" ", -1)).stdout())
-                .contains(words));
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(
+                                weir.cli(("why " + job).split(" ", -1)).stdout())
+                        .contains(words));
     }
 
     private static Predicate<ReceivedMail> from(String cluster) {

@@ -347,10 +347,7 @@ class RoutesIT {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             mail.from=hpc                    | mail.from: "hpc" is not a mail address
             mail.time-zone=Oslo              | mail.time-zone: "Oslo" is not a time zone
             mail.smtp.user=weir              | mail.smtp.password go together

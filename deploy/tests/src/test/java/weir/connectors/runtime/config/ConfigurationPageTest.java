@@ -16,8 +16,7 @@ import weir.schemas.testing.Checkout;
 
 /** docs/configuration.md is made from the settings. With WEIR_RECORD=1 this test writes it anew. */
 class ConfigurationPageTest {
-    private static final String INTRODUCTION =
-            """
+    private static final String INTRODUCTION = """
             # Configuration
 
             <!-- Made from the Setting declarations: WEIR_RECORD=1 deploy/bin/test -Dtest=ConfigurationPageTest -DskipITs -->

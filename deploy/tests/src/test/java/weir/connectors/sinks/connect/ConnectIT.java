@@ -210,9 +210,11 @@ class ConnectIT {
                 .map(Json::read)
                 .collect(groupingBy(record -> record.get("topic").asText()));
 
-        assertThat(before).hasSize(5).allSatisfy((topic, values) -> assertThat(decoded.get(topic))
-                .map(record -> record.get("value"))
-                .containsAll(values));
+        assertThat(before)
+                .hasSize(5)
+                .allSatisfy((topic, values) -> assertThat(decoded.get(topic))
+                        .map(record -> record.get("value"))
+                        .containsAll(values));
     }
 
     private static <V extends SpecificRecord> List<JsonNode> asWeirReadsIt(Topic<V> topic) {

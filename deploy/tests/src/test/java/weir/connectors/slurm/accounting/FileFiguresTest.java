@@ -195,9 +195,7 @@ class FileFiguresTest {
                 .prints("squeue", "")
                 .prints("sdiag", "")
                 .showsNodes(Captures.text("sites/gpus-not-in-tres.nodes.txt"))
-                .script(
-                        "sacct",
-                        """
+                .script("sacct", """
                         for argument; do
                           case $argument in
                             --version) exit ;;
@@ -212,8 +210,10 @@ class FileFiguresTest {
         var folded = new Folded();
 
         try (var source = new UntrackedGpus(new SacctAccounting(settings, clock), view)) {
-            source.lookUp("alpha", List.of(new Lookup("alpha", 1L, false, 0L)), job -> job.eventsOfFile()
-                    .forEach(folded::add));
+            source.lookUp(
+                    "alpha",
+                    List.of(new Lookup("alpha", 1L, false, 0L)),
+                    job -> job.eventsOfFile().forEach(folded::add));
         }
 
         assertThat(folded.runs()).extracting(Run::getGpus).containsExactly(null, 0L);

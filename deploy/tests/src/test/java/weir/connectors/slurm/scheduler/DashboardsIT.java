@@ -71,14 +71,12 @@ class DashboardsIT {
                 .set("prometheus.url", prometheus.url())
                 .set("stats.window", "100ms");
         prometheus
-                .configuration(
-                        """
+                .configuration("""
                         scrape_configs:
                           - job_name: weir
                             scrape_interval: 1s
                             static_configs: [{targets: ["%s"]}]
-                        """
-                                .formatted(URI.create(weir.url()).getAuthority()))
+                        """.formatted(URI.create(weir.url()).getAuthority()))
                 .start();
         weir.start();
         CLUSTER.events(1, CLUSTER.row("train", "gpu", NOW - 21_000, NOW - 20_000, NOW - 19_000))
@@ -128,9 +126,10 @@ class DashboardsIT {
 
     @Test
     void usersBeyondTheBoundShareOneSeriesAndNoJobIsLost() {
-        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(series("weir_user_jobs{"))
-                .hasSize(2 * (10 + 1))
-                .anyMatch(line -> line.contains("user=\"(others)\"")));
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(series("weir_user_jobs{"))
+                        .hasSize(2 * (10 + 1))
+                        .anyMatch(line -> line.contains("user=\"(others)\"")));
 
         assertThat(series("weir_user_jobs{").stream()
                         .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))

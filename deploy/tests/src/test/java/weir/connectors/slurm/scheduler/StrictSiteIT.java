@@ -72,10 +72,12 @@ class StrictSiteIT {
             page.addAll(source.lookUp(Lab.CLUSTER, List.of(new Lookup(Lab.CLUSTER, job, false, end))));
         }
 
-        assertThat(page).filteredOn(row -> row.jobId() == job).hasSize(2).allSatisfy(row -> assertThat(
-                        row.row().getSteps())
-                .extracting(Step::getStepId)
-                .contains("0", "1"));
+        assertThat(page)
+                .filteredOn(row -> row.jobId() == job)
+                .hasSize(2)
+                .allSatisfy(row -> assertThat(row.row().getSteps())
+                        .extracting(Step::getStepId)
+                        .contains("0", "1"));
     }
 
     @Test

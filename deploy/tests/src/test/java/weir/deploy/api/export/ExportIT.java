@@ -165,8 +165,9 @@ class ExportIT {
 
     /** The one request that the export holds becomes a mail. */
     private static void awaitComposed(TestWeir weir) {
-        await().atMost(TestWeir.PATIENCE).until(() -> weir.latest(weir.topics().outbox())
-                .containsKey(JOBS.mail(4).getId()));
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> weir.latest(weir.topics().outbox())
+                        .containsKey(JOBS.mail(4).getId()));
     }
 
     private static TestWeir emptyWeir(String prefix) {

@@ -47,9 +47,7 @@ class SlurmIdentityIT {
                 Files.writeString(
                         dir.resolve("slurm.key"), UUID.randomUUID().toString().repeat(4)),
                 PosixFilePermissions.fromString("rw-------"));
-        Files.writeString(
-                dir.resolve("slurm.conf"),
-                """
+        Files.writeString(dir.resolve("slurm.conf"), """
                 ClusterName=alpha
                 SlurmctldHost=localhost
                 AuthType=auth/slurm
@@ -57,8 +55,7 @@ class SlurmIdentityIT {
                 StateSaveLocation=DIR/state
                 SlurmctldPidFile=DIR/pid
                 NodeName=c1 NodeAddr=127.0.0.1 State=FUTURE
-                """
-                        .replace("DIR", dir.toString()));
+                """.replace("DIR", dir.toString()));
         Path run = Files.createDirectory(dir.resolve("run"));
         // Its socket has a fixed place in /run, so it gets a /run of its own, and a network too. getaddrinfo
         // takes a host with only 127.0.0.1 for one without IPv4.
@@ -86,8 +83,9 @@ class SlurmIdentityIT {
         assertThat(controller.isAlive())
                 .as(Files.readString(dir.resolve("log")))
                 .isTrue();
-        await().atMost(TestWeir.PATIENCE).ignoreExceptions().until(() -> !sack.create(OWN_UID, "up")
-                .isEmpty());
+        await().atMost(TestWeir.PATIENCE)
+                .ignoreExceptions()
+                .until(() -> !sack.create(OWN_UID, "up").isEmpty());
         String jobs =
                 "JobID|Cluster|User|State|Submit|JobName\n1|alpha|root|COMPLETED|1780000000|of-root\n2|alpha|nobody|COMPLETED|1780000000|of-nobody\n";
         weir.cli(Map.of(), new ByteArrayInputStream(jobs.getBytes(UTF_8)), "ingest", "-")

@@ -22,10 +22,7 @@ class TimesTest {
     private static final long NOW = at("2026-03-30T09:15:30");
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             now                       | 2026-03-30T09:15:30
             now-2hours                | 2026-03-30T07:15:30
             NOW + 90                  | 2026-03-30T09:17:00

@@ -74,10 +74,11 @@ class StatusIT {
             assertThat(weir.cli("status").ok())
                     .containsPattern(" 6  weir.accounting on weir.accounting-requests\n")
                     .containsPattern("2/s  accounting: 1 calls");
-            await().atMost(PATIENCE).untilAsserted(() -> assertThat(
-                            weir.get("/metrics").body())
-                    .contains("weir_consumer_lag{group=\"weir.accounting\",topic=\"weir.accounting-requests\"} 6.0")
-                    .contains("weir_queue_length{queue=\"accounting-requests\"} 6.0"));
+            await().atMost(PATIENCE)
+                    .untilAsserted(() -> assertThat(weir.get("/metrics").body())
+                            .contains(
+                                    "weir_consumer_lag{group=\"weir.accounting\",topic=\"weir.accounting-requests\"} 6.0")
+                            .contains("weir_queue_length{queue=\"accounting-requests\"} 6.0"));
         }
     }
 

@@ -105,10 +105,7 @@ class WaitIT {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiterString = " => ",
-            textBlock =
-                    """
+    @CsvSource(delimiterString = " => ", textBlock = """
             999999 --grace 100ms => knows no job 999999
             999999 --timeout 100ms => knows no job 999999
             abc => "abc" is not a job id

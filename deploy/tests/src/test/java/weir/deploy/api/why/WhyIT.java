@@ -100,10 +100,11 @@ class WhyIT {
             slow.log().flush();
             assertThat(slow.service().index().orElseThrow().awaitCaughtUp(TestWeir.PATIENCE))
                     .isTrue();
-            await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(
-                            slow.cli("why", "60").ok())
-                    .containsPattern(
-                            "queued for user0, behind 58 other mails. It should go in about 2 d 10 h, at 20\\d\\d-"));
+            await().atMost(TestWeir.PATIENCE)
+                    .untilAsserted(
+                            () -> assertThat(slow.cli("why", "60").ok())
+                                    .containsPattern(
+                                            "queued for user0, behind 58 other mails. It should go in about 2 d 10 h, at 20\\d\\d-"));
         }
     }
 

@@ -147,8 +147,9 @@ class KafkaIT {
 
         try (TestWeir second = onTheSiteKafka("weir.").set("retention", "20d").start()) {
             assertThat(second.log().partitionsOf(second.topics().outbox())).hasSize(1);
-            await().atMost(TestWeir.PATIENCE).until(() -> setting("weir.events", "retention.ms")
-                    .equals("" + Duration.ofDays(27).toMillis()));
+            await().atMost(TestWeir.PATIENCE)
+                    .until(() -> setting("weir.events", "retention.ms")
+                            .equals("" + Duration.ofDays(27).toMillis()));
         }
     }
 
@@ -388,8 +389,9 @@ class KafkaIT {
                         site.topics().statsRequests(),
                         "" + job,
                         new StatsRequest(EndedRuns.of("lab", job, 1000, 1001).build()));
-        await().atMost(TestWeir.PATIENCE).until(() -> site.read(site.topics().events()).stream()
-                .anyMatch(entry -> entry.value().getJobId() == job));
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> site.read(site.topics().events()).stream()
+                        .anyMatch(entry -> entry.value().getJobId() == job));
     }
 
     private static Findings examine(TestWeir site) {

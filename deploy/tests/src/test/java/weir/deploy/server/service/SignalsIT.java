@@ -114,8 +114,7 @@ class SignalsIT {
     @Test
     @Order(2)
     void newAdviceAppliesAndABadFileLeavesItInForce() throws IOException {
-        configure(
-                """
+        configure("""
                 retention: 30d
                 advice.rules.greeting: {when: {partition: cpu}, text: Ask the help desk.}
                 """);

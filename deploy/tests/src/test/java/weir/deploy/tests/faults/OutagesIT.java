@@ -143,15 +143,13 @@ class OutagesIT {
                         name.equals("bootstrap.servers") ? "jobcomp.bootstrap-servers" : "jobcomp.properties." + name,
                         value));
         monitor = keep(TestPrometheus.create())
-                .configuration(
-                        """
+                .configuration("""
                 global: {scrape_interval: 1s, evaluation_interval: 500ms}
                 rule_files: [%s]
                 scrape_configs: [{job_name: weir, static_configs: [{targets: ["%s"]}]}]
-                """
-                                .formatted(
-                                        Checkout.path("deploy/prometheus/alerts.yml"),
-                                        URI.create(weir.url()).getAuthority()))
+                """.formatted(
+                                Checkout.path("deploy/prometheus/alerts.yml"),
+                                URI.create(weir.url()).getAuthority()))
                 .start();
         weir.startProcess();
     }
@@ -349,9 +347,10 @@ class OutagesIT {
         var query = WebClient.get(URI.create(
                 monitor.url() + "/api/v1/query?query=" + URLEncoder.encode("ALERTS{" + labels + "}", UTF_8)));
         var client = new WebClient("the monitor", Map.of(), null);
-        soon().alias(labels).until(() -> !Json.read(client.send(query, PATIENCE).body())
-                .at("/data/result")
-                .isEmpty());
+        soon().alias(labels)
+                .until(() -> !Json.read(client.send(query, PATIENCE).body())
+                        .at("/data/result")
+                        .isEmpty());
     }
 
     private static List<String> listed(String cluster, String columns, String... more) {

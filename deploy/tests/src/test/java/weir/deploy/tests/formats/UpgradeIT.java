@@ -51,8 +51,7 @@ import weir.schemas.testing.Checkout;
  */
 class UpgradeIT {
     /** It ended long ago, so a poll finds it only by going on from its checkpoint. */
-    private static final String JOB_6 =
-            """
+    private static final String JOB_6 = """
             TRUNCATE lab_job_table; TRUNCATE lab_step_table; TRUNCATE lab_suspend_table;
             INSERT INTO lab_job_table (job_db_inx, id_job, state, flags, job_name, id_user, account, `partition`,
                 nodelist, nodes_alloc, tres_alloc, timelimit, time_submit, time_eligible, time_start, time_end)

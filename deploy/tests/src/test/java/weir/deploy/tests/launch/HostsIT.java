@@ -30,8 +30,7 @@ class HostsIT {
         Path tmp = Files.createDirectory(dir.resolve("tmp"));
         Path log = dir.resolve("log");
         int port = FreePorts.run(3);
-        String start =
-                """
+        String start = """
                 mount -t tmpfs -o noexec none "$1"
                 export WEIR_CLASSPATH="$2" WEIR_JAVA_OPTS="-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=$1"
                 shift 2

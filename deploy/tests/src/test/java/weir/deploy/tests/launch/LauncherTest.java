@@ -33,9 +33,7 @@ class LauncherTest {
         checkout = dir.resolve("my checkout");
         script("deploy/bin/weir", Files.readString(Checkout.path("deploy/bin/weir")));
         script("jdk/bin/java", "#!/bin/sh\nprintf '%s\\n' \"$@\"\n");
-        script(
-                "deploy/bin/maven",
-                """
+        script("deploy/bin/maven", """
                 #!/bin/sh
                 echo "Maven's chatter"
                 cd "${0%/*}/../target" && mkdir lib && cd lib

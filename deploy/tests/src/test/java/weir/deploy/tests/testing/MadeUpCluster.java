@@ -50,8 +50,7 @@ public final class MadeUpCluster {
             }
             String state = luck < 4 ? "drained" : quarters == 0 ? "idle" : quarters < 4 ? "mixed" : "allocated";
             sinfo.append("%s 1 %s %s\n".formatted(node, partition, state));
-            scontrol.append(
-                    """
+            scontrol.append("""
                     NodeName=%s Arch=x86_64 CoresPerSocket=32
                        CPUAlloc=%d CPUEfctv=64 CPUTot=64 CPULoad=7.90
                        AvailableFeatures=(null)
@@ -62,15 +61,14 @@ public final class MadeUpCluster {
                        Partitions=%s
                        CfgTRES=cpu=64,mem=256G,billing=64%s
 
-                    """
-                            .formatted(
-                                    node,
-                                    quarters * CPUS_PER_NODE / 4,
-                                    gpu ? "gpu:a100:4" : "(null)",
-                                    quarters * 49_152,
-                                    luck < 4 ? "IDLE+DRAIN" : state.toUpperCase(Locale.ROOT),
-                                    partition,
-                                    gpu ? ",gres/gpu=4" : ""));
+                    """.formatted(
+                            node,
+                            quarters * CPUS_PER_NODE / 4,
+                            gpu ? "gpu:a100:4" : "(null)",
+                            quarters * 49_152,
+                            luck < 4 ? "IDLE+DRAIN" : state.toUpperCase(Locale.ROOT),
+                            partition,
+                            gpu ? ",gres/gpu=4" : ""));
         }
         while (id < jobs) {
             squeue.append(line(id++, "PENDING", partition(random.nextInt(10)), "", pick(REASONS)));

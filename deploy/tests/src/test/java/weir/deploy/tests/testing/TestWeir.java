@@ -178,9 +178,10 @@ public final class TestWeir implements AutoCloseable {
     /** Starts in this JVM and waits until ready. After {@link #stop} it starts again on the same data and ports. */
     public TestWeir start() {
         service = Service.start(config(), clock);
-        await().atMost(PATIENCE).pollInterval(Duration.ofMillis(25)).untilAsserted(() -> assertThat(
-                        service.monitoring().waitingFor())
-                .isEmpty());
+        await().atMost(PATIENCE)
+                .pollInterval(Duration.ofMillis(25))
+                .untilAsserted(
+                        () -> assertThat(service.monitoring().waitingFor()).isEmpty());
         return this;
     }
 

@@ -184,14 +184,15 @@ class WireIT {
 
         int expected = sent;
         await().atMost(PATIENCE).until(() -> metric("weir_jobcomp_records_total", "read") == expected);
-        await().atMost(PATIENCE).untilAsserted(() -> assertThat(
-                        jobs("-M", "kafka", "-j", "7,35", "-n", "-o", "JobID,User,State,Start,NodeList")
-                                .lines())
-                .containsExactlyInAnyOrder(
-                        "7|alice|REQUEUED|1798194778|n1",
-                        "7|alice|COMPLETED|1798194788|n2",
-                        "35|alice|RESIZING|1798194801|n[1-2]",
-                        "35|alice|COMPLETED|1798194804|n1"));
+        await().atMost(PATIENCE)
+                .untilAsserted(() -> assertThat(
+                                jobs("-M", "kafka", "-j", "7,35", "-n", "-o", "JobID,User,State,Start,NodeList")
+                                        .lines())
+                        .containsExactlyInAnyOrder(
+                                "7|alice|REQUEUED|1798194778|n1",
+                                "7|alice|COMPLETED|1798194788|n2",
+                                "35|alice|RESIZING|1798194801|n[1-2]",
+                                "35|alice|COMPLETED|1798194804|n1"));
         assertThat(weir.read(weir.topics().rejected()))
                 .filteredOn(entry -> entry.value().getSource().startsWith("slurm-finish"))
                 .singleElement()
@@ -208,12 +209,8 @@ class WireIT {
                 .all()
                 .get();
         try (var slurm = new KafkaProducer<>(weir.kafkaProperties(), new StringSerializer(), new StringSerializer())) {
-            slurm.send(
-                            new ProducerRecord<>(
-                                    "elsewhere",
-                                    """
-                    {"jobid":1,"@submit":"2026-12-25T11:00:00","@start":"2026-12-25T11:32:57"}"""))
-                    .get();
+            slurm.send(new ProducerRecord<>("elsewhere", """
+                    {"jobid":1,"@submit":"2026-12-25T11:00:00","@start":"2026-12-25T11:32:57"}""")).get();
         }
 
         try (var other = TestWeir.create().roles(ServiceRole.WORKERS)) {
@@ -229,10 +226,11 @@ class WireIT {
                             value));
             other.start();
 
-            await().atMost(PATIENCE).untilAsserted(() -> assertThat(
-                            other.read(other.topics().events()))
-                    .extracting(entry -> entry.key() + " " + entry.value().getStamp())
-                    .containsExactly("north/1 1798194777000000"));
+            await().atMost(PATIENCE)
+                    .untilAsserted(() -> assertThat(other.read(other.topics().events()))
+                            .extracting(
+                                    entry -> entry.key() + " " + entry.value().getStamp())
+                            .containsExactly("north/1 1798194777000000"));
         }
     }
 

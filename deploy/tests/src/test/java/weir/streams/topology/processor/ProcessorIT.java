@@ -32,11 +32,12 @@ class ProcessorIT {
             weir.log().append(ended(1, 0, 20, 120));
             weir.log().flush();
             assertThat(ledger.awaitFolded(TestWeir.PATIENCE)).isTrue();
-            await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(
-                            weir.get("/metrics").body())
-                    .contains("weir_jobs_finished_total{cluster=\"lab\",partition=\"cpu\",state=\"COMPLETED\"} 1.0")
-                    .contains("weir_job_cpu_efficiency_ratio_sum{cluster=\"lab\",partition=\"cpu\"} 0.5")
-                    .contains("weir_job_wait_seconds_sum{cluster=\"lab\",partition=\"cpu\"} 20.0"));
+            await().atMost(TestWeir.PATIENCE)
+                    .untilAsserted(() -> assertThat(weir.get("/metrics").body())
+                            .contains(
+                                    "weir_jobs_finished_total{cluster=\"lab\",partition=\"cpu\",state=\"COMPLETED\"} 1.0")
+                            .contains("weir_job_cpu_efficiency_ratio_sum{cluster=\"lab\",partition=\"cpu\"} 0.5")
+                            .contains("weir_job_wait_seconds_sum{cluster=\"lab\",partition=\"cpu\"} 20.0"));
 
             ledger.replay();
 
@@ -60,10 +61,11 @@ class ProcessorIT {
                 producer.send(new ProducerRecord<>(topics.events().name(), 0, null, "no event".getBytes(UTF_8)));
                 producer.send(new ProducerRecord<>(topics.mailRequests().name(), 0, null, "no mail".getBytes(UTF_8)));
             }
-            await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(weir.read(topics.rejected()))
-                    .extracting(
-                            entry -> UTF_8.decode(entry.value().getContent()).toString())
-                    .containsExactlyInAnyOrder("no event", "no mail"));
+            await().atMost(TestWeir.PATIENCE)
+                    .untilAsserted(() -> assertThat(weir.read(topics.rejected()))
+                            .extracting(entry ->
+                                    UTF_8.decode(entry.value().getContent()).toString())
+                            .containsExactlyInAnyOrder("no event", "no mail"));
 
             weir.log().append(jobcomp(2, "EXPLODED", 0, 1, 2));
             weir.log().append(ended(3, 0, 1, 2));

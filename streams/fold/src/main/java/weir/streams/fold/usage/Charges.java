@@ -99,8 +99,8 @@ public final class Charges {
         charge.setAccount(run.getAccount());
         charge.setPartition(run.getPartition());
         charge.setStartTime(start);
-        charge.setEndTime(
-                start + Math.min(LONGEST_RUN_SECONDS, Math.max(0, ended ? span(run, start) : longestSpan(run))));
+        charge.setEndTime(start
+                + Math.min(LONGEST_RUN_SECONDS, Math.max(0, ended ? span(run, start) : longestSpan(run))));
         charge.setRunning(!ended);
         setPauses(charge, run);
         charge.setCpus(orZero(run.getCpus()));

@@ -12,7 +12,11 @@ public final class Corrections {
     static final long HOUR = 3600;
 
     private record Cell(
-            String cluster, long hour, @Nullable String user, @Nullable String account, @Nullable String partition) {}
+            String cluster,
+            long hour,
+            @Nullable String user,
+            @Nullable String account,
+            @Nullable String partition) {}
 
     private final Map<Cell, Usage> byCell = new HashMap<>();
     private boolean keepsZeros;

@@ -148,15 +148,14 @@ final class PageUpdate {
         boolean ended = Runs.ended(run);
         long retention = parts.retention().toMillis();
         long heard = heard(former, scope);
-        boolean again =
-                switch (scope) {
-                    case HEARD_AGAIN ->
-                        former != null
-                                && heard - former.getStepsHeard() > retention / REFRESHES_PER_RETENTION
-                                && (differs || page.fold().wasHeardOf(key));
-                    case OPEN_RUNS -> !ended;
-                    case EVERYTHING -> !ended || parts.output().now() - heard < retention;
-                };
+        boolean again = switch (scope) {
+            case HEARD_AGAIN ->
+                former != null
+                        && heard - former.getStepsHeard() > retention / REFRESHES_PER_RETENTION
+                        && (differs || page.fold().wasHeardOf(key));
+            case OPEN_RUNS -> !ended;
+            case EVERYTHING -> !ended || parts.output().now() - heard < retention;
+        };
         var publication = new Publication(digest, heard, heard, ended, null);
         if (again) {
             page.fold().publishSteps(key, changedSteps::put);

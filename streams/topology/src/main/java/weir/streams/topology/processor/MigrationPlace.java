@@ -32,7 +32,9 @@ public record MigrationPlace(Map<Integer, Long> jobs, boolean done) {
     private Map<String, String> encode() {
         return done
                 ? Map.of(DONE, "true")
-                : jobs.entrySet().stream().collect(toMap(place -> place.getKey().toString(), place -> place.getValue()
-                        .toString()));
+                : jobs.entrySet().stream()
+                        .collect(toMap(
+                                place -> place.getKey().toString(),
+                                place -> place.getValue().toString()));
     }
 }

@@ -92,9 +92,11 @@ class DispatcherMemoryTest {
 
         weir.ask(mail(ENDED, 1, 0));
 
-        assertThat(weir.takeNotices()).singleElement().satisfies(notice -> assertThat(notice.getRuns())
-                .extracting(Run::getCpuEfficiency)
-                .containsExactly(50.0));
+        assertThat(weir.takeNotices())
+                .singleElement()
+                .satisfies(notice -> assertThat(notice.getRuns())
+                        .extracting(Run::getCpuEfficiency)
+                        .containsExactly(50.0));
     }
 
     @Test

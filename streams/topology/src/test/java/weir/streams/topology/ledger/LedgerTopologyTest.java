@@ -154,8 +154,9 @@ class LedgerTopologyTest {
         weir.restart();
         weir.advanceTo(3);
 
-        assertThat(weir.values(TOPICS.jobs())).hasSize(4500).allMatch(run -> run.getState()
-                .equals("CANCELLED"));
+        assertThat(weir.values(TOPICS.jobs()))
+                .hasSize(4500)
+                .allMatch(run -> run.getState().equals("CANCELLED"));
     }
 
     @Test
@@ -169,8 +170,9 @@ class LedgerTopologyTest {
         weir.hearTogether(events);
         weir.replay();
 
-        assertThat(current().values()).hasSize(60).allMatch(run -> run.getNodeList()
-                .equals(nodes));
+        assertThat(current().values())
+                .hasSize(60)
+                .allMatch(run -> run.getNodeList().equals(nodes));
         assertThat(weir.latest(TOPICS.steps())).hasSize(60);
         assertThat(runSeconds()).isEqualTo(60 * 49);
         assertThat(weir.values(TOPICS.rejected())).isEmpty();

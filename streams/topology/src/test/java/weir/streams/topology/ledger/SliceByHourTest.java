@@ -272,9 +272,10 @@ class SliceByHourTest {
             driver.enqueue("changes", "" + (changes.size() - 1), new byte[0], 1);
             driver.commit();
             driver.take("usage")
-                    .forEach(update -> totals.compute(update.key(), (key, old) -> StateSerde.of(Usage.class)
-                            .deserializer()
-                            .deserialize("usage", update.value())));
+                    .forEach(update -> totals.compute(
+                            update.key(),
+                            (key, old) ->
+                                    StateSerde.of(Usage.class).deserializer().deserialize("usage", update.value())));
         }
     }
 }

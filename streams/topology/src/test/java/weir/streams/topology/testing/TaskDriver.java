@@ -93,8 +93,9 @@ public final class TaskDriver implements AutoCloseable {
 
     /** The next record of each topic has the offset 0 again. */
     public void rewind() {
-        ((Map<?, ?>) field(driver, "offsetsByTopicOrPatternPartition")).values().forEach(next -> ((AtomicLong) next)
-                .set(0));
+        ((Map<?, ?>) field(driver, "offsetsByTopicOrPatternPartition"))
+                .values()
+                .forEach(next -> ((AtomicLong) next).set(0));
     }
 
     /** What has been written to the topic since the last call. */

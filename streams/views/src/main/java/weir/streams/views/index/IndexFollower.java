@@ -89,8 +89,9 @@ public final class IndexFollower implements Closeable {
         var lag = new SlowFigure<>(this::lag);
         monitoring.status("query index lag", () -> lag.get().orElse(null));
         monitoring.gauges(
-                "weir_index_lag_records", "Records of jobs and steps that queries do not show yet.", values -> lag.get()
-                        .ifPresent(values::add));
+                "weir_index_lag_records",
+                "Records of jobs and steps that queries do not show yet.",
+                values -> lag.get().ifPresent(values::add));
     }
 
     public RunIndex index() {

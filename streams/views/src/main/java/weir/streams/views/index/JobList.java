@@ -16,7 +16,12 @@ import weir.schemas.slurm.Sluid;
 
 /** The jobs that a query names, arranged so that testing a run costs the same however long the list is. */
 public final class JobList {
-    private record Part(long id, boolean sluid, boolean byTask, @Nullable Long hetOffset, @Nullable String step) {}
+    private record Part(
+            long id,
+            boolean sluid,
+            boolean byTask,
+            @Nullable Long hetOffset,
+            @Nullable String step) {}
 
     private final Map<Long, List<JobRef>> byId = new HashMap<>();
     private boolean hasSluids;

@@ -104,13 +104,12 @@ class RunIndexTest {
             long id = 1 + random.nextInt(900);
             long submit = B + id * 7919 % (5 * DAY);
             long end = submit + lives[random.nextInt(lives.length)];
-            Run.Builder builder =
-                    switch (random.nextInt(4)) {
-                        case 0 -> pending(id, submit);
-                        case 1 -> running(id, submit, submit + 5);
-                        case 2 -> completed(id, submit, end).setSuspensions(submit + "-" + (submit + end) / 2);
-                        default -> completed(id, submit, end);
-                    };
+            Run.Builder builder = switch (random.nextInt(4)) {
+                case 0 -> pending(id, submit);
+                case 1 -> running(id, submit, submit + 5);
+                case 2 -> completed(id, submit, end).setSuspensions(submit + "-" + (submit + end) / 2);
+                default -> completed(id, submit, end);
+            };
             Run run = builder.setUserName("u" + random.nextInt(3)).build();
             if (random.nextInt(10) == 0) {
                 SampleRuns.remove(index, run);

@@ -95,8 +95,11 @@ public final class AccountingPoller {
     private void catchUp(String cluster, Checkpoints checkpoints, Lease lease)
             throws AccountingException, InterruptedException {
         while (lease.isHeld()) {
-            var progress = source.gate().ask(AccountingGate.Purpose.POLL, now -> source.accounting()
-                    .poll(cluster, checkpoints.get(cluster).cursor(), row -> answers.polled(row, now)));
+            var progress = source.gate()
+                    .ask(
+                            AccountingGate.Purpose.POLL,
+                            now -> source.accounting()
+                                    .poll(cluster, checkpoints.get(cluster).cursor(), row -> answers.polled(row, now)));
             answers.flush();
             checkpoints.put(cluster, Checkpoint.ofPoll(progress.mark()));
             if (progress.done()) {

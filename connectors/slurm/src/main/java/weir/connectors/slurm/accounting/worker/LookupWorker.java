@@ -72,8 +72,10 @@ public final class LookupWorker {
                 "weir_accounting_lookups_refused_total",
                 "Lookups that can never be answered, as for an unknown cluster.");
         monitoring.gauge("weir_accounting_lookups_waiting", "Jobs that the worker has in hand.", () -> inHand);
-        monitoring.status("accounting lookups", () -> "%d asked for, %d queries made, %d waiting"
-                .formatted(asked.getLongValue(), gate.queries(Purpose.LOOKUP), inHand));
+        monitoring.status(
+                "accounting lookups",
+                () -> "%d asked for, %d queries made, %d waiting"
+                        .formatted(asked.getLongValue(), gate.queries(Purpose.LOOKUP), inHand));
     }
 
     public void run() {

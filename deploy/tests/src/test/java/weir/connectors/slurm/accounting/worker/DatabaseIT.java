@@ -110,8 +110,9 @@ class DatabaseIT {
         }
 
         var second = await().atMost(TestWeir.PATIENCE)
-                .until(() -> weir.cli("backfill", "--since", since), result -> !result.stderr()
-                        .contains("running already"));
+                .until(
+                        () -> weir.cli("backfill", "--since", since),
+                        result -> !result.stderr().contains("running already"));
 
         assertThat(second.stderr()).contains("Going on from").contains("100%");
         assertThat(Long.parseLong(second.ok().split(" ", -1)[1].replace(",", "")))
@@ -218,10 +219,11 @@ class DatabaseIT {
         weir.log().append(weir.topics().accountingRequests(), "b", new Lookup("lab", 6L, false, 0L));
 
         awaitStates("6", "6|COMPLETED\n");
-        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(
-                        weir.read(weir.topics().rejected()))
-                .anyMatch(entry ->
-                        entry.value().getReason().equals("the database has no cluster \"else`where\", only lab")));
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(weir.read(weir.topics().rejected()))
+                        .anyMatch(entry -> entry.value()
+                                .getReason()
+                                .equals("the database has no cluster \"else`where\", only lab")));
         assertThat(weir.cli("backfill", "--since", "today", "-M", "elsewhere").exitCode())
                 .isEqualTo(2);
     }
@@ -284,8 +286,9 @@ class DatabaseIT {
 
             assertThat(source.lookUp("lab", lookups("lab", 1, 1))).hasSize(1);
             assertThatThrownBy(() -> absent.lookUp("lab", lookups("lab", 1, 1)))
-                    .isInstanceOfSatisfying(AccountingException.class, e -> assertThat(e.isRefusal())
-                            .isFalse())
+                    .isInstanceOfSatisfying(
+                            AccountingException.class,
+                            e -> assertThat(e.isRefusal()).isFalse())
                     .hasMessageContaining("Unknown database");
         }
     }
@@ -295,9 +298,10 @@ class DatabaseIT {
                         "db_index sluid restart_count user_name uid account partition state cancelled_by exit_status derived_exit_status submit_time eligible_time start_time end_time time_limit nodes node_list req_mem req_tres alloc_tres reason work_dir job_name array_job_id array_task_id array_tasks het_job_id het_job_offset"
                                 .split(" ", -1))
                 .map(row::get);
-        var steps = row.getSteps().stream().flatMap(step -> Stream.of(
-                        "step_id", "state", "start_time", "end_time", "tasks", "alloc_tres", "max_rss_bytes")
-                .map(step::get));
+        var steps = row.getSteps().stream()
+                .flatMap(step -> Stream.of(
+                                "step_id", "state", "start_time", "end_time", "tasks", "alloc_tres", "max_rss_bytes")
+                        .map(step::get));
         return Stream.concat(job, steps).toList().toString();
     }
 

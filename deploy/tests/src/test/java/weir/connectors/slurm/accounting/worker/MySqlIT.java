@@ -87,8 +87,7 @@ class MySqlIT {
                                         "--mysqlx=off"))
                         .toList());
         await().atMost(TestWeir.PATIENCE).until(() -> client("SELECT 1").exitCode() == 0);
-        sql(
-                """
+        sql("""
         CREATE DATABASE slurm; CREATE DATABASE jobstats; CREATE USER weir IDENTIFIED BY 'pen-and-ink';
         GRANT SELECT ON slurm.* TO weir; GRANT ALL ON jobstats.* TO weir""");
         // slurmdbd too turns strict mode off for its tables, whose text columns have defaults.
@@ -107,8 +106,10 @@ class MySqlIT {
     @Test
     @Order(1)
     void loginWithoutTlsOrTheKeyNamesBothWaysEvenWhileItStillWorks() throws Exception {
-        assertThat(examine("")).singleElement().satisfies(finding -> assertThat(finding.detail())
-                .contains("sslMode=verify-ca", "serverRsaPublicKeyFile"));
+        assertThat(examine(""))
+                .singleElement()
+                .satisfies(finding ->
+                        assertThat(finding.detail()).contains("sslMode=verify-ca", "serverRsaPublicKeyFile"));
 
         assertThat(examine(overTls())).extracting(Findings.Finding::detail).containsExactly(ONLY_GAP);
 
