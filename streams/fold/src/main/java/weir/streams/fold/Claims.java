@@ -11,9 +11,11 @@ import weir.schemas.avro.QueueEntry;
 import weir.schemas.avro.StatsSummary;
 import weir.schemas.avro.Vanished;
 import weir.schemas.slurm.ExitStatus;
+import weir.schemas.stats.JobSummary;
 import weir.streams.avro.Facts;
 import weir.streams.avro.Identity;
 import weir.streams.avro.Phase;
+import weir.streams.avro.Rank;
 
 /** Hands each event to the class that knows its source. */
 final class Claims {
@@ -90,7 +92,11 @@ final class Claims {
         Long submit = summary.getSubmitTime();
         var identity =
                 submit != null ? Identities.row(submit, null) : Identities.started(summary.getStartTime(), null, null);
-        return new Claim(identity, Authority.INFERRED.rank(Phase.PENDING, event), facts);
+        // Prometheus forgets, so a later answer without samples must lose to an earlier one that had them.
+        Rank rank = JobSummary.NONE.equals(summary.getSummary())
+                ? Authority.INFERRED.earliestFirst(event)
+                : Authority.INFERRED.rank(Phase.PENDING, event);
+        return new Claim(identity, rank, facts);
     }
 
     private static Claim of(Event event, Vanished vanished) {

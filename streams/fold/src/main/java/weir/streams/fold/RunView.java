@@ -100,11 +100,12 @@ final class RunView {
     private void addOutcome(List<Long> flushes) {
         var said = facts.getState() == null ? JobState.PENDING : JobState.valueOf(facts.getState());
         // The state may come from an earlier phase, if the source of the latest gave none.
-        var state = switch (attempt.phase()) {
-            case PENDING -> JobState.PENDING;
-            case RUNNING -> said == JobState.SUSPENDED ? said : JobState.RUNNING;
-            case ENDED -> said.ended() ? said : JobState.COMPLETING;
-        };
+        var state =
+                switch (attempt.phase()) {
+                    case PENDING -> JobState.PENDING;
+                    case RUNNING -> said == JobState.SUSPENDED ? said : JobState.RUNNING;
+                    case ENDED -> said.ended() ? said : JobState.COMPLETING;
+                };
         run.setState(state.name());
         if (attempt.phase() != Phase.ENDED) {
             flushes.stream()
@@ -229,7 +230,10 @@ final class RunView {
     private void addStatistics() {
         String own = facts.getStatsSummary();
         String comment = facts.getAdminComment();
-        run.setStatsSummary(own == null && JobSummary.isSound(comment) ? comment : own);
+        boolean commentSaysMore = own == null
+                ? JobSummary.isSound(comment)
+                : JobSummary.NONE.equals(own) && JobSummary.decode(comment).isPresent();
+        run.setStatsSummary(commentSaysMore ? comment : own);
         JobSummary.decode(run.getStatsSummary())
                 .map(summary -> summary.onNodes(run.getNodeList()))
                 .ifPresent(summary -> {

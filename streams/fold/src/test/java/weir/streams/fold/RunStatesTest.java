@@ -33,9 +33,12 @@ import weir.schemas.avro.HookKind;
 import weir.schemas.avro.JobcompRecord;
 import weir.schemas.avro.QueueEntry;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.StatsSummary;
 import weir.schemas.avro.Step;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Sluid;
+import weir.schemas.stats.JobSummary;
+import weir.schemas.stats.Summaries;
 
 /** Where Slurm's sources disagree about one run, or a release changed what they say. */
 class RunStatesTest {
@@ -43,6 +46,20 @@ class RunStatesTest {
     private static final long FIRST_ROW = 0x1234_0000_0000_0001L;
     private static final long SECOND_ROW = 0x1234_0000_0000_0002L;
     private static final long BATCH = 0xFFFF_FFFBL;
+
+    @Test
+    void laterAnswerWithoutSamplesReplacesNoSummary() {
+        String good = Summaries.pack("{'total_time':100,'nodes':{'c1':{'cpus':2,'total_time':100}}}");
+        Event first = Events.of("lab", 5, SampleEvents.stamp(200), new StatsSummary(T0, T0 + 10, good));
+        Event none = Events.of("lab", 5, SampleEvents.stamp(900_000), new StatsSummary(T0, T0 + 10, JobSummary.NONE));
+
+        assertThat(inEveryOrder(ended(5, 0, 10, 110), first, none).onlyRun().getStatsSummary())
+                .isEqualTo(good);
+        assertThat(inEveryOrder(ended(5, 0, 10, 110, row -> row.setAdminComment(good)), none)
+                        .onlyRun()
+                        .getStatsSummary())
+                .isEqualTo(good);
+    }
 
     @Test
     void jobThatWakesANodeIsOneRunWithTheStartThatSlurmReset() {
@@ -107,21 +124,17 @@ class RunStatesTest {
 
     @Test
     void squeueTellsOfAStartAndAnEndButYieldsToAccounting() {
-        Event started = queued(
-                20,
-                line -> line.setState("RUNNING")
-                        .setReason("")
-                        .setStartTime(T0 + 15)
-                        .setNodeList("c1"));
-        Event failed = queued(
-                90,
-                line -> line.setState("FAILED")
-                        .setReason("")
-                        .setStartTime(T0 + 15)
-                        .setEndTime(T0 + 70)
-                        .setNodeList("c1")
-                        .setExitStatus("3:0")
-                        .setTimeLimit("UNLIMITED"));
+        Event started = queued(20, line -> line.setState("RUNNING")
+                .setReason("")
+                .setStartTime(T0 + 15)
+                .setNodeList("c1"));
+        Event failed = queued(90, line -> line.setState("FAILED")
+                .setReason("")
+                .setStartTime(T0 + 15)
+                .setEndTime(T0 + 70)
+                .setNodeList("c1")
+                .setExitStatus("3:0")
+                .setTimeLimit("UNLIMITED"));
         assertThat(Folded.of(started).onlyRun())
                 .extracting(Run::getState, Run::getCpus)
                 .containsExactly("RUNNING", 4L);
@@ -307,12 +320,10 @@ class RunStatesTest {
                 5,
                 stamp(9),
                 new JobcompRecord(Map.of("state", "DEADLINE", "@submit", submit, "@end", end, "exit_code", "0:1")));
-        var squeue = queued(
-                20,
-                line -> line.setState("DEADLINE")
-                        .setReason("")
-                        .setEndTime(T0 + 9)
-                        .setExitStatus("0:1"));
+        var squeue = queued(20, line -> line.setState("DEADLINE")
+                .setReason("")
+                .setEndTime(T0 + 9)
+                .setExitStatus("0:1"));
         for (Event event : List.of(script, kafka, squeue)) {
             assertThat(Folded.of(event).onlyRun())
                     .extracting(Run::getExitCode, Run::getExitSignal, Run::getStartTime)

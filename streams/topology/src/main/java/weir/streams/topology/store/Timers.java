@@ -1,5 +1,7 @@
 package weir.streams.topology.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -123,10 +125,17 @@ public final class Timers {
     private void fire(long now) {
         noticeStepBack(now);
         for (int fired = 0; fired < MOST_AT_ONCE && nextDue(now) <= now; fired++) {
-            String key = early.isEmpty() ? byTime.first().key() : early.remove();
-            if (store.get(key) != null) {
+            boolean isEarly = !early.isEmpty();
+            String key = isEarly
+                    ? early.remove()
+                    : requireNonNull(byTime.pollFirst()).key();
+            // A task that Streams has revived keeps its former processor's timers, which share the store.
+            Long due = store.get(key);
+            if (due != null && (isEarly || due <= now)) {
                 cancel(key);
                 onDue.accept(key, now);
+            } else if (due != null) {
+                byTime.add(new Timer(due, key));
             }
         }
 
