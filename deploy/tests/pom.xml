@@ -41,6 +41,35 @@
 
   <profiles>
     <profile>
+      <!-- Runs the tests that depend on Slurm's release once more, with Slurm 24.11 and Java 21. -->
+      <id>debian-13</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>debian-13</id>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+                <configuration>
+                  <jvm>${maven.multiModuleProjectDirectory}/deploy/lab/debian-13/bin/java</jvm>
+                  <groups>release</groups>
+                  <reportsDirectory>${project.build.directory}/debian-13-reports</reportsDirectory>
+                  <summaryFile>${project.build.directory}/debian-13-reports/failsafe-summary.xml</summaryFile>
+                  <systemPropertyVariables>
+                    <weir.slurm>24.11</weir.slurm>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <id>tests</id>
       <activation>
         <property>

@@ -32,6 +32,7 @@ final class DbdClaims {
     private static final long RESIZING_FLAG = 0x2000;
     private static final long COMPLETING_FLAG = 0x8000;
     private static final int V24_05 = 0x2900;
+    private static final int V25_05 = 0x2B00;
     private static final int V26_05 = 0x2D00;
     private static final long OUT_OF_MEMORY_STATUS = 253;
     private static final long MICROS = 1_000_000;
@@ -119,8 +120,8 @@ final class DbdClaims {
 
     private static Facts described(DbdJobStart start) {
         var facts = new Facts();
-        // Only a release with an older formula in seff is worth noting.
-        facts.setSlurmVersion(start.getProtocolVersion() <= V24_05 ? RELEASES.get(start.getProtocolVersion()) : null);
+        // Only a release whose seff or sacct differs from the latest is worth noting.
+        facts.setSlurmVersion(start.getProtocolVersion() <= V25_05 ? RELEASES.get(start.getProtocolVersion()) : null);
         facts.setDbIndex(index(start.getDbIndex()));
         // The message's SLUID outlasts a resize. The one that sacct shows is the db_index.
         facts.setRestartCount(start.getRestartCnt());
@@ -203,7 +204,9 @@ final class DbdClaims {
     }
 
     private Claim stepStart(DbdStepStart start) {
-        boolean queued = (start.getState() & BASE_STATE) == JobState.PENDING.ordinal();
+        // Earlier releases send no state, and only steps that run.
+        boolean queued =
+                start.getProtocolVersion() >= V26_05 && (start.getState() & BASE_STATE) == JobState.PENDING.ordinal();
         var step = new Step();
         step.setStepId(StepId.of(start.getStepId(), start.getStepHetComp()));
         step.setStepName(start.getName());

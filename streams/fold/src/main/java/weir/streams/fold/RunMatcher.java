@@ -55,7 +55,7 @@ final class RunMatcher {
     private RunFragments place(Fragment fragment) {
         var id = fragment.getIdentity();
         if (id.getRole() == Role.ROW) {
-            return attempt(submitOf(id), false);
+            return attempt(earlierRecordOfRow(fragment).map(Identities::anchor).orElseGet(() -> submitOf(id)), false);
         }
         long time = Objects.requireNonNullElse(id.getTime(), 0L);
         Long start = id.getStart();
@@ -79,7 +79,10 @@ final class RunMatcher {
 
     private long submitOf(Identity id) {
         Long resize = id.getTime();
-        if (resize != null && fragments.stream().anyMatch(other -> showsResize(other, resize, id.getDbIndex()))) {
+        if (resize != null
+                && fragments.stream()
+                        .anyMatch(other -> showsResize(other, resize, id.getDbIndex())
+                                && earlierRecordOfRow(other).isEmpty())) {
             return resize;
         }
         return Identities.anchor(id);
@@ -259,5 +262,31 @@ final class RunMatcher {
                     attempts.sort(Comparator.comparingLong(RunFragments::since));
                     return attempt;
                 });
+    }
+
+    /**
+     * On 24.11, one record of an array's last waiting task has the present as its submit time. Its db_index shows the row,
+     * and its count of restarts that the task was not requeued.
+     */
+    private Optional<Identity> earlierRecordOfRow(Fragment fragment) {
+        var id = fragment.getIdentity();
+        var best = fragment.getLayers().get(0);
+        Long dbIndex = id.getDbIndex();
+        Long restarts = best.getFacts().getRestartCount();
+        if (dbIndex == null
+                || restarts == null
+                || best.getRank().getPhase() != Phase.PENDING
+                || best.getFacts().getArrayTaskId() == null) {
+            return Optional.empty();
+        }
+        return fragments.stream()
+                .filter(other -> other.getIdentity().getRole() == Role.ROW
+                        && dbIndex.equals(other.getIdentity().getDbIndex())
+                        && Identities.anchor(other.getIdentity()) < Identities.anchor(id)
+                        && other.getLayers().stream()
+                                .anyMatch(layer ->
+                                        restarts.equals(layer.getFacts().getRestartCount())))
+                .map(Fragment::getIdentity)
+                .findFirst();
     }
 }

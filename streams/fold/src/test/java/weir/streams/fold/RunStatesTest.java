@@ -240,6 +240,43 @@ class RunStatesTest {
     }
 
     @Test
+    void lastTasksRecordWithThePresentAsItsSubmitTimeMakesNoSecondRun() {
+        var started = DbdJobStart.newBuilder(jobStart(FIRST_ROW, 1, 2, "1=1"))
+                .setProtocolVersion(0x2A00)
+                .setArrayJobId(5)
+                .setArrayTaskId(3)
+                .setRestartCnt(0L)
+                .setStartTime(T0 + 2)
+                .build();
+        var stray = DbdJobStart.newBuilder(started)
+                .setJobState(0)
+                .setSubmitTime(T0 + 2)
+                .setStartTime(0)
+                .setNodes(null)
+                .build();
+        var requeued = DbdJobStart.newBuilder(stray)
+                .setSubmitTime(T0 + 9)
+                .setRestartCnt(1L)
+                .build();
+
+        assertThat(inEveryOrder(wire(1, stray), wire(2, started)).runs())
+                .extracting(Run::getSubmitTime, Run::getEligibleTime, Run::getState)
+                .containsExactly(tuple(T0, T0 + 2, "RUNNING"));
+        assertThat(Folded.of(wire(1, started), wire(2, requeued)).runs()).hasSize(2);
+    }
+
+    @Test
+    void stepOfAReleaseThatSendsNoStateRuns() {
+        var start = batchStart().setProtocolVersion(0x2A00).setState(0).build();
+
+        assertThat(inEveryOrder(wire(1, jobStart(FIRST_ROW, 1, 0, "1=2")), wire(2, start))
+                        .steps()
+                        .values())
+                .extracting(Step::getState)
+                .containsExactly("RUNNING");
+    }
+
+    @Test
     void queuedStepIsPendingUntilItStarts() {
         Event job = wire(1, jobStart(FIRST_ROW, 1, 0, "1=2"));
         Event waits =

@@ -21,6 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.slurm.scheduler.ClusterConfig;
@@ -32,6 +33,7 @@ import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.TestWeir;
 
 /** Waiting jobs on a real Slurm, with the hooks, sacct and the scheduler poll all at their default settings. */
+@Tag("release")
 class DefaultsLabIT {
     private static final int WAITERS = 1000;
     private static final int DEPENDENTS = 50;
@@ -57,10 +59,9 @@ class DefaultsLabIT {
                 .set("scheduler.source", "cli")
                 .set("accounting.source", "sacct")
                 .start();
-        await().atMost(TestWeir.PATIENCE)
-                .until(() -> weir.latest(weir.topics().clusterFacts())
-                        .keySet()
-                        .containsAll(List.of("/queue-answer/lab", "/poll-sacct")));
+        await().atMost(TestWeir.PATIENCE).until(() -> weir.latest(weir.topics().clusterFacts())
+                .keySet()
+                .containsAll(List.of("/queue-answer/lab", "/poll-sacct")));
     }
 
     @AfterAll

@@ -205,7 +205,9 @@ final class ComposeNotices {
                 isRequeue ? group.reasonAfter(draft.runs().get(0), Events.secondOf(request.getStamp())) : null;
         long polled = mail.getWindowCloses() + 2 * settings.pauseAfter(1) + ANSWER_MILLIS;
         boolean awaitsPoll = isRequeue && nextReason == null && now < polled;
-        if (now >= deadline || (!awaitsPoll && isReady(draft, mail, scan.began()))) {
+        // With no accounting source to ask, the figures can still come by the relay.
+        boolean awaitsWire = !settings.accounting() && !draft.complete() && leftToTheWire(request, group, mail, now);
+        if (now >= deadline || (!awaitsPoll && !awaitsWire && isReady(draft, mail, scan.began()))) {
             forget(key);
             send(draft, nextReason, leader, now);
             return;

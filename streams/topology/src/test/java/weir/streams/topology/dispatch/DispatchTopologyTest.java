@@ -128,6 +128,27 @@ class DispatchTopologyTest {
     }
 
     @Test
+    void withoutAccountingTheMailOfARelayedRunWaitsForTheRestOfTheWire() {
+        start(false, false);
+        var end = DbdJobComplete.newBuilder()
+                .setDbIndex(9)
+                .setJobState(4)
+                .setSubmitTime(T0 - 20)
+                .setStartTime(T0 - 10)
+                .setEndTime(T0)
+                .setNodes("c1")
+                .build();
+        weir.hear(Events.of("lab", 1, stamp(0), end));
+        weir.hear(mail(ENDED, 1, 0));
+
+        weir.advanceTo(59);
+        assertThat(weir.notices()).isEmpty();
+
+        weir.advanceTo(120);
+        assertThat(onlyNotice().getMissing()).containsExactly(Gap.ACCOUNTING);
+    }
+
+    @Test
     void withoutAccountingTheMailWaitsOnlyForTheWindow() {
         start(false, false);
         weir.hear(mail(ENDED, 1, 0));

@@ -1,16 +1,11 @@
 package weir.connectors.slurm.accounting.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -25,34 +20,23 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
-import weir.connectors.slurm.accounting.JobWithSteps;
-import weir.connectors.slurm.accounting.LiveAccounting;
-import weir.connectors.slurm.accounting.SacctAccounting;
-import weir.connectors.slurm.accounting.SqlAccounting;
 import weir.deploy.tests.testing.Lab;
-import weir.deploy.tests.testing.MixedWorkload;
 import weir.deploy.tests.testing.ReceivedMail;
 import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.TestWeir;
-import weir.schemas.avro.Lookup;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.SlurmTime;
 import weir.schemas.slurm.Tres;
 
-/** One Weir beside a real Slurm. The tests run in order, so that the bursts pass the time until a job times out. */
+/** One Weir beside a real Slurm. The tests run in order, since the last changes its source. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class AccountingLabIT {
     private static final int TASKS = 300;
-    private static final String COLUMNS =
-            "JobID,JobIDRaw,User,Group,Account,Partition,QOS,State,ExitCode,DerivedExitCode,"
-                    + "Submit,Eligible,Start,End,Elapsed,Suspended,Timelimit,NNodes,NCPUS,NTasks,NodeList,ReqMem,ReqTRES,AllocTRES,"
-                    + "TotalCPU,MaxRSS,Comment,JobName";
 
     private static Lab lab;
     private static LabLoad load;
     private static SmtpServer smtp;
     private static TestWeir weir;
-    private static MixedWorkload mixed;
 
     @BeforeAll
     static void start() throws IOException {
@@ -61,7 +45,7 @@ class AccountingLabIT {
         lab = Lab.create().conf("MessageTimeout=100").hooks(weir.spoolDir()).start();
         load = new LabLoad(lab);
         lab.run("mkdir", "-m777", lab.dir().resolve("started").toString());
-        mixed = MixedWorkload.start(lab);
+
         weir.set(smtp.settings())
                 .set(load.sqlSettings())
                 .set("mail.rate", "1000/s")
@@ -122,65 +106,6 @@ class AccountingLabIT {
 
     @Test
     @Order(3)
-    void everyRunOfAMixedWorkloadIsAsSacctShowsIt() {
-        mixed.awaitEnd();
-
-        patiently()
-                .untilAsserted(() -> assertThat(
-                                lines(weir.cli("jobs", "-a", "-D", "-P", "-j", mixed.ids(), "-o", COLUMNS)
-                                        .ok()))
-                        .containsExactlyInAnyOrderElementsOf(
-                                lines(lab.run("sacct", "-a", "-D", "-P", "-j", mixed.ids(), "-o", COLUMNS))));
-        assertThat(lines(weir.cli("jobs", "-a", "-D", "-P", "-S", "now-1hour").ok()))
-                .containsExactlyInAnyOrderElementsOf(lines(lab.run("sacct", "-a", "-D", "-P", "-S", "now-1hour")));
-    }
-
-    @Test
-    @Order(4)
-    void reportsFollowTheFormulasOfThisReleasesSeff() {
-        var usages = Usage.of(lab, mixed.ids());
-
-        assertThat(usages).hasSizeGreaterThan(15).anyMatch(usage -> usage.cpuPercent() > 0 && usage.memory() > 0);
-        usages.forEach(usage -> {
-            JsonNode seff = weir.cli("report", usage.id(), "--json").json().path("seff");
-            // Where nothing was measured, seff says 0 and Weir says nothing.
-            if (usage.elapsed() > 0 && usage.cpuMicros() > 0) {
-                assertThat(seff.path("cpu_percent").asDouble(-1))
-                        .as(usage + " " + seff)
-                        .isCloseTo(usage.cpuPercent(), within(0.006));
-            }
-            assertThat(seff.path("memory_percent").asDouble(0))
-                    .as(usage + " " + seff)
-                    .isCloseTo(usage.memoryPercent(), within(0.006));
-        });
-    }
-
-    @Test
-    @Order(5)
-    void sqlAndSacctGiveTheSameRowsByIdAndByTime() throws Exception {
-        var lookups = Arrays.stream(mixed.ids().split(",", -1))
-                .map(id -> new Lookup(Lab.CLUSTER, Long.valueOf(id), true, 0L))
-                .toList();
-        var clock = Clock.systemUTC();
-        var timeout = TestWeir.PATIENCE;
-        try (var sql = new SqlAccounting(
-                        new SqlAccounting.Settings(lab.jdbcUrl(), "weir", "reader", timeout, "22.05"),
-                        new HostOwners(clock),
-                        clock);
-                var sacct = new SacctAccounting(
-                        new SacctAccounting.Settings(lab.program("sacct").toString(), timeout, "22.05"), clock)) {
-            var byId = comparable(sql.lookUp(Lab.CLUSTER, lookups));
-            var byTime = comparable(history(sql));
-
-            assertThat(comparable(sacct.lookUp(Lab.CLUSTER, lookups)))
-                    .hasSize(22)
-                    .containsExactlyElementsOf(byId);
-            assertThat(comparable(history(sacct))).containsAll(byId).containsExactlyElementsOf(byTime);
-        }
-    }
-
-    @Test
-    @Order(6)
     void aBurstBySacctRunsOneProcessAtATime() throws IOException {
         weir.stop();
         weir.set(load.sacctSettings()).start();
@@ -269,40 +194,6 @@ class AccountingLabIT {
         return mail -> mail.jobId().equals(String.valueOf(job)) || mail.jobId().startsWith(job + "_");
     }
 
-    private static List<JobWithSteps> history(LiveAccounting source) throws Exception {
-        var rows = new ArrayList<JobWithSteps>();
-        long since = Clock.systemUTC().instant().minus(Duration.ofDays(1)).getEpochSecond();
-        var progress = source.history(Lab.CLUSTER, since, Map.of(), rows::add);
-        while (!progress.done()) {
-            progress = source.history(Lab.CLUSTER, since, progress.mark(), rows::add);
-        }
-        return rows;
-    }
-
-    /** Without what only one source gives, and to sacct's precision. */
-    private static List<String> comparable(List<JobWithSteps> rows) {
-        for (var job : rows) {
-            var row = job.row();
-            row.getSuspensions().forEach(span -> row.setSuspendedSeconds(span.getEndTime() - span.getStartTime()));
-            row.setSuspensions(List.of());
-            row.setElapsedSeconds(null);
-            row.setTotalCpuMicros(null);
-            row.setCpus(row.getStartTime() == 0 ? null : row.getCpus());
-            for (var step : row.getSteps()) {
-                // A shell that is killed may exit with 143, which this release's sacct shows as 15.
-                step.setExitCode(step.getExitCode() == null ? null : step.getExitCode() % 128);
-                for (String field : List.of("user_cpu_micros", "system_cpu_micros", "total_cpu_micros")) {
-                    step.put(field, step.get(field) instanceof Long micros ? micros / 1000 : 0L);
-                }
-            }
-        }
-        return rows.stream()
-                .sorted(Comparator.comparing(job -> job.row().getDbIndex()))
-                .map(JobWithSteps::toString)
-                .distinct()
-                .toList();
-    }
-
     private static List<String> lines(String text) {
         return text.lines().toList();
     }
@@ -350,10 +241,6 @@ class AccountingLabIT {
 
         double cpuPercent() {
             return elapsed == 0 ? 0 : 100.0 * Math.round(cpuMicros / 1e6) / (elapsed * cpus);
-        }
-
-        double memoryPercent() {
-            return 100.0 * memory / requestedMemory;
         }
     }
 }

@@ -15,6 +15,12 @@ public final class RecordedDatabase implements AutoCloseable {
         DUMPS.forEach(dump -> database.source("old", dump));
     }
 
+    /** With the tables of another recording. */
+    public RecordedDatabase(Path dir, Path dump) {
+        database = new SlurmDatabase(dir);
+        database.sql("old", "source " + dump);
+    }
+
     public Map<String, Object> settings() {
         return database.settings("old");
     }
