@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.slurm.Size;
@@ -26,12 +28,20 @@ record UsageReport(String text) {
     /** sreport reads hourly totals, so slurmdbd is made to add up the hour that is not over yet. No job may be running. */
     static UsageReport of(Lab lab) {
         var hour = LocalDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.HOURS);
-        String from = hour.minusHours(1).toString();
-        String to = hour.plusHours(1).toString();
-        lab.run("env", "TZ=UTC", "sacctmgr", "-i", "rollup", from, to);
+        lab.run(
+                "env",
+                "TZ=UTC",
+                "sacctmgr",
+                "-i",
+                "rollup",
+                hour.minusHours(1).toString(),
+                hour.plusHours(1).toString());
         String sreport =
                 "env TZ=UTC sreport -nP -t seconds -T cpu,mem,gres/gpu cluster AccountUtilizationByUser format=Login,Account,TresName,Used";
-        return new UsageReport(lab.run((sreport + " start=" + from + " end=" + to).split(" ")));
+        // sreport cuts a range off at the hour nearest to now, but never to less than one hour.
+        return new UsageReport(Stream.of(hour.minusHours(1), hour)
+                .map(start -> lab.run((sreport + " start=" + start + " end=" + start.plusHours(1)).split(" ")))
+                .collect(Collectors.joining()));
     }
 
     List<String> differences(TestWeir weir, Listing sacct) {
@@ -39,7 +49,7 @@ record UsageReport(String text) {
         text.lines()
                 .map(Splitter.on('|').trimResults()::splitToList)
                 .filter(row -> !row.get(0).isEmpty())
-                .forEach(row -> theirs.put(String.join(" ", row.subList(0, 3)), Long.valueOf(row.get(3))));
+                .forEach(row -> theirs.merge(String.join(" ", row.subList(0, 3)), Long.valueOf(row.get(3)), Long::sum));
         // An intended difference: sreport takes suspended time off the CPUs alone.
         sacct.runs().filter(run -> !run.get("Suspended").equals("00:00:00")).forEach(run -> {
             long seconds = LocalTime.parse(run.get("Suspended")).toSecondOfDay();
