@@ -265,8 +265,14 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- These tests mostly wait for servers and timers, so two at a time fit even on two cores. -->
-          <forkCount>2</forkCount>
+          <!-- These tests mostly wait for servers and timers, so three at a time fit even on two cores. -->
+          <forkCount>3</forkCount>
+          <!-- The longest are in weir.deploy.tests, and should not start last. -->
+          <runOrder>reversealphabetical</runOrder>
+          <environmentVariables>
+            <!-- A test is over before the optimising compiler would pay for itself. -->
+            <WEIR_JAVA_OPTS>-XX:TieredStopAtLevel=1</WEIR_JAVA_OPTS>
+          </environmentVariables>
           <systemPropertyVariables>
             <weir.fork>${surefire.forkNumber}</weir.fork>
           </systemPropertyVariables>

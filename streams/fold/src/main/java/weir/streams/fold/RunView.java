@@ -100,12 +100,11 @@ final class RunView {
     private void addOutcome(List<Long> flushes) {
         var said = facts.getState() == null ? JobState.PENDING : JobState.valueOf(facts.getState());
         // The state may come from an earlier phase, if the source of the latest gave none.
-        var state =
-                switch (attempt.phase()) {
-                    case PENDING -> JobState.PENDING;
-                    case RUNNING -> said == JobState.SUSPENDED ? said : JobState.RUNNING;
-                    case ENDED -> said.ended() ? said : JobState.COMPLETING;
-                };
+        var state = switch (attempt.phase()) {
+            case PENDING -> JobState.PENDING;
+            case RUNNING -> said == JobState.SUSPENDED ? said : JobState.RUNNING;
+            case ENDED -> said.ended() ? said : JobState.COMPLETING;
+        };
         run.setState(state.name());
         if (attempt.phase() != Phase.ENDED) {
             flushes.stream()

@@ -124,17 +124,21 @@ class RunStatesTest {
 
     @Test
     void squeueTellsOfAStartAndAnEndButYieldsToAccounting() {
-        Event started = queued(20, line -> line.setState("RUNNING")
-                .setReason("")
-                .setStartTime(T0 + 15)
-                .setNodeList("c1"));
-        Event failed = queued(90, line -> line.setState("FAILED")
-                .setReason("")
-                .setStartTime(T0 + 15)
-                .setEndTime(T0 + 70)
-                .setNodeList("c1")
-                .setExitStatus("3:0")
-                .setTimeLimit("UNLIMITED"));
+        Event started = queued(
+                20,
+                line -> line.setState("RUNNING")
+                        .setReason("")
+                        .setStartTime(T0 + 15)
+                        .setNodeList("c1"));
+        Event failed = queued(
+                90,
+                line -> line.setState("FAILED")
+                        .setReason("")
+                        .setStartTime(T0 + 15)
+                        .setEndTime(T0 + 70)
+                        .setNodeList("c1")
+                        .setExitStatus("3:0")
+                        .setTimeLimit("UNLIMITED"));
         assertThat(Folded.of(started).onlyRun())
                 .extracting(Run::getState, Run::getCpus)
                 .containsExactly("RUNNING", 4L);
@@ -357,10 +361,12 @@ class RunStatesTest {
                 5,
                 stamp(9),
                 new JobcompRecord(Map.of("state", "DEADLINE", "@submit", submit, "@end", end, "exit_code", "0:1")));
-        var squeue = queued(20, line -> line.setState("DEADLINE")
-                .setReason("")
-                .setEndTime(T0 + 9)
-                .setExitStatus("0:1"));
+        var squeue = queued(
+                20,
+                line -> line.setState("DEADLINE")
+                        .setReason("")
+                        .setEndTime(T0 + 9)
+                        .setExitStatus("0:1"));
         for (Event event : List.of(script, kafka, squeue)) {
             assertThat(Folded.of(event).onlyRun())
                     .extracting(Run::getExitCode, Run::getExitSignal, Run::getStartTime)

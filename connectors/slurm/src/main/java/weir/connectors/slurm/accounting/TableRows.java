@@ -23,17 +23,14 @@ import weir.schemas.slurm.Tres;
 /** Turns rows of the job and step tables into records that say what sacct would. */
 final class TableRows {
     /** Those that a release lacks are selected as NULL. */
-    static final List<String> JOB_COLUMNS = List.of(
-            """
+    static final List<String> JOB_COLUMNS = List.of("""
             job_db_inx mod_time account admin_comment array_task_str array_max_tasks constraints cpus_req derived_ec \
             derived_es exit_code flags failed_node job_name id_array_job id_array_task id_job id_qos id_user id_group \
             het_job_id het_job_offset kill_requid state_reason_prev nodelist nodes_alloc partition restart_cnt state \
             timelimit time_submit time_eligible time_start time_end time_suspended wckey work_dir std_out std_err \
-            tres_alloc tres_req"""
-                    .split(" ", -1));
+            tres_alloc tres_req""".split(" ", -1));
 
-    static final String STEP_COLUMNS =
-            """
+    static final String STEP_COLUMNS = """
             job_db_inx, id_step, step_het_comp, step_name, state, exit_code, kill_requid, time_start, time_end, \
             time_suspended, nodelist, nodes_alloc, task_cnt, tres_alloc, user_sec, user_usec, sys_sec, sys_usec, \
             tres_usage_in_max, tres_usage_in_tot, tres_usage_out_tot""";

@@ -59,9 +59,10 @@ class DefaultsLabIT {
                 .set("scheduler.source", "cli")
                 .set("accounting.source", "sacct")
                 .start();
-        await().atMost(TestWeir.PATIENCE).until(() -> weir.latest(weir.topics().clusterFacts())
-                .keySet()
-                .containsAll(List.of("/queue-answer/lab", "/poll-sacct")));
+        await().atMost(TestWeir.PATIENCE)
+                .until(() -> weir.latest(weir.topics().clusterFacts())
+                        .keySet()
+                        .containsAll(List.of("/queue-answer/lab", "/poll-sacct")));
     }
 
     @AfterAll

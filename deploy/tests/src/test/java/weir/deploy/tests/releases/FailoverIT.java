@@ -122,8 +122,9 @@ class FailoverIT {
         Path state = lab.dir().resolve("state/job_state");
         var before = Files.getLastModifiedTime(state);
         lab.run("scontrol", "update", "JobId=" + job, "TimeLimit=60");
-        patiently().ignoreExceptions().until(() -> !Files.getLastModifiedTime(state)
-                .equals(before));
+        patiently()
+                .ignoreExceptions()
+                .until(() -> !Files.getLastModifiedTime(state).equals(before));
     }
 
     /** @param running a job that has not ended, or 0 */

@@ -28,8 +28,7 @@ record Recording(Path dir) {
     static final List<String> COMMANDS = List.of("sacct", "squeue", "sinfo", "scontrol", "sdiag");
 
     /** More than the poll asks for, so that it can ask for others without a new recording. */
-    private static final String SQUEUE_FIELDS =
-            """
+    private static final String SQUEUE_FIELDS = """
             JobID JobArrayID ArrayJobID ArrayTaskID HetJobID HetJobOffset State Reason Partition UserName UserID GroupName
             GroupID Account QOS Reservation WCKey Name Comment Feature Dependency WorkDir StdOut StdErr SubmitTime
             EligibleTime StartTime EndTime ResizeTime TimeLimit RestartCnt NumCPUs NumNodes NumTasks MinMemory tres-alloc

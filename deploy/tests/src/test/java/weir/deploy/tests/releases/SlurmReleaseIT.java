@@ -405,8 +405,9 @@ class SlurmReleaseIT {
             fresh.cli("backfill", "--since", String.valueOf(lateInTheJob - 3600))
                     .ok();
 
-            await().atMost(TestWeir.PATIENCE).untilAsserted(() -> assertThat(sacct.differences(fresh, Mode.SACCT))
-                    .isEmpty());
+            await().atMost(TestWeir.PATIENCE)
+                    .untilAsserted(() ->
+                            assertThat(sacct.differences(fresh, Mode.SACCT)).isEmpty());
         }
     }
 
@@ -461,20 +462,17 @@ class SlurmReleaseIT {
         for (Path spool : List.of(allCalls(), spool(Mode.SACCT), spool(Mode.SQL), spool(Mode.RELAY))) {
             Files.createDirectories(spool);
         }
-        Path script = Files.writeString(
-                lab.dir().resolve("site-hook"),
-                """
+        Path script = Files.writeString(lab.dir().resolve("site-hook"), """
                 #!/bin/sh
                 spools='%s %s'
                 [ "$JOBSTATE" ] || spools="$spools %s %s"
                 for spool in $spools; do WEIR_SPOOL=$spool '%s' "$@"; done
-                """
-                        .formatted(
-                                allCalls(),
-                                spool(Mode.SQL),
-                                spool(Mode.SACCT),
-                                spool(Mode.RELAY),
-                                Checkout.path("deploy/hooks/weir-hook")));
+                """.formatted(
+                        allCalls(),
+                        spool(Mode.SQL),
+                        spool(Mode.SACCT),
+                        spool(Mode.RELAY),
+                        Checkout.path("deploy/hooks/weir-hook")));
         Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwxr-xr-x"));
         Stream.of("PrologSlurmctld", "EpilogSlurmctld", "MailProg", "JobCompLoc")
                 .forEach(key -> lab.conf(key + "=" + script));

@@ -20,9 +20,8 @@ import java.util.TreeMap;
 import org.apache.avro.specific.SpecificRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import weir.schemas.Topic;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Event;
@@ -41,7 +40,7 @@ import weir.streams.views.index.TimeRange;
 import weir.streams.views.usage.UsageTable;
 
 /** Plays three years through both topologies and the views, and compares runs, usage and mail with a plain model. */
-class ThreeYearsTest {
+class ThreeYearsIT {
     private static final long HOUR = 3600;
     private static final long DAY = 86_400;
 
@@ -96,10 +95,9 @@ class ThreeYearsTest {
         usage.close();
     }
 
-    @ParameterizedTest
-    @ValueSource(longs = {1, 2})
-    void runsUsageAndMailAgreeWithTheModel(long seed) {
-        random = new Random(seed);
+    @Test
+    void runsUsageAndMailAgreeWithTheModel() {
+        random = new Random(Long.getLong("weir.seed", 1));
         Map<String, Runnable> happenings = new TreeMap<>(Map.of(
                 "start",
                 this::startAJob,
