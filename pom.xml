@@ -43,6 +43,8 @@
     <kafka.version>4.4.0</kafka.version>
     <!-- What deploy/bin/weir runs and what the packages hold. -->
     <weir.lib>${maven.multiModuleProjectDirectory}/deploy/target/lib</weir.lib>
+    <!-- The tag of tests whose server this machine cannot have. -->
+    <weir.leftOut>nothing</weir.leftOut>
     <!-- For test JVMs. Avro loads a generated class only from a package it has been told to trust. -->
     <argLine>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir</argLine>
   </properties>
@@ -283,6 +285,10 @@
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <!-- Debian 12's Slurm is older. These run on Debian 13's. -->
+              <excludedGroups>since-23-11, ${weir.leftOut}</excludedGroups>
+            </configuration>
           </execution>
         </executions>
       </plugin>

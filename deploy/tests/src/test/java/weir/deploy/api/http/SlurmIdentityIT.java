@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.security.auth.module.UnixSystem;
 import java.io.ByteArrayInputStream;
@@ -21,6 +20,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.deploy.cli.protocol.Sack;
@@ -28,6 +28,8 @@ import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.TestWeir;
 
 /** A Weir with private jobs and no MUNGE, beside a real slurmctld with {@code AuthType=auth/slurm}. */
+@Tag("release")
+@Tag("since-23-11")
 class SlurmIdentityIT {
     private static final int OWN_UID = (int) new UnixSystem().getUid();
 
@@ -41,7 +43,9 @@ class SlurmIdentityIT {
     @BeforeAll
     static void start() throws IOException {
         String release = Shell.run("slurmctld", "-V").checked().replaceAll("[^\\d.]", "");
-        assumeTrue(release.compareTo("23.11") >= 0, "auth/slurm came with Slurm 23.11");
+        assertThat(release.compareTo("23.11") >= 0)
+                .as("auth/slurm came with Slurm 23.11")
+                .isTrue();
         Files.setPosixFilePermissions(dir, PosixFilePermissions.fromString("rwxr-xr-x"));
         Files.setPosixFilePermissions(
                 Files.writeString(
