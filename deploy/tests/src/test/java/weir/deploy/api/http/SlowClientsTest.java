@@ -116,7 +116,7 @@ class SlowClientsTest {
     }
 
     @Test
-    void longRequestsAreClosedInTheirQueueAndOneTooLongIsToldTheLimit() throws IOException {
+    void longRequestsAreClosedInTheirQueue() throws IOException {
         serve(new OpenConnections.Limits(10_000, 10_000, 3_000_000), Duration.ofHours(1));
         var clients = new ArrayList<RawClient>();
         for (int client = 0; client < 30; client++) {
@@ -130,6 +130,12 @@ class SlowClientsTest {
         }
 
         assertThat(statuses).containsExactlyInAnyOrder(0, 200);
+    }
+
+    @Test
+    void requestThatIsTooLongIsToldTheLimit() throws IOException {
+        serve(ROOMY, Lanes.LONGEST_WAIT);
+
         assertThat(send(RawClient.get("/ping?" + "x".repeat(65_600))).read(1000))
                 .contains(" 414 ", "limit of 64 KiB");
     }

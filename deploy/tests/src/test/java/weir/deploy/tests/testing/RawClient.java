@@ -2,6 +2,8 @@ package weir.deploy.tests.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.io.ByteStreams;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -36,11 +38,13 @@ public final class RawClient implements AutoCloseable {
 
     /** Less if the server closes the connection first. */
     public String read(int bytes) throws IOException {
+        var received = new ByteArrayOutputStream();
         try {
-            return new String(socket.getInputStream().readNBytes(bytes), UTF_8);
+            ByteStreams.limit(socket.getInputStream(), bytes).transferTo(received);
         } catch (java.net.SocketException reset) {
-            return "";
+            // A server that has not read the whole request resets the connection after its answer.
         }
+        return received.toString(UTF_8);
     }
 
     @Override
