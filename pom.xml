@@ -267,8 +267,8 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- These tests mostly wait for servers and timers, so three at a time fit even on two cores. -->
-          <forkCount>3</forkCount>
+          <!-- These tests mostly wait for servers and timers, so four at a time fit even on two cores. -->
+          <forkCount>4</forkCount>
           <!-- The longest are in weir.deploy.tests, and should not start last. -->
           <runOrder>reversealphabetical</runOrder>
           <environmentVariables>

@@ -28,7 +28,8 @@ public final class RelayProcess implements AutoCloseable {
 
     public RelayProcess(List<String> wrapper, String listen, String upstream, Path spool, String... options)
             throws IOException {
-        var command = new ArrayList<>(wrapper);
+        var command = new ArrayList<>(List.of("env", "--default-signal=HUP"));
+        command.addAll(wrapper);
         command.addAll(List.of(Checkout.path("deploy/bin/weir").toString(), "relay", "--spool", spool.toString()));
         command.addAll(List.of("--listen", listen, "--upstream", upstream));
         command.addAll(List.of(options));

@@ -51,7 +51,7 @@ class ClientClassPathIT {
                 assertThat(result.exitCode()).as(line + ": " + result.err()).isZero();
                 assertThat(result.err()).as(line).doesNotContain("Exception", "Error", "SLF4J");
             }
-            assertThat(weir(environment, "backfill --since now-1hour").err()).contains("accounting.source");
+            assertThat(weir(environment, "backfill --since now-1hour").err()).contains("no accounting source");
             assertThat(weir(environment, "stats compare").err()).contains("prometheus.url");
             assertThat(weir(environment, "jobs --jsno").err()).contains("--json");
         }

@@ -179,11 +179,15 @@ class OperationsIT {
 
         for (String route : List.of("wait", "wait/events")) {
             assertThat(answers.get("alice " + route).join()).contains("COMPLETED");
-            String ofNoJob =
-                    as("bob", "/api/v1/" + route + "?grace=0&jobs=901").body().replace("901", "" + LATE_JOB);
-            assertThat(answers.get("bob " + route).join()).contains("unknown").isEqualTo(ofNoJob);
-            assertThat(as("bob", "/api/v1/" + route + "?grace=0&jobs=" + LATE_JOB)
-                            .body())
+            String ofNoJob = withoutHeartbeats(
+                            as("bob", "/api/v1/" + route + "?grace=0&jobs=901").body())
+                    .replace("901", "" + LATE_JOB);
+            // A stream's heartbeats come by the clock.
+            assertThat(withoutHeartbeats(answers.get("bob " + route).join()))
+                    .contains("unknown")
+                    .isEqualTo(ofNoJob);
+            assertThat(withoutHeartbeats(as("bob", "/api/v1/" + route + "?grace=0&jobs=" + LATE_JOB)
+                            .body()))
                     .isEqualTo(ofNoJob);
         }
     }
@@ -402,6 +406,10 @@ class OperationsIT {
                 .set("accounting.password", DB_PASSWORD)
                 .set("accounting.poll", false)
                 .set("stats.window", "1s");
+    }
+
+    private static String withoutHeartbeats(String answer) {
+        return answer.replaceAll("(?m)^:\n\n", "");
     }
 
     private static List<String> accountingFindings(TestWeir instance) throws InterruptedException {

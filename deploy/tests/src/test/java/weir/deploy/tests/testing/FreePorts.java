@@ -9,10 +9,10 @@ import java.util.stream.IntStream;
 
 /** Ports for servers that tests start. They lie below the range that the kernel hands to outgoing connections. */
 public final class FreePorts {
-    private static final int COUNT = 5000;
+    private static final int COUNT = 3750;
 
     /** Above the labs' ports, and apart from those of the other JVMs that run tests. */
-    private static final int FIRST = 17_000 + Integer.getInteger("weir.fork", 0) % 3 * COUNT;
+    private static final int FIRST = 17_000 + Integer.getInteger("weir.fork", 0) % 4 * COUNT;
 
     private static final AtomicInteger NEXT = new AtomicInteger(new SecureRandom().nextInt(COUNT));
 

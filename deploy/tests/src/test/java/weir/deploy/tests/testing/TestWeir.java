@@ -224,6 +224,8 @@ public final class TestWeir implements AutoCloseable {
         }
         command.addAll(List.of(args));
         command.addAll(0, wrapper);
+        // The tests may run under nohup, and a child would then never hear of a reload.
+        command.addAll(0, List.of("env", "--default-signal=HUP"));
         var builder = new ProcessBuilder(command);
         if (shipped) {
             builder.environment().put("WEIR_CLASSPATH", System.getProperty("java.class.path"));

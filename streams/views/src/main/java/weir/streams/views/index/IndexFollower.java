@@ -148,6 +148,8 @@ public final class IndexFollower implements Closeable {
                     log.topics().jobs().name(),
                     "the run \"" + key + "\" cannot be indexed: " + e.getMessage(),
                     String.valueOf(run).getBytes(UTF_8));
+            // The index is about to move past it for good.
+            log.flush();
             return true;
         }
     }
