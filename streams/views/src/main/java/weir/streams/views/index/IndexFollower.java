@@ -26,7 +26,6 @@ import weir.connectors.runtime.status.SlowFigure;
 import weir.connectors.runtime.worker.TopicFollower;
 import weir.connectors.runtime.worker.Workers;
 import weir.schemas.RunKey;
-import weir.schemas.Runs;
 import weir.schemas.Topics;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
@@ -131,16 +130,12 @@ public final class IndexFollower implements Closeable {
         index.applyRuns(runs, next);
     }
 
-    /** The topic is public, so something other than the ledger may have written to it. */
+    /** The topic is public, and its reader has checked the run but not the record's key. */
     private boolean isRefused(String key, @Nullable Run run) {
         try {
-            var parsed = RunKey.parse(key);
-            if (run != null) {
-                if (!run.getRunKey().equals(key) || run.getJobId() != parsed.jobId()) {
-                    throw new IllegalArgumentException("its key is not its run's");
-                }
-                Runs.state(run);
-                Runs.suspensions(run);
+            RunKey.parse(key);
+            if (run != null && !run.getRunKey().equals(key)) {
+                throw new IllegalArgumentException("its key is not its run's");
             }
             return false;
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
