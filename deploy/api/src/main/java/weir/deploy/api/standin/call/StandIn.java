@@ -1,0 +1,13 @@
+package weir.deploy.api.standin.call;
+
+/**
+ * Answers in the name of one command, and only where the real one would print the same. The route has already checked
+ * that the call is for this cluster. Many threads call it at once, and none may block: see {@link Answer.Later}.
+ */
+public interface StandIn {
+    /** Such as {@code sacct}. */
+    String name();
+
+    /** @throws HandOver to leave the call to the real command, as any other exception also does */
+    Answer answer(Invocation call);
+}
