@@ -217,7 +217,7 @@ final class DbdClaims {
         step.setTasks(set(start.getTotalTasks()));
         step.setAllocTres(namedTres(start.getTresAllocStr(), start.getTresNames()));
         var claim = claim(
-                rowOfStep(start.getProtocolVersion(), start.getJobSubmitTime(), start.getDbIndex()),
+                rowOfStep(start.getProtocolVersion() >= V26_05, start.getJobSubmitTime(), start.getDbIndex()),
                 Phase.RUNNING,
                 new Facts());
         claim.steps().add(new Claim.OfStep(claim.rank(), step, true));
@@ -252,7 +252,8 @@ final class DbdClaims {
         facts.setAllocTres(namedTres(end.getJobTresAllocStr(), end.getTresNames()));
         // A step's end alone does not show that the row ran: after a requeue it can name the row that waits.
         var phase = facts.getAllocTres() == null ? Phase.PENDING : Phase.RUNNING;
-        var claim = claim(rowOfStep(end.getProtocolVersion(), end.getJobSubmitTime(), end.getDbIndex()), phase, facts);
+        boolean mayNameALaterRow = end.getProtocolVersion() >= V26_05 || end.getStartTime() <= end.getJobSubmitTime();
+        var claim = claim(rowOfStep(mayNameALaterRow, end.getJobSubmitTime(), end.getDbIndex()), phase, facts);
         claim.steps().add(new Claim.OfStep(Authority.ACCOUNTING.rank(Phase.ENDED, event), step, false));
         return claim;
     }
@@ -286,9 +287,12 @@ final class DbdClaims {
         return Identities.row(submitTime(submit), index(dbIndex));
     }
 
-    /** From 26.05 a resized job's steps have the db_index of its first row, and the submit time of its last. */
-    private static Identity rowOfStep(int protocolVersion, long submit, long dbIndex) {
-        return protocolVersion >= V26_05 && dbIndex != 0
+    /**
+     * A step that a resize ends has the db_index of the row that is closed, and the submit time of the next. From 26.05
+     * every step of a resized job has the db_index of its first row.
+     */
+    private static Identity rowOfStep(boolean mayNameALaterRow, long submit, long dbIndex) {
+        return mayNameALaterRow && dbIndex != 0
                 ? Identities.indexed(dbIndex, submitTime(submit))
                 : row(submit, dbIndex);
     }

@@ -244,6 +244,33 @@ class RunStatesTest {
     }
 
     @Test
+    void stepThatAResizeEndsBelongsToTheRowThatTheResizeCloses() {
+        int release = 0x2A00;
+        var killed = DbdStepComplete.newBuilder()
+                .setProtocolVersion(release)
+                .setDbIndex(FIRST_ROW)
+                .setJobSubmitTime(T0 + 10)
+                .setStartTime(T0 + 1)
+                .setEndTime(T0 + 10)
+                .setExitCode(9)
+                .build();
+
+        var folded = inEveryOrder(
+                wire(1, jobStart(FIRST_ROW, 1, 0, "1=2,4=2")),
+                wire(2, batchStart().setProtocolVersion(release).setStepId(0).build()),
+                wire(3, jobEnd(FIRST_ROW, 0x2000, 10, 10)),
+                wire(4, killed),
+                wire(5, jobStart(SECOND_ROW, 0x2001, 10, "1=1,4=1")));
+
+        assertThat(folded.runs())
+                .extracting(Run::getState, Run::getEndTime)
+                .containsExactly(tuple("RESIZING", T0 + 10), tuple("RUNNING", null));
+        assertThat(folded.steps().values())
+                .extracting(Step::getRunKey, Step::getState)
+                .containsExactly(tuple(folded.runs().get(0).getRunKey(), "CANCELLED"));
+    }
+
+    @Test
     void lastTasksRecordWithThePresentAsItsSubmitTimeMakesNoSecondRun() {
         var started = DbdJobStart.newBuilder(jobStart(FIRST_ROW, 1, 2, "1=1"))
                 .setProtocolVersion(0x2A00)

@@ -28,7 +28,9 @@ record Cell(Mode mode, Map<String, String> row, String column, String weir) {
             case "DBIndex", "SLUID", "StdOut", "StdErr", "NCPUS", "AllocCPUS" -> onlySqueueHasSpoken;
             case "DerivedExitCode" ->
                 onlySqueueHasSpoken
-                        || (mode == Mode.RELAY && row.get("State").startsWith("CANCELLED") && weir.equals("0:0"));
+                        || (mode == Mode.RELAY
+                                && row.get("State").matches("CANCELLED.*|RESIZING")
+                                && weir.equals("0:0"));
             default -> false;
         };
     }

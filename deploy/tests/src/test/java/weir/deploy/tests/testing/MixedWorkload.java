@@ -151,11 +151,12 @@ public final class MixedWorkload {
         sbatch("preempted-requeued", "bob", FIRST_RUN_HANGS, "--qos=spare", "-pgpu", "-wg1", "--gres=gpu:2");
         String untilGate = "until [ -e " + gate() + " ]; do sleep 1; done";
         sbatch("suspended", "bob", untilGate);
-        sbatch("resized", "alice", untilGate, "-N2");
+        // The resize ends the step, since it takes the step's only node.
+        sbatch("resized", "alice", "srun -N1 -n1 --relative=1 sleep 600 & " + untilGate, "-N2");
         sbatch(
                 "shrinks-itself",
                 "alice",
-                "srun sleep 3; scontrol update JobId=$SLURM_JOB_ID NumNodes=1; . ./slurm_job_${SLURM_JOB_ID}_resize.sh; srun -N1 -n1 "
+                "srun sleep 2; sleep 1; scontrol update JobId=$SLURM_JOB_ID NumNodes=1; . ./slurm_job_${SLURM_JOB_ID}_resize.sh; srun -N1 -n1 "
                         + HOLD_MEMORY.formatted(10, 1),
                 "-N2",
                 SAMPLED);
