@@ -42,7 +42,7 @@ public enum Release {
         return protocolVersion;
     }
 
-    boolean isBefore(Release other) {
+    public boolean isBefore(Release other) {
         return protocolVersion < other.protocolVersion;
     }
 

@@ -41,20 +41,26 @@ public final class HostAccounts {
     }
 
     private Map<String, String> ask(List<String> ids) {
-        var command = new ArrayList<>(List.of("getent", database));
-        command.addAll(ids);
         var names = new HashMap<String, String>();
+        entries(database, ids).forEach(fields -> names.put(fields[2], fields[0]));
+        return names;
+    }
+
+    /** For each of these names or ids that the host knows: its name, password, id and the rest of its line. */
+    public static List<String[]> entries(String database, List<String> keys) {
+        var command = new ArrayList<>(List.of("getent", database));
+        command.addAll(keys);
         try (var child = ChildProcess.start(new ProcessBuilder(command))) {
             // A directory server that hangs must not hold up the spool. An unknown id gives status 2, and no line.
             child.awaitUninterruptibly(LONGEST_WAIT);
-            child.reader()
+            return child.reader()
                     .lines()
                     .map(line -> line.split(":", 4))
                     .filter(fields -> fields.length == 4)
-                    .forEach(fields -> names.put(fields[2], fields[0]));
+                    .toList();
         } catch (IOException e) {
             logger.warn("Cannot look up names with getent {}: {}", database, e.getMessage());
+            return List.of();
         }
-        return names;
     }
 }

@@ -3,11 +3,11 @@ package weir.connectors.slurm.scheduler;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.Sample;
@@ -23,8 +23,6 @@ public final class SchedulerPoll {
     }
 
     private static final Duration CONFIG_LIFETIME = Duration.ofHours(1);
-
-    private static final Pattern SEES_EVERY_JOB = Pattern.compile(" AdminLevel=(Operator|Administrator)$");
 
     private final SlurmCommands commands;
     private final Duration interval;
@@ -96,13 +94,9 @@ public final class SchedulerPoll {
             return true;
         }
         try {
-            return commands.run(
-                            "scontrol",
-                            List.of("show", "assoc_mgr", "flags=users", "users=" + user),
-                            output -> output.lines()
-                                    .anyMatch(line -> line.startsWith("UserName=" + user + "(")
-                                            && SEES_EVERY_JOB.matcher(line).find()))
-                    .value();
+            var arguments = new ArrayList<>(Operators.ARGUMENTS);
+            arguments.add("users=" + user);
+            return commands.run("scontrol", arguments, Operators::parse).value().contains(user);
         } catch (IOException unanswered) {
             return false;
         }

@@ -59,7 +59,11 @@ public record SchedulerSettings(
                 config.get(MAX_EVENTS));
     }
 
+    public SlurmCommands commands() {
+        return new SlurmCommands(binDir, timeout);
+    }
+
     SchedulerPoll poll() {
-        return new SchedulerPoll(new SlurmCommands(binDir, timeout), interval);
+        return new SchedulerPoll(commands(), interval);
     }
 }

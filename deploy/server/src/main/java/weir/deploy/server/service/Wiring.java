@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
@@ -46,6 +47,7 @@ import weir.connectors.slurm.accounting.worker.AnswerWriter;
 import weir.connectors.slurm.accounting.worker.LookupWorker;
 import weir.connectors.slurm.accounting.worker.UntrackedGpus;
 import weir.connectors.slurm.jobcomp.JobcompWorker;
+import weir.connectors.slurm.scheduler.ClusterWatch;
 import weir.connectors.slurm.scheduler.SchedulerPoller;
 import weir.connectors.slurm.spool.CallFiles;
 import weir.connectors.slurm.spool.RelayHealth;
@@ -82,6 +84,7 @@ import weir.deploy.api.rejected.Rejections;
 import weir.deploy.api.replay.ReplayRoutes;
 import weir.deploy.api.report.ReportRoute;
 import weir.deploy.api.report.Reports;
+import weir.deploy.api.standin.call.SlurmSite;
 import weir.deploy.api.stats.ComparisonRoute;
 import weir.deploy.api.status.StatusCollector;
 import weir.deploy.api.status.StatusRoutes;
@@ -455,6 +458,16 @@ final class Wiring {
                         () -> reloader.current().writeBack(),
                         clock)));
         mailRoutes().addPreviewTo(routes, runs);
+    }
+
+    /** What the stand-ins know of Slurm's settings. Slurm is asked only while they are used. */
+    SlurmSite slurmSite() {
+        if (!config.scheduler().isEnabled()) {
+            return new SlurmSite(() -> CompletableFuture.completedFuture(Optional.empty()), user -> true);
+        }
+        var watch = new ClusterWatch(config.scheduler().commands(), clock);
+        workers.start("cluster-rules", watch::run);
+        return new SlurmSite(watch::rules, user -> true);
     }
 
     private AccountingSource recordedAccounting(Accounting recording) {
