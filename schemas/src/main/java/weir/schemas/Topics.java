@@ -3,6 +3,7 @@ package weir.schemas;
 import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificRecord;
+import weir.schemas.avro.Alert;
 import weir.schemas.avro.ClusterFact;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Event;
@@ -80,6 +81,10 @@ public record Topics(String prefix) {
         return topic("deliveries", Delivery.class, Delivery.getClassSchema(), Trait.SINGLE_PARTITION, Trait.PUBLIC);
     }
 
+    public Topic<Alert> alerts() {
+        return topic("alerts", Alert.class, Alert.getClassSchema(), Trait.SINGLE_PARTITION);
+    }
+
     public Topic<Sample> samples() {
         return topic("samples", Sample.class, Sample.getClassSchema(), Trait.SINGLE_PARTITION, Trait.PUBLIC);
     }
@@ -102,6 +107,7 @@ public record Topics(String prefix) {
                 statsBacklog(),
                 outbox(),
                 deliveries(),
+                alerts(),
                 samples(),
                 rejected());
     }

@@ -78,7 +78,7 @@ public final class SampleNotices {
                 .setHetJobId(run.getHetJobId())
                 .setEnv(new HashMap<>(Map.of("SLURM_JOB_USER", run.getUserName())))
                 .build();
-        return new Notice(request, List.of(run), null, List.of(), null);
+        return new Notice(request, List.of(run), null, List.of(), null, null);
     }
 
     public static Outgoing outgoing(Notice notice) {

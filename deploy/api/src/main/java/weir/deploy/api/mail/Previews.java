@@ -49,7 +49,12 @@ final class Previews {
                         .sorted(Comparator.comparingLong(it -> requireNonNullElse(it.getHetJobOffset(), 0L)))
                         .toList();
         return new Notice(
-                request(run, requireNonNullElse(asked, latestEvent(run)), now), components, null, List.of(), null);
+                request(run, requireNonNullElse(asked, latestEvent(run)), now),
+                components,
+                null,
+                List.of(),
+                null,
+                null);
     }
 
     private static Notice summary(List<Run> runs, Run newest, @Nullable MailType asked, long now) {
@@ -59,7 +64,7 @@ final class Previews {
                 requireNonNullElse(asked, digest.getFailedTasks() == null ? MailType.ENDED : MailType.FAILED),
                 now);
         request.setArraySummary(true);
-        return new Notice(request, List.of(newest), digest, List.of(), null);
+        return new Notice(request, List.of(newest), digest, List.of(), null, null);
     }
 
     private static MailType latestEvent(Run run) {

@@ -131,6 +131,7 @@ record TopicRules(Topics topics, Duration retention) {
                         topics.clusterFacts(),
                         topics.outbox(),
                         topics.deliveries(),
+                        topics.alerts(),
                         topics.rejected())
                 .anyMatch(each -> each.name().equals(topic.name()));
     }

@@ -91,6 +91,6 @@ record NoticeDraft(
         if (statisticsExpected && !summarised) {
             missing.add(Gap.STATISTICS);
         }
-        return new Notice(request, runs, digest, missing, nextReason);
+        return new Notice(request, runs, digest, missing, nextReason, null);
     }
 }

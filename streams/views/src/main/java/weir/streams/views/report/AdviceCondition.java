@@ -11,10 +11,10 @@ final class AdviceCondition {
 
     private AdviceCondition() {}
 
-    static Predicate<AdviceFacts> parse(AdviceFact fact, String text) {
-        Predicate<AdviceFacts> any = facts -> false;
+    static Predicate<RuleFacts> parse(RuleFact fact, String text) {
+        Predicate<RuleFacts> any = facts -> false;
         for (String alternative : text.split("\\s+or\\s+", -1)) {
-            Predicate<AdviceFacts> all = facts -> true;
+            Predicate<RuleFacts> all = facts -> true;
             for (String term : alternative.split("\\s+and\\s+", -1)) {
                 all = all.and(term(fact, term.strip()));
             }
@@ -23,7 +23,7 @@ final class AdviceCondition {
         return any;
     }
 
-    private static Predicate<AdviceFacts> term(AdviceFact fact, String term) {
+    private static Predicate<RuleFacts> term(RuleFact fact, String term) {
         if (term.startsWith("not ")) {
             return term(fact, term.substring("not ".length()).strip()).negate();
         }
@@ -35,7 +35,7 @@ final class AdviceCondition {
         };
     }
 
-    private static Predicate<AdviceFacts> comparison(AdviceFact fact, String term) {
+    private static Predicate<RuleFacts> comparison(RuleFact fact, String term) {
         var match = COMPARISON.matcher(term);
         if (!match.matches()) {
             throw new IllegalArgumentException(
@@ -57,7 +57,7 @@ final class AdviceCondition {
         };
     }
 
-    private static Predicate<AdviceFacts> glob(AdviceFact fact, String term) {
+    private static Predicate<RuleFacts> glob(RuleFact fact, String term) {
         var pattern = Pattern.compile(
                 Arrays.stream(term.split("\\*", -1)).map(Pattern::quote).collect(Collectors.joining(".*")),
                 Pattern.DOTALL | Pattern.CASE_INSENSITIVE);

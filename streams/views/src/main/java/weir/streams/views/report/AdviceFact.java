@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 
 /** What an advice rule can test, or name in its text. docs/advice.md describes each. */
-enum AdviceFact {
+public enum AdviceFact implements RuleFact {
     CLUSTER(false),
     PARTITION(false),
     QOS(false),
@@ -56,11 +56,13 @@ enum AdviceFact {
         this.numeric = numeric;
     }
 
-    boolean numeric() {
+    @Override
+    public boolean numeric() {
         return numeric;
     }
 
-    String key() {
+    @Override
+    public String key() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 

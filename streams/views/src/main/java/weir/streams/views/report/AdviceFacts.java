@@ -15,7 +15,7 @@ import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
 
 /** The facts of one run, for advice rules. One that is unknown is absent. */
-final class AdviceFacts {
+final class AdviceFacts implements RuleFacts {
     /** Below this, a job's start-up outweighs its work and its efficiency says nothing. */
     private static final long SHORTEST_JUDGED_SECONDS = 60;
 
@@ -202,14 +202,13 @@ final class AdviceFacts {
         }
     }
 
-    @Nullable
-    Double number(AdviceFact fact) {
+    @Override
+    public @Nullable Double number(RuleFact fact) {
         return numbers.get(fact);
     }
 
-    /** A number is given to one place at most. */
-    @Nullable
-    String text(AdviceFact fact) {
+    @Override
+    public @Nullable String text(RuleFact fact) {
         Double number = numbers.get(fact);
         return number == null
                 ? texts.get(fact)

@@ -1,6 +1,5 @@
 package weir.streams.views.report;
 
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +16,7 @@ import weir.streams.views.report.Report.Severity;
  */
 record AdviceRule(
         String name,
-        Map<AdviceFact, Predicate<AdviceFacts>> when,
+        Map<RuleFact, Predicate<RuleFacts>> when,
         Severity severity,
         List<AdviceText> text,
         AdviceText sbatch,
@@ -32,37 +31,27 @@ record AdviceRule(
 
     /** This rule under a name, with the changes in a YAML mapping. Tests in `when` are changed one by one. */
     AdviceRule with(String newName, Map<?, ?> changes) {
-        for (Object key : changes.keySet()) {
-            if (!KEYS.contains(String.valueOf(key))) {
-                throw new IllegalArgumentException(
-                        "\"" + key + "\" is not a part of a rule; the parts are " + String.join(", ", KEYS));
-            }
-        }
-        var tests = new EnumMap<AdviceFact, Predicate<AdviceFacts>>(AdviceFact.class);
-        tests.putAll(when);
-        mapping(changes.get("when"), "when").forEach((key, test) -> {
-            var fact = AdviceFact.named(String.valueOf(key));
-            if (test == null) {
-                throw new IllegalArgumentException("when." + key + " is empty; write any to drop the test");
-            }
-            tests.put(fact, AdviceCondition.parse(fact, String.join(" or ", strings(test))));
-        });
+        RuleSyntax.requireKnown(changes, KEYS);
+        var tests = RuleSyntax.tests(when, changes, "when", AdviceFact::named);
         Object newText = changes.get("text");
         Object newSbatch = changes.get("sbatch");
         Object replaced = changes.get("replaces");
         var rule = new AdviceRule(
                 newName,
                 tests,
-                either(changes, "severity", "high", "normal", severity == Severity.HIGH)
+                RuleSyntax.either(changes, "severity", "high", "normal", severity == Severity.HIGH)
                         ? Severity.HIGH
                         : Severity.NORMAL,
                 newText == null
                         ? text
-                        : strings(newText).stream().map(AdviceText::parse).toList(),
+                        : RuleSyntax.strings(newText).stream()
+                                .map(AdviceText::parse)
+                                .toList(),
                 newSbatch == null
                         ? sbatch
-                        : AdviceText.parse(String.join(" ", strings(newSbatch)).replaceFirst("^#SBATCH", "")),
-                either(changes, "enabled", "true", "false", enabled || replaced != null),
+                        : AdviceText.parse(
+                                String.join(" ", RuleSyntax.strings(newSbatch)).replaceFirst("^#SBATCH", "")),
+                RuleSyntax.either(changes, "enabled", "true", "false", enabled || replaced != null),
                 replaced == null ? null : replaced.toString());
         if (rule.text.isEmpty()) {
             throw new IllegalArgumentException("a new rule needs a text; to change a stock rule, check its name");
@@ -83,34 +72,5 @@ record AdviceRule(
                 text.stream().flatMap(piece -> piece.fill(facts).stream()).collect(Collectors.joining(" "));
         String line = sbatch.fill(facts).map(options -> "#SBATCH " + options).orElse(null);
         return sentences.isEmpty() ? Optional.empty() : Optional.of(new Advice(name, severity, sentences, line));
-    }
-
-    static Map<?, ?> mapping(@Nullable Object value, String what) {
-        if (value == null) {
-            return Map.of();
-        }
-        if (value instanceof Map<?, ?> map) {
-            return map;
-        }
-        throw new IllegalArgumentException(what + " must be a mapping, not \"" + value + "\"");
-    }
-
-    private static List<String> strings(Object value) {
-        List<?> items = value instanceof List<?> list ? list : List.of(value);
-        if (items.stream().anyMatch(item -> item instanceof Map)) {
-            throw new IllegalArgumentException("YAML read " + value + " as a mapping; put the text in quotes");
-        }
-        return items.stream().map(String::valueOf).toList();
-    }
-
-    private static boolean either(Map<?, ?> changes, String key, String yes, String no, boolean otherwise) {
-        Object value = changes.get(key);
-        if (value == null) {
-            return otherwise;
-        }
-        if (!List.of(yes, no).contains(value.toString())) {
-            throw new IllegalArgumentException(key + " is \"" + value + "\"; write " + yes + " or " + no);
-        }
-        return value.toString().equals(yes);
     }
 }

@@ -1,12 +1,8 @@
 package weir.streams.views.report;
 
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import com.google.common.collect.Lists;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
@@ -24,12 +20,8 @@ public final class AdviceRules {
 
     /** @throws IllegalArgumentException with the rule's name and what is wrong with it */
     public static AdviceRules of(Map<?, ?> site) {
-        var rules = new LinkedHashMap<String, AdviceRule>();
-        apply(stock(), rules, false);
-        // A stand-in starts from the site's version of the rule, wherever in the file that stands.
-        apply(site, rules, false);
-        apply(site, rules, true);
-        return new AdviceRules(List.copyOf(rules.values()));
+        return new AdviceRules(RuleSyntax.merge(
+                RuleSyntax.stock(AdviceRules.class, "advice.yaml"), site, AdviceRule::blank, AdviceRule::with));
     }
 
     List<Report.Advice> advise(AdviceFacts facts) {
@@ -59,35 +51,5 @@ public final class AdviceRules {
             kept.addFirst(repeated ? new Report.Advice(piece.name(), piece.severity(), piece.text(), null) : piece);
         }
         return List.copyOf(kept);
-    }
-
-    private static void apply(Map<?, ?> definitions, Map<String, AdviceRule> rules, boolean standIns) {
-        definitions.forEach((key, definition) -> {
-            String name = String.valueOf(key);
-            try {
-                Map<?, ?> changes = AdviceRule.mapping(definition, "a rule");
-                Object replaces = changes.get("replaces");
-                if (standIns != (replaces != null)) {
-                    return;
-                }
-                AdviceRule base = standIns
-                        ? rules.get(String.valueOf(replaces))
-                        : rules.getOrDefault(name, AdviceRule.blank(name));
-                if (base == null || name.equals(replaces)) {
-                    throw new IllegalArgumentException("there is no other rule \"" + replaces + "\" to replace");
-                }
-                rules.put(name, base.with(name, changes));
-            } catch (IllegalArgumentException e) {
-                throw new IllegalArgumentException(name + ": " + e.getMessage(), e);
-            }
-        });
-    }
-
-    private static Map<?, ?> stock() {
-        try (var yaml = AdviceRules.class.getResourceAsStream("advice.yaml")) {
-            return new YAMLMapper().readValue(yaml, Map.class);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

@@ -57,6 +57,18 @@ public final class Reporter {
                 .map(summary -> withoutMigUtilization(summary.onNodes(run.getNodeList())));
     }
 
+    /** What a rule can test of the run, with its figures from its summary if it has one. */
+    public RuleFacts facts(Run run) {
+        return summary(run)
+                .map(summary -> AdviceFacts.sampled(run, summary))
+                .orElseGet(() -> AdviceFacts.accounted(run));
+    }
+
+    /** False for a node whose GPU utilisation the site has said is not to be believed. */
+    public boolean trustsGpusOf(String node) {
+        return !migNodes.contains(JobSummary.shortName(node));
+    }
+
     /** jobstats' figure for the time limit. Only a job that completed shows how much time it needed. */
     public static @Nullable Double timePercent(Run run, long seconds) {
         Long minutes = run.getTimeLimitMinutes();
