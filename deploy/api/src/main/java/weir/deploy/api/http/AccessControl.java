@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Secrets;
 import weir.deploy.cli.protocol.RequestTarget;
 import weir.deploy.cli.protocol.Sack;
+import weir.streams.views.accounts.AccountTrees;
 
 /** Decides who a caller is, and whether that is enough for the route. */
 public final class AccessControl {
@@ -28,6 +29,7 @@ public final class AccessControl {
     private volatile SignedLinks links;
     private final Optional<Munge> munge;
     private final Clock clock;
+    private final AccountTrees accounts = new AccountTrees();
     private final Optional<SlurmTokens> slurm;
 
     public AccessControl(HttpSettings settings, Clock clock, String adminToken) {
@@ -53,8 +55,17 @@ public final class AccessControl {
         return credential(request, MUNGE) != null || credential(request, SLURM) != null;
     }
 
+    /** Who coordinates which accounts. It is empty until the service fills it. */
+    public AccountTrees accounts() {
+        return accounts;
+    }
+
     /** Throws the refusal, unless the caller may use a route of this kind. */
     Caller admit(Context request, Access access) {
+        return check(request, access).knowing(accounts);
+    }
+
+    private Caller check(Context request, Access access) {
         String token = credential(request, BEARER);
         if (token != null && matches(token, adminToken)) {
             return Caller.ADMIN;

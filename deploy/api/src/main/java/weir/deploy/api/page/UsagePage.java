@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.page.PageLayout.Choice;
-import weir.deploy.api.usage.Breakdown;
-import weir.deploy.api.usage.Dimension;
 import weir.deploy.api.usage.UsageColumn;
 import weir.deploy.cli.protocol.RequestTarget;
 import weir.schemas.avro.Usage;
+import weir.streams.views.usage.Breakdown;
+import weir.streams.views.usage.Dimension;
 import weir.streams.views.usage.UsageTable;
 
 /** {@code /usage}: totals and efficiency by user, account or partition. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.time.Instant;
 import java.time.ZoneId;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -70,7 +69,7 @@ record Selection(RunQuery query, JobList jobs, Set<String> nodes, boolean withSt
             throw ApiException.badRequest("the start time (%s) is after the end time (%s); give both with -S and -E"
                     .formatted(local(window.start(), zone), local(window.end(), zone)));
         }
-        Predicate<Run> condition = caller::maySee;
+        Predicate<Run> condition = run -> true;
         for (JobFilter filter : JobFilter.values()) {
             if (!filter.fields().isEmpty() && given.text(filter.parameter()) != null) {
                 condition = condition.and(filter.fields().stream()
@@ -84,13 +83,8 @@ record Selection(RunQuery query, JobList jobs, Set<String> nodes, boolean withSt
             throw ApiException.badRequest(
                     "that is more users than the limit of " + MOST_USERS + "; ask for everyone's with -a");
         }
-        var query = new RunQuery(
-                window,
-                jobs,
-                users.isEmpty() ? own(caller) : users,
-                states,
-                given.flag("duplicates", false),
-                condition);
+        var query =
+                caller.visible(new RunQuery(window, jobs, users, states, given.flag("duplicates", false), condition));
         // sacct leaves steps out when only pending jobs are asked for.
         return new Selection(
                 query, new JobList(jobs), nodes, given.flag("steps", true) && !states.equals(Set.of(JobState.PENDING)));
@@ -113,20 +107,6 @@ record Selection(RunQuery query, JobList jobs, Set<String> nodes, boolean withSt
                 && requireNonNullElse(step.getEndTime(), Long.MAX_VALUE) >= window.start()
                 && isOn(nodes, step.getNodeList())
                 && (showsRun(run) || jobs.names(run, job -> id.equals(job.step())));
-    }
-
-    /** Lets the index read one user's lists, where the filter would pass over everyone else's runs. */
-    private static Set<String> own(Caller caller) {
-        var own = new ArrayList<String>();
-        if (!caller.seesAll() && caller.link() == null) {
-            if (caller.user() != null) {
-                own.add(caller.user());
-            }
-            if (caller.uid() != null) {
-                own.add(caller.uid().toString());
-            }
-        }
-        return Set.copyOf(own);
     }
 
     private static List<JobState> states(String list) {

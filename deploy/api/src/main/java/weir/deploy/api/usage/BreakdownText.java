@@ -18,6 +18,8 @@ import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.TextTable;
 import weir.schemas.avro.Usage;
+import weir.streams.views.usage.Breakdown;
+import weir.streams.views.usage.Dimension;
 
 /** Writes a breakdown as a table, as CSV or as JSON. */
 record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
@@ -26,7 +28,7 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
         int names = breakdown.by().size();
         var lines = new ArrayList<List<String>>();
         lines.add(Stream.concat(
-                        breakdown.by().stream().map(BreakdownText::title),
+                        breakdown.by().stream().map(Dimension::title),
                         columns.stream().map(UsageColumn::title))
                 .toList());
         breakdown.rows().forEach(row -> lines.add(cells(row.names(), row.total())));
@@ -62,6 +64,7 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
         answer.put("by", breakdown.by().stream().map(Dimension::toString).toList());
         answer.put("rows", Lists.transform(breakdown.rows(), row -> fields(row.names(), row.total())));
         answer.put("total", fields(List.of(), breakdown.total()));
+        answer.put("notes", breakdown.notes());
         return Json.write(answer) + "\n";
     }
 
@@ -86,10 +89,6 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
             return "-";
         }
         return figure instanceof Double decimal ? String.format(Locale.ROOT, "%.2f", decimal) : figure.toString();
-    }
-
-    private static String title(Dimension dimension) {
-        return dimension.name().charAt(0) + dimension.toString().substring(1);
     }
 
     /** A spreadsheet would run a cell that begins like a formula. */

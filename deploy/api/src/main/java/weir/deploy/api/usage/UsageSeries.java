@@ -15,6 +15,8 @@ import weir.connectors.runtime.status.Gauges;
 import weir.schemas.avro.Usage;
 import weir.schemas.slurm.Size;
 import weir.streams.fold.usage.UsageTotals;
+import weir.streams.views.usage.Breakdown;
+import weir.streams.views.usage.Dimension;
 import weir.streams.views.usage.UsageFollower;
 
 /** The usage of the last day, week and month as gauges. A worker sums them up, so that a scrape only reads memory. */

@@ -6,11 +6,16 @@ paths:
         - $ref: "#/components/parameters/TotalsBy"
         - $ref: "#/components/parameters/TotalsStart"
         - $ref: "#/components/parameters/TotalsEnd"
+        - $ref: "#/components/parameters/TotalsMonth"
         - $ref: "#/components/parameters/TotalsZone"
         - $ref: "#/components/parameters/TotalsUser"
         - $ref: "#/components/parameters/TotalsAccount"
+        - $ref: "#/components/parameters/TotalsWithChildren"
         - $ref: "#/components/parameters/TotalsPartition"
         - $ref: "#/components/parameters/TotalsCluster"
+        - $ref: "#/components/parameters/TotalsQos"
+        - $ref: "#/components/parameters/TotalsGpuType"
+        - $ref: "#/components/parameters/TotalsWckey"
         - $ref: "#/components/parameters/TotalsFormat"
       responses:
         "200":
@@ -24,6 +29,7 @@ paths:
                   start: {type: integer, format: int64}
                   end: {type: integer, format: int64}
                   by: {type: array, items: {type: string}}
+                  notes: {type: array, items: {type: string}, description: What the figures leave out.}
                   rows: {type: array, items: {$ref: "#/components/schemas/UsageRow"}}
                   total: {$ref: "#/components/schemas/UsageRow"}
             text/csv: {}
@@ -37,11 +43,16 @@ paths:
         - $ref: "#/components/parameters/TotalsBy"
         - $ref: "#/components/parameters/TotalsStart"
         - $ref: "#/components/parameters/TotalsEnd"
+        - $ref: "#/components/parameters/TotalsMonth"
         - $ref: "#/components/parameters/TotalsZone"
         - $ref: "#/components/parameters/TotalsUser"
         - $ref: "#/components/parameters/TotalsAccount"
+        - $ref: "#/components/parameters/TotalsWithChildren"
         - $ref: "#/components/parameters/TotalsPartition"
         - $ref: "#/components/parameters/TotalsCluster"
+        - $ref: "#/components/parameters/TotalsQos"
+        - $ref: "#/components/parameters/TotalsGpuType"
+        - $ref: "#/components/parameters/TotalsWckey"
         - $ref: "#/components/parameters/TotalsFormat"
       responses:
         "200":
@@ -55,6 +66,7 @@ paths:
                   start: {type: integer, format: int64}
                   end: {type: integer, format: int64}
                   by: {type: array, items: {type: string}}
+                  notes: {type: array, items: {type: string}, description: What the figures leave out.}
                   rows: {type: array, items: {$ref: "#/components/schemas/EfficiencyRow"}}
                   total: {$ref: "#/components/schemas/EfficiencyRow"}
             text/csv: {}
@@ -64,7 +76,7 @@ paths:
 components:
   parameters:
     TotalsBy:
-      {name: by, in: query, schema: {type: string}, description: "Any of user, account, partition, cluster, hour, day and month, with commas between them. By default user."}
+      {name: by, in: query, schema: {type: string}, description: "Any of user, account, partition, cluster, qos, gpu-type, wckey, hour, day and month, with commas between them. By default user."}
     TotalsStart:
       {name: start, in: query, schema: {type: string}, description: "A time as sacct spells it, rounded down to the hour. By default the beginning."}
     TotalsEnd:
@@ -79,6 +91,16 @@ components:
       {name: partition, in: query, schema: {type: string}, description: "Only these partitions."}
     TotalsCluster:
       {name: cluster, in: query, schema: {type: string}, description: "Only these clusters."}
+    TotalsMonth:
+      {name: month, in: query, schema: {type: string}, description: "A calendar month in place of start and end: 2026-11, this or last."}
+    TotalsWithChildren:
+      {name: with_children, in: query, schema: {type: boolean}, description: "An account stands also for those below it."}
+    TotalsQos:
+      {name: qos, in: query, schema: {type: string}, description: "Only these QOS."}
+    TotalsGpuType:
+      {name: gpu_type, in: query, schema: {type: string}, description: "Only these types of GPU, or `(none)`."}
+    TotalsWckey:
+      {name: wckey, in: query, schema: {type: string}, description: "Only these wckeys, or `(none)`."}
     TotalsFormat:
       {name: format, in: query, schema: {type: string, enum: [json, csv, text], default: json}}
   schemas:

@@ -441,7 +441,7 @@ final class Wiring {
         new JobRoutes(runs, clock, monitoring).addTo(routes);
         new WaitRoutes(runs, waiting, settings).addTo(routes);
         new ReportRoute(runs, reports, clock).addTo(routes);
-        new UsageRoutes(usage, ledger, kafkaGuard, clock).addTo(routes);
+        new UsageRoutes(usage, runs, ledger, kafkaGuard, clock).addTo(routes);
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, kafkaGuard, clock).addTo(routes);
         new PageRoutes(runs, usage.table(), cluster, reports, charts, monitoring.health(), settings.pageZone(), clock)
                 .addTo(routes);

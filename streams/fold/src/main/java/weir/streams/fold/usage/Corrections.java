@@ -60,6 +60,14 @@ public final class Corrections {
         }
     }
 
+    /** What the run used between two times, in one record under the hour of the first. */
+    public static Usage between(Charge charge, long from, long to) {
+        Usage usage = UsageTotals.empty(
+                charge.getCluster(), hourOf(from), charge.getUserName(), charge.getAccount(), charge.getPartition());
+        charge(usage, charge, elapsedAt(charge, to) - elapsedAt(charge, from));
+        return usage;
+    }
+
     /** The run time up to {@code time}. Slices are differences of this, so they always add up to the whole. */
     private static long elapsedAt(Charge charge, long time) {
         long elapsed = outsidePauses(charge, time);

@@ -57,6 +57,34 @@ public final class UsageTotals {
         return total;
     }
 
+    /** Changes and returns {@code total}. */
+    public static Usage subtract(Usage total, Usage less) {
+        for (var figure : FIGURES) {
+            figure.set.accept(total, figure.get.applyAsLong(total) - figure.get.applyAsLong(less));
+        }
+        return total;
+    }
+
+    /** Changes and returns {@code usage}. */
+    public static Usage withoutNegatives(Usage usage) {
+        for (var figure : FIGURES) {
+            figure.set.accept(usage, Math.max(0, figure.get.applyAsLong(usage)));
+        }
+        return usage;
+    }
+
+    /** The shares from one number up to another, out of {@code all}. Parts that adjoin add up to the whole. */
+    public static Usage part(Usage whole, long from, long to, long all) {
+        Usage part = empty(
+                whole.getCluster(), whole.getHour(), whole.getUserName(), whole.getAccount(), whole.getPartition());
+        for (var figure : FIGURES) {
+            long amount = figure.get.applyAsLong(whole);
+            long rest = amount % all;
+            figure.set.accept(part, amount / all * (to - from) + rest * to / all - rest * from / all);
+        }
+        return part;
+    }
+
     public static boolean isZero(Usage usage) {
         for (var figure : FIGURES) {
             if (figure.get.applyAsLong(usage) != 0) {

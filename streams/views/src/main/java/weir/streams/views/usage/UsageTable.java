@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Usage;
@@ -79,6 +80,17 @@ public final class UsageTable implements AutoCloseable {
             }
             entries.status();
             return true;
+        });
+    }
+
+    /** The hour of the oldest total. */
+    public OptionalLong firstHour() {
+        return store.read(view -> {
+            var entries = view.range(new byte[] {TOTAL}, new byte[] {TOTAL + 1});
+            entries.status();
+            return entries.isValid()
+                    ? OptionalLong.of(ByteBuffer.wrap(entries.key()).getLong(1))
+                    : OptionalLong.empty();
         });
     }
 

@@ -1,0 +1,98 @@
+package weir.deploy.api.query;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import weir.deploy.api.http.Caller;
+import weir.deploy.api.http.Parameters;
+import weir.deploy.cli.protocol.RequestTarget;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
+import weir.streams.views.index.RunIndex;
+import weir.streams.views.index.RunQuery;
+import weir.streams.views.index.RunScan;
+import weir.streams.views.index.TimeRange;
+import weir.streams.views.usage.Dimension;
+import weir.streams.views.usage.RunFilter;
+
+/** The runs of a period that a caller asks about and may see. Reading them costs nothing for history outside the period. */
+public record PeriodRuns(RunIndex index, Caller caller, AskedPeriod period, RunFilter filter) {
+    private static final List<Dimension> FILTERS = Stream.of(Dimension.values())
+            .filter(dimension -> !dimension.isTime())
+            .toList();
+    private static final String WITH_CHILDREN = "with_children";
+    /** Each user is four open iterators. With more, everyone's runs are read. */
+    private static final int MOST_USER_LISTS = 200;
+
+    private static final int MOST_OLD_RUNS = 1000;
+
+    /** The parameters of the period and the filter, and a route's own. */
+    public static Set<String> parameters(String... own) {
+        var all = new HashSet<>(AskedPeriod.PARAMETERS);
+        FILTERS.forEach(dimension -> all.add(dimension.parameter()));
+        all.add(WITH_CHILDREN);
+        all.addAll(List.of(own));
+        return Set.copyOf(all);
+    }
+
+    public static PeriodRuns of(CurrentIndex index, Caller caller, AskedPeriod period, Parameters given) {
+        return new PeriodRuns(index.current(), caller, period, filter(given));
+    }
+
+    public static RunFilter filter(Parameters given) {
+        var wanted = new EnumMap<Dimension, Set<String>>(Dimension.class);
+        for (Dimension dimension : FILTERS) {
+            String list = given.text(dimension.parameter());
+            if (list != null) {
+                wanted.put(dimension, Set.copyOf(List.of(list.split(",", -1))));
+            }
+        }
+        return new RunFilter(wanted, given.flag(WITH_CHILDREN, false));
+    }
+
+    /** Makes a link ask with the same filter. */
+    public static RequestTarget addTo(RequestTarget link, RunFilter filter) {
+        FILTERS.forEach(dimension -> link.with(dimension.parameter(), new TreeSet<>(filter.names(dimension))));
+        return link.with(WITH_CHILDREN, filter.withChildren());
+    }
+
+    /** Every attempt that was eligible or running in the period, in order of submission. */
+    public RunScan scan() {
+        return scan(RunQuery.during(period.range()));
+    }
+
+    /** The same for a query of the caller's own making, which has its own window. */
+    public RunScan scan(RunQuery query) {
+        Set<String> users = filter.names(Dimension.USER);
+        boolean byUser = query.users().isEmpty() && !users.contains("") && users.size() <= MOST_USER_LISTS;
+        return index.query(caller.visible(byUser ? query.byUsers(users) : query)
+                .where(run -> filter.passes(run, caller.accounts())));
+    }
+
+    /** A sentence, if the period has a start and that lies before the runs that Weir has. */
+    public Optional<String> shortfall() {
+        if (period.start() == 0) {
+            return Optional.empty();
+        }
+        long oldest = Long.MAX_VALUE;
+        RunScan runs = index.query(RunQuery.during(TimeRange.ALWAYS));
+        for (int read = 0; read < MOST_OLD_RUNS && oldest > period.start() && runs.hasNext(); read++) {
+            Run run = runs.next();
+            if (Runs.since(run) > oldest) {
+                break;
+            }
+            // A run that has not ended is kept for ever, and says nothing of what was kept around it.
+            oldest = Math.min(oldest, requireNonNullElse(run.getEndTime(), Long.MAX_VALUE));
+        }
+        return oldest <= period.start() || oldest == Long.MAX_VALUE
+                ? Optional.empty()
+                : Optional.of("The period reaches back before the runs that Weir has, the oldest of which ended "
+                        + period.words(oldest) + ".");
+    }
+}
