@@ -46,6 +46,9 @@ final class SumUsage {
     /** The last correction that was added. Kafka can forget how far a group has come, and adding twice is not harmless. */
     private final KeyValueStore<String, Long> summed;
 
+    /** Most ledgers inherit nothing, and looking in vain is a good part of what a correction costs. */
+    private boolean inherits;
+
     private long lastOffset;
     private long latestTime;
 
@@ -56,6 +59,8 @@ final class SumUsage {
         summed = context.getStateStore(SUMMED);
         lastOffset = Objects.requireNonNullElse(summed.get(OFFSET), -1L);
         latestTime = Objects.requireNonNullElse(summed.get(TIME), 0L);
+        inherits = StateStores.page(totals, INHERITED_KEY, 1).stream()
+                .anyMatch(first -> first.key.startsWith(INHERITED_KEY));
         BeforeCommit.run(context, BEFORE_COMMIT, this::drain);
     }
 
@@ -114,7 +119,7 @@ final class SumUsage {
             return;
         }
         put(key, own);
-        Usage inherited = get(INHERITED_KEY + key);
+        Usage inherited = inherits ? get(INHERITED_KEY + key) : null;
         boolean stands = inherited != null && standsOver(inherited, own);
         if (inherited != null && !stands) {
             put(INHERITED_KEY + key, null);
@@ -125,6 +130,7 @@ final class SumUsage {
     private void inherit(Record<String, Usage> record, boolean published) {
         Usage own = get(record.key());
         boolean stands = !UsageTotals.isZero(record.value()) && standsOver(record.value(), own);
+        inherits |= stands;
         put(INHERITED_KEY + record.key(), stands ? record.value() : null);
         if (!published) {
             context.forward(new Record<>(record.key(), stands ? record.value() : own, record.timestamp()));

@@ -31,6 +31,8 @@ public final class BoundedRocksDb implements RocksDBConfigSetter {
         options.setTableFormatConfig(table);
         options.setWriteBufferManager(WRITE_BUFFERS);
         options.setWriteBufferSize(8 * MIB);
+        // Buffers this small make many small files, which would otherwise be merged again and again.
+        options.setLevel0FileNumCompactionTrigger(10);
         options.setArenaBlockSize(MIB / 4);
         options.setCompressionType(CompressionType.LZ4_COMPRESSION);
         options.setStatsDumpPeriodSec(0);

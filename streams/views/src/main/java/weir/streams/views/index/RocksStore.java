@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
@@ -61,6 +62,12 @@ public final class RocksStore implements AutoCloseable {
                 .setWriteBufferSize(WRITE_BUFFER_BYTES)
                 .setMaxWriteBufferNumber(2)
                 .setMaxOpenFiles(256)
+                // Each flush spans every list, and so rewrites the whole first level. That must be as small as the
+                // buffers.
+                .setMaxBytesForLevelBase(4 * WRITE_BUFFER_BYTES)
+                .setLevel0FileNumCompactionTrigger(8)
+                .setTargetFileSizeBase(WRITE_BUFFER_BYTES)
+                .setTargetFileSizeMultiplier(2)
                 .setCompressionType(CompressionType.LZ4_COMPRESSION)
                 .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
                 .setKeepLogFileNum(2)
@@ -178,6 +185,11 @@ public final class RocksStore implements AutoCloseable {
 
         public byte @Nullable [] get(byte[] key) throws RocksDBException {
             return db.get(lookups, key);
+        }
+
+        /** Far quicker than {@link #get} for keys that are absent, each of which costs that a native exception. */
+        public List<byte @Nullable []> getAll(List<byte[]> keys) throws RocksDBException {
+            return keys.isEmpty() ? List.of() : db.multiGetAsList(lookups, keys);
         }
 
         /** Stands at the first key not before {@code from}, and ends before {@code until}. */

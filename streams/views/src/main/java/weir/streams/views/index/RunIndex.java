@@ -137,8 +137,10 @@ public final class RunIndex implements AutoCloseable {
     public synchronized void applyRuns(Map<String, IndexUpdate<Run>> runs, Map<Integer, Long> next) {
         var changes = new ArrayList<RunChange>();
         store.write((batch, before) -> {
+            var held = before.getAll(runs.keySet().stream().map(IndexKeys::run).toList())
+                    .iterator();
             for (var run : runs.entrySet()) {
-                byte[] stored = before.get(IndexKeys.run(run.getKey()));
+                byte[] stored = held.next();
                 var change = new RunChange(
                         run.getKey(),
                         stored == null ? null : RUNS.decode(stored),
