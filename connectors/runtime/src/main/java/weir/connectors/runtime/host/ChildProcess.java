@@ -51,6 +51,9 @@ public final class ChildProcess implements Closeable {
         builder.environment().keySet().removeIf(name -> name.matches("(SACCT|SQUEUE|SINFO|SCONTROL)_.*"));
         builder.environment().put("SLURM_TIME_FORMAT", "%s");
         builder.environment().put("SLURM_BITSTR_LEN", "0");
+        // A stand-in that is first on the PATH must not ask Weir what Weir wants to learn.
+        builder.environment().put("WEIR_DIRECT", "1");
+        builder.environment().remove("WEIR_EXPLAIN");
         return builder;
     }
 

@@ -134,7 +134,8 @@ public final class SchedulerPoll {
         try {
             var answer = commands.run("sdiag", List.of(), Sdiag::parse);
             sample.setResponseSeconds(answer.seconds());
-            sample.setFigures(answer.value());
+            sample.setFigures(answer.value().figures());
+            sample.setRpcs(answer.value().rpcs());
         } catch (IOException e) {
             sample.setFailure(String.valueOf(e.getMessage()));
         }

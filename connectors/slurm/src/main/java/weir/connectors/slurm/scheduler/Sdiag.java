@@ -4,9 +4,13 @@ import static java.util.Map.entry;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import weir.schemas.avro.RpcCount;
+import weir.streams.views.cluster.Samples;
 
 /** Reads sdiag's figures, and names them as Slurm TIG does. */
 final class Sdiag {
@@ -50,17 +54,31 @@ final class Sdiag {
 
     private static final Pattern FIGURE = Pattern.compile("\\s*+([^:]++):\\s*(\\d{1,18})\\s*");
 
+    private static final Pattern RPCS =
+            Pattern.compile("\\t(\\S[^(]*+)\\( *\\d+\\) count:(\\d{1,18}) +ave_time:\\d+ +total_time:(\\d{1,18})\\b.*");
+
+    record Output(Map<String, Long> figures, List<RpcCount> rpcs) {}
+
     private Sdiag() {}
 
     /** A figure that sdiag leaves out, such as a mean before the first cycle, is left out here too. */
-    static Map<String, Long> parse(BufferedReader output) throws IOException {
+    static Output parse(BufferedReader output) throws IOException {
         var figures = new TreeMap<String, Long>();
         Map<String, String> section = DAEMON;
+        var rpcs = new ArrayList<RpcCount>();
+        String rpcKind = Samples.RPC_TYPE;
         for (String line = output.readLine(); line != null; line = output.readLine()) {
             if (line.startsWith("Main schedule statistics")) {
                 section = MAIN;
             } else if (line.startsWith("Backfilling stats")) {
                 section = BACKFILL;
+            } else if (line.startsWith("Remote Procedure Call statistics by user")) {
+                rpcKind = Samples.RPC_USER;
+            }
+            var rpc = RPCS.matcher(line);
+            if (rpc.matches()) {
+                rpcs.add(new RpcCount(
+                        rpcKind, rpc.group(1).strip(), Long.valueOf(rpc.group(2)), Long.valueOf(rpc.group(3))));
             }
             var match = FIGURE.matcher(line);
             String name = match.matches() ? section.get(match.group(1)) : null;
@@ -71,6 +89,6 @@ final class Sdiag {
         if (figures.isEmpty()) {
             throw new IOException("sdiag printed none of its usual figures");
         }
-        return figures;
+        return new Output(figures, rpcs);
     }
 }

@@ -55,6 +55,13 @@ public record Spool(Path dir) {
         return entries;
     }
 
+    /** Whether a relay has messages in a file that it has yet to hand to the agent. */
+    public boolean hasOpenSegment() throws IOException {
+        try (DirectoryStream<Path> open = Files.newDirectoryStream(dir, ".relay-*.open")) {
+            return open.iterator().hasNext();
+        }
+    }
+
     /** Where rejected files stay if Kafka does not hold all of them, or they may be somebody else's. */
     public Path keptDir() {
         return dir.resolve("rejected");

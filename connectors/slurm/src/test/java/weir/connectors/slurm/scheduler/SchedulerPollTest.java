@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import weir.schemas.avro.NodeLoad;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.QueueGroup;
+import weir.schemas.avro.RpcCount;
 import weir.schemas.avro.Sample;
 import weir.schemas.serde.StateSerde;
 import weir.schemas.testing.Captures;
@@ -73,10 +75,12 @@ class SchedulerPollTest {
 
     @Test
     void sdiagOf2205AndOfAnOutageIsRead() throws IOException {
-        assertThat(Sdiag.parse(reader(Captures.text("slurm-22.05/cli/sdiag.txt"))))
+        assertThat(Sdiag.parse(reader(Captures.text("slurm-22.05/cli/sdiag.txt")))
+                        .figures())
                 .containsEntry("cycles_per_minute", 5L)
                 .hasSize(32);
-        assertThat(Sdiag.parse(reader(Captures.text("slurm-25.11/outage/sdiag-during.txt"))))
+        assertThat(Sdiag.parse(reader(Captures.text("slurm-25.11/outage/sdiag-during.txt")))
+                        .figures())
                 .hasEntrySatisfying(
                         "dbd_agent_queue_size", size -> assertThat(size).isPositive());
     }
@@ -192,5 +196,20 @@ class SchedulerPollTest {
 
     private static BufferedReader reader(String text) {
         return new BufferedReader(new StringReader(text));
+    }
+
+    @Test
+    void sdiagGivesTheRpcsOfEachTypeAndUser() throws IOException {
+        for (String capture : List.of("slurm-22.05/cli/sdiag.txt", "slurm-25.11/outage/sdiag-during.txt")) {
+            String text = Captures.text(capture);
+            List<RpcCount> rpcs = Sdiag.parse(reader(text)).rpcs();
+
+            assertThat(rpcs).hasSize((int)
+                    text.lines().filter(line -> line.contains(" ave_time:")).count());
+            Map<String, Long> totals = rpcs.stream()
+                    .collect(Collectors.groupingBy(RpcCount::getKind, Collectors.summingLong(RpcCount::getCount)));
+            assertThat(totals.get(Samples.RPC_USER)).isPositive().isEqualTo(totals.get(Samples.RPC_TYPE));
+            assertThat(rpcs).extracting(RpcCount::getName).contains("root", "REQUEST_SUBMIT_BATCH_JOB");
+        }
     }
 }

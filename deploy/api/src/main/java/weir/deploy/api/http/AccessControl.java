@@ -37,7 +37,7 @@ public final class AccessControl {
         this.settings = settings;
         this.adminToken = adminToken;
         this.links = new SignedLinks(settings.linkSecret().orElse(adminToken), settings.linkLifetime(), clock);
-        this.munge = settings.munge() ? Optional.of(new Munge(settings.mungeSocket())) : Optional.empty();
+        this.munge = settings.munge() ? Optional.of(new Munge(settings.mungeSocket(), clock)) : Optional.empty();
         this.slurm = settings.slurm() ? Optional.of(new SlurmTokens(settings.slurmSocket(), clock)) : Optional.empty();
         settings.scraperTokens().forEach(Secrets::hide);
     }
@@ -77,9 +77,11 @@ public final class AccessControl {
                     (token == null ? "this needs the admin token" : "that is not the admin token")
                             + ", which is admin.token in the service's data directory");
         }
-        if (settings.anonymous()
-                || (token != null && settings.scraperTokens().stream().anyMatch(known -> matches(token, known)))) {
+        if (token != null && settings.scraperTokens().stream().anyMatch(known -> matches(token, known))) {
             return Caller.EVERYONE;
+        }
+        if (settings.anonymous()) {
+            return isSlowToAdmit(request) ? identifyIfPossible(request) : Caller.EVERYONE;
         }
         if (access == Access.OPEN) {
             return Caller.NOBODY;
@@ -98,6 +100,15 @@ public final class AccessControl {
                 .map(url -> RequestTarget.of(url + "/jobs/" + RequestTarget.encode(job.cluster()) + "/" + job.jobId())
                         .with(LINK_PARAMETER, settings.anonymous() ? null : links.sign(job))
                         .toString());
+    }
+
+    /** A stand-in says who its user is unasked, since Slurm's commands show each user something else. */
+    private Caller identifyIfPossible(Context request) {
+        try {
+            return identify(request);
+        } catch (ApiException unproven) {
+            return Caller.EVERYONE;
+        }
     }
 
     private Caller identify(Context request) {

@@ -6,6 +6,7 @@ import io.javalin.http.Context;
 import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
@@ -42,7 +43,10 @@ record Exchange(Context request, Peer peer, Lanes lanes) {
         return lanes.admit(lane, peer, () -> {
             request.attribute(RequestMemory.class.getName(), new RequestMemory(lane == Lane.LARGE_ANSWERS));
             handler.handle(request);
-            return new AnswerSender(request, peer, lanes).send();
+            Optional<Resumption> later = Resumption.takeFrom(request);
+            return later.isPresent()
+                    ? later.get().next().thenCompose(next -> run(lane, next)).thenCompose(sent -> sent)
+                    : new AnswerSender(request, peer, lanes).send();
         });
     }
 

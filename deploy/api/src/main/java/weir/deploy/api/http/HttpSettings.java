@@ -80,7 +80,7 @@ public record HttpSettings(
             Setting.list("access.operators", "root", "Users who see every job.");
 
     private static final Setting<Boolean> MUNGE = Setting.flag(
-            "access.munge.enabled", true, "Take MUNGE credentials from the command line. Needs `unmunge` on the path.");
+            "access.munge.enabled", true, "Take MUNGE credentials from the command line. Needs `munged` on this host.");
 
     private static final Setting<Optional<Path>> MUNGE_SOCKET = Setting.path(
             "access.munge.socket",

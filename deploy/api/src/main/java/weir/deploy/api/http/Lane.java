@@ -8,6 +8,8 @@ public enum Lane {
     LOGINS(4, 2000),
     LOOKUPS(4, 2000),
     LISTINGS(4, 1000),
+    /** A call that waits for Slurm or for the index holds no thread. */
+    STAND_INS(4, 4000),
     /** They all come back together after a restart. */
     WAITS(2, 20_000),
     /** Eight of the threads can be waiting for Prometheus. */

@@ -6,8 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import java.time.Clock;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,7 +15,10 @@ import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.text.Causes;
 import weir.deploy.cli.protocol.MungePayload;
 
-/** Asks the local {@code munged}, through {@code unmunge}, who made a credential. It takes each credential only once. */
+/**
+ * Asks the local {@code munged} who made a credential. It takes each credential only once. Where its socket is neither
+ * given nor in the usual place, {@code unmunge} knows the way.
+ */
 final class Munge {
     private static final Logger log = LoggerFactory.getLogger(Munge.class);
     private static final Pattern CREDENTIAL = Pattern.compile("MUNGE:[A-Za-z0-9+/=]{40,1000}:");
@@ -27,15 +29,21 @@ final class Munge {
 
     record Identity(String user, long uid) {}
 
-    private final List<String> command = new ArrayList<>(List.of("unmunge", "--keys=UID"));
+    private final Optional<Path> socket;
+    private final UserNames names;
 
-    Munge(Optional<Path> socket) {
-        socket.ifPresent(path -> command.add("--socket=" + path));
+    Munge(Optional<Path> socket, Clock clock) {
+        this.socket = socket;
+        this.names = new UserNames(clock);
     }
 
     Identity verify(String credential) {
         if (!CREDENTIAL.matcher(credential).matches()) {
             throw new ApiException(401, "that is not a MUNGE credential");
+        }
+        Optional<MungeSocket> munged = MungeSocket.find(socket);
+        if (munged.isPresent()) {
+            return ask(munged.get(), credential);
         }
         try {
             return identity(unmunge(credential));
@@ -49,8 +57,25 @@ final class Munge {
         }
     }
 
-    private String unmunge(String credential) throws IOException, InterruptedException {
-        Process unmunge = new ProcessBuilder(command).start();
+    private Identity ask(MungeSocket munged, String credential) {
+        MungeSocket.Decoded decoded;
+        try {
+            decoded = munged.decode(credential);
+        } catch (IOException e) {
+            log.debug("Cannot ask {}", munged.path(), e);
+            throw ApiException.unavailable("munged does not answer on the service's host: " + Causes.of(e));
+        }
+        if (decoded.refusal() != null) {
+            throw new ApiException(401, "MUNGE refused the credential: " + decoded.refusal());
+        }
+        if (!decoded.payload().equals(MungePayload.TEXT)) {
+            throw new ApiException(401, "the MUNGE credential was not made for Weir");
+        }
+        return new Identity(names.of(decoded.uid()), decoded.uid());
+    }
+
+    private static String unmunge(String credential) throws IOException, InterruptedException {
+        Process unmunge = new ProcessBuilder("unmunge", "--keys=UID").start();
         try {
             try (OutputStream in = unmunge.getOutputStream()) {
                 in.write(credential.getBytes(UTF_8));

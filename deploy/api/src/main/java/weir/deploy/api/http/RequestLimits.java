@@ -17,7 +17,10 @@ final class RequestLimits {
     // Waiters do not count.
     private static final int AT_ONCE = 32;
 
-    private record Allowance(Bucket requests, Semaphore underWay) {}
+    // They have no rate, since whatever is refused here goes to Slurm, where it costs far more.
+    private static final int STAND_INS_AT_ONCE = 1000;
+
+    private record Allowance(Bucket requests, Semaphore underWay, Semaphore standIns) {}
 
     private final Rate rate;
     private final boolean everyone;
@@ -34,11 +37,12 @@ final class RequestLimits {
                                 .addLimit(limit -> limit.capacity(rate.count() * BURST_PERIODS)
                                         .refillGreedy(rate.count(), rate.period()))
                                 .build(),
-                        new Semaphore(AT_ONCE)));
+                        new Semaphore(AT_ONCE),
+                        new Semaphore(STAND_INS_AT_ONCE)));
     }
 
     /** Throws the refusal, or counts the request until its answer is sent. */
-    CompletableFuture<Void> serve(Caller caller, Context request, Supplier<CompletableFuture<Void>> answer) {
+    CompletableFuture<Void> serve(Caller caller, Context request, Lane lane, Supplier<CompletableFuture<Void>> answer) {
         if (!caller.isAdmin() && request.req().getContentLengthLong() > RequestBody.MOST_BYTES) {
             throw RequestBody.tooLarge();
         }
@@ -46,15 +50,18 @@ final class RequestLimits {
             return answer.get();
         }
         Allowance allowance = allowances.get(name(caller, request));
-        if (!allowance.requests().tryConsume(1)) {
+        boolean standIn = lane == Lane.STAND_INS;
+        if (!standIn && !allowance.requests().tryConsume(1)) {
             throw tooMany(request, "too many requests; the limit is " + rate);
         }
-        if (!allowance.underWay().tryAcquire()) {
-            throw tooMany(request, "too many requests at once; the limit is " + AT_ONCE);
+        Semaphore underWay = standIn ? allowance.standIns() : allowance.underWay();
+        if (!underWay.tryAcquire()) {
+            throw tooMany(
+                    request, "too many requests at once; the limit is " + (standIn ? STAND_INS_AT_ONCE : AT_ONCE));
         }
         return CompletableFuture.completedFuture(answer)
                 .thenCompose(Supplier::get)
-                .whenComplete((sent, failure) -> allowance.underWay().release());
+                .whenComplete((sent, failure) -> underWay.release());
     }
 
     private static String name(Caller caller, Context request) {

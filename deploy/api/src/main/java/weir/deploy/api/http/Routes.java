@@ -191,8 +191,8 @@ public final class Routes {
         var exchange = new Exchange(request, Peer.of(request), lanes);
         return exchange.identify(gate, route.access()).thenCompose(caller -> {
             request.attribute(Caller.class.getName(), caller);
-            return limits.serve(
-                    caller, request, () -> exchange.answer(route.lane().apply(request), route.handler()));
+            Lane chosen = route.lane().apply(request);
+            return limits.serve(caller, request, chosen, () -> exchange.answer(chosen, route.handler()));
         });
     }
 

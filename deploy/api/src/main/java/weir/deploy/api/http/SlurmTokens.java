@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import com.sun.security.auth.module.UnixSystem;
@@ -15,12 +14,10 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import weir.connectors.runtime.host.HostAccounts;
 import weir.connectors.runtime.text.Causes;
 import weir.connectors.runtime.text.Json;
 import weir.deploy.cli.protocol.Sack;
@@ -44,15 +41,12 @@ final class SlurmTokens {
             .expireAfterWrite(FRESH.multipliedBy(2))
             .maximumSize(MOST_REMEMBERED)
             .build();
-    private final LoadingCache<String, String> names;
+    private final UserNames names;
 
     SlurmTokens(Optional<Path> socket, Clock clock) {
         this.socket = socket;
         this.clock = clock;
-        names = Caffeine.newBuilder()
-                .expireAfterWrite(Duration.ofMinutes(1))
-                .build(uid ->
-                        new HostAccounts("passwd", clock).news(Set.of(uid)).getOrDefault(uid, uid));
+        names = new UserNames(clock);
     }
 
     /** The uid for which callers make their tokens, so that Slurm's own daemons refuse them. Empty without a socket. */
@@ -80,7 +74,7 @@ final class SlurmTokens {
         long uid = claims.path("uid").asLong();
         // With use_client_ids, Slurm signs the name too, since the controller's host may know no users.
         String name = claims.path("id").path("name").asText("");
-        return new Identity(name.isEmpty() ? names.get(Long.toString(uid)) : name, uid);
+        return new Identity(name.isEmpty() ? names.of(uid) : name, uid);
     }
 
     private boolean isSound(String token) {

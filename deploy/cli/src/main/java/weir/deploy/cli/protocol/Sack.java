@@ -2,22 +2,13 @@ package weir.deploy.cli.protocol;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.channels.AsynchronousCloseException;
-import java.nio.channels.Channels;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 
 /**
  * The socket that Slurm's daemons offer under {@code AuthType=auth/slurm}. It signs a token for the user that the kernel
@@ -40,11 +31,6 @@ public record Sack(Path socket) {
 
     private static final int CREATE = 64_001;
     private static final int VERIFY = 64_002;
-    private static final long PATIENCE_SECONDS = 20;
-
-    private interface Reply<T> {
-        T read(DataInputStream in) throws IOException;
-    }
 
     /** The given socket or, without one, the first of Slurm's usual ones that exists. */
     public static Optional<Sack> find(Optional<Path> given) {
@@ -58,7 +44,8 @@ public record Sack(Path socket) {
     /** A token of this process's user, which only a process with that uid can have checked. */
     public String create(int checkerUid, String payload) throws IOException {
         byte[] data = payload.getBytes(US_ASCII);
-        return call(
+        return UnixCall.make(
+                socket,
                 request(CREATE, 8 + data.length)
                         .putInt(checkerUid)
                         .putInt(data.length)
@@ -77,14 +64,15 @@ public record Sack(Path socket) {
     /** Whether Slurm signed the token, for this process's uid or for any, and it has not expired. */
     public boolean verify(String token) throws IOException {
         byte[] text = (token + '\0').getBytes(US_ASCII);
-        return call(request(VERIFY, 4 + text.length).putInt(text.length).put(text), in -> {
-            try {
-                return in.readInt() == 0;
-            } catch (EOFException refused) {
-                // Newer releases refuse by closing.
-                return false;
-            }
-        });
+        return UnixCall.make(
+                socket, request(VERIFY, 4 + text.length).putInt(text.length).put(text), in -> {
+                    try {
+                        return in.readInt() == 0;
+                    } catch (EOFException refused) {
+                        // Newer releases refuse by closing.
+                        return false;
+                    }
+                });
     }
 
     /** The length counts itself, and not the version. */
@@ -93,30 +81,5 @@ public record Sack(Path socket) {
                 .putShort(PROTOCOL_VERSION)
                 .putInt(8 + bodyLength)
                 .putInt(type);
-    }
-
-    private <T> T call(ByteBuffer request, Reply<T> reply) throws IOException {
-        try (var channel = SocketChannel.open(StandardProtocolFamily.UNIX)) {
-            // A Unix channel has no time-out of its own.
-            var alarm = CompletableFuture.runAsync(
-                    () -> close(channel), CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS));
-            try {
-                channel.connect(UnixDomainSocketAddress.of(socket));
-                Channels.newOutputStream(channel).write(request.array());
-                return reply.read(new DataInputStream(Channels.newInputStream(channel)));
-            } finally {
-                alarm.cancel(false);
-            }
-        } catch (AsynchronousCloseException e) {
-            throw new IOException("no answer within " + PATIENCE_SECONDS + " s", e);
-        }
-    }
-
-    private static void close(SocketChannel channel) {
-        try {
-            channel.close();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

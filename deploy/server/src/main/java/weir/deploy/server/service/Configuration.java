@@ -26,6 +26,7 @@ import weir.connectors.slurm.spool.SpoolSettings;
 import weir.connectors.slurm.writeback.WriteBackSettings;
 import weir.deploy.api.http.ApiSettings;
 import weir.deploy.api.http.HttpSettings;
+import weir.deploy.api.standin.StandInSettings;
 import weir.deploy.server.kafka.KafkaSettings;
 import weir.streams.topology.processor.ProcessorSettings;
 import weir.streams.views.report.ReportSettings;
@@ -39,6 +40,7 @@ public record Configuration(
         ServiceSettings service,
         HttpSettings http,
         ApiSettings api,
+        StandInSettings standIns,
         KafkaSettings kafka,
         RegistrySettings registry,
         ProcessorSettings processor,
@@ -61,6 +63,7 @@ public record Configuration(
                     ServiceSettings.ALL,
                     HttpSettings.ALL,
                     ApiSettings.ALL,
+                    StandInSettings.ALL,
                     KafkaSettings.ALL,
                     RegistrySettings.ALL,
                     ProcessorSettings.ALL,
@@ -111,6 +114,7 @@ public record Configuration(
                 service,
                 http.orElseThrow(),
                 ApiSettings.read(config),
+                StandInSettings.read(config),
                 KafkaSettings.read(config),
                 registry.orElseThrow(),
                 ProcessorSettings.read(config),

@@ -18,6 +18,7 @@ final class ReloadableKeys {
             new Group("log\\.(level|kafka-level)|http\\.public-url|spool\\.users", ""),
             new Group("access\\.(operators|scraper-tokens|link\\..*)", ""),
             new Group("access\\.proxy\\.secret", "access\\.proxy\\.header"),
+            new Group("stand-ins\\.trial", ""),
             new Group("advice\\.rules|report\\.mig-nodes", ""),
             new Group("mail\\.(templates|subject|signature|time-zone|allowed-domains)|webhooks|webhook\\.ca-file", ""),
             new Group("mail\\.smtp\\.(user|password|ca-file)", "mail\\.smtp\\.(host|port|tls)"),

@@ -84,7 +84,15 @@ import weir.deploy.api.rejected.Rejections;
 import weir.deploy.api.replay.ReplayRoutes;
 import weir.deploy.api.report.ReportRoute;
 import weir.deploy.api.report.Reports;
+import weir.deploy.api.standin.NewsCheck;
+import weir.deploy.api.standin.StandInRoute;
+import weir.deploy.api.standin.StandInSettings;
+import weir.deploy.api.standin.call.Freshness;
 import weir.deploy.api.standin.call.SlurmSite;
+import weir.deploy.api.standin.call.StandIn;
+import weir.deploy.api.standin.load.CallCounts;
+import weir.deploy.api.standin.load.SlurmLoad;
+import weir.deploy.api.standin.load.Trials;
 import weir.deploy.api.stats.ComparisonRoute;
 import weir.deploy.api.status.StatusCollector;
 import weir.deploy.api.status.StatusRoutes;
@@ -135,6 +143,7 @@ final class Wiring {
     private final LoadPace pace;
     private final Optional<AccountingSource> accounting;
     private final Optional<Statistics> statistics;
+    private Optional<AccountingPoller> accountingPoller = Optional.empty();
 
     /** @param history empty for a recording, which cannot be walked through */
     private record AccountingSource(Accounting accounting, AccountingGate gate, Optional<AccountingHistory> history) {}
@@ -368,6 +377,7 @@ final class Wiring {
                     log,
                     clock,
                     monitoring);
+            accountingPoller = Optional.of(poller);
             workers.start("accounting-poll", () -> poller.run(lookups.lease()));
         }
     }
@@ -458,6 +468,27 @@ final class Wiring {
                         () -> reloader.current().writeBack(),
                         clock)));
         mailRoutes().addPreviewTo(routes, runs);
+        standIns(follower);
+    }
+
+    private SlurmLoad standIns(IndexFollower follower) {
+        Optional<Spool> spool = Optional.of(new Spool(config.spool().dir())).filter(any -> has(ServiceRole.AGENT));
+        var sources = new NewsCheck.Sources(spool, accountingPoller, monitoring.health());
+        var freshness = new Freshness(new NewsCheck(sources, log, ledger, follower, config.standIns(), clock), clock);
+        workers.start("stand-in-freshness", freshness::run);
+        SlurmSite site = slurmSite();
+        List<StandIn> commands = List.of();
+
+        var counts = new CallCounts();
+        var trials = new Trials(clock);
+        Supplier<StandInSettings> settings = () -> reloader.current().standIns();
+        Supplier<String> usualCluster =
+                () -> cluster.clusters().size() == 1 ? cluster.clusters().get(0) : "";
+        new StandInRoute(commands, site, usualCluster, settings, counts, trials, clock).addTo(routes);
+        var load = new SlurmLoad(counts, trials, cluster, () -> settings.get().trial());
+        load.addTo(routes);
+        load.showIn(monitoring, config.api().maxNames());
+        return load;
     }
 
     /** What the stand-ins know of Slurm's settings. Slurm is asked only while they are used. */

@@ -14,12 +14,16 @@ public final class Samples {
     public static final String NODES = "nodes";
     public static final String SCHEDULER = "scheduler";
 
+    // The kinds of RpcCount.
+    public static final String RPC_TYPE = "type";
+    public static final String RPC_USER = "user";
+
     /** Half of Kafka's limit, even if every character takes three bytes. */
     private static final long BYTES_PER_PART = 500_000;
 
     private static final long ABANDONED_SECONDS = 86_400;
 
-    private static final List<String> ROW_FIELDS = List.of("queue", "starts", "nodes", "loads");
+    private static final List<String> ROW_FIELDS = List.of("queue", "starts", "nodes", "loads", "rpcs");
 
     private final Map<String, Sample> unfinished = new HashMap<>();
 

@@ -1,5 +1,6 @@
 package weir.connectors.slurm.accounting.worker;
 
+import com.google.common.collect.Comparators;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,6 +16,11 @@ import weir.streams.views.index.IndexFollower;
 public final class AccountingPoller {
     private static final long NAP_MILLIS = 200;
 
+    /** Between polls that are ahead of their time: this long, or four times what the last one cost accounting. */
+    private static final Duration LEAST_REST = Duration.ofSeconds(2);
+
+    private static final int REST_PER_POLL = 4;
+
     private final AccountingHistory source;
     private final AnswerWriter answers;
     private final StaleRuns stale;
@@ -23,6 +29,9 @@ public final class AccountingPoller {
     private final Clock clock;
     private volatile String state = "waiting for its turn";
     private volatile long lastSuccess;
+    private volatile Instant completeUntil = Instant.EPOCH;
+    private volatile boolean hurried;
+    private Duration cost = Duration.ZERO;
 
     public AccountingPoller(
             AccountingHistory source,
@@ -47,6 +56,16 @@ public final class AccountingPoller {
         monitoring.status("accounting poll", () -> state);
     }
 
+    /** Asks for the next poll ahead of its time. */
+    public void hurry() {
+        hurried = true;
+    }
+
+    /** When the last poll began whose news is all in the log. */
+    public Instant completeUntil() {
+        return completeUntil;
+    }
+
     /** Polls while this instance holds the lease. */
     public void run(Lease lease) throws InterruptedException {
         Instant last = Instant.EPOCH;
@@ -56,7 +75,10 @@ public final class AccountingPoller {
             var checkpoints = new Checkpoints(log, Checkpoint.ofPolls(source.name()));
             for (; lease.isHeld(); Thread.sleep(NAP_MILLIS)) {
                 Duration waited = Duration.between(last, clock.instant()).abs();
-                if (waited.compareTo(interval) >= 0) {
+                Duration rest = Comparators.max(LEAST_REST, cost.multipliedBy(REST_PER_POLL));
+                if (waited.compareTo(interval) >= 0 || (hurried && waited.compareTo(rest) >= 0)) {
+                    hurried = false;
+                    cost = Duration.ZERO;
                     poll(checkpoints, lease);
                     last = clock.instant();
                 }
@@ -66,6 +88,7 @@ public final class AccountingPoller {
 
     private void poll(Checkpoints checkpoints, Lease lease) throws InterruptedException {
         AccountingException failure = null;
+        Instant began = clock.instant();
         try {
             for (String cluster : source.clusters()) {
                 try {
@@ -75,7 +98,12 @@ public final class AccountingPoller {
                 }
             }
             if (failure == null) {
+                if (lease.isHeld()) {
+                    completeUntil = began;
+                }
                 stale.check();
+            } else {
+                cost = interval;
             }
         } catch (AccountingException e) {
             failure = e;
@@ -95,11 +123,12 @@ public final class AccountingPoller {
     private void catchUp(String cluster, Checkpoints checkpoints, Lease lease)
             throws AccountingException, InterruptedException {
         while (lease.isHeld()) {
-            var progress = source.gate()
-                    .ask(
-                            AccountingGate.Purpose.POLL,
-                            now -> source.accounting()
-                                    .poll(cluster, checkpoints.get(cluster).cursor(), row -> answers.polled(row, now)));
+            var progress = source.gate().ask(AccountingGate.Purpose.POLL, now -> {
+                var page = source.accounting()
+                        .poll(cluster, checkpoints.get(cluster).cursor(), row -> answers.polled(row, now));
+                cost = cost.plus(Duration.between(now, clock.instant()));
+                return page;
+            });
             answers.flush();
             checkpoints.put(cluster, Checkpoint.ofPoll(progress.mark()));
             if (progress.done()) {

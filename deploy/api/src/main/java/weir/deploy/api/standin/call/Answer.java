@@ -23,7 +23,7 @@ public sealed interface Answer {
 
     /**
      * Waits without a thread. Once {@code ready} completes, {@code then} is called on one of the route's threads, and
-     * may wait again. If it fails, or the call's two seconds run out first, the call is handed over as {@link
+     * may wait again. If it fails, or {@code stand-ins.patience} runs out first, the call is handed over as {@link
      * Reason#BEHIND}. The route neither completes nor cancels {@code ready}, so calls can share it.
      *
      * @param awaited for {@code WEIR_EXPLAIN}, such as "a new poll of the queue"

@@ -43,6 +43,19 @@ public final class SlurmSite {
         return asked.isDone() ? answer.get() : new Answer.Later(asked, "the cluster's configuration", answer);
     }
 
+    /**
+     * The rules as they are known now, which they never are to a Weir that cannot run scontrol.
+     *
+     * @throws HandOver while they are being read
+     */
+    public Optional<ClusterRules> knownRules() {
+        CompletableFuture<Optional<ClusterRules>> asked = rules.get();
+        if (!asked.isDone()) {
+            throw new HandOver(Reason.BEHIND, "Weir is still reading the cluster's configuration");
+        }
+        return asked.join();
+    }
+
     /** @throws HandOver if it is unknown */
     public static ClusterConfig slurmdbd(ClusterRules rules) {
         return rules.slurmdbd()

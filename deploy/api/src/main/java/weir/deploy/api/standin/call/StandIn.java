@@ -10,4 +10,14 @@ public interface StandIn {
 
     /** @throws HandOver to leave the call to the real command, as any other exception also does */
     Answer answer(Invocation call);
+
+    /** The answer on a host that lacks the real command, to a call that would have been handed over. */
+    default Answer withoutRealCommand(Invocation call, Answer.HandedOver why) {
+        return why;
+    }
+
+    /** The part of an output that must equal the real command's, for the trial. */
+    default String comparable(String output) {
+        return output;
+    }
 }
