@@ -6,9 +6,11 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.cli.protocol.Goal;
@@ -157,6 +159,35 @@ final class WaitProgress {
     /** When to ask Slurm about the job, or about tasks of it that have no run. {@link Instant#MAX} if there is no need. */
     Instant nextCheck() {
         Collection<AwaitedRun> current = current();
+        // The grace may have run out while Weir was stopped or behind, and so proves nothing by itself.
+        return Comparators.min(
+                nextCheckOfMissing(current),
+                lastRequeue(current).filter(checked::isBefore).orElse(Instant.MAX));
+    }
+
+    /** Whether a run ended lately in a way after which Slurm may have requeued it. */
+    boolean mayBeRequeued() {
+        return lastRequeue(current()).isPresent();
+    }
+
+    private Optional<Instant> lastRequeue(Collection<AwaitedRun> current) {
+        return current.stream()
+                .map(this::requeueDue)
+                .flatMap(Optional::stream)
+                .max(Comparator.naturalOrder())
+                .filter(due -> due.plusSeconds(REUSE_GAP_SECONDS).isAfter(lastNews));
+    }
+
+    /** Slurm closes the row with these states whether or not it requeues the job, and says no more until it does. */
+    private Optional<Instant> requeueDue(AwaitedRun attempt) {
+        if (attempt.imported() || (attempt.state() != JobState.NODE_FAIL && attempt.state() != JobState.PREEMPTED)) {
+            return Optional.empty();
+        }
+        Instant ended = attempt.end() == null ? lastNews : Instant.ofEpochSecond(attempt.end());
+        return Optional.of(Comparators.min(ended, lastNews).plus(graces.requeue()));
+    }
+
+    private Instant nextCheckOfMissing(Collection<AwaitedRun> current) {
         if (!current.isEmpty()
                 && without(job.tasks() != null ? job.tasks() : expected(current), current)
                         .isEmpty()) {
@@ -251,14 +282,7 @@ final class WaitProgress {
             // Up to Slurm 24.05 a step's start can come seconds before the job's own record.
             return verdict.notBefore(lastNews.plus(NODE_LIST_DELAY));
         }
-        // Slurm closes the row with these states whether or not it requeues the job, and says no more until it does.
-        if (state == JobState.NODE_FAIL || state == JobState.PREEMPTED) {
-            Instant ended = attempt.end() == null ? lastNews : Instant.ofEpochSecond(attempt.end());
-            return attempt.imported()
-                    ? verdict
-                    : verdict.notBefore((ended.isBefore(lastNews) ? ended : lastNews).plus(graces.requeue()));
-        }
-        return verdict;
+        return requeueDue(attempt).map(verdict::notBefore).orElse(verdict);
     }
 
     /** Hooks tell only of tasks that have started. The last of them takes the array's own id, so more are to come. */

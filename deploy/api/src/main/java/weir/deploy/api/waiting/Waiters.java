@@ -23,6 +23,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -323,7 +324,7 @@ public final class Waiters implements Closeable {
             }
             attempts.forEach(this::tell);
             Instant due = earlier(whole.from(), giveUp);
-            if (!due.isAfter(now) && deadline.isAfter(now) && whole.outcome() == WaitOutcome.REACHED && awaitsIndex()) {
+            if (!due.isAfter(now) && deadline.isAfter(now) && awaitsIndex(whole.outcome())) {
                 due = deadline;
             }
             caughtUp = false;
@@ -354,9 +355,14 @@ public final class Waiters implements Closeable {
             }
         }
 
-        /** The tasks of an array travel in different partitions, so a failed one may still be behind all the rest. */
-        private boolean awaitsIndex() {
-            if (caughtUp || jobs.stream().noneMatch(WaitProgress::isGroup)) {
+        /** Runs travel in different partitions, so a failed task, or a job's next run, may still be behind all the rest. */
+        private boolean awaitsIndex(WaitOutcome outcome) {
+            Predicate<WaitProgress> mayChange = switch (outcome) {
+                case REACHED -> WaitProgress::isGroup;
+                case ENDED -> WaitProgress::mayBeRequeued;
+                default -> progress -> false;
+            };
+            if (caughtUp || jobs.stream().noneMatch(mayChange)) {
                 return false;
             }
             if (catchingUp == null) {

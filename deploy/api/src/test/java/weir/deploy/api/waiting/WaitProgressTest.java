@@ -78,6 +78,19 @@ class WaitProgressTest {
     }
 
     @Test
+    void slurmIsAskedBeforeAPreemptionThatWasHeardLateCountsAsTheEnd() {
+        await("7", Goal.FINISHED);
+
+        hear(completed(7, T - 900, T - 800).setState("PREEMPTED"));
+
+        assertThat(progress.nextCheck()).isEqualTo(Instant.ofEpochSecond(T - 800 + 45));
+        assertThat(progress.verdictUntilChecked()).isEqualTo(WaitVerdict.NOT_YET);
+        progress.checked(NOW);
+        assertThat(progress.nextCheck()).isEqualTo(Instant.MAX);
+        assertThat(progress.verdict().outcome()).isEqualTo(WaitOutcome.ENDED);
+    }
+
+    @Test
     void anOldFailureDoesNotCountWhileAProvisionalRunGivesWayToItsIdentifiedOne() {
         await("7", Goal.FINISHED);
         hear(completed(7, T - 500, T - 400).setState("FAILED"));
