@@ -11,7 +11,7 @@ import weir.deploy.cli.client.ServiceClient;
 /** {@code weir report}: how well a job used what it asked for. */
 @Command(
         description =
-                "Show how well one run of a job used its CPUs, memory, GPUs and time, with advice. An array's id also lists its tasks.")
+                "Show why a run failed, where its output is, and how well it used its CPUs, memory, GPUs and time, with advice. An array's id gives the summary of its tasks.")
 public final class ReportCommand implements Runnable {
     @Mixin
     private ServiceClient client;

@@ -77,6 +77,7 @@ final class HookClaims {
         facts.setComment(env.get("SLURM_JOB_COMMENT"));
         facts.setWorkDir(env.get("SLURM_JOB_WORK_DIR"));
         facts.setStdOut(env.get("SLURM_JOB_STDOUT"));
+        facts.setDefaultOutput(hasDefaultOutput("SLURM_JOB_STDIN", "SLURM_JOB_STDOUT"));
         facts.setStdErr(env.get("SLURM_JOB_STDERR"));
         facts.setNodeList(name("SLURM_JOB_NODELIST"));
         facts.setNodes(positive("SLURM_JOB_NUM_NODES"));
@@ -98,6 +99,7 @@ final class HookClaims {
         facts.setConstraints(env.get("CONSTRAINTS"));
         facts.setWorkDir(env.get("WORK_DIR"));
         facts.setStdOut(env.get("STDOUT"));
+        facts.setDefaultOutput(hasDefaultOutput("STDIN", "STDOUT"));
         facts.setStdErr(env.get("STDERR"));
         facts.setReason(env.get("STATEREASONPREV"));
         facts.setExitStatus(env.get("EXITCODE"));
@@ -149,5 +151,10 @@ final class HookClaims {
     private @Nullable Long number(String name) {
         Long value = Numbers.parse(env.get(name));
         return value == null || value == NOT_SET ? null : value;
+    }
+
+    /** Older releases pass no name for the standard output file, but only a batch job has an input file. */
+    private @Nullable Boolean hasDefaultOutput(String input, String output) {
+        return name(input) != null && name(output) == null ? Boolean.TRUE : null;
     }
 }

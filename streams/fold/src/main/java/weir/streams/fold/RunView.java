@@ -92,6 +92,7 @@ final class RunView {
         run.setWorkDir(text(facts.getWorkDir()));
         run.setStdOut(text(facts.getStdOut()));
         run.setStdErr(text(facts.getStdErr()));
+        run.setDefaultOutput(run.getStdOut() == null && Boolean.TRUE.equals(facts.getDefaultOutput()));
         run.setComment(text(facts.getComment()));
         run.setAdminComment(text(facts.getAdminComment()));
         run.setReason(text(facts.getReason()));
@@ -200,6 +201,7 @@ final class RunView {
 
     private void addUsage() {
         run.setStepCount(steps.getListed());
+        FailedSteps.describe(steps, run);
         if (steps.getWithCpu() > 0) {
             run.setTotalCpuMicros(steps.getTotalCpuMicros());
         } else if (steps.getListed() == 0) {

@@ -28,7 +28,7 @@ final class StepFold {
     }
 
     static StepTotals none() {
-        return new StepTotals(0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, -1L, -1L, -1L, 0L);
+        return new StepTotals(0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, -1L, -1L, -1L, 0L, 0L, null);
     }
 
     /** A file may give a step's state without its times. */
@@ -60,7 +60,9 @@ final class StepFold {
         store.put(runKey, id, merged);
 
         Step after = view(id, merged);
-        if (before != null && wasListed && lowersAPeak(before, after)) {
+        if (before != null
+                && wasListed
+                && (lowersAPeak(before, after) || FailedSteps.weakens(totals.getFailure(), after))) {
             totals = none();
             store.ofRun(runKey).forEach((other, step) -> count(view(other, step), step.getListed(), 1));
         } else {
@@ -114,6 +116,10 @@ final class StepFold {
             return;
         }
         totals.setListed(totals.getListed() + sign);
+        totals.setFailed(Math.max(0, totals.getFailed() + (FailedSteps.counts(step) ? sign : 0)));
+        if (sign > 0) {
+            totals.setFailure(FailedSteps.choose(totals.getFailure(), step));
+        }
         if (!ended(step)) {
             totals.setOpen(totals.getOpen() + sign);
         }

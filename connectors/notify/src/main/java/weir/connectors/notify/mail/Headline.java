@@ -1,19 +1,17 @@
 package weir.connectors.notify.mail;
 
 import static java.util.Objects.requireNonNullElse;
-import static weir.connectors.runtime.text.Words.count;
-import static weir.connectors.runtime.text.Words.number;
 import static weir.connectors.runtime.text.Words.span;
 
-import java.util.Map;
-import java.util.Objects;
 import java.util.regex.Pattern;
+import weir.connectors.runtime.text.FailureCause;
+import weir.schemas.Runs;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Gap;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Run;
-import weir.schemas.avro.TaskOutcome;
 import weir.schemas.slurm.JobState;
+import weir.streams.views.report.ArraySummary;
 
 /**
  * What happened, in the few words that a phone's lock screen shows. It holds none of the user's own text.
@@ -22,9 +20,6 @@ import weir.schemas.slurm.JobState;
  * @param lead a sentence or two to follow the title; may be empty
  */
 public record Headline(String title, String lead, Tone tone) {
-    private static final Map<Long, String> SIGNALS = Map.of(
-            1L, "SIGHUP", 2L, "SIGINT", 4L, "SIGILL", 6L, "SIGABRT", 7L, "SIGBUS", 8L, "SIGFPE", 9L, "SIGKILL", 11L,
-            "SIGSEGV", 13L, "SIGPIPE", 15L, "SIGTERM");
 
     /** As in JobHeldUser, JobHoldMaxRequeue and "job requeued in special exit state". */
     private static final Pattern HELD = Pattern.compile("^JobH[eo]ld|\\bheld\\b|special exit");
@@ -85,7 +80,11 @@ public record Headline(String title, String lead, Tone tone) {
     private static Headline requeued(ResolvedNotice resolved) {
         String reason = resolved.notice().getNextReason();
         String release = "scontrol release " + resolved.displayId();
-        String back = ranFor(resolved) + " It is back in the queue";
+        String why = resolved.failedRun()
+                .flatMap(FailureCause::of)
+                .map(cause -> "It " + cause.title() + ". ")
+                .orElse("");
+        String back = why + ranFor(resolved) + " It is back in the queue";
         if (reason == null) {
             return new Headline(
                     "was requeued",
@@ -123,66 +122,45 @@ public record Headline(String title, String lead, Tone tone) {
 
     private static Headline ended(ResolvedNotice resolved) {
         String ran = ranFor(resolved);
-        JobState state =
-                JobState.parse(requireNonNullElse(resolved.state(), "")).orElse(JobState.COMPLETING);
-        return switch (state) {
-            case COMPLETED -> completed(resolved, ran);
-            case FAILED -> new Headline(failure(resolved.run()), ran, Tone.BAD);
-            case CANCELLED ->
-                new Headline(
-                        resolved.neverRan() ? "was cancelled before it ran" : "was cancelled",
-                        ran + canceller(resolved.run()),
-                        Tone.WARNING);
-            case TIMEOUT -> new Headline("timed out", ran + " Slurm stopped it at its time limit.", Tone.BAD);
-            case OUT_OF_MEMORY ->
-                new Headline("ran out of memory", ran + " It needed more memory than it had asked for.", Tone.BAD);
-            case NODE_FAIL ->
-                new Headline("was stopped by a node failure", ran + " One of its nodes went down.", Tone.BAD);
-            case BOOT_FAIL -> new Headline("failed because a node did not boot", ran, Tone.BAD);
-            case PREEMPTED ->
-                new Headline("was preempted", ran + " It had to give way to a job of higher priority.", Tone.WARNING);
-            case DEADLINE -> new Headline("missed its deadline", ran, Tone.BAD);
-            default ->
-                resolved.type() == MailType.FAILED
-                        ? new Headline(failure(resolved.run()), ran, Tone.BAD)
-                        : new Headline("ended", ran, Tone.NEUTRAL);
+        Run failed = resolved.failedRun().orElse(resolved.run());
+        FailureCause cause = FailureCause.of(failed).orElse(null);
+        if (cause == null) {
+            if (JobState.COMPLETED.name().equals(resolved.state())) {
+                return new Headline("completed", ran, Tone.GOOD);
+            }
+            return resolved.type() == MailType.FAILED
+                    ? FailureCause.of(Run.newBuilder(failed)
+                                    .setState(JobState.FAILED.name())
+                                    .build())
+                            .map(guess -> new Headline(guess.title(), guess.text() + " " + ran, Tone.BAD))
+                            .orElseThrow()
+                    : new Headline("ended", ran, Tone.NEUTRAL);
+        }
+        Tone tone = switch (cause.kind()) {
+            case CANCELLED, PREEMPTED, FAILED_STEP, STOPPED_STEP -> Tone.WARNING;
+            default -> Tone.BAD;
         };
+        if (failed.getJobId() != resolved.run().getJobId()) {
+            return ofLaterComponent(resolved, failed, cause, ran);
+        }
+        boolean cancelledEarly = cause.kind() == FailureCause.Kind.CANCELLED && resolved.neverRan();
+        return new Headline(
+                cancelledEarly ? "was cancelled before it ran" : cause.title(), cause.text() + " " + ran, tone);
     }
 
     /** Slurm's word on a heterogeneous job is its word on the first component. */
-    private static Headline completed(ResolvedNotice resolved, String ran) {
+    private static Headline ofLaterComponent(ResolvedNotice resolved, Run failed, FailureCause cause, String ran) {
         long others = resolved.runs().stream()
-                .map(run -> JobState.valueOf(run.getState()))
+                .map(Runs::state)
                 .filter(state -> state.ended() && !state.continues() && state != JobState.COMPLETED)
                 .count();
+        String lead = "Component " + failed.getDisplayId() + " " + cause.title() + ". " + cause.text() + " " + ran;
         return others == 0
-                ? new Headline("completed", ran, Tone.GOOD)
+                ? new Headline(cause.title(), lead, Tone.WARNING)
                 : new Headline(
                         "ended, " + others + " of " + resolved.runs().size() + " components did not complete",
-                        ran,
+                        lead,
                         Tone.BAD);
-    }
-
-    private static String failure(Run run) {
-        long signal = requireNonNullElse(run.getExitSignal(), 0L);
-        long code = requireNonNullElse(run.getExitCode(), 0L);
-        if (signal != 0) {
-            return "failed on signal " + signal + (SIGNALS.containsKey(signal) ? " (" + SIGNALS.get(signal) + ")" : "");
-        }
-        return code == 0 ? "failed" : "failed with exit code " + code;
-    }
-
-    private static String canceller(Run run) {
-        Long uid = run.getCancelledBy();
-        if (uid == null) {
-            return "";
-        }
-        if (Objects.equals(uid, run.getUid())) {
-            return " Its owner cancelled it.";
-        }
-        return uid == 0
-                ? " An administrator, or Slurm itself, cancelled it."
-                : " The user with uid " + uid + " cancelled it.";
     }
 
     private static String ranFor(ResolvedNotice resolved) {
@@ -219,7 +197,7 @@ public record Headline(String title, String lead, Tone tone) {
         }
         ArrayDigest digest = resolved.notice().getDigest();
         if (digest == null
-                || !isWhole(digest)
+                || !new ArraySummary(digest).isOver()
                 || (resolved.notice().getMissing().contains(Gap.ACCOUNTING) && digest.getExpectedTaskCount() == null)) {
             boolean failed = resolved.type() == MailType.FAILED;
             if (!failed && isOfCancelledWaitingTasks(resolved)) {
@@ -242,51 +220,9 @@ public record Headline(String title, String lead, Tone tone) {
     }
 
     private static Headline ofWholeArray(ArrayDigest digest) {
-        long all = digest.getTaskCount();
-        long completed = tasks(digest, JobState.COMPLETED);
-        long cancelled = tasks(digest, JobState.CANCELLED);
-        Long first = digest.getFirstStartTime();
-        Long last = digest.getLastEndTime();
-        String took = first == null || last == null
-                ? ""
-                : "It took " + span(Math.max(1, last - first)) + " from the first start to the last end.";
-        if (completed == all) {
-            return new Headline(
-                    "completed",
-                    (all == 1 ? "Its one task" : "All " + number(all) + " tasks") + " completed. " + took,
-                    Tone.GOOD);
-        }
-        if (cancelled == all && digest.getStartedCount() == 0) {
-            return new Headline(
-                    "was cancelled before it ran", "None of its " + count(all, "task") + " started.", Tone.WARNING);
-        }
-        if (cancelled == all) {
-            return new Headline(
-                    "was cancelled",
-                    number(digest.getStartedCount()) + " of its " + count(all, "task") + " had started.",
-                    Tone.WARNING);
-        }
-        boolean onlyCancelled = completed + cancelled == all;
-        String how = onlyCancelled ? " cancelled" : cancelled == 0 ? " failed" : " failed or cancelled";
+        var summary = new ArraySummary(digest);
+        boolean flawless = digest.getFailedTasks() == null && digest.getCauses().isEmpty();
         return new Headline(
-                "ended, " + number(all - completed) + " of " + count(all, "task") + how,
-                took,
-                onlyCancelled ? Tone.WARNING : Tone.BAD);
-    }
-
-    private static boolean isWhole(ArrayDigest digest) {
-        return digest.getTaskCount() > 0
-                && digest.getTaskCount() >= requireNonNullElse(digest.getExpectedTaskCount(), 0L)
-                && digest.getOutcomes().stream()
-                        .allMatch(outcome -> JobState.parse(outcome.getState())
-                                .filter(JobState::ended)
-                                .isPresent());
-    }
-
-    private static long tasks(ArrayDigest digest, JobState state) {
-        return digest.getOutcomes().stream()
-                .filter(outcome -> outcome.getState().equals(state.name()))
-                .mapToLong(TaskOutcome::getCount)
-                .sum();
+                summary.title(), summary.lead(), summary.failed() > 0 ? Tone.BAD : flawless ? Tone.GOOD : Tone.WARNING);
     }
 }

@@ -18,6 +18,7 @@ import weir.schemas.avro.MailType;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.Size;
 import weir.streams.views.report.Report;
+import weir.streams.views.report.ReportOpening;
 import weir.streams.views.report.Reporter;
 
 /** What a template can say about one notice. */
@@ -36,7 +37,15 @@ record JobView(ResolvedNotice resolved, Reporter reporter, ZoneId zone) {
         values.put("state", PlainText.line(requireNonNullElse(resolved.state(), "")));
         values.put("slurm_subject", PlainText.line(resolved.request().getSubject()));
         values.put("missing", missing());
-        values.put("facts", facts());
+        List<Map<String, Object>> facts = facts();
+        List<Map<String, Object>> opening = opening();
+        values.put("facts", facts);
+        values.put("opening", opening.isEmpty() ? false : Map.of("facts", opening));
+        values.put(
+                "details",
+                Map.of(
+                        "facts",
+                        facts.stream().filter(fact -> !opening.contains(fact)).toList()));
         values.put("parts", parts());
         values.put("run", fields(run));
         var env = new TreeMap<>(resolved.request().getEnv());
@@ -47,6 +56,17 @@ record JobView(ResolvedNotice resolved, Reporter reporter, ZoneId zone) {
             values.put("array", new ArrayView(digest).values());
         }
         return values;
+    }
+
+    /** Where a failure happened, and the files that say more. The owner who cancels a job needs neither. */
+    private List<Map<String, Object>> opening() {
+        var rows = new LabelledRows(zone);
+        resolved.failedRun()
+                .filter(run -> !resolved.neverRan()
+                        && (run.getCancelledBy() == null
+                                || !run.getCancelledBy().equals(run.getUid())))
+                .ifPresent(run -> ReportOpening.of(run).facts().forEach(rows::add));
+        return rows.rows();
     }
 
     private List<Map<String, String>> missing() {
@@ -159,11 +179,7 @@ record JobView(ResolvedNotice resolved, Reporter reporter, ZoneId zone) {
 
     private void addPaths(LabelledRows facts) {
         Run run = resolved.run();
-        var paths = new OutputPaths(run, resolved.isArray());
-        // Older releases pass no name for the standard output file, but only a batch job has an input file.
-        String out = run.getStdOut() == null && resolved.variable("JOB_STDIN") != null
-                ? paths.standardName()
-                : run.getStdOut();
+
         facts.path("Directory", run.getWorkDir());
         ArrayDigest digest = resolved.notice().getDigest();
         boolean wroteNothing = resolved.isArray()
@@ -172,9 +188,9 @@ record JobView(ResolvedNotice resolved, Reporter reporter, ZoneId zone) {
         if (wroteNothing) {
             return;
         }
-        facts.path("Output", out == null ? null : paths.expand(out));
-        String err = run.getStdErr();
-        facts.path("Errors", err == null || err.equals(out) ? null : paths.expand(err));
+        ReportOpening.files(run, resolved.isArray()).stream()
+                .filter(ReportOpening.Fact::isPath)
+                .forEach(facts::add);
     }
 
     /** A report for the run or, of a heterogeneous job, facts and a report for each component. */

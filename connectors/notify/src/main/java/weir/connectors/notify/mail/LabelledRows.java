@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
 import weir.schemas.slurm.SlurmTime;
+import weir.streams.views.report.ReportOpening;
 
 /** Labelled rows for a template. What is unknown gets no row. */
 final class LabelledRows {
@@ -31,6 +32,10 @@ final class LabelledRows {
 
     LabelledRows add(String label, @Nullable Object value) {
         return row(label, value, false);
+    }
+
+    LabelledRows add(ReportOpening.Fact fact) {
+        return row(fact.label(), fact.value(), fact.isPath());
     }
 
     LabelledRows path(String label, @Nullable String path) {

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.notify.outbox.DigestEntry;
+import weir.connectors.runtime.text.FailureCause;
 import weir.schemas.Events;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
@@ -96,6 +98,22 @@ public record ResolvedNotice(Notice notice, List<Run> runs) {
         };
     }
 
+    /** The run whose failure the notice tells of. Of a heterogeneous job, it is the first component that went wrong. */
+    Optional<Run> failedRun() {
+        if (!isEnd() || isArray()) {
+            return Optional.empty();
+        }
+        if (type() != MailType.REQUEUED) {
+            return runs.stream().filter(run -> FailureCause.of(run).isPresent()).findFirst();
+        }
+        // Accounting knows whether a node failure or a preemption lay behind a requeue.
+        return notice.getRuns().stream()
+                .limit(1)
+                .filter(known -> Runs.state(known) == JobState.NODE_FAIL || Runs.state(known) == JobState.PREEMPTED)
+                .map(known -> Run.newBuilder(run()).setState(known.getState()).build())
+                .findFirst();
+    }
+
     /** One of Slurm's variables, without SLURM_. */
     @Nullable
     String variable(String name) {
@@ -145,6 +163,8 @@ public record ResolvedNotice(Notice notice, List<Run> runs) {
         fill(variable("JOB_WORK_DIR"), run.getWorkDir(), run::setWorkDir);
         fill(variable("JOB_STDOUT"), run.getStdOut(), run::setStdOut);
         fill(variable("JOB_STDERR"), run.getStdErr(), run::setStdErr);
+        // Older releases pass no name for the standard output file, but only a batch job has an input file.
+        run.setDefaultOutput(run.getStdOut() == null && (run.getDefaultOutput() || variable("JOB_STDIN") != null));
         fill(number("JOB_RESTART_COUNT"), run.getRestartCount(), run::setRestartCount);
     }
 

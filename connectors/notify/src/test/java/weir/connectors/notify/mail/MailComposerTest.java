@@ -162,7 +162,11 @@ class MailComposerTest {
         assertThat(letter.subject()).isEqualTo("[lab] Array 48300 ended, 12 of 200 tasks failed: sweep");
         for (String body : List.of(letter.text(), Jsoup.parse(letter.html()).text())) {
             assertThat(body)
-                    .contains("--array=17,40-47,143,199-200", "of 196 tasks", "/home/ada/logs/sweep_48300_%a.out")
+                    .contains(
+                            "8 tasks timed out: 40-47",
+                            "--array=17,40-47,143,199-200",
+                            "of 196 tasks",
+                            "/home/ada/logs/sweep_48300_%a.out")
                     .containsPattern("Run time +00:00:12 +00:45:10 +01:30:00");
         }
     }
@@ -287,6 +291,66 @@ class MailComposerTest {
         assertThat(letter.subject()).isEqualTo("[lab] Job 7_2 " + words + ": align");
         assertThat(letter.text().replace('\n', ' ')).contains(advice);
         assertThat(letter.text().contains("will start")).isEqualTo("BeginTime".equals(nextReason));
+    }
+
+    @Test
+    void failureBeginsWithItsCauseItsPlaceAndItsFiles() {
+        var run = completed(7)
+                .setState("FAILED")
+                .setExitCode(127L)
+                .setStdErr("%x-%j.err")
+                .setFailedStepId("2")
+                .setFailedStepName("<bwa>")
+                .setFailedStepState("FAILED")
+                .setFailedStepExit("127:0")
+                .setFailedStepNodes("c1")
+                .setFailedStepCount(1);
+
+        ComposedMail letter = compose(notice(MailType.FAILED, "ada", run));
+
+        assertThat(letter.subject()).isEqualTo("[lab] Job 7 failed with exit code 127 (command not found): align");
+        for (String body : List.of(letter.text(), Jsoup.parse(letter.html()).text())) {
+            assertThat(body)
+                    .containsSubsequence(
+                            "could not find a command",
+                            "2 (<bwa>)",
+                            "c1",
+                            "/home/ada/slurm-7.out",
+                            "/home/ada/align-7.err",
+                            "Efficiency")
+                    .containsOnlyOnce("align-7.err");
+        }
+    }
+
+    @Test
+    void failureSaysSoWhenItsOutputIsNotKnown() {
+        assertThat(compose(notice(
+                                MailType.FAILED,
+                                "ada",
+                                completed(7).setState("FAILED").setStdOut(null)))
+                        .text())
+                .contains("not known; without --output, sbatch writes /home/ada/slurm-7.out");
+    }
+
+    @Test
+    void killForMemoryWithoutCgroupsGetsARequestAboveItsPeak() {
+        var run = completed(7)
+                .setState("FAILED")
+                .setExitSignal(9L)
+                .setMemoryUsedBytes(20L << 30)
+                .setMemoryEfficiency(250.0);
+
+        assertThat(compose(notice(MailType.FAILED, "ada", run)).text())
+                .startsWith("Job 7 ran out of memory")
+                .contains("#SBATCH --mem=40G");
+    }
+
+    @Test
+    void requeueNamesTheNodeFailureBehindIt() {
+        assertThat(compose(notice(MailType.REQUEUED, "ada", completed(7).setState("NODE_FAIL")))
+                        .text())
+                .startsWith("Job 7 was requeued")
+                .contains("It was stopped by a node failure.");
     }
 
     private static ComposedMail compose(Notice notice) {

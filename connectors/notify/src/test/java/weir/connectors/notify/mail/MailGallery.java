@@ -23,6 +23,7 @@ import weir.schemas.avro.Gap;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Spread;
+import weir.schemas.avro.TaskCause;
 import weir.schemas.avro.TaskOutcome;
 import weir.schemas.testing.Captures;
 import weir.streams.views.report.Reporter;
@@ -80,6 +81,10 @@ final class MailGallery {
                         .setState("OUT_OF_MEMORY")
                         .setJobName("assemble-contigs")
                         .setExitSignal(125L)
+                        .setFailedStepId("1")
+                        .setFailedStepName("spades")
+                        .setFailedStepState("OUT_OF_MEMORY")
+                        .setFailedStepCount(1)
                         .setStdErr("logs/%x-%j.err")
                         .setMemoryUsedBytes(8L << 30)
                         .setMemoryEfficiency(100.0)
@@ -132,6 +137,9 @@ final class MailGallery {
                         new TaskOutcome("COMPLETED", 188L, "1-16,18-39,48-142,144-198"),
                         new TaskOutcome("TIMEOUT", 8L, "40-47"),
                         new TaskOutcome("FAILED", 4L, "17,143,199-200")))
+                .setCauses(List.of(
+                        new TaskCause("timed out", 8L, "40-47"),
+                        new TaskCause("failed with exit code 139 (SIGSEGV)", 4L, "17,143,199-200")))
                 .setFailedTasks("17,40-47,143,199-200")
                 .setFirstStartTime(SUBMITTED + 300)
                 .setLastEndTime(SUBMITTED + 23_000)

@@ -3,12 +3,16 @@ package weir.deploy.api.report;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.FailureCause;
 import weir.connectors.runtime.text.Json;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Js1;
 import weir.streams.fold.Seff;
+import weir.streams.views.report.ArraySummary;
+import weir.streams.views.report.OutputPaths;
 import weir.streams.views.report.Report;
 import weir.streams.views.report.Reporter;
 
@@ -30,6 +34,8 @@ record ReportJson(Reporter reporter, long now) {
                 .put("end_time", run.getEndTime())
                 .put("attempt", subject.attempt())
                 .put("attempts", subject.attempts());
+        opening(run, json);
+        array(subject.array(), json);
         figures(view.report(), json);
         seff(run, json.putObject("seff"));
         json.put("js1", run.getStatsSummary()).putNull("jobstats");
@@ -47,11 +53,36 @@ record ReportJson(Reporter reporter, long now) {
         for (Run member : subject.group()) {
             ObjectNode entry =
                     json.objectNode().put("display_id", member.getDisplayId()).put("state", member.getState());
+            entry.put("cause", FailureCause.of(member).map(FailureCause::title).orElse(null));
             figures(reporter.reportAt(member, now), entry);
             // As text it takes a fifth of the memory, and an array can have a hundred thousand.
             group.addRawValue(new RawValue(Json.write(entry)));
         }
         return json;
+    }
+
+    private static void opening(Run run, ObjectNode json) {
+        json.putNull("cause");
+        FailureCause.of(run)
+                .ifPresent(cause -> json.putObject("cause")
+                        .put("kind", cause.kind().word())
+                        .put("title", cause.title())
+                        .put("text", cause.text())
+                        .put("step", cause.step())
+                        .put("nodes", cause.nodes()));
+        var paths = new OutputPaths(run, false);
+        boolean started = run.getStartTime() != null;
+        json.put("output_path", started ? paths.output() : null).put("error_path", started ? paths.errors() : null);
+    }
+
+    private static void array(@Nullable ArraySummary array, ObjectNode json) {
+        if (array == null) {
+            json.putNull("array");
+            return;
+        }
+        // An Avro record prints as JSON.
+        json.putObject("array").put("title", array.title()).setAll((ObjectNode)
+                Json.read(array.digest().toString()));
     }
 
     private static void figures(Report report, ObjectNode json) {

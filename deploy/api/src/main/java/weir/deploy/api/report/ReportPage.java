@@ -9,12 +9,14 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.FailureCause;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.RunWords;
 import weir.connectors.runtime.text.TextTable;
@@ -24,8 +26,10 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.SlurmTime;
+import weir.streams.views.report.ArraySummary;
 import weir.streams.views.report.Report;
 import weir.streams.views.report.Report.Kind;
+import weir.streams.views.report.ReportOpening;
 import weir.streams.views.report.ReportText;
 import weir.streams.views.report.Reporter;
 
@@ -40,20 +44,30 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
 
     String of(ReportSubject subject, Function<Run, RunReport> viewOf) {
         List<Run> group = subject.group();
+        String summary = subject.array() == null ? "" : summary(subject.array(), subject.run()) + "\n";
         if (group.isEmpty()) {
-            return page(viewOf.apply(subject.run()), attempts(subject));
+            return summary + page(viewOf.apply(subject.run()), attempts(subject));
         }
         if (subject.run().getHetJobId() != null && group.size() <= MOST_COMPONENTS) {
             return group.stream().map(run -> page(viewOf.apply(run), null)).collect(joining("\n"));
         }
-        return overview(group) + "\n" + page(viewOf.apply(subject.run()), attempts(subject));
+        return (summary.isEmpty() ? heading(group) : summary) + overview(group, subject.run()) + "\n"
+                + page(viewOf.apply(subject.run()), attempts(subject));
     }
 
     private String page(RunReport view, @Nullable String attempts) {
         Run run = view.run();
         boolean started = run.getStartTime() != null;
-        var text =
-                new StringBuilder(PlainText.line("Job " + run.getDisplayId() + " on " + run.getCluster())).append('\n');
+        var opening = ReportOpening.of(run);
+        FailureCause cause = opening.cause();
+        var text = new StringBuilder(PlainText.line("Job " + run.getDisplayId() + " on " + run.getCluster()
+                        + (cause == null ? "" : " " + cause.title())))
+                .append('\n');
+        if (cause != null) {
+            text.append('\n').append(Words.wrap(cause.text())).append("\n\n");
+            opening.facts().forEach(fact -> line(text, fact.label(), fact.value()));
+            text.append(opening.facts().isEmpty() ? "" : "\n");
+        }
         line(text, "Name", run.getJobName());
         line(text, "State", state(run), attempts);
         line(text, "User", run.getUserName(), labelled("account ", run.getAccount()));
@@ -76,20 +90,39 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
         long suspended = Runs.suspendedSeconds(run, now);
         line(text, "Ended", time(run.getEndTime()));
         line(text, "Suspended", suspended > 0 ? "for " + SlurmTime.formatDuration(suspended) : null);
+        if (cause == null) {
+            opening.facts().forEach(fact -> line(text, fact.label(), fact.value()));
+        }
         return text.append('\n').append(ReportText.of(view.report(), MOST_ROWS)).toString();
     }
 
-    private String overview(List<Run> group) {
+    private static String summary(ArraySummary array, Run task) {
+        var text = new StringBuilder(
+                        PlainText.line("Array " + Runs.leader(task) + " on " + task.getCluster() + " " + array.title()))
+                .append("\n\n");
+        text.append(array.lead().isEmpty() ? "" : Words.wrap(array.lead()) + "\n\n")
+                .append(array.text());
+        return text.toString();
+    }
+
+    private static String heading(List<Run> group) {
         Run first = group.get(0);
         var states = group.stream().collect(groupingBy(Run::getState, TreeMap::new, counting()));
+        return PlainText.line((first.getArrayJobId() == null ? "Heterogeneous job " : "Array ") + Runs.leader(first)
+                        + " on " + first.getCluster() + ": "
+                        + states.entrySet().stream()
+                                .map(state -> state.getValue() + " " + state.getKey())
+                                .collect(joining(", ")))
+                + "\n";
+    }
+
+    private String overview(List<Run> group, Run shown) {
         var lines = new ArrayList<String>();
-        lines.add((first.getArrayJobId() == null ? "Heterogeneous job " : "Array ") + Runs.leader(first) + " on "
-                + first.getCluster() + ": "
-                + states.entrySet().stream()
-                        .map(state -> state.getValue() + " " + state.getKey())
-                        .collect(joining(", ")));
         lines.add("  " + TASKS.line("Job", "State", "Elapsed", "CPU", "Memory", "GPU"));
-        for (Run run : group.subList(0, Math.min(group.size(), MOST_TASKS))) {
+        for (Run run : group.stream()
+                .sorted(Comparator.comparing(run -> !ReportSubject.wentWrong(run)))
+                .limit(MOST_TASKS)
+                .toList()) {
             Report report = reporter.reportAt(run, now);
             Long elapsed = run.getStartTime() == null ? null : Runs.elapsedSeconds(run, now);
             lines.add("  "
@@ -104,7 +137,9 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
         if (group.size() > MOST_TASKS) {
             lines.add("  and " + (group.size() - MOST_TASKS) + " more, which --json lists");
         }
-        lines.add("One of them follows. For another, give its id, as in: weir report " + first.getDisplayId());
+        Run other = group.get(group.get(0).equals(shown) ? 1 : 0);
+        lines.add((ReportSubject.wentWrong(shown) ? "One that went wrong" : "One of them")
+                + " follows. For another, give its id, as in: weir report " + other.getDisplayId());
         return lines.stream().map(line -> PlainText.line(line) + "\n").collect(joining());
     }
 

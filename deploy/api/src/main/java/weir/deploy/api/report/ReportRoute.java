@@ -25,14 +25,16 @@ public record ReportRoute(CurrentIndex index, Reports reports, Clock clock) {
 
     private void handle(Context request) {
         var parameters = new Parameters(request.queryParamMap(), PARAMETERS);
+        String format = parameters.get("format", "json", text -> text);
         ReportSubject subject = ReportSubject.find(
                 index.gatherFor(request),
                 Parameters.read(request.pathParam("job"), JobRef::parse),
                 parameters.text("cluster"),
                 parameters.optional("attempt", ReportRoute::attempt),
+                !format.equals("js1"),
                 Caller.of(request)::maySee);
         long now = clock.instant().getEpochSecond();
-        String format = parameters.get("format", "json", text -> text);
+
         switch (format) {
             case "js1" -> request.result(js1(subject.run()) + "\n");
             case "json" -> request.json(new ReportJson(reports.reporter(), now).of(subject, reports.of(subject.run())));

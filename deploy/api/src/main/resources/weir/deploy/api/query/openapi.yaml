@@ -153,6 +153,13 @@ components:
         gpu_memory_efficiency: {type: number, nullable: true}
         cpu_used_micros: {type: integer, format: int64, nullable: true}
         array_tasks_queued: {type: string, nullable: true}
+        default_output: {type: boolean}
+        failed_step_count: {type: integer}
+        failed_step_id: {type: string, nullable: true}
+        failed_step_name: {type: string, nullable: true}
+        failed_step_state: {type: string, nullable: true}
+        failed_step_exit: {type: string, nullable: true}
+        failed_step_nodes: {type: string, nullable: true}
         shares_usage: {type: boolean}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Step:

@@ -41,6 +41,32 @@ components:
         end_time: {type: integer, nullable: true}
         attempt: {type: integer}
         attempts: {type: integer}
+        cause:
+          type: object
+          nullable: true
+          description: Why the run went wrong.
+          properties:
+            kind:
+              type: string
+              enum: [out_of_memory, time_limit, node_failure, preempted, deadline, cancelled, launch, signal, exit_code,
+                     failed_step, stopped_step, unknown]
+            title: {type: string, example: ran out of memory}
+            text: {type: string}
+            step: {type: string, nullable: true}
+            nodes: {type: string, nullable: true}
+        output_path: {type: string, nullable: true, description: With its patterns expanded.}
+        error_path: {type: string, nullable: true}
+        array:
+          type: object
+          nullable: true
+          description: >-
+            If the id is a whole array's, the summary of its mail, with the fields of the Avro record ArrayDigest. The
+            other fields are then those of the first task that went wrong.
+          properties:
+            title: {type: string}
+            failed_tasks: {type: string, nullable: true, description: Ready for --array=.}
+            outcomes: {type: array, items: {type: object}}
+            causes: {type: array, items: {type: object}}
         source: {type: string, enum: [jobstats, accounting, none]}
         figures: {type: array, items: {$ref: "#/components/schemas/ReportFigure"}}
         seff:
@@ -85,5 +111,6 @@ components:
             properties:
               display_id: {type: string}
               state: {type: string}
+              cause: {type: string, nullable: true}
               source: {type: string}
               figures: {type: array, items: {$ref: "#/components/schemas/ReportFigure"}}

@@ -110,7 +110,9 @@ class ReportIT {
             10_4            | Time limit the partition's limit
             12              | Job 10_2 on
             10_4            | has not started
-            10              | 1 COMPLETED, 1 FAILED, 1 PENDING
+            10              | has 3 of 5 tasks still to end, and 1 failed
+                    10              | --array=2
+                    10              | Job 10_2 on lab failed
             20+1            | Job 20+1 on
             20              | Job 20+0 on
             20              | Job 20+1 on

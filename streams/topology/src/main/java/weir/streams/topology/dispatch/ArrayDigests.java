@@ -8,13 +8,16 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.FailureCause;
 import weir.schemas.Runs;
 import weir.schemas.avro.ArrayDigest;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Spread;
+import weir.schemas.avro.TaskCause;
 import weir.schemas.avro.TaskOutcome;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.TaskSet;
@@ -25,11 +28,13 @@ public final class ArrayDigests {
     private static final int LONGEST_LIST = 100_000;
 
     private static final int START_OF_LIST = 200;
+    private static final int MOST_CAUSES = 10;
 
     /** A figure that is not known is NaN, since a million tasks have no room for boxes. */
     private record Task(
             long since,
             JobState state,
+            @Nullable String cause,
             boolean complete,
             boolean awaitsGpuFigures,
             double start,
@@ -44,6 +49,7 @@ public final class ArrayDigests {
             return new Task(
                     Runs.since(run),
                     Runs.state(run),
+                    causeOf(run),
                     run.getComplete(),
                     Objects.requireNonNullElse(run.getGpus(), 0L) > 0 && NoticeDraft.lacksStatistics(run),
                     figure(run.getStartTime()),
@@ -54,6 +60,14 @@ public final class ArrayDigests {
                     figure(run.getMemoryEfficiency()),
                     figure(run.getTimeEfficiency()),
                     figure(run.getGpuEfficiency()));
+        }
+
+        /** The outcomes already count the tasks that were cancelled. */
+        private static @Nullable String causeOf(Run run) {
+            return FailureCause.of(run)
+                    .filter(cause -> cause.kind() != FailureCause.Kind.CANCELLED)
+                    .map(cause -> cause.title().intern())
+                    .orElse(null);
         }
 
         private static double figure(@Nullable Number value) {
@@ -110,7 +124,7 @@ public final class ArrayDigests {
         }
         double none = Double.NaN;
         var cancelled = new Task(
-                leader.since(), JobState.CANCELLED, true, false, none, none, none, none, none, none, none, none);
+                leader.since(), JobState.CANCELLED, null, true, false, none, none, none, none, none, none, none, none);
         int[] unrecorded = everWaited.stream()
                 .filter(id -> id >= byId.size() || byId.get(id) == null)
                 .toArray();
@@ -159,11 +173,15 @@ public final class ArrayDigests {
     ArrayDigest digest(long arrayJobId, @Nullable Long expected) {
         List<Task> tasks = tasks().toList();
         var byState = new EnumMap<JobState, BitSet>(JobState.class);
+        var byCause = new TreeMap<String, BitSet>();
         var failed = new BitSet();
         for (int id = 0; id < byId.size(); id++) {
             Task task = byId.get(id);
             if (task != null) {
                 byState.computeIfAbsent(task.state(), state -> new BitSet()).set(id);
+                if (task.cause() != null) {
+                    byCause.computeIfAbsent(task.cause(), cause -> new BitSet()).set(id);
+                }
                 if (task.state().ended() && task.state() != JobState.COMPLETED) {
                     failed.set(id);
                 }
@@ -180,6 +198,14 @@ public final class ArrayDigests {
                 .map(state -> new TaskOutcome(
                         state.getKey().name(), (long) state.getValue().cardinality(), list(state.getValue())))
                 .sorted(Comparator.comparingLong(TaskOutcome::getCount).reversed())
+                .toList());
+        digest.setCauses(byCause.entrySet().stream()
+                .sorted(Comparator.comparingInt(cause -> -cause.getValue().cardinality()))
+                .limit(MOST_CAUSES)
+                .map(cause -> new TaskCause(
+                        cause.getKey(),
+                        (long) cause.getValue().cardinality(),
+                        list(cause.getValue(), LONGEST_LIST / MOST_CAUSES)))
                 .toList());
         digest.setFailedTasks(failed.isEmpty() ? null : list(failed));
         var starts = spread(tasks, Task::start);
@@ -210,7 +236,11 @@ public final class ArrayDigests {
     }
 
     private static String list(BitSet ids) {
+        return list(ids, LONGEST_LIST);
+    }
+
+    private static String list(BitSet ids, int longest) {
         String text = TaskSet.format(ids);
-        return text.length() <= LONGEST_LIST ? text : text.substring(0, text.lastIndexOf(',', START_OF_LIST) + 1) + "…";
+        return text.length() <= longest ? text : text.substring(0, text.lastIndexOf(',', START_OF_LIST) + 1) + "…";
     }
 }

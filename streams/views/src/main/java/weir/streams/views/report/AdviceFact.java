@@ -13,6 +13,7 @@ public enum AdviceFact implements RuleFact {
     USER(false),
     JOB_NAME(false),
     STATE(false),
+    CAUSE(false),
     SOURCE(false),
     INTERACTIVE(false),
     JOB_ID(true),

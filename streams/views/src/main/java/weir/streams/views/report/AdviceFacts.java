@@ -6,6 +6,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.FailureCause;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
@@ -39,6 +40,9 @@ final class AdviceFacts implements RuleFacts {
         putText(AdviceFact.USER, run.getUserName());
         putText(AdviceFact.JOB_NAME, run.getJobName());
         putText(AdviceFact.STATE, run.getState());
+        putText(
+                AdviceFact.CAUSE,
+                FailureCause.of(run).map(cause -> cause.kind().word()).orElse(null));
         putText(AdviceFact.SOURCE, source);
         putText(AdviceFact.INTERACTIVE, String.valueOf(interactive));
         put(AdviceFact.JOB_ID, run.getJobId());
@@ -164,7 +168,9 @@ final class AdviceFacts implements RuleFacts {
         put(AdviceFact.MEMORY_PER_GPU_GIB, ratio(number(AdviceFact.MEMORY_GIB), gpus));
         Double perNode = ratio(memory, nodes);
         if (perNode != null && perNode > 0) {
-            putText(AdviceFact.MORE_MEMORY, memoryRequest(2 * perNode));
+            // Without cgroups, a job can be far above its limit before Slurm notices.
+            Double peak = ratio(usedMemory, nodes);
+            putText(AdviceFact.MORE_MEMORY, memoryRequest(2 * (peak == null ? perNode : Math.max(perNode, peak))));
         }
         if (cores != null) {
             deriveCores(cores, run.getReqCpus());

@@ -21,6 +21,8 @@ import weir.streams.views.report.Report.Source;
 
 /** Makes a run's report from its jobstats summary or, failing that, from accounting's figures. It asks nobody anything. */
 public final class Reporter {
+    private static final Set<String> KILL_RULES = Set.of("out-of-memory", "timeout");
+
     private volatile AdviceRules rules;
     private volatile Set<String> migNodes;
 
@@ -115,8 +117,15 @@ public final class Reporter {
         if (nodes != null && summary.nodes().size() < nodes) {
             notes.add("Only " + summary.nodes().size() + " of the job's " + nodes + " nodes have samples.");
         }
-        List<Report.Advice> advice = believable ? rules.advise(AdviceFacts.sampled(run, summary)) : List.of();
+        List<Report.Advice> advice = believable ? rules.advise(AdviceFacts.sampled(run, summary)) : adviceOnAKill(run);
         return new Report(Source.JOBSTATS, figures, Figures.nodes(summary), gpus, advice, notes);
+    }
+
+    /** A job that was killed needs a larger request, whatever its samples are worth. */
+    private List<Report.Advice> adviceOnAKill(Run run) {
+        return rules.advise(AdviceFacts.accounted(run)).stream()
+                .filter(advice -> KILL_RULES.contains(advice.name()))
+                .toList();
     }
 
     private static String gpuCount(long measured, long allocated) {
@@ -131,7 +140,7 @@ public final class Reporter {
         if (sampled.percent() != null) {
             return sampled;
         }
-        String problem = sampled.label() + " samples are incomplete or above 100%, so no advice is given";
+        String problem = sampled.label() + " samples are incomplete or above 100%, so no advice is drawn from them";
         notes.add(problem + (accounted.percent() == null ? "." : " and that figure is accounting's."));
         return accounted.percent() == null ? sampled : accounted;
     }

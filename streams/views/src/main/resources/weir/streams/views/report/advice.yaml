@@ -44,7 +44,7 @@ cpu-low:
 
 out-of-memory:
   severity: high
-  when: {state: OUT_OF_MEMORY, idle-nodes: 0}
+  when: {cause: out_of_memory, idle-nodes: 0}
   text:
     - "The job was killed because it ran out of memory. A sudden peak can be missing from the figures."
     - "Ask for more, then trim the request once a run has finished."
@@ -94,7 +94,7 @@ memory-over-requested:
     # The site's default memory for a core, and 85% of a node of 64 cores.
     memory-per-core-gb: "> 4"
     cores-per-node: "< 54.4"
-    state: not OUT_OF_MEMORY
+    cause: not out_of_memory
     partition: not mig
     memory-per-gpu-gib: ">= 50 or unknown"
   text:

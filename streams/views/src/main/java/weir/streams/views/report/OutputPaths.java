@@ -1,4 +1,4 @@
-package weir.connectors.notify.mail;
+package weir.streams.views.report;
 
 import java.util.List;
 import java.util.regex.MatchResult;
@@ -14,14 +14,25 @@ import weir.schemas.slurm.HostList;
  *
  * @param wholeArray leaves the patterns that differ from task to task as they are
  */
-record OutputPaths(Run run, boolean wholeArray) {
+public record OutputPaths(Run run, boolean wholeArray) {
     private static final Pattern SYMBOL = Pattern.compile("%(\\d{0,9})(.)");
     private static final int WIDEST = 10;
     /** What Slurm puts for the task id of a job that is no array. */
     private static final long NO_TASK = 4_294_967_294L;
 
-    String standardName() {
-        return run.getArrayJobId() == null ? "slurm-%j.out" : "slurm-%A_%a.out";
+    /** Null if no source has said where it went. */
+    public @Nullable String output() {
+        return run.getStdOut() != null ? expand(run.getStdOut()) : run.getDefaultOutput() ? standardOutput() : null;
+    }
+
+    /** The output's path, unless the job named another. */
+    public @Nullable String errors() {
+        return run.getStdErr() != null ? expand(run.getStdErr()) : output();
+    }
+
+    /** Where sbatch writes without --output. */
+    String standardOutput() {
+        return expand(run.getArrayJobId() == null ? "slurm-%j.out" : "slurm-%A_%a.out");
     }
 
     String expand(String pattern) {

@@ -1,12 +1,12 @@
-package weir.connectors.notify.mail;
+package weir.streams.views.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static weir.connectors.notify.outbox.SampleNotices.completed;
-import static weir.connectors.notify.outbox.SampleNotices.task;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import weir.schemas.avro.Run;
+import weir.streams.views.index.SampleRuns;
 
 class OutputPathsTest {
     @ParameterizedTest
@@ -35,5 +35,16 @@ class OutputPathsTest {
     void nameIsNotExpandedInItsTurn() {
         assertThat(new OutputPaths(completed(7).setJobName("%j $1").build(), false).expand("%x"))
                 .isEqualTo("/home/ada/%j $1");
+    }
+
+    private static Run.Builder completed(long jobId) {
+        return SampleRuns.completed(jobId, 1000, 2000)
+                .setJobName("align")
+                .setUserName("ada")
+                .setWorkDir("/home/ada");
+    }
+
+    private static Run.Builder task(long arrayJobId, long task) {
+        return SampleRuns.task(completed(arrayJobId + task), arrayJobId, task);
     }
 }
