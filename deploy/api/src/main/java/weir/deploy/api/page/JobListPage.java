@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
-import weir.deploy.api.page.PageLayout.Choice;
+import weir.deploy.api.layout.Choice;
+import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.cli.protocol.RequestTarget;
 import weir.schemas.avro.Run;
@@ -32,7 +34,8 @@ record JobListPage(CurrentIndex runs, Formats formats) {
             @Nullable String newer,
             @Nullable String older) {}
 
-    Object show(Context request) {
+    Object show(PageVisit visit) {
+        Context request = visit.request();
         String search = requireNonNullElse(request.queryParam("q"), "").strip();
         String state = requireNonNullElse(request.queryParam("state"), "all");
         Integer page = Ints.tryParse(requireNonNullElse(request.queryParam("page"), "1"));

@@ -2,6 +2,8 @@ package weir.deploy.api.page;
 
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.Meter;
 import weir.deploy.cli.protocol.RequestTarget;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;

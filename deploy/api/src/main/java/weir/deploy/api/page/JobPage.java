@@ -16,7 +16,10 @@ import weir.connectors.runtime.text.Secrets;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
-import weir.deploy.api.page.PageLayout.Choice;
+import weir.deploy.api.layout.Choice;
+import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.Meter;
+import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.GatheredRuns;
 import weir.deploy.api.report.Reports;
@@ -67,7 +70,8 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
             List<Fact> facts,
             @Nullable Family family) {}
 
-    Object show(Context request) throws InterruptedException {
+    Object show(PageVisit visit) throws InterruptedException {
+        Context request = visit.request();
         RunIndex index = runs.current();
         Caller caller = Caller.of(request);
         List<Run> attempts =

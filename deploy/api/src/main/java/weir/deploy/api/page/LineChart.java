@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.SortedMap;
 import weir.connectors.prometheus.RunInterval;
 import weir.connectors.prometheus.Utilisation.Band;
+import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.Meter;
 
 /**
  * One resource over a run's time, as SVG paths in a square of 100.

@@ -12,7 +12,10 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
-import weir.deploy.api.page.PageLayout.Choice;
+import weir.deploy.api.layout.Choice;
+import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.Meter;
+import weir.deploy.api.layout.PageVisit;
 import weir.deploy.cli.protocol.RequestTarget;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.Sample;
@@ -61,7 +64,8 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage, F
             UsagePage.BarChart chart,
             List<JobListRow> jobs) {}
 
-    Object show(Context request) {
+    Object show(PageVisit visit) {
+        Context request = visit.request();
         List<String> clusters = samples.clusters();
         String cluster = requireNonNullElse(request.queryParam("cluster"), clusters.isEmpty() ? "" : clusters.get(0));
         if (!cluster.isEmpty() && !clusters.contains(cluster)) {

@@ -1,16 +1,12 @@
 package weir.deploy.api.page;
 
-import static java.util.stream.Collectors.joining;
-
-import io.javalin.http.Context;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.health.Health;
 import weir.connectors.runtime.health.HealthPart;
-import weir.deploy.api.http.ApiException;
-import weir.deploy.api.http.Caller;
+import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.PageVisit;
 
 /** {@code /status}: which parts of this process are up, and why the others are not. Causes name hosts and accounts. */
 record StatusPage(Health health, Formats formats) {
@@ -22,10 +18,7 @@ record StatusPage(Health health, Formats formats) {
 
     private record View(String title, Part overall, List<Fault> faults, List<Group> groups) {}
 
-    Object show(Context request) {
-        if (!Caller.of(request).seesAll()) {
-            throw ApiException.forbidden("Weir's status is for operators.");
-        }
+    Object show(PageVisit visit) {
         var faults = new ArrayList<Fault>();
         var groups = new LinkedHashMap<String, Group>();
         for (Health.Reading part : health.readings()) {
@@ -39,19 +32,6 @@ record StatusPage(Health health, Formats formats) {
                     .add(part(worker ? part.name() : part.title(), part.isUp()));
         }
         return new View("Status", part("Weir", faults.isEmpty()), faults, List.copyOf(groups.values()));
-    }
-
-    /** What every other page says to this caller; null while nothing is degraded. */
-    @Nullable
-    String warning(Caller caller) {
-        List<Health.Reading> degraded = health.degraded();
-        if (caller.seesAll() && !degraded.isEmpty()) {
-            return "Weir is degraded: "
-                    + degraded.stream().map(Health.Reading::title).collect(joining(", ")) + ".";
-        }
-        return degraded.stream().allMatch(part -> part.kind() == HealthPart.Kind.CONFIGURATION)
-                ? null
-                : "Part of Weir is not working, so figures and mail may be late.";
     }
 
     private static Part part(String name, boolean up) {

@@ -11,7 +11,10 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
-import weir.deploy.api.page.PageLayout.Choice;
+import weir.deploy.api.layout.Choice;
+import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.Meter;
+import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.usage.UsageColumn;
 import weir.deploy.cli.protocol.RequestTarget;
 import weir.schemas.avro.Usage;
@@ -57,7 +60,8 @@ record UsagePage(UsageTable table, Formats formats) {
             String usageCsv,
             String efficiencyCsv) {}
 
-    Object show(Context request) {
+    Object show(PageVisit visit) {
+        Context request = visit.request();
         String by = requireNonNullElse(request.queryParam("by"), "user");
         String days = requireNonNullElse(request.queryParam("days"), "7");
         if (!GROUPS.contains(by) || !DAYS.contains(days)) {

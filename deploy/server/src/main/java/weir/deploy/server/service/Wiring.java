@@ -73,6 +73,8 @@ import weir.deploy.api.ingest.FileFormat;
 import weir.deploy.api.ingest.IngestRoute;
 import weir.deploy.api.ingest.JobcompFormat;
 import weir.deploy.api.ingest.SacctFormat;
+import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.mail.MailRoutes;
 import weir.deploy.api.page.PageRoutes;
 import weir.deploy.api.query.CurrentIndex;
@@ -448,13 +450,13 @@ final class Wiring {
         List<FileFormat> formats = List.of(
                 new ExportFormat(log), new CaptureFormat(log), new JobcompFormat(config.jobcomp()), new SacctFormat());
 
+        var pages = new PageLayout(new Formats(clock, settings.pageZone()), monitoring.health());
         new JobRoutes(runs, clock, monitoring).addTo(routes);
         new WaitRoutes(runs, waiting, settings).addTo(routes);
         new ReportRoute(runs, reports, clock).addTo(routes);
         new UsageRoutes(usage, runs, ledger, kafkaGuard, clock).addTo(routes);
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, kafkaGuard, clock).addTo(routes);
-        new PageRoutes(runs, usage.table(), cluster, reports, charts, monitoring.health(), settings.pageZone(), clock)
-                .addTo(routes);
+        new PageRoutes(runs, usage.table(), cluster, reports, charts, monitoring.health(), pages).addTo(routes);
         new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log)
                 .addTo(routes.in(Lane.UPLOADS).needing(kafkaGuard));
         new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, pace, log, clock)

@@ -1,11 +1,16 @@
 package weir.deploy.api.page;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.io.Resources;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -19,10 +24,10 @@ import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.testing.Checkout;
 
 /** A headless Chromium from the path. Its screenshots go to deploy/target/screenshots. */
-final class Browser implements AutoCloseable {
+public final class Browser implements AutoCloseable {
     final ChromeDriver driver;
 
-    Browser(Path profile) {
+    public Browser(Path profile) {
         var options = new ChromeOptions()
                 .setBinary(onPath("chromium"))
                 .addArguments(
@@ -48,29 +53,67 @@ final class Browser implements AutoCloseable {
                 options);
     }
 
-    void resize(int width, int height) {
+    public void resize(int width, int height) {
         driver.executeCdpCommand(
                 "Emulation.setDeviceMetricsOverride",
                 Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", width < 600));
     }
 
-    void sendHeader(String name, String value) {
+    /** With every request from now on, as name and value in turn. */
+    public void sendHeaders(String... headers) {
+        var all = new HashMap<String, String>();
+        for (int i = 0; i < headers.length; i += 2) {
+            all.put(headers[i], headers[i + 1]);
+        }
         driver.executeCdpCommand("Network.enable", Map.of());
-        driver.executeCdpCommand("Network.setExtraHTTPHeaders", Map.of("headers", Map.of(name, value)));
+        driver.executeCdpCommand("Network.setExtraHTTPHeaders", Map.of("headers", all));
     }
 
-    WebElement find(String selector) {
+    public void open(String url) {
+        driver.get(url);
+    }
+
+    /**
+     * Looks at a page on a desktop and on phones, light and dark, and returns what is wrong with it: whatever is cut off,
+     * hidden on a phone, too faint, shown only to a pointer, or out of the keyboard's reach. With WEIR_SCREENSHOTS set,
+     * it saves the whole page as NAME-WIDTH-THEME.png.
+     */
+    public List<String> inspect(String name, String url) throws IOException {
+        String checks = Resources.toString(Resources.getResource(Browser.class, "inspect.js"), UTF_8);
+        var faults = new ArrayList<String>();
+        resize(1280, 900);
+        open(url);
+        for (String look : List.of("1280-light", "1280-dark", "360-dark", "360-light", "320-light")) {
+            String[] parts = look.split("-", 2);
+            int width = Integer.parseInt(parts[0]);
+            resize(width, 900);
+            driver.executeCdpCommand(
+                    "Emulation.setEmulatedMedia",
+                    Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", parts[1]))));
+            if (System.getenv("WEIR_SCREENSHOTS") != null && width > 320) {
+                long height = ((Number) requireNonNull(driver.executeScript("return document.body.scrollHeight")))
+                        .longValue();
+                resize(width, (int) Math.min(2400, height));
+                screenshot(name + "-" + look);
+            }
+            ((List<?>) requireNonNull(driver.executeScript(checks, width)))
+                    .forEach(fault -> faults.add(name + " at " + look + ": " + fault));
+        }
+        return faults;
+    }
+
+    public WebElement find(String selector) {
         return driver.findElement(By.cssSelector(selector));
     }
 
-    List<String> texts(String selector) {
+    public List<String> texts(String selector) {
         return driver.findElements(By.cssSelector(selector)).stream()
                 .map(WebElement::getText)
                 .toList();
     }
 
     /** Does something that leads to another page, and waits until that has loaded. */
-    void leave(Runnable action) {
+    public void leave(Runnable action) {
         String before = driver.getCurrentUrl();
         action.run();
         await().atMost(TestWeir.PATIENCE)
@@ -78,11 +121,11 @@ final class Browser implements AutoCloseable {
                         && "complete".equals(driver.executeScript("return document.readyState")));
     }
 
-    void follow(String linkText) {
+    public void follow(String linkText) {
         leave(() -> driver.findElement(By.linkText(linkText)).click());
     }
 
-    void screenshot(String name) throws IOException {
+    public void screenshot(String name) throws IOException {
         Path directory = Files.createDirectories(Checkout.path("deploy").resolve("target/screenshots"));
         Files.write(directory.resolve(name + ".png"), driver.getScreenshotAs(OutputType.BYTES));
     }

@@ -95,7 +95,7 @@ class PageIT {
         });
         weir.log().flush();
         browser = new Browser(dir.resolve("profile"));
-        browser.sendHeader("Authorization", "Bearer " + weir.adminToken());
+        browser.sendHeaders("Authorization", "Bearer " + weir.adminToken());
         await().atMost(TestWeir.PATIENCE).untilAsserted(() -> {
             assertThat(weir.cli("usage", "--json").json().at("/total/runs").asInt())
                     .isEqualTo(HISTORY + 5);

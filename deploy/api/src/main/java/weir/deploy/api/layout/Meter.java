@@ -1,4 +1,4 @@
-package weir.deploy.api.page;
+package weir.deploy.api.layout;
 
 import org.jspecify.annotations.Nullable;
 
@@ -7,21 +7,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tone a class of the style sheet
  */
-record Meter(String text, String width, String tone) {
+public record Meter(String text, String width, String tone) {
     private static final double POOR = 25;
     private static final double FAIR = 60;
 
-    static Meter share(@Nullable Number part, double whole) {
+    public static Meter share(@Nullable Number part, double whole) {
         return of(part != null && whole > 0 ? 100 * part.doubleValue() / whole : null, "plain");
     }
 
     /** Coloured by how well the resource was used. */
-    static Meter rated(@Nullable Number percent) {
+    public static Meter rated(@Nullable Number percent) {
         double value = percent == null ? 0 : percent.doubleValue();
         return of(percent, value < POOR ? "poor" : value < FAIR ? "fair" : "good");
     }
 
-    static Meter of(@Nullable Number percent, String tone) {
+    public static Meter of(@Nullable Number percent, String tone) {
         if (percent == null) {
             return new Meter(Formats.UNKNOWN, "0", "unknown");
         }

@@ -1,4 +1,4 @@
-package weir.deploy.api.page;
+package weir.deploy.api.layout;
 
 import java.time.Clock;
 import java.time.Instant;
@@ -11,43 +11,43 @@ import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
 
 /** How the page writes times and figures. What is unknown is a dash, never a zero. */
-record Formats(Clock clock, ZoneId zone) {
-    static final String UNKNOWN = "–";
+public record Formats(Clock clock, ZoneId zone) {
+    public static final String UNKNOWN = "–";
 
     private static final DateTimeFormatter FULL = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT);
     private static final DateTimeFormatter BRIEF = DateTimeFormatter.ofPattern("d MMM HH:mm", Locale.US);
     private static final DateTimeFormatter DATE = DateTimeFormatter.ofPattern("d MMM uuuu", Locale.US);
 
-    long now() {
+    public long now() {
         return clock.instant().getEpochSecond();
     }
 
-    ZonedDateTime at(long time) {
+    public ZonedDateTime at(long time) {
         return Instant.ofEpochSecond(time).atZone(zone);
     }
 
-    String time(@Nullable Long time) {
+    public String time(@Nullable Long time) {
         return time == null ? UNKNOWN : FULL.format(at(time));
     }
 
-    String date(long time) {
+    public String date(long time) {
         return DATE.format(at(time));
     }
 
     /** The day and the minute or, long ago, the day and the year. */
-    String brief(long time) {
+    public String brief(long time) {
         return Math.abs(now() - time) < 300 * 86_400 ? BRIEF.format(at(time)) : date(time);
     }
 
-    static String duration(@Nullable Long seconds) {
+    public static String duration(@Nullable Long seconds) {
         return seconds == null ? UNKNOWN : Words.span(seconds);
     }
 
-    static String count(@Nullable Number count) {
+    public static String count(@Nullable Number count) {
         return count == null ? UNKNOWN : Words.number(Math.round(count.doubleValue()));
     }
 
-    static String hours(@Nullable Number hours) {
+    public static String hours(@Nullable Number hours) {
         if (hours == null || hours.doubleValue() == 0 || hours.doubleValue() >= 100) {
             return count(hours);
         }
@@ -55,12 +55,12 @@ record Formats(Clock clock, ZoneId zone) {
     }
 
     /** Users' text, without the characters that would reorder or hide what stands around it. */
-    static String name(@Nullable String text) {
+    public static String name(@Nullable String text) {
         return text == null || text.isEmpty() ? UNKNOWN : PlainText.line(text);
     }
 
     /** A coordinate in an SVG. */
-    static String place(double value) {
+    public static String place(double value) {
         return String.format(Locale.ROOT, "%.2f", value);
     }
 }

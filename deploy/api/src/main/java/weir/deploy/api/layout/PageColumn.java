@@ -1,0 +1,114 @@
+package weir.deploy.api.layout;
+
+import java.util.Comparator;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.slurm.Size;
+
+/** One column of a {@link PageTable}: how its values are shown and sorted. Null is unknown, and sorts last. */
+final class PageColumn<T> {
+    enum Kind {
+        TEXT,
+        COUNT,
+        HOURS,
+        BYTES,
+        DURATION,
+        TIME,
+        RATED,
+        SHARE
+    }
+
+    /** @param kind classes of the style sheet */
+    record Cell(
+            String label,
+            String kind,
+            boolean first,
+            String text,
+            @Nullable String link,
+            @Nullable String tone,
+            @Nullable Meter meter,
+            @Nullable String note,
+            @Nullable String noteLink) {}
+
+    /** Longer text may break anywhere, and on a phone has a line to itself. */
+    private static final int LONGEST_WORD = 18;
+
+    final String key;
+    final String heading;
+    final Kind kind;
+    final Function<T, ? extends @Nullable Object> value;
+
+    Function<T, ? extends @Nullable Object> rank;
+    Function<T, @Nullable String> text = row -> null;
+    Function<T, ? extends @Nullable Object> link = row -> null;
+    Function<T, @Nullable String> tone = row -> null;
+    Function<T, @Nullable String> note = row -> null;
+    Function<T, ? extends @Nullable Object> noteLink = row -> null;
+    boolean shown = true;
+
+    PageColumn(String key, String heading, Kind kind, Function<T, ? extends @Nullable Object> value) {
+        this.key = key;
+        this.heading = heading;
+        this.kind = kind;
+        this.value = value;
+        this.rank = value;
+    }
+
+    String style() {
+        return kind == Kind.TEXT || kind == Kind.TIME
+                ? ""
+                : kind == Kind.RATED || kind == Kind.SHARE ? "gauge" : "number";
+    }
+
+    Comparator<T> order(boolean descending) {
+        return (one, other) -> {
+            Object a = rank.apply(one);
+            Object b = rank.apply(other);
+            if (a == null || b == null) {
+                return Boolean.compare(a == null, b == null);
+            }
+            int order = a instanceof Number x && b instanceof Number y
+                    ? Double.compare(x.doubleValue(), y.doubleValue())
+                    : a.toString().compareToIgnoreCase(b.toString());
+            return descending ? -order : order;
+        };
+    }
+
+    Cell cell(T row, boolean first, Formats formats) {
+        Object known = value.apply(row);
+        Number number = known instanceof Number figure ? figure : null;
+        Meter meter = kind == Kind.RATED ? Meter.rated(number) : kind == Kind.SHARE ? Meter.of(number, "plain") : null;
+        String own = text.apply(row);
+        String words = own != null
+                ? Formats.name(own)
+                : number == null ? Formats.name(Objects.toString(known, "")) : format(number, formats);
+        String remark = note.apply(row);
+        boolean wraps =
+                kind == Kind.TEXT && Math.max(words.length(), remark == null ? 0 : remark.length()) > LONGEST_WORD;
+        return new Cell(
+                heading,
+                wraps ? "long" : style(),
+                first,
+                words,
+                address(link.apply(row)),
+                tone.apply(row),
+                meter,
+                remark == null ? null : Formats.name(remark),
+                address(noteLink.apply(row)));
+    }
+
+    private String format(Number number, Formats formats) {
+        return switch (kind) {
+            case HOURS -> Formats.hours(number);
+            case BYTES -> Size.readable(number.longValue());
+            case DURATION -> Formats.duration(Math.round(number.doubleValue()));
+            case TIME -> formats.brief(number.longValue());
+            default -> Formats.count(number);
+        };
+    }
+
+    private static @Nullable String address(@Nullable Object link) {
+        return link == null ? null : link.toString();
+    }
+}
