@@ -77,23 +77,27 @@ public final class PageVisit {
     }
 
     /** The same period for the code that answers the API. */
-public AskedPeriod asked(PagePeriod period) {
-    String month = period.parameters().get("month");
-    return month != null ? AskedPeriod.of(YearMonth.parse(month), formats.zone(), formats.now())
-        : new AskedPeriod(period.range().start(), period.range().end(), true, null, formats.zone(), formats.now());
-}
-
-/** The API's filter. Since an empty field means nothing here, {@code unknown=account} asks for the runs without one. */
-public RunFilter filter() {
-    RunFilter filter = PeriodRuns.filter(parameters(PeriodRuns.parameters()));
-    List<String> unknown = Parameters.split(requireNonNullElse(address.get("unknown"), ""));
-    for (Dimension dimension : Dimension.values()) {
-        if (!dimension.isTime() && unknown.contains(dimension.parameter())) { filter = filter.with(dimension, Set.of("")); }
+    public AskedPeriod asked(PagePeriod period) {
+        String month = period.parameters().get("month");
+        return month != null
+                ? AskedPeriod.of(YearMonth.parse(month), formats.zone(), formats.now())
+                : new AskedPeriod(
+                        period.range().start(), period.range().end(), true, null, formats.zone(), formats.now());
     }
-    return filter;
-}
 
-public PagePeriod.Chooser chooser(PagePeriod shown) {
+    /** The API's filter. Since an empty field means nothing here, {@code unknown=account} asks for the runs without one. */
+    public RunFilter filter() {
+        RunFilter filter = PeriodRuns.filter(parameters(PeriodRuns.parameters()));
+        List<String> unknown = Parameters.split(requireNonNullElse(address.get("unknown"), ""));
+        for (Dimension dimension : Dimension.values()) {
+            if (!dimension.isTime() && unknown.contains(dimension.parameter())) {
+                filter = filter.with(dimension, Set.of(""));
+            }
+        }
+        return filter;
+    }
+
+    public PagePeriod.Chooser chooser(PagePeriod shown) {
         return PagePeriod.chooser(shown, null, address, formats);
     }
 
