@@ -69,6 +69,11 @@ public final class Runs {
         return run.getCpuUsedMicros() != null ? run.getCpuUsedMicros() : run.getTotalCpuMicros();
     }
 
+    /** Whether Prometheus has answered, or AdminComment has made that needless. */
+    public static boolean hasStatistics(Run run) {
+        return run.getStatsSummary() != null || run.getPartialSummary() != null;
+    }
+
     public static List<Suspension> suspensions(Run run) {
         String text = run.getSuspensions();
         if (text == null) {

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Run;
 import weir.schemas.slurm.HostList;
 
 /**
@@ -25,13 +26,22 @@ public record JobSummary(long seconds, @Nullable Long gpus, SortedMap<String, No
     /** Prometheus answered, and had no samples of the run. */
     public static final String NONE = PREFIX + "None";
 
+    private static final String PARTIAL_PREFIX = "WS1:";
+
     public JobSummary {
         nodes = Collections.unmodifiableSortedMap(new TreeMap<>(nodes));
     }
 
     /** Empty for Short, None, and foreign or damaged text. */
     public static Optional<JobSummary> decode(@Nullable String js1) {
-        return js1 == null ? Optional.empty() : Js1.decode(js1);
+        return js1 == null ? Optional.empty() : Js1.decode(PREFIX, js1);
+    }
+
+    /** All that the exporters saw on the run's own nodes, whether or not that makes a jobstats string. */
+    public static Optional<JobSummary> of(Run run) {
+        String partial = run.getPartialSummary();
+        return (partial == null ? decode(run.getStatsSummary()) : Js1.decode(PARTIAL_PREFIX, partial))
+                .map(summary -> summary.onNodes(run.getNodeList()));
     }
 
     /** The comment is in jobstats' format, even if damaged, and so may be replaced. */
@@ -45,7 +55,12 @@ public record JobSummary(long seconds, @Nullable Long gpus, SortedMap<String, No
     }
 
     public String encode() {
-        return nodes.isEmpty() ? NONE : Js1.encode(this);
+        return nodes.isEmpty() ? NONE : Js1.encode(PREFIX, this);
+    }
+
+    /** Under a prefix that jobstats' readers pass over, since they take what a summary lacks for an error or for zero. */
+    public String encodePartial() {
+        return Js1.encode(PARTIAL_PREFIX, this);
     }
 
     /**

@@ -57,21 +57,21 @@ public final class Js1 {
     }
 
     /** Java's gzip header holds no time, so equal summaries give equal strings. */
-    static String encode(JobSummary summary) {
+    static String encode(String prefix, JobSummary summary) {
         var bytes = new ByteArrayOutputStream();
         try (var gzip = new GZIPOutputStream(bytes)) {
             gzip.write(JSON.writeValueAsString(json(summary)).getBytes(US_ASCII));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return JobSummary.PREFIX + Base64.getEncoder().encodeToString(bytes.toByteArray());
+        return prefix + Base64.getEncoder().encodeToString(bytes.toByteArray());
     }
 
-    static Optional<JobSummary> decode(String text) {
-        if (!text.startsWith(JobSummary.PREFIX + "H4s")) {
+    static Optional<JobSummary> decode(String prefix, String text) {
+        if (!text.startsWith(prefix + "H4s")) {
             return Optional.empty();
         }
-        String base64 = text.substring(JobSummary.PREFIX.length()).strip();
+        String base64 = text.substring(prefix.length()).strip();
         try (var gzip =
                 new GZIPInputStream(new ByteArrayInputStream(Base64.getDecoder().decode(base64)))) {
             byte[] json = gzip.readNBytes(MOST_JSON_BYTES);

@@ -2,6 +2,7 @@ package weir.connectors.prometheus;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.base.Strings;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
@@ -9,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.retry.Throttle;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.StatsSummary;
 import weir.schemas.stats.JobSummary;
 
 /** Summaries of jobs that still run. However many people ask, a job costs one query a sampling period. Thread-safe. */
@@ -19,8 +21,27 @@ public final class LiveSummaries {
     private static final Answer BUSY =
             new Answer(null, "too many running jobs are being asked about; try again shortly");
 
-    /** Either the jobstats string, or why there is none. */
-    public record Answer(@Nullable String summary, @Nullable String problem) {}
+    /** Either the figures, or why there are none. */
+    public record Answer(
+            @Nullable StatsSummary figures, @Nullable String problem) {
+        /** The jobstats string. Null also if the exporters saw too little for one. */
+        public @Nullable String summary() {
+            return figures == null ? null : Strings.emptyToNull(figures.getSummary());
+        }
+
+        /** A copy of the run that has these figures. */
+        public Run addedTo(Run run) {
+            StatsSummary known = figures != null ? figures : new StatsSummary();
+            return Run.newBuilder(run)
+                    .setStatsSummary(summary())
+                    .setPartialSummary(known.getPartialSummary())
+                    .setStatsExporters(known.getStatsExporters())
+                    .setHostEnergyJoules(known.getHostEnergyJoules())
+                    .setGpuEnergyJoules(known.getGpuEnergyJoules())
+                    .setGpuEnergyShared(known.getGpuEnergyShared())
+                    .build();
+        }
+    }
 
     private final Summarizer summarizer;
     private final Throttle throttle;
@@ -43,7 +64,7 @@ public final class LiveSummaries {
         var span = new RunInterval(
                 run, start, clock.instant().minus(summarizer.settings().delay()).getEpochSecond());
         if (summarizer.isShort(span)) {
-            return new Answer(JobSummary.SHORT, null);
+            return new Answer(span.summary(JobSummary.SHORT), null);
         }
         Answer cached = cache.getIfPresent(run.getRunKey());
         if (cached != null) {

@@ -3,8 +3,8 @@ package weir.connectors.prometheus;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import weir.connectors.prometheus.Term.Quantity;
 import weir.schemas.slurm.Sluid;
-import weir.schemas.stats.Measure;
 
 /**
  * Writes the queries whose answers are jobstats' own.
@@ -13,78 +13,59 @@ import weir.schemas.stats.Measure;
  * @param gpuJobIdLabel false for the older GPU exporter, whose series name no job
  */
 public record PromQl(Duration step, boolean gpuJobIdLabel) {
-    /** Holds "run.measure.term", each by its index, in the answer to a batch. */
-    static final String TERM_LABEL = "weir_term";
 
     /** Cheap, and yet it needs the server's storage to work. */
     static final String PROBE = "count(cgroup_cpus{jobid=\"0\"})";
 
-    /** A query for one measure of one run. Where a measure has several, the largest answer counts. */
-    record Term(Measure measure, String text) {}
-
-    /**
-     * The terms of all runs, each pinned to its run's end. One range shared by a regex of job ids would take in earlier
-     * attempts and samples from after the end.
-     */
-    String batch(List<RunInterval> spans) {
-        var labelled = new ArrayList<String>();
-        for (int run = 0; run < spans.size(); run++) {
-            for (Term term : terms(spans.get(run), " @ " + spans.get(run).end())) {
-                String label = run + "." + term.measure().ordinal() + "." + labelled.size();
-                labelled.add("label_replace(" + term.text() + ",\"" + TERM_LABEL + "\",\"" + label + "\",\"\",\"\")");
-            }
-        }
-        return union(labelled);
+    /** Each run has terms of its own. One range shared by a regex of job ids would take in earlier attempts and samples from after the end. */
+    List<Term> terms(Exporter exporter, Lookback time) {
+        return switch (exporter) {
+            case JOBSTATS -> jobstats(time);
+            case DCGM -> DcgmTerms.ofJob(time);
+            case CEEMS -> CeemsTerms.ofJob(time);
+        };
     }
 
-    /** To be evaluated one by one at the run's end, by a server that need not know the @ modifier. */
-    List<Term> plain(RunInterval span) {
-        return terms(span, "");
-    }
-
-    /** A flat chain would have the server copy its growing result once for each term. */
-    private static String union(List<String> terms) {
-        if (terms.size() == 1) {
-            return terms.get(0);
-        }
-        int half = terms.size() / 2;
-        return "(" + union(terms.subList(0, half)) + " or " + union(terms.subList(half, terms.size())) + ")";
-    }
-
-    private List<Term> terms(RunInterval span, String at) {
-        String range = "[" + span.seconds() + "s]" + at;
-        String steps = "[" + span.seconds() + "s:" + step.toMillis() + "ms]" + at;
+    private List<Term> jobstats(Lookback time) {
+        RunInterval span = time.span();
+        String range = time.samples();
+        String steps = time.steps();
         String cgroup = cgroup(span);
         String rss = "cgroup_memory_rss_bytes" + cgroup;
         var terms = new ArrayList<>(List.of(
-                peak(Measure.TOTAL_MEMORY, "cgroup_memory_total_bytes" + cgroup + range),
+                peak(Quantity.TOTAL_MEMORY, "cgroup_memory_total_bytes" + cgroup + range),
                 // The peak of "rss + shmem, or else rss" is the larger of these two, which cost the server a third
                 // less.
-                peak(Measure.USED_MEMORY, rss + steps),
-                peak(Measure.USED_MEMORY, "(" + rss + " + cgroup_memory_shmem_bytes" + cgroup + ")" + steps),
-                peak(Measure.CPU_SECONDS, "cgroup_cpu_total_seconds" + cgroup + range),
-                peak(Measure.CPUS, "cgroup_cpus" + cgroup + range)));
+                peak(Quantity.USED_MEMORY, rss + steps),
+                peak(Quantity.USED_MEMORY, "(" + rss + " + cgroup_memory_shmem_bytes" + cgroup + ")" + steps),
+                peak(Quantity.CPU_SECONDS, "cgroup_cpu_total_seconds" + cgroup + range),
+                peak(Quantity.CPUS, "cgroup_cpus" + cgroup + range)));
         if (span.mayHaveGpus()) {
             String gpu = gpu(span);
             String whileOwned = owned(span) + ")" + steps;
-            terms.add(peak(Measure.GPU_TOTAL_MEMORY, "(nvidia_gpu_memory_total_bytes" + gpu + whileOwned));
-            terms.add(peak(Measure.GPU_USED_MEMORY, "(nvidia_gpu_memory_used_bytes" + gpu + whileOwned));
+            terms.add(peak(Quantity.GPU_TOTAL_MEMORY, "(nvidia_gpu_memory_total_bytes" + gpu + whileOwned));
+            terms.add(peak(Quantity.GPU_USED_MEMORY, "(nvidia_gpu_memory_used_bytes" + gpu + whileOwned));
             // The products drop the metrics' names, so that both make one series. The comparison drops NaN samples,
             // one of which would make the whole mean NaN.
             terms.add(new Term(
-                    Measure.GPU_UTILIZATION,
+                    Exporter.JOBSTATS,
+                    Quantity.GPU_UTILIZATION,
                     "avg_over_time(((nvidia_gpu_duty_cycle" + gpu + " * 1 or nvidia_gpu_graphics_util_percent" + gpu
                             + " * 100) < Inf" + whileOwned + ")"));
+            if (gpuJobIdLabel) {
+                terms.add(peak(Quantity.EARLIER, "nvidia_gpu_memory_total_bytes" + gpu + time.before()));
+            }
         }
         return terms;
     }
 
-    private static Term peak(Measure measure, String samples) {
-        return new Term(measure, "max_over_time(" + samples + ")");
+    private static Term peak(Quantity quantity, String samples) {
+        return new Term(Exporter.JOBSTATS, quantity, "max_over_time(" + samples + ")");
     }
 
     String gpu(RunInterval span) {
-        return "{" + cluster(span) + (gpuJobIdLabel ? ",jobid=\"" + span.run().getJobId() + "\"}" : "}");
+        return "{" + Selector.cluster(span.run().getCluster())
+                + (gpuJobIdLabel ? ",jobid=\"" + span.run().getJobId() + "\"}" : "}");
     }
 
     /** Follows an expression over GPU series, and keeps the moments at which the run held the GPU. */
@@ -100,11 +81,6 @@ public record PromQl(Duration step, boolean gpuJobIdLabel) {
         String id = sluid != null && Sluid.parse(sluid).isPresent()
                 ? "=~\"" + span.run().getJobId() + "|" + sluid + "\""
                 : "=\"" + span.run().getJobId() + "\"";
-        return "{" + cluster(span) + ",jobid" + id + ",step=\"\",task=\"\"}";
-    }
-
-    private static String cluster(RunInterval span) {
-        String name = span.run().getCluster();
-        return "cluster=\"" + name.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\"";
+        return "{" + Selector.cluster(span.run().getCluster()) + ",jobid" + id + ",step=\"\",task=\"\"}";
     }
 }

@@ -77,7 +77,8 @@ public final class Prometheus {
     public List<RangeSeries> range(String promQl, long start, long end, long stepSeconds, Duration timeout)
             throws PrometheusException, InterruptedException {
         var curves = new ArrayList<RangeSeries>();
-        String when = "start=" + start + "&end=" + end + "&step=" + stepSeconds;
+        // VictoriaMetrics would otherwise move the steps to suit its cache.
+        String when = "start=" + start + "&end=" + end + "&step=" + stepSeconds + "&nocache=1";
         for (JsonNode element : ask("query_range", promQl, when, timeout)) {
             var values = new TreeMap<Long, Double>();
             for (JsonNode point : element.path("values")) {

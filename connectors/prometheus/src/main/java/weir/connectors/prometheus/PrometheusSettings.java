@@ -7,15 +7,20 @@ import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.config.Config;
 import weir.connectors.runtime.config.ConfigException;
 import weir.connectors.runtime.config.Setting;
+import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.http.WebClient;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.runtime.text.Causes;
@@ -25,7 +30,12 @@ import weir.connectors.runtime.tls.PemTls;
 public record PrometheusSettings(
         Prometheus.Endpoint endpoint, Summarizer.Settings summarizer, Rate rate, Rate liveRate) {
     public static final Setting<Optional<URI>> URL =
-            Setting.url("prometheus.url", "The Prometheus that holds jobstats' series. Unset: no job statistics.");
+            Setting.url("prometheus.url", "The Prometheus that holds the exporters' series. Unset: no job statistics.");
+    private static final Setting<Set<Exporter>> EXPORTERS = Setting.list(
+                    "prometheus.exporters",
+                    "auto",
+                    "Whose series to use: any of jobstats, dcgm and ceems, or auto for all that it has.")
+            .map(PrometheusSettings::exporters);
     private static final Setting<Boolean> GPU_JOBID_LABEL = Setting.flag(
             "prometheus.gpu-jobid-label",
             true,
@@ -66,6 +76,7 @@ public record PrometheusSettings(
 
     public static final List<Setting<?>> ALL = List.of(
             URL,
+            EXPORTERS,
             GPU_JOBID_LABEL,
             SAMPLING_PERIOD,
             STEP,
@@ -97,13 +108,28 @@ public record PrometheusSettings(
                 config.get(BATCH_SIZE),
                 config.get(PER_JOB_QUERIES),
                 config.get(TIMEOUT),
-                config.get(DELAY));
+                config.get(DELAY),
+                config.get(EXPORTERS));
         return config.get(URL)
                 .map(url -> new PrometheusSettings(
                         new Prometheus.Endpoint(url, headers(config), tls(config)),
                         summarizer,
                         config.get(RATE),
                         config.get(LIVE_RATE)));
+    }
+
+    private static Set<Exporter> exporters(List<String> names) {
+        var exporters = EnumSet.noneOf(Exporter.class);
+        for (String name : names) {
+            String word = Values.choice(name, List.of("auto", "jobstats", "dcgm", "ceems"));
+            Stream.of(Exporter.values())
+                    .filter(exporter -> word.equals("auto") || word.equals(exporter.toString()))
+                    .forEach(exporters::add);
+        }
+        if (exporters.isEmpty()) {
+            throw new IllegalArgumentException("it names no exporter; write auto, or any of jobstats, dcgm and ceems");
+        }
+        return Collections.unmodifiableSet(exporters);
     }
 
     private static Map<String, String> headers(Config config) {

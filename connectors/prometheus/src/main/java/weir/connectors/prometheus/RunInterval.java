@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.StatsSummary;
 
 /** A run, and the epoch seconds between which to look at its samples. */
 public record RunInterval(Run run, long start, long end) {
@@ -17,6 +18,15 @@ public record RunInterval(Run run, long start, long end) {
 
     public long seconds() {
         return end - start;
+    }
+
+    /** An event's body that gives the run this jobstats string. */
+    StatsSummary summary(String js1) {
+        return StatsSummary.newBuilder()
+                .setSubmitTime(run.getProvisional() ? null : run.getSubmitTime())
+                .setStartTime(start)
+                .setSummary(js1)
+                .build();
     }
 
     /** Also true where no source has said what was allocated. */

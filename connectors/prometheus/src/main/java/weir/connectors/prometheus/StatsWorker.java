@@ -119,7 +119,7 @@ public final class StatsWorker {
         private final BatchQueue<Request> batches = new BatchQueue<>();
         // A burst's summaries go out together. One batch at a time, each would cost both topologies several
         // transactions.
-        private final List<Map.Entry<Request, String>> held = new ArrayList<>();
+        private final List<Map.Entry<Request, StatsSummary>> held = new ArrayList<>();
         private Instant heldSince = Instant.EPOCH;
         // Failed as a batch of one, and is to be asked about with plain queries.
         private @Nullable Request alone;
@@ -260,10 +260,10 @@ public final class StatsWorker {
 
         private void ask(List<Request> batch, boolean perJob) throws PrometheusException, InterruptedException {
             List<RunInterval> spans = batch.stream().map(Request::span).toList();
-            List<String> answers = perJob
+            List<StatsSummary> answers = perJob
                     ? List.of(summarizer.alone(
                             spans.get(0), retries.failures(batch.get(0).entry()), throttle::acquire))
-                    : summarizer.together(spans);
+                    : summarizer.together(spans, throttle::acquire);
             heldSince = held.isEmpty() ? clock.instant() : heldSince;
             for (int at = 0; at < batch.size(); at++) {
                 held.add(Map.entry(batch.get(at), answers.get(at)));
@@ -296,7 +296,7 @@ public final class StatsWorker {
                 if (span == null) {
                     setAside(entry, "the run has no start or no end, so there is no time to ask Prometheus about");
                 } else if (summarizer.isShort(span)) {
-                    answer(new Request(entry, span), JobSummary.SHORT);
+                    answer(new Request(entry, span), span.summary(JobSummary.SHORT));
                 } else {
                     requests.add(new Request(entry, span));
                 }
@@ -304,12 +304,8 @@ public final class StatsWorker {
             summarizer.batches(requests, Request::span).forEach(batches::add);
         }
 
-        private void answer(Request request, String summary) {
+        private void answer(Request request, StatsSummary body) {
             Run run = request.span().run();
-            var body = new StatsSummary(
-                    run.getProvisional() ? null : run.getSubmitTime(),
-                    request.span().start(),
-                    summary);
             var event = Events.of(run.getCluster(), run.getJobId(), Events.stamp(clock.instant()), body);
             event.setImported(run.getImported());
             log.append(event);

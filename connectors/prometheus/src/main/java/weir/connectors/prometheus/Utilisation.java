@@ -5,10 +5,11 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
 import weir.connectors.runtime.retry.Throttle;
 import weir.streams.views.report.Report.Kind;
@@ -67,23 +68,20 @@ public final class Utilisation {
         long step = Math.max(SHORTEST_STEP, span.seconds() / POINTS);
         Map<Kind, String> percentages = percentages(span, step);
         var terms = new ArrayList<String>();
-        percentages.forEach((kind, percent) -> List.of("avg", "min", "max")
-                .forEach(over -> terms.add("label_replace(" + over + "(" + percent + "),\"" + PromQl.TERM_LABEL
-                        + "\",\"" + kind + over + "\",\"\",\"\")")));
-        var curves = new HashMap<String, SortedMap<Long, Double>>();
-        prometheus
-                .range(String.join(" or ", terms), span.start(), span.end(), step, PATIENCE)
-                .forEach(curve -> curves.put(curve.labels().getOrDefault(PromQl.TERM_LABEL, ""), curve.values()));
+        percentages
+                .values()
+                .forEach(
+                        percent -> List.of("avg", "min", "max").forEach(over -> terms.add(over + "(" + percent + ")")));
+        List<RangeSeries> answer = prometheus.range(TermUnion.of(terms), span.start(), span.end(), step, PATIENCE);
+        Iterator<SortedMap<Long, Double>> curves = TermUnion.sort(answer, RangeSeries::labels, terms.size()).stream()
+                .<SortedMap<Long, Double>>map(series ->
+                        series.isEmpty() ? new TreeMap<>() : series.get(0).values())
+                .iterator();
         var bands = new ArrayList<Band>();
         for (Kind kind : percentages.keySet()) {
-            var mean = curves.get(kind + "avg");
-            if (mean != null && mean.size() > 1) {
-                bands.add(new Band(
-                        kind,
-                        step,
-                        mean,
-                        curves.getOrDefault(kind + "min", mean),
-                        curves.getOrDefault(kind + "max", mean)));
+            var band = new Band(kind, step, curves.next(), curves.next(), curves.next());
+            if (band.mean().size() > 1) {
+                bands.add(band);
             }
         }
         return bands;

@@ -16,6 +16,7 @@ public final class ClientMain {
             new Subcommand("stats", "Compare stored jobstats summaries with Weir's own", StatsCommand.class),
             new Subcommand("usage", "Total the use by user, account or partition", UsageCommand.class),
             new Subcommand("efficiency", "Weigh efficiency by user, account or partition", EfficiencyCommand.class),
+            new Subcommand("waste", "Total the idle GPU-, core- and GB-hours, worst first", WasteCommand.class),
             new Subcommand("wait", "Wait until jobs start or finish", WaitCommand.class),
             new Subcommand("why", "Show every event, lookup and mail of a job", WhyCommand.class),
             new Subcommand("mail", "Preview and manage mail", MailCommand.class),

@@ -9,6 +9,7 @@ import java.security.KeyStore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -75,11 +76,13 @@ class SummarizerIT {
                     .filter(golden -> !summarizer.isShort(RunInterval.of(golden.run())))
                     .toList();
             for (var batch : summarizer.batches(cases, golden -> RunInterval.of(golden.run()))) {
-                var answers = summarizer.together(batch.stream()
-                        .map(golden -> RunInterval.of(golden.run()))
-                        .toList());
+                var answers = summarizer.together(
+                        batch.stream()
+                                .map(golden -> RunInterval.of(golden.run()))
+                                .toList(),
+                        () -> {});
                 for (int at = 0; at < batch.size(); at++) {
-                    batch.get(at).assertSummary(answers.get(at));
+                    batch.get(at).assertSummary(answers.get(at).getSummary());
                     checked++;
                 }
             }
@@ -92,7 +95,10 @@ class SummarizerIT {
         for (var golden : Golden.all()) {
             var summarizer = summarizer(golden.jobIdLabel(), 1);
             var span = RunInterval.of(golden.run());
-            golden.assertSummary(summarizer.isShort(span) ? JobSummary.SHORT : summarizer.alone(span, 0, () -> {}));
+            golden.assertSummary(
+                    summarizer.isShort(span)
+                            ? JobSummary.SHORT
+                            : summarizer.alone(span, 0, () -> {}).getSummary());
         }
     }
 
@@ -166,10 +172,12 @@ class SummarizerIT {
                     new Prometheus(new Prometheus.Endpoint(URI.create(small.url()), Map.of(), null), time -> {}),
                     summarizer(true, 1).settings());
             var span = RunInterval.of(run(5).setEndTime(end).setGpus(1L).build());
-            assertThatThrownBy(() -> summarizer.together(List.of(span))).hasMessageContaining("too many samples");
+            assertThatThrownBy(() -> summarizer.together(List.of(span), () -> {}))
+                    .hasMessageContaining("too many samples");
 
-            JobSummary summary =
-                    JobSummary.decode(summarizer.one(span, () -> {})).orElseThrow();
+            JobSummary summary = JobSummary.decode(
+                            summarizer.one(span, () -> {}).getSummary())
+                    .orElseThrow();
 
             assertThat(summary.total(Measure.USED_MEMORY)).isEqualTo(2L << 30);
             assertThat(summary.cpuPercent()).isBetween(49.8, 50.0);
@@ -247,8 +255,9 @@ class SummarizerIT {
 
     private static JobSummary summary(Run.Builder run) throws Exception {
         return JobSummary.decode(summarizer(true, 1)
-                        .together(List.of(RunInterval.of(run.build())))
-                        .get(0))
+                        .together(List.of(RunInterval.of(run.build())), () -> {})
+                        .get(0)
+                        .getSummary())
                 .orElseThrow();
     }
 
@@ -261,6 +270,7 @@ class SummarizerIT {
                         batchSize,
                         false,
                         TestWeir.PATIENCE,
-                        Duration.ZERO));
+                        Duration.ZERO,
+                        EnumSet.allOf(Exporter.class)));
     }
 }

@@ -89,8 +89,9 @@ class VictoriaMetricsIT {
             if (summarizer.isShort(span)) {
                 continue;
             }
-            for (String answer :
-                    List.of(summarizer.together(List.of(span)).get(0), summarizer.alone(span, 0, () -> {}))) {
+            for (String answer : List.of(
+                    summarizer.together(List.of(span), () -> {}).get(0).getSummary(),
+                    summarizer.alone(span, 0, () -> {}).getSummary())) {
                 if (golden.name().equals("gaps")) {
                     // It bridges a gap in the samples for less than Prometheus' five minutes.
                     assertThat(Differences.between(golden.adminComment(), answer))
@@ -106,9 +107,11 @@ class VictoriaMetricsIT {
     void runOfTwentyDaysIsAskedAboutInParts() throws Exception {
         var span = RunInterval.of(
                 EndedRuns.of("beta", 1, START, START + TWENTY_DAYS).setGpus(1L).build());
-        assertThatThrownBy(() -> summarizer().together(List.of(span))).hasMessageContaining("too many points");
+        assertThatThrownBy(() -> summarizer().together(List.of(span), () -> {}))
+                .hasMessageContaining("too many points");
 
-        JobSummary summary = JobSummary.decode(summarizer().one(span, () -> {})).orElseThrow();
+        JobSummary summary =
+                JobSummary.decode(summarizer().one(span, () -> {}).getSummary()).orElseThrow();
 
         assertThat(summary.cpuPercent()).isEqualTo(50.0);
         assertThat(summary.total(Measure.USED_MEMORY)).isEqualTo(3L << 30);
@@ -123,11 +126,11 @@ class VictoriaMetricsIT {
                         .setGpus(1L)
                         .build()))
                 .toList();
-        assertThatThrownBy(() -> summarizer.together(spans)).hasMessageContaining("maxQueryLen");
+        assertThatThrownBy(() -> summarizer.together(spans, () -> {})).hasMessageContaining("maxQueryLen");
 
         var answers = new ArrayList<String>();
         for (var batch : summarizer.batches(spans, span -> span)) {
-            answers.addAll(summarizer.together(batch));
+            summarizer.together(batch, () -> {}).forEach(answer -> answers.add(answer.getSummary()));
         }
 
         assertThat(summarizer.batches(spans, span -> span)).hasSizeBetween(2, 4);

@@ -88,7 +88,12 @@ final class Claims {
 
     private static Claim of(Event event, StatsSummary summary) {
         var facts = new Facts();
-        facts.setStatsSummary(summary.getSummary());
+        facts.setStatsSummary(summary.getSummary().isEmpty() ? null : summary.getSummary());
+        facts.setPartialSummary(summary.getPartialSummary());
+        facts.setStatsExporters(summary.getStatsExporters());
+        facts.setHostEnergyJoules(summary.getHostEnergyJoules());
+        facts.setGpuEnergyJoules(summary.getGpuEnergyJoules());
+        facts.setGpuEnergyShared(summary.getGpuEnergyShared());
         Long submit = summary.getSubmitTime();
         var identity =
                 submit != null ? Identities.row(submit, null) : Identities.started(summary.getStartTime(), null, null);

@@ -231,18 +231,26 @@ final class RunView {
     private void addStatistics() {
         String own = facts.getStatsSummary();
         String comment = facts.getAdminComment();
-        boolean commentSaysMore = own == null
-                ? JobSummary.isSound(comment)
-                : JobSummary.NONE.equals(own) && JobSummary.decode(comment).isPresent();
-        run.setStatsSummary(commentSaysMore ? comment : own);
-        JobSummary.decode(run.getStatsSummary())
-                .map(summary -> summary.onNodes(run.getNodeList()))
-                .ifPresent(summary -> {
-                    run.setStatsCpuEfficiency(summary.cpuPercent());
-                    run.setStatsMemoryEfficiency(summary.memoryPercent());
-                    run.setGpuEfficiency(summary.gpuPercent());
-                    run.setGpuMemoryEfficiency(summary.gpuMemoryPercent());
-                });
+        boolean commentSaysMore = (own == null || JobSummary.NONE.equals(own))
+                && JobSummary.decode(comment).isPresent();
+        if (commentSaysMore) {
+            run.setStatsSummary(comment);
+        } else {
+            run.setPartialSummary(facts.getPartialSummary());
+            run.setStatsExporters(facts.getStatsExporters());
+            String stored = own == null && JobSummary.isSound(comment) ? comment : own;
+            // JS1:None would deny the samples that the partial summary holds.
+            run.setStatsSummary(run.getPartialSummary() != null && JobSummary.NONE.equals(stored) ? null : stored);
+        }
+        run.setHostEnergyJoules(facts.getHostEnergyJoules());
+        run.setGpuEnergyJoules(facts.getGpuEnergyJoules());
+        run.setGpuEnergyShared(facts.getGpuEnergyShared());
+        JobSummary.of(run).ifPresent(summary -> {
+            run.setStatsCpuEfficiency(summary.cpuPercent());
+            run.setStatsMemoryEfficiency(summary.memoryPercent());
+            run.setGpuEfficiency(summary.gpuPercent());
+            run.setGpuMemoryEfficiency(summary.gpuMemoryPercent());
+        });
     }
 
     private static @Nullable String text(@Nullable String value) {

@@ -53,6 +53,8 @@ public record ReportRoute(CurrentIndex index, Reports reports, Clock clock) {
         String why;
         if (!Runs.ended(run)) {
             why = "it has not ended";
+        } else if (run.getPartialSummary() != null) {
+            why = "the exporters measured only a part of what one holds; weir report shows that part";
         } else if (run.getStartTime() == null) {
             why = "it never ran";
         } else {

@@ -25,12 +25,12 @@ public record Reports(Reporter reporter, @Nullable LiveSummaries live, Clock clo
             return new RunReport(run, reporter.reportAt(run, now));
         }
         if (Runs.ended(run)) {
-            return run.getStatsSummary() != null
+            return Runs.hasStatistics(run)
                     ? new RunReport(run, reporter.reportAt(run, now))
                     : noting(run, now, "Statistics from Prometheus have not come yet.");
         }
         LiveSummaries.Answer answer = live.of(run, start);
-        Run sampled = Run.newBuilder(run).setStatsSummary(answer.summary()).build();
+        Run sampled = answer.addedTo(run);
         String problem = answer.problem();
         return problem == null
                 ? new RunReport(sampled, reporter.reportAt(sampled, now))

@@ -31,6 +31,7 @@ import weir.deploy.api.query.CurrentIndex;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.StatsSummary;
 import weir.schemas.slurm.TimeSpelling;
 import weir.schemas.stats.JobSummary;
 import weir.streams.views.index.RunQuery;
@@ -75,9 +76,10 @@ public record ComparisonRoute(
                     longEnough.add(stored);
                 }
             }
-            List<String> own = fetch(longEnough.stream().map(Stored::span).toList());
+            List<StatsSummary> own = fetch(longEnough.stream().map(Stored::span).toList());
             for (int at = 0; at < own.size(); at++) {
-                note(longEnough.get(at), own.get(at), differing);
+                String js1 = own.get(at).getSummary();
+                note(longEnough.get(at), js1.isEmpty() ? JobSummary.NONE : js1, differing);
             }
         }
         json.put("compared", found.stored().size());
@@ -149,7 +151,7 @@ public record ComparisonRoute(
         return row == null || Runs.state(run).continues() ? null : row.summary();
     }
 
-    private List<String> fetch(List<RunInterval> spans) throws InterruptedException {
+    private List<StatsSummary> fetch(List<RunInterval> spans) throws InterruptedException {
         if (spans.isEmpty()) {
             return List.of();
         }
@@ -160,7 +162,7 @@ public record ComparisonRoute(
             }
             if (!summarizer.settings().perJobQueries()) {
                 throttle.acquire();
-                return summarizer.together(spans);
+                return summarizer.together(spans, throttle::acquire);
             }
         } catch (PrometheusException e) {
             if (spans.size() == 1 || e.status() == 0) {

@@ -76,7 +76,7 @@ record NoticeDraft(
     }
 
     static boolean lacksStatistics(Run run) {
-        return run.getStartTime() != null && run.getStatsSummary() == null;
+        return run.getStartTime() != null && !Runs.hasStatistics(run);
     }
 
     boolean spansGroup() {

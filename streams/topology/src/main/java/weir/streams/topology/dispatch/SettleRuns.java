@@ -1,7 +1,6 @@
 package weir.streams.topology.dispatch;
 
 import java.time.Duration;
-import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -221,7 +220,7 @@ final class SettleRuns {
 
     private boolean lacksStatistics(Run run) {
         return settings.statistics()
-                && run.getStatsSummary() == null
+                && !Runs.hasStatistics(run)
                 && run.getStartTime() != null
                 && run.getEndTime() != null
                 && (Runs.state(run).ended() || run.getImported() || !settings.accounting());
@@ -245,14 +244,14 @@ final class SettleRuns {
 
     private void writeBack(Run run, RunMemory memory, long now) {
         String summary = run.getStatsSummary();
-        if (summary == null || !memory.getStatsAsked() || memory.getWrittenBack()) {
+        if (!Runs.hasStatistics(run) || !memory.getStatsAsked() || memory.getWrittenBack()) {
             return;
         }
         memory.setWrittenBack(true);
         if (!run.getImported()) {
             listener.summarised(run);
         }
-        if (settings.writeBack() && !Objects.equals(summary, run.getAdminComment())) {
+        if (settings.writeBack() && summary != null && !summary.equals(run.getAdminComment())) {
             var outgoing = new Outgoing("writeback/" + run.getRunKey(), now / 1000, new WriteBack(run));
             TO_OUTBOX.send(context, outgoing.getId(), outgoing, now);
         }

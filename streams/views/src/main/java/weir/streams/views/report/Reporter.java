@@ -55,8 +55,12 @@ public final class Reporter {
 
     /** The run's summary as the report reads it: its own nodes only, and no utilisation on the site's MIG nodes. */
     public Optional<JobSummary> summary(Run run) {
-        return JobSummary.decode(run.getStatsSummary())
-                .map(summary -> withoutMigUtilization(summary.onNodes(run.getNodeList())));
+        return JobSummary.of(run).map(this::withoutMigUtilization);
+    }
+
+    /** False for the site's MIG nodes. */
+    public boolean believesGpusOf(String node) {
+        return !migNodes.contains(JobSummary.shortName(node));
     }
 
     /** What a rule can test of the run, with its figures from its summary if it has one. */
@@ -185,7 +189,7 @@ public final class Reporter {
     private JobSummary withoutMigUtilization(JobSummary summary) {
         var nodes = new TreeMap<>(summary.nodes());
         nodes.replaceAll((name, node) -> {
-            if (!migNodes.contains(JobSummary.shortName(name))) {
+            if (believesGpusOf(name)) {
                 return node;
             }
             var gpus = new TreeMap<>(node.gpus());

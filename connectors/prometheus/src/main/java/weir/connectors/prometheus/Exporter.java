@@ -1,0 +1,16 @@
+package weir.connectors.prometheus;
+
+import java.util.Locale;
+
+/** A family of series that tells what jobs use. Where several have a figure, the first counts. */
+public enum Exporter {
+    JOBSTATS,
+    DCGM,
+    CEEMS;
+
+    /** As in the configuration. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

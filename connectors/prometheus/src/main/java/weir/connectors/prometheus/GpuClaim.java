@@ -1,0 +1,37 @@
+package weir.connectors.prometheus;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a run's GPUs may be found: in the series that have a value under a label.
+ *
+ * @param holding if the value names no job, the series that says which of those GPUs the run holds
+ */
+record GpuClaim(
+        Exporter exporter,
+        String label,
+        String value,
+        @Nullable Series holding) {
+    /** The exporter's series in percent, and the ratio that stands in for it. */
+    static List<String> metrics(Exporter exporter) {
+        return exporter == Exporter.JOBSTATS
+                ? List.of("nvidia_gpu_duty_cycle", "nvidia_gpu_graphics_util_percent")
+                : List.of(DcgmTerms.UTILISATION, DcgmTerms.ENGINE_ACTIVE);
+    }
+
+    static String cluster(Exporter exporter, String name) {
+        return exporter == Exporter.JOBSTATS ? Selector.cluster(name) : Selector.clusterIfAny(name);
+    }
+
+    /** Of a series that has the value. */
+    boolean covers(Map<String, String> labels) {
+        if (holding == null) {
+            return true;
+        }
+        return exporter == Exporter.CEEMS
+                ? GpuId.slice(labels).equals(GpuId.slice(holding.labels()))
+                : GpuId.of(exporter, labels).equals(GpuId.of(exporter, holding.labels()));
+    }
+}
