@@ -1,7 +1,10 @@
 package weir.connectors.notify.mail;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Run;
 
 /** Gives the address of a job's page, if the site has one. */
 public interface JobLinks {
@@ -9,8 +12,25 @@ public interface JobLinks {
 
     Optional<String> link(String cluster, long jobId, @Nullable String owner);
 
+    /** To the whole of an array, and otherwise to the attempt that the notice tells of, whatever has run since. */
     default Optional<String> link(ResolvedNotice resolved) {
-        long jobId = resolved.isArray() ? resolved.leader() : resolved.run().getJobId();
-        return link(resolved.run().getCluster(), jobId, resolved.run().getUserName());
+        Run run = resolved.run();
+        if (resolved.isArray()) {
+            return link(run.getCluster(), resolved.leader(), run.getUserName());
+        }
+        return link(run.getCluster(), run.getJobId(), run.getUserName())
+                .map(page -> page + (page.contains("?") ? "&" : "?") + "run=" + timeInAttempt(resolved));
+    }
+
+    /** The page shows the last attempt submitted by then. A requeue submits the next one just before Slurm calls. */
+    private static long timeInAttempt(ResolvedNotice resolved) {
+        Run run = resolved.run();
+        if (run.getSubmitTime() != null) {
+            return run.getSubmitTime();
+        }
+        if (run.getStartTime() != null) {
+            return run.getStartTime();
+        }
+        return resolved.time() - (resolved.isEnd() ? Math.max(1, requireNonNullElse(run.getElapsedSeconds(), 0L)) : 0);
     }
 }

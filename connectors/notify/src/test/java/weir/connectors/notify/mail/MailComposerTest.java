@@ -52,7 +52,7 @@ class MailComposerTest {
                           Directory:   /home/ada
                           Output:      /home/ada/slurm-7.out
 
-                        https://weir.example.org/jobs/lab/7
+                        https://weir.example.org/jobs/lab/7?run=1772442000
 
                         --\s
                         Research Computing

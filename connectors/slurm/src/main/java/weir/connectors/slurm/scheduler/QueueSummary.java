@@ -14,7 +14,7 @@ import weir.schemas.avro.RecentStarts;
 import weir.schemas.slurm.HostList;
 
 /** Sums up the lines of squeue, so that a sample grows with the users and nodes and not with the jobs. */
-final class QueueSummary {
+public final class QueueSummary {
     private static final long RECENT_SECONDS = 300;
     private static final int LONGEST_NAME = 64;
     private static final Pattern AFTER_THE_CAUSE = Pattern.compile("[,:(].*");
@@ -63,7 +63,7 @@ final class QueueSummary {
     }
 
     /** Some reasons are sentences or list nodes. As a field name or a label, each must be one word of a small set. */
-    static String word(String reason) {
+    public static String word(String reason) {
         if (reason.startsWith("Nodes required for job are DOWN")) {
             return "ReqNodeNotAvail";
         }

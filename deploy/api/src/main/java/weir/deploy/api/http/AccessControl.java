@@ -18,8 +18,7 @@ import weir.streams.views.accounts.AccountTrees;
 /** Decides who a caller is, and whether that is enough for the route. */
 public final class AccessControl {
     private static final String PROXY_SECRET_HEADER = "X-Weir-Proxy-Secret";
-    private static final String LINK_PARAMETER = "link";
-    private static final String LINK_COOKIE = "weir_link";
+
     private static final String BEARER = "Bearer ";
     private static final String MUNGE = "Munge ";
     private static final String SLURM = Sack.SCHEME + " ";
@@ -98,7 +97,7 @@ public final class AccessControl {
         var job = new Caller.Link(cluster, jobId, requireNonNullElse(owner, ""));
         return settings.publicUrl()
                 .map(url -> RequestTarget.of(url + "/jobs/" + RequestTarget.encode(job.cluster()) + "/" + job.jobId())
-                        .with(LINK_PARAMETER, settings.anonymous() ? null : links.sign(job))
+                        .with(LinkCookies.PARAMETER, settings.anonymous() ? null : links.sign(job))
                         .toString());
     }
 
@@ -122,7 +121,7 @@ public final class AccessControl {
             SlurmTokens.Identity identity = slurm.get().verify(token);
             return user(identity.user(), identity.uid(), null);
         }
-        Caller.Link link = link(request);
+        Caller.Link link = new LinkCookies(links, settings.publicUrl()).of(request);
         String user = proxiedUser(request);
         if (user != null) {
             return user(user, null, link);
@@ -134,7 +133,7 @@ public final class AccessControl {
         slurm.flatMap(SlurmTokens::offer).ifPresent(uid -> request.header(Sack.UID_HEADER, uid));
         throw new ApiException(
                 401,
-                request.queryParam(LINK_PARAMETER) != null
+                request.queryParam(LinkCookies.PARAMETER) != null
                         ? "this link is damaged or has expired; 'weir report JOBID' on the cluster shows the same"
                         : "Weir must know who you are: use the weir command on the cluster, the link in a mail, or a valid token");
     }
@@ -155,22 +154,6 @@ public final class AccessControl {
                 Collections.list(request.req().getHeaders(settings.proxyHeader().orElseThrow()));
         // Two would mean that the proxy has added its header to one that the browser sent.
         return names.size() == 1 && !names.get(0).isBlank() ? names.get(0) : null;
-    }
-
-    /** The cookie carries the link on to the requests that the job's page makes. */
-    private Caller.@Nullable Link link(Context request) {
-        String fresh = request.queryParam(LINK_PARAMETER);
-        String signed = fresh != null ? fresh : request.cookie(LINK_COOKIE);
-        Caller.Link link = signed == null ? null : links.verify(signed).orElse(null);
-        if (link != null && fresh != null) {
-            boolean secure = settings.publicUrl()
-                    .filter(url -> url.getScheme().equals("https"))
-                    .isPresent();
-            request.header(
-                    "Set-Cookie",
-                    LINK_COOKIE + "=" + fresh + "; Path=/; HttpOnly; SameSite=Lax" + (secure ? "; Secure" : ""));
-        }
-        return link;
     }
 
     private static @Nullable String credential(Context request, String scheme) {

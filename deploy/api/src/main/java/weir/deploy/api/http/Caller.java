@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import io.javalin.http.Context;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.streams.views.accounts.AccountTrees;
 import weir.streams.views.accounts.Viewer;
@@ -17,7 +19,7 @@ import weir.streams.views.index.RunQuery;
  * Who sent a request, and so whose jobs its answer may hold.
  *
  * @param user null if the caller is no single user
- * @param link the one job that a signed link opens; null for every other caller
+ * @param link what signed links open; null for every other caller
  * @param accounts as they are at each question, so that a long request does not outlast a coordinator's role
  */
 public record Caller(
@@ -32,13 +34,31 @@ public record Caller(
     public static final Caller EVERYONE = new Caller(false, true, null, null, null);
     static final Caller NOBODY = new Caller(false, false, null, null, null);
 
-    /** A job, with the tasks or components that it leads. The owner is part of it because job ids come round again. */
-    public record Link(String cluster, long jobId, String owner) {
+    /**
+     * A job, with the tasks or components that it leads. The owner is part of it because job ids come round again.
+     *
+     * @param others the links of other mails that the same browser has followed
+     */
+    public record Link(String cluster, long jobId, String owner, List<Link> others) {
+        public Link(String cluster, long jobId, String owner) {
+            this(cluster, jobId, owner, List.of());
+        }
+
+        public Stream<Link> withOthers() {
+            return Stream.concat(Stream.of(this), others.stream());
+        }
+
         boolean opens(Run run) {
-            Long id = jobId;
-            return cluster.equals(run.getCluster())
-                    && owner.equals(requireNonNullElse(run.getUserName(), ""))
-                    && (id.equals(run.getJobId()) || id.equals(run.getArrayJobId()) || id.equals(run.getHetJobId()));
+            return Stream.of(run.getJobId(), run.getArrayJobId(), run.getHetJobId())
+                    .anyMatch(id -> id != null && opens(run, id));
+        }
+
+        /** Whether it opens this id, among the jobs of the run's cluster and owner. */
+        boolean opens(Run run, long id) {
+            return withOthers()
+                    .anyMatch(link -> link.jobId == id
+                            && link.cluster.equals(run.getCluster())
+                            && link.owner.equals(requireNonNullElse(run.getUserName(), "")));
         }
     }
 
@@ -75,6 +95,12 @@ public record Caller(
                 || (run.getUserName() == null && uid != null && uid.equals(run.getUid()));
     }
 
+    /** Whether they also see the other tasks of the run's array. The link in one task's mail opens only that task. */
+    public boolean maySeeAllOf(Run run) {
+        return (link != null && link.opens(run, Runs.leader(run)))
+                || new Caller(isAdmin, seesAll, user, uid, null, accounts).maySee(run);
+    }
+
     /** Whether Slurm has made the caller a coordinator of any account. */
     public boolean isCoordinator() {
         return user != null && accounts.isCoordinator(user);
@@ -82,12 +108,13 @@ public record Caller(
 
     /** The same query over the runs that the caller may see. Where it can, it reads only their owners' lists. */
     public RunQuery visible(RunQuery query) {
-        boolean anyOwner =
-                seesAll || isCoordinator() || (link != null && link.owner().isEmpty());
+        List<String> linked =
+                link == null ? List.of() : link.withOthers().map(Link::owner).toList();
+        boolean anyOwner = seesAll || isCoordinator() || linked.contains("");
         if (anyOwner || !query.users().isEmpty()) {
             return query.where(this::maySee);
         }
-        Set<String> owners = Stream.of(user, uid, link == null ? null : link.owner())
+        Set<String> owners = Stream.concat(Stream.of(user, uid), linked.stream())
                 .filter(Objects::nonNull)
                 .map(String::valueOf)
                 .collect(toSet());

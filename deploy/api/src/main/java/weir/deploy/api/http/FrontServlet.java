@@ -44,6 +44,13 @@ final class FrontServlet extends HttpServlet {
         Started service = started;
         if (path.equals("/health/live")) {
             answer(response, 200, Map.of("status", "live"));
+        } else if (service == null
+                && RefusalPage.suits(request)
+                && String.valueOf(request.getHeader("Accept")).contains("html")) {
+            response.setStatus(503);
+            response.setHeader("Refresh", "5");
+            response.setContentType("text/plain; charset=utf-8");
+            response.getOutputStream().write((starting + ". This page tries again by itself.\n").getBytes(UTF_8));
         } else if (service == null) {
             answer(response, 503, Map.of("error", starting + "; try again in a moment"));
         } else if (path.equals("/health/ready")) {

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -51,6 +52,7 @@ public final class Routes {
     private final AccessControl gate;
     private final RequestLimits limits;
     private final OpenApi openApi;
+    private final AtomicReference<@Nullable RefusalPage> refusalPage;
     private final SortedMap<String, Access> routes;
     private final List<Route> endpoints;
     private final @Nullable Function<Context, Lane> lane;
@@ -60,6 +62,7 @@ public final class Routes {
         this.gate = gate;
         this.limits = new RequestLimits(settings);
         this.openApi = new OpenApi();
+        this.refusalPage = new AtomicReference<>();
         this.routes = new TreeMap<>();
         this.endpoints = new ArrayList<>();
         this.lane = null;
@@ -73,6 +76,7 @@ public final class Routes {
         this.gate = all.gate;
         this.limits = all.limits;
         this.openApi = all.openApi;
+        this.refusalPage = all.refusalPage;
         this.routes = all.routes;
         this.endpoints = all.endpoints;
         this.lane = lane;
@@ -156,6 +160,11 @@ public final class Routes {
         openApi.add(owner);
     }
 
+    /** From now on, a refusal at any path but those of programs is a page. */
+    public void explainRefusals(RefusalPage page) {
+        refusalPage.set(page);
+    }
+
     /** Every route, as {@code METHOD path}. */
     public SortedMap<String, Access> routes() {
         return Collections.unmodifiableSortedMap(routes);
@@ -212,7 +221,7 @@ public final class Routes {
                 Exception.class, (e, request) -> quietly(() -> fail(e, request, running.getAsBoolean())));
     }
 
-    private static void fail(Exception failure, Context request, boolean running) {
+    private void fail(Exception failure, Context request, boolean running) {
         boolean callerLeft = Throwables.getCausalChain(failure).stream()
                 .anyMatch(cause -> cause instanceof EofException || cause instanceof ClosedChannelException);
         if (!callerLeft && running) {
@@ -221,7 +230,7 @@ public final class Routes {
         refuse(request, 500, new ApiException(500, "the service failed: " + Causes.of(failure)));
     }
 
-    private static void refuse(Context request, int status, Exception reason) {
+    private void refuse(Context request, int status, Exception reason) {
         if (request.res().isCommitted()) {
             // Too late for a status. Ending the answer properly would pass a part of it off as the whole.
             abort(request, reason);
@@ -234,7 +243,12 @@ public final class Routes {
         // It may quote the whole of a long request.
         String text =
                 StringUtils.abbreviateMiddle(Secrets.mask(String.valueOf(reason.getMessage())), "...", LONGEST_REASON);
-        request.status(status).json(Map.of("error", text));
+        RefusalPage page = refusalPage.get();
+        if (page != null && RefusalPage.suits(request.req())) {
+            page.explain(request, status, text);
+        } else {
+            request.status(status).json(Map.of("error", text));
+        }
     }
 
     private static void abort(Context request, Exception reason) {

@@ -15,9 +15,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.health.Health;
 import weir.connectors.runtime.health.HealthPart;
+import weir.connectors.runtime.text.Secrets;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Routes;
@@ -25,6 +27,7 @@ import weir.deploy.api.http.Routes;
 /** What every page shares. Templates escape all that they print, and the browser is told to run no script at all. */
 public final class PageLayout {
     private static final String RESOURCES = "weir/deploy/api/page";
+    private static final int LONGEST_MESSAGE = 600;
     private static final String POLICY =
             "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -73,10 +76,7 @@ public final class PageLayout {
             var visit = new PageVisit(request, formats);
             try {
                 if (!tab.opensFor(visit.caller())) {
-                    throw ApiException.forbidden(
-                            PageVisit.holdsOnlyALink(visit.caller())
-                                    ? "The link in your mail opens only its job. It does not tell Weir who you are, so this page cannot show what is yours."
-                                    : "This page is for the cluster's operators.");
+                    throw ApiException.forbidden("It is for the cluster's operators.");
                 }
                 Object view = page.show(visit);
                 if (visit.sheets().isEmpty()) {
@@ -90,12 +90,23 @@ public final class PageLayout {
         });
     }
 
-    private void explain(Context request, @Nullable Tab tab, int status, String message) {
-        request.status(status);
-        render(request, tab, "problem", new Problem(request.status().getMessage(), message));
+    /** For what is refused before any page is reached. */
+    public void explain(Context request, int status, String message) {
+        explain(request, null, status, message);
     }
 
-    private record Problem(String title, String message) {}
+    private void explain(Context request, @Nullable Tab tab, int status, String message) {
+        request.status(status);
+        render(
+                request,
+                tab,
+                "problem",
+                Problem.of(
+                        request,
+                        tab,
+                        status,
+                        StringUtils.abbreviateMiddle(Secrets.mask(message), "...", LONGEST_MESSAGE)));
+    }
 
     private void download(PageVisit visit, String template) {
         var name = new StringJoiner("-", "weir-", ".xlsx").add(template);
@@ -111,8 +122,12 @@ public final class PageLayout {
     }
 
     private List<Choice> menu(Context request, @Nullable Tab current) {
-        var period = new LinkedHashMap<>(PageAddress.of(request).parameters());
-        period.keySet().retainAll(request.statusCode() == 200 ? PagePeriod.PARAMETERS : List.of());
+        if (request.statusCode() == 401) {
+            return List.of();
+        }
+        var period = new LinkedHashMap<>(
+                request.statusCode() == 200 ? PageAddress.of(request).parameters() : Map.of());
+        period.keySet().retainAll(PagePeriod.PARAMETERS);
         return tabs.stream()
                 .filter(tab -> tab.opensFor(Caller.of(request)))
                 .map(tab -> new Choice(
@@ -143,7 +158,7 @@ public final class PageLayout {
                 depth == 0 ? "./" : "../".repeat(depth),
                 menu(request, tab),
                 formats.time(formats.now()) + " " + formats.zone(),
-                tab == Tab.STATUS ? null : warning(caller),
+                tab == null || tab == Tab.STATUS ? null : warning(caller),
                 caller.seesAll());
         var html = new StringWriter();
         templates.compile(template + ".html").execute(html, new Object[] {frame, content});

@@ -37,11 +37,13 @@ public enum Tab {
         return this == USAGE || this == WASTE || this == WAITS || this == NODES;
     }
 
+    boolean opensOnlyForOperators() {
+        return this == LOAD || this == STATUS;
+    }
+
     boolean opensFor(Caller caller) {
-        return switch (this) {
-            case CLUSTER, JOBS -> true;
-            case LOAD, STATUS -> caller.seesAll();
-            default -> !PageVisit.holdsOnlyALink(caller);
-        };
+        return opensOnlyForOperators()
+                ? caller.seesAll()
+                : this == CLUSTER || this == JOBS || !PageVisit.holdsOnlyALink(caller);
     }
 }

@@ -33,6 +33,7 @@ public record PageRoutes(
         var overview = new OverviewPage(cluster, jobs, usage, words);
         var job = new JobPage(runs, reports, utilisation, words);
 
+        routes.explainRefusals(layout::explain);
         layout.add(routes, Tab.CLUSTER, "overview", overview::show);
         layout.add(routes, Tab.JOBS, "jobs", jobs::show);
         layout.addBelow(routes.in(Lane.REPORTS), Tab.JOBS, "/jobs/{cluster}/{id}", "job", job::show);

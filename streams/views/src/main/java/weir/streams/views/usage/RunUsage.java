@@ -2,6 +2,7 @@ package weir.streams.views.usage;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
@@ -12,10 +13,25 @@ import weir.schemas.avro.Usage;
 import weir.streams.fold.usage.Charges;
 import weir.streams.fold.usage.Corrections;
 import weir.streams.fold.usage.UsageTotals;
+import weir.streams.views.index.TimeRange;
 
 /** What one run is charged within a period, by the ledger's own arithmetic. */
-final class RunUsage {
+public final class RunUsage {
     private RunUsage() {}
+
+    /** Its share of a total over this time and this filter's GPU types. */
+    public static Usage within(Run run, TimeRange time, RunFilter filter, long now) {
+        var total = new Usage();
+        for (Usage slice :
+                slices(run, new UsageQuery(time.start(), time.end(), ZoneOffset.UTC, List.of(), filter), 0, now)) {
+            byGpuType(run, slice, (type, share) -> {
+                if (filter.passes(RunLabels.of(run, type))) {
+                    UsageTotals.add(total, share);
+                }
+            });
+        }
+        return total;
+    }
 
     /** Cut at {@code cut} and wherever the query's groups change. The hour of each slice is its first. */
     static List<Usage> slices(Run run, UsageQuery query, long cut, long now) {
