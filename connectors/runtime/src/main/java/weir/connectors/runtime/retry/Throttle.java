@@ -36,8 +36,8 @@ public final class Throttle {
 
     /** Takes a turn and returns zero, or takes none and returns the time until the next. */
     public synchronized Duration tryAcquire() {
-        Duration resting = Duration.between(clock.instant(), restUntil);
-        if (resting.compareTo(Duration.ZERO) > 0 && resting.compareTo(rest) <= 0) {
+        Duration resting = restLeft();
+        if (!resting.isZero()) {
             return resting;
         }
         ConsumptionProbe probe = bucket.tryConsumeAndReturnRemaining(1);
@@ -64,6 +64,18 @@ public final class Throttle {
             rest = twice.compareTo(LONGEST_REST) < 0 ? twice : LONGEST_REST;
         }
         restUntil = clock.instant().plus(rest);
+    }
+
+    /** For a caller that has its own rule for the rest. */
+    public synchronized void restFor(Duration length) {
+        rest = length;
+        restUntil = clock.instant().plus(rest);
+    }
+
+    /** What remains of the rest. A clock that was set back ends it. */
+    public synchronized Duration restLeft() {
+        Duration left = Duration.between(clock.instant(), restUntil);
+        return left.isNegative() || left.compareTo(rest) > 0 ? Duration.ZERO : left;
     }
 
     public Rate rate() {

@@ -1,7 +1,10 @@
 package weir.connectors.slurm.scheduler;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -29,9 +32,9 @@ public record SlurmCommands(Optional<Path> directory, Duration timeout) {
 
     <T> Answer<T> run(String program, List<String> arguments, Parser<T> parser)
             throws IOException, InterruptedException {
-        String path = directory.map(bin -> bin.resolve(program).toString()).orElse(program);
+
         long began = System.nanoTime();
-        try (var child = ChildProcess.start(ChildProcess.slurm(path, arguments))) {
+        try (var child = ChildProcess.start(command(program, arguments))) {
             child.awaitSuccess(timeout);
             double seconds = Math.round((System.nanoTime() - began) / 1e6) / 1e3;
             return new Answer<>(parser.parse(child.reader()), seconds);
@@ -40,5 +43,26 @@ public record SlurmCommands(Optional<Path> directory, Duration timeout) {
                     ? new IOException(e.getMessage() + ". " + MAKE_AN_OPERATOR, e)
                     : e;
         }
+    }
+
+    /** The parser gets one character for each byte. A word on standard error is a failure, whatever the status. */
+    <T> T runExactly(String program, List<String> arguments, Parser<T> parser)
+            throws IOException, InterruptedException {
+        ProcessBuilder command = command(program, arguments);
+        command.environment().remove("SLURM_CLUSTERS");
+        command.environment().put("TZ", "UTC");
+        try (var child = ChildProcess.start(command)) {
+            child.awaitSuccess(timeout);
+            String errors = child.errors();
+            if (!errors.isEmpty()) {
+                throw new IOException(program + " complained: " + ChildProcess.excerpt(errors));
+            }
+            return parser.parse(new BufferedReader(new InputStreamReader(child.stdout(), ISO_8859_1)));
+        }
+    }
+
+    private ProcessBuilder command(String program, List<String> arguments) {
+        return ChildProcess.slurm(
+                directory.map(bin -> bin.resolve(program).toString()).orElse(program), arguments);
     }
 }

@@ -12,14 +12,14 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** SLURM_TIME_FORMAT: standard, relative, or a strftime pattern in the C locale. */
-final class TimeFormat {
+public final class TimeFormat {
     private static final int LONGEST_PATTERN = 100;
     private static final DateTimeFormatter OFFSET = DateTimeFormatter.ofPattern("xx", Locale.US);
     private static final DateTimeFormatter ZONE = DateTimeFormatter.ofPattern("zzz", Locale.US);
 
     private TimeFormat() {}
 
-    static LongFunction<String> of(@Nullable String format, long now, ZoneId zone) {
+    public static LongFunction<String> of(@Nullable String format, long now, ZoneId zone) {
         if ("relative".equals(format)) {
             return time -> strftime(relative(at(now, zone), at(time, zone)), at(time, zone));
         }

@@ -5,6 +5,7 @@ import com.google.common.io.Closer;
 import java.net.URI;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -49,6 +50,7 @@ import weir.connectors.slurm.accounting.worker.UntrackedGpus;
 import weir.connectors.slurm.jobcomp.JobcompWorker;
 import weir.connectors.slurm.scheduler.ClusterWatch;
 import weir.connectors.slurm.scheduler.SchedulerPoller;
+import weir.connectors.slurm.scheduler.SharedQueuePoll;
 import weir.connectors.slurm.spool.CallFiles;
 import weir.connectors.slurm.spool.RelayHealth;
 import weir.connectors.slurm.spool.RelayWatch;
@@ -95,6 +97,7 @@ import weir.deploy.api.standin.call.StandIn;
 import weir.deploy.api.standin.load.CallCounts;
 import weir.deploy.api.standin.load.SlurmLoad;
 import weir.deploy.api.standin.load.Trials;
+import weir.deploy.api.standin.squeue.SqueueStandIn;
 import weir.deploy.api.stats.ComparisonRoute;
 import weir.deploy.api.status.StatusCollector;
 import weir.deploy.api.status.StatusRoutes;
@@ -479,7 +482,7 @@ final class Wiring {
         var freshness = new Freshness(new NewsCheck(sources, log, ledger, follower, config.standIns(), clock), clock);
         workers.start("stand-in-freshness", freshness::run);
         SlurmSite site = slurmSite();
-        List<StandIn> commands = List.of();
+        List<StandIn> commands = List.of(squeue(site));
 
         var counts = new CallCounts();
         var trials = new Trials(clock);
@@ -493,14 +496,25 @@ final class Wiring {
         return load;
     }
 
+    private StandIn squeue(SlurmSite site) {
+        SqueueStandIn.Poll poll = (wish, left) -> Optional.empty();
+        if (config.scheduler().isEnabled()) {
+            var shared = new SharedQueuePoll(config.scheduler().commands(), clock, monitoring);
+            workers.start("squeue-poll", shared::run);
+            poll = shared::ask;
+        }
+        Supplier<Duration> patience = () -> reloader.current().standIns().patience();
+        return new SqueueStandIn(site, poll, System.getProperty("user.name"), patience, clock, InstantSource.system());
+    }
+
     /** What the stand-ins know of Slurm's settings. Slurm is asked only while they are used. */
     SlurmSite slurmSite() {
         if (!config.scheduler().isEnabled()) {
-            return new SlurmSite(() -> CompletableFuture.completedFuture(Optional.empty()), user -> true);
+            return new SlurmSite(() -> CompletableFuture.completedFuture(Optional.empty()));
         }
         var watch = new ClusterWatch(config.scheduler().commands(), clock);
         workers.start("cluster-rules", watch::run);
-        return new SlurmSite(watch::rules, user -> true);
+        return new SlurmSite(watch::rules);
     }
 
     private AccountingSource recordedAccounting(Accounting recording) {

@@ -3,7 +3,6 @@ package weir.deploy.api.standin.call;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import weir.connectors.relay.dbd.Release;
 import weir.connectors.slurm.scheduler.ClusterConfig;
@@ -25,12 +24,9 @@ public final class SlurmSite {
     }
 
     private final Supplier<CompletableFuture<Optional<ClusterRules>>> rules;
-    private final Predicate<String> mayCoordinate;
 
-    /** @param mayCoordinate false only for a user who is known to coordinate no account */
-    public SlurmSite(Supplier<CompletableFuture<Optional<ClusterRules>>> rules, Predicate<String> mayCoordinate) {
+    public SlurmSite(Supplier<CompletableFuture<Optional<ClusterRules>>> rules) {
         this.rules = rules;
-        this.mayCoordinate = mayCoordinate;
     }
 
     /** Goes on with the rules of the call's cluster, waiting for them if need be. If they are unknown it hands over. */
@@ -86,8 +82,10 @@ public final class SlurmSite {
         if (!daemon.privateJobs() || rules.isPrivileged(daemon, user)) {
             return Sight.EVERY_JOB;
         }
-        boolean maySeeMore =
-                rules.operators().isEmpty() || mayCoordinate.test(user) || daemon.has("MCSParameters", "privatedata");
+        boolean maySeeMore = rules.operators().isEmpty()
+                || !caller.accounts().knows(rules.slurmctld().cluster())
+                || caller.isCoordinator()
+                || daemon.has("MCSParameters", "privatedata");
         return maySeeMore ? Sight.OWN_JOBS_AT_LEAST : Sight.OWN_JOBS;
     }
 }
