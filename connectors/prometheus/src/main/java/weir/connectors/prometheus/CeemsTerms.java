@@ -43,7 +43,7 @@ final class CeemsTerms {
 
     /** A join in the query would have the server read every GPU of the cluster for each run. */
     static List<Term> ofCards(String label, Collection<String> cards, Lookback time) {
-        return DcgmTerms.ofGpus(Exporter.CEEMS, "{" + Selector.anyOf(label, cards) + "}", time);
+        return DcgmTerms.ofGpus(ExporterKind.CEEMS, "{" + Selector.anyOf(label, cards) + "}", time);
     }
 
     /** The selector for runs of one cluster. */
@@ -59,6 +59,6 @@ final class CeemsTerms {
     }
 
     private static Term term(Quantity quantity, String text) {
-        return new Term(Exporter.CEEMS, quantity, text);
+        return new Term(ExporterKind.CEEMS, quantity, text);
     }
 }

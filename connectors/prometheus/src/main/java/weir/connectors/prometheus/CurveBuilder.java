@@ -58,7 +58,7 @@ final class CurveBuilder {
         Series holding = claim.holding();
         String node = nodes.of(holding == null ? series.labels() : holding.labels());
         hasOwnNode |= node != null;
-        if (node == null && claim.exporter() == Exporter.JOBSTATS) {
+        if (node == null && claim.exporter() == ExporterKind.JOBSTATS) {
             node = RunNodes.instance(series.labels());
             strangers.add(node);
         }

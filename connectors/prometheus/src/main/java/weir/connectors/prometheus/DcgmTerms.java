@@ -27,13 +27,13 @@ final class DcgmTerms {
             return List.of();
         }
         String job = jobs(List.of(time.span().run()));
-        var terms = new ArrayList<>(ofGpus(Exporter.DCGM, job, time));
-        terms.add(new Term(Exporter.DCGM, Quantity.EARLIER, seen(job + time.before())));
+        var terms = new ArrayList<>(ofGpus(ExporterKind.DCGM, job, time));
+        terms.add(new Term(ExporterKind.DCGM, Quantity.EARLIER, seen(job + time.before())));
         return terms;
     }
 
     /** Step by step like jobstats' queries, so that the same samples give the same figures. */
-    static List<Term> ofGpus(Exporter exporter, String gpus, Lookback time) {
+    static List<Term> ofGpus(ExporterKind exporter, String gpus, Lookback time) {
         String samples = gpus + time.samples();
         String usable = "min_over_time(" + USED_MIB + samples + ")+max_over_time(" + FREE_MIB + samples + ")";
         String percent = "(" + own(UTILISATION + gpus, time) + " or " + own(ENGINE_ACTIVE + gpus, time) + "*100)<Inf";

@@ -10,19 +10,19 @@ import org.jspecify.annotations.Nullable;
  * @param holding if the value names no job, the series that says which of those GPUs the run holds
  */
 record GpuClaim(
-        Exporter exporter,
+        ExporterKind exporter,
         String label,
         String value,
         @Nullable Series holding) {
     /** The exporter's series in percent, and the ratio that stands in for it. */
-    static List<String> metrics(Exporter exporter) {
-        return exporter == Exporter.JOBSTATS
+    static List<String> metrics(ExporterKind exporter) {
+        return exporter == ExporterKind.JOBSTATS
                 ? List.of("nvidia_gpu_duty_cycle", "nvidia_gpu_graphics_util_percent")
                 : List.of(DcgmTerms.UTILISATION, DcgmTerms.ENGINE_ACTIVE);
     }
 
-    static String cluster(Exporter exporter, String name) {
-        return exporter == Exporter.JOBSTATS ? Selector.cluster(name) : Selector.clusterIfAny(name);
+    static String cluster(ExporterKind exporter, String name) {
+        return exporter == ExporterKind.JOBSTATS ? Selector.cluster(name) : Selector.clusterIfAny(name);
     }
 
     /** Of a series that has the value. */
@@ -30,7 +30,7 @@ record GpuClaim(
         if (holding == null) {
             return true;
         }
-        return exporter == Exporter.CEEMS
+        return exporter == ExporterKind.CEEMS
                 ? GpuId.slice(labels).equals(GpuId.slice(holding.labels()))
                 : GpuId.of(exporter, labels).equals(GpuId.of(exporter, holding.labels()));
     }

@@ -65,13 +65,13 @@ final class GpuClaims {
 
     List<GpuClaim> of(RunInterval window) {
         var claims = new ArrayList<>(held.getOrDefault(window, List.of()));
-        if (uses(Exporter.JOBSTATS) && settings.promQl().gpuJobIdLabel()) {
+        if (uses(ExporterKind.JOBSTATS) && settings.promQl().gpuJobIdLabel()) {
             claims.add(new GpuClaim(
-                    Exporter.JOBSTATS, "jobid", Long.toString(window.run().getJobId()), null));
+                    ExporterKind.JOBSTATS, "jobid", Long.toString(window.run().getJobId()), null));
         }
-        if (uses(Exporter.DCGM)) {
+        if (uses(ExporterKind.DCGM)) {
             Selector.ids(window.run())
-                    .forEach(id -> claims.add(new GpuClaim(Exporter.DCGM, DcgmTerms.JOB_LABEL, id, null)));
+                    .forEach(id -> claims.add(new GpuClaim(ExporterKind.DCGM, DcgmTerms.JOB_LABEL, id, null)));
         }
         return claims;
     }
@@ -91,7 +91,7 @@ final class GpuClaims {
                         HOLDING_SECONDS,
                         windows.stream().mapToLong(RunInterval::seconds).min().orElseThrow()));
         long ago = latest - moment.time();
-        if (uses(Exporter.CEEMS)) {
+        if (uses(ExporterKind.CEEMS)) {
             String jobs = byId.size() <= MOST_IDS
                     ? CeemsTerms.jobs(windows.stream().map(RunInterval::run).toList())
                     : "{" + Selector.clusterIfAny(moment.cluster()) + "}";
@@ -101,11 +101,11 @@ final class GpuClaims {
                         for (String label : CeemsTerms.CARD_LABELS) {
                             hold(
                                     byId.get(flag.label(CeemsTerms.JOB_LABEL)),
-                                    new GpuClaim(Exporter.CEEMS, label, GpuId.card(flag.labels()), flag));
+                                    new GpuClaim(ExporterKind.CEEMS, label, GpuId.card(flag.labels()), flag));
                         }
                     });
         }
-        if (uses(Exporter.JOBSTATS) && !settings.promQl().gpuJobIdLabel()) {
+        if (uses(ExporterKind.JOBSTATS) && !settings.promQl().gpuJobIdLabel()) {
             // At a run's very end its GPU may be the next job's already.
             String owners = "nvidia_gpu_jobId{" + Selector.cluster(moment.cluster()) + "}"
                     + offset(ago == 0 ? 0 : ago + shortest / 2);
@@ -113,7 +113,7 @@ final class GpuClaims {
                     owners + (windows.size() == 1 ? "==" + windows.get(0).run().getJobId() : ">0"),
                     owner -> hold(
                             byId.get(owner.value()),
-                            new GpuClaim(Exporter.JOBSTATS, "instance", owner.label("instance"), owner)));
+                            new GpuClaim(ExporterKind.JOBSTATS, "instance", owner.label("instance"), owner)));
         }
         if (ago == 0) {
             settings.exporters().stream()
@@ -136,7 +136,7 @@ final class GpuClaims {
         }
     }
 
-    private boolean uses(Exporter exporter) {
+    private boolean uses(ExporterKind exporter) {
         return settings.exporters().contains(exporter);
     }
 

@@ -36,7 +36,7 @@ public final class GpuCurves {
     private static final long MISSED_SCRAPES = 4;
     private static final long LEAST_OLDEST_SECONDS = 15;
 
-    private record Lookup(Exporter exporter, String label) {}
+    private record Lookup(ExporterKind exporter, String label) {}
 
     private final Summarizer source;
     private final Throttle throttle;

@@ -10,8 +10,8 @@ import java.util.Map;
  * @param slice tells apart the MIG slices of one card, which share its number
  */
 record GpuId(String number, String slice) {
-    static GpuId of(Exporter exporter, Map<String, String> labels) {
-        boolean jobstats = exporter == Exporter.JOBSTATS;
+    static GpuId of(ExporterKind exporter, Map<String, String> labels) {
+        boolean jobstats = exporter == ExporterKind.JOBSTATS;
         String number = labels.getOrDefault(jobstats ? "minor_number" : "gpu", "0");
         return new GpuId(
                 number, jobstats ? labels.getOrDefault("GPU_I_ID", labels.getOrDefault("uuid", "")) : slice(labels));

@@ -18,7 +18,7 @@ public record PromQl(Duration step, boolean gpuJobIdLabel) {
     static final String PROBE = "count(cgroup_cpus{jobid=\"0\"})";
 
     /** Each run has terms of its own. One range shared by a regex of job ids would take in earlier attempts and samples from after the end. */
-    List<Term> terms(Exporter exporter, Lookback time) {
+    List<Term> terms(ExporterKind exporter, Lookback time) {
         return switch (exporter) {
             case JOBSTATS -> jobstats(time);
             case DCGM -> DcgmTerms.ofJob(time);
@@ -48,7 +48,7 @@ public record PromQl(Duration step, boolean gpuJobIdLabel) {
             // The products drop the metrics' names, so that both make one series. The comparison drops NaN samples,
             // one of which would make the whole mean NaN.
             terms.add(new Term(
-                    Exporter.JOBSTATS,
+                    ExporterKind.JOBSTATS,
                     Quantity.GPU_UTILIZATION,
                     "avg_over_time(((nvidia_gpu_duty_cycle" + gpu + " * 1 or nvidia_gpu_graphics_util_percent" + gpu
                             + " * 100) < Inf" + whileOwned + ")"));
@@ -60,7 +60,7 @@ public record PromQl(Duration step, boolean gpuJobIdLabel) {
     }
 
     private static Term peak(Quantity quantity, String samples) {
-        return new Term(Exporter.JOBSTATS, quantity, "max_over_time(" + samples + ")");
+        return new Term(ExporterKind.JOBSTATS, quantity, "max_over_time(" + samples + ")");
     }
 
     String gpu(RunInterval span) {

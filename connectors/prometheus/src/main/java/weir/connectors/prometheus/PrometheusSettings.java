@@ -31,7 +31,7 @@ public record PrometheusSettings(
         Prometheus.Endpoint endpoint, Summarizer.Settings summarizer, Rate rate, Rate liveRate) {
     public static final Setting<Optional<URI>> URL =
             Setting.url("prometheus.url", "The Prometheus that holds the exporters' series. Unset: no job statistics.");
-    private static final Setting<Set<Exporter>> EXPORTERS = Setting.list(
+    private static final Setting<Set<ExporterKind>> EXPORTERS = Setting.list(
                     "prometheus.exporters",
                     "auto",
                     "Whose series to use: any of jobstats, dcgm and ceems, or auto for all that it has.")
@@ -118,11 +118,11 @@ public record PrometheusSettings(
                         config.get(LIVE_RATE)));
     }
 
-    private static Set<Exporter> exporters(List<String> names) {
-        var exporters = EnumSet.noneOf(Exporter.class);
+    private static Set<ExporterKind> exporters(List<String> names) {
+        var exporters = EnumSet.noneOf(ExporterKind.class);
         for (String name : names) {
             String word = Values.choice(name, List.of("auto", "jobstats", "dcgm", "ceems"));
-            Stream.of(Exporter.values())
+            Stream.of(ExporterKind.values())
                     .filter(exporter -> word.equals("auto") || word.equals(exporter.toString()))
                     .forEach(exporters::add);
         }

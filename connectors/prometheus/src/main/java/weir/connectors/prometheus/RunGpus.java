@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> what is known of one
  */
 final class RunGpus<T> {
-    record Found(Exporter exporter, String node, GpuId id) {}
+    record Found(ExporterKind exporter, String node, GpuId id) {}
 
     private final Map<Found, T> found = new HashMap<>();
     private final Set<Found> earlier = new HashSet<>();
@@ -41,10 +41,10 @@ final class RunGpus<T> {
      * measured the most. If that gives more than were allocated, those with the id from before are left out.
      */
     Map<Found, T> choose(Predicate<Found> eligible, Predicate<T> measured, @Nullable Long allocated) {
-        var byNode = new HashMap<String, Map<Exporter, List<Found>>>();
+        var byNode = new HashMap<String, Map<ExporterKind, List<Found>>>();
         found.keySet().stream()
                 .filter(eligible)
-                .forEach(gpu -> byNode.computeIfAbsent(gpu.node(), node -> new EnumMap<>(Exporter.class))
+                .forEach(gpu -> byNode.computeIfAbsent(gpu.node(), node -> new EnumMap<>(ExporterKind.class))
                         .computeIfAbsent(gpu.exporter(), exporter -> new ArrayList<>())
                         .add(gpu));
         var chosen = new HashMap<Found, T>();

@@ -44,7 +44,7 @@ public final class Summarizer {
             boolean perJobQueries,
             Duration timeout,
             Duration delay,
-            Set<Exporter> exporters) {}
+            Set<ExporterKind> exporters) {}
 
     /** Waits until the next request may be sent. */
     @FunctionalInterface
@@ -55,7 +55,7 @@ public final class Summarizer {
     private final Prometheus prometheus;
     private final Settings settings;
     /** Those that are asked without first looking whether they have anything. */
-    private final Set<Exporter> known = ConcurrentHashMap.newKeySet();
+    private final Set<ExporterKind> known = ConcurrentHashMap.newKeySet();
     // Learnt from VictoriaMetrics' first refusal.
     private volatile int longestQuery = Integer.MAX_VALUE;
 
@@ -63,7 +63,7 @@ public final class Summarizer {
         this.prometheus = prometheus;
         this.settings = settings;
         known.addAll(
-                settings.exporters().contains(Exporter.JOBSTATS) ? Set.of(Exporter.JOBSTATS) : settings.exporters());
+                settings.exporters().contains(ExporterKind.JOBSTATS) ? Set.of(ExporterKind.JOBSTATS) : settings.exporters());
     }
 
     public Prometheus prometheus() {
@@ -184,10 +184,10 @@ public final class Summarizer {
         List<Lookback> times = spans.stream()
                 .map(span -> new Lookback(span, settings.promQl().step(), pinned))
                 .toList();
-        Set<Exporter> asked = EnumSet.copyOf(known);
-        var appeared = EnumSet.noneOf(Exporter.class);
+        Set<ExporterKind> asked = EnumSet.copyOf(known);
+        var appeared = EnumSet.noneOf(ExporterKind.class);
         TermRound first = round(asked, times, builders);
-        for (Exporter exporter : Sets.difference(settings.exporters(), asked)) {
+        for (ExporterKind exporter : Sets.difference(settings.exporters(), asked)) {
             probes(exporter, spans).forEach(probe -> first.add(probe, any -> appeared.add(exporter)));
         }
         first.ask(sender);
@@ -206,10 +206,10 @@ public final class Summarizer {
         }
     }
 
-    private TermRound round(Set<Exporter> exporters, List<Lookback> times, List<SummaryBuilder> builders) {
+    private TermRound round(Set<ExporterKind> exporters, List<Lookback> times, List<SummaryBuilder> builders) {
         var round = new TermRound();
         for (int at = 0; at < times.size(); at++) {
-            for (Exporter exporter : exporters) {
+            for (ExporterKind exporter : exporters) {
                 round.add(settings.promQl().terms(exporter, times.get(at)), builders.get(at));
             }
         }
@@ -217,18 +217,18 @@ public final class Summarizer {
     }
 
     /** Terms that answer if the exporter has anything of these runs. They cost a site without it next to nothing. */
-    private static List<String> probes(Exporter exporter, List<RunInterval> spans) {
+    private static List<String> probes(ExporterKind exporter, List<RunInterval> spans) {
         long first = spans.stream().mapToLong(RunInterval::start).min().orElseThrow();
         long last = spans.stream().mapToLong(RunInterval::end).max().orElseThrow();
         String range = "[" + (last - first) + "s]";
         return spans.stream()
-                .filter(span -> exporter == Exporter.CEEMS || span.mayHaveGpus())
+                .filter(span -> exporter == ExporterKind.CEEMS || span.mayHaveGpus())
                 .map(RunInterval::run)
                 .collect(groupingBy(Run::getCluster))
                 .values()
                 .stream()
                 .map(runs -> "count"
-                        + (exporter == Exporter.CEEMS
+                        + (exporter == ExporterKind.CEEMS
                                 ? CeemsTerms.seen(CeemsTerms.jobs(runs) + range)
                                 : DcgmTerms.seen(DcgmTerms.jobs(runs) + range)))
                 .toList();

@@ -36,7 +36,7 @@ final class SummaryBuilder {
     private static final Comparator<Source> BY_EXPORTER =
             Comparator.comparing(Source::exporter).thenComparing(source -> source.quantity() != Quantity.HELD);
 
-    private record Source(Exporter exporter, Quantity quantity, Map<String, String> labels) {}
+    private record Source(ExporterKind exporter, Quantity quantity, Map<String, String> labels) {}
 
     private record Slice(String card, String id) {
         static Slice of(Map<String, String> labels) {
@@ -48,7 +48,7 @@ final class SummaryBuilder {
     /** A value for each part of the run that was asked about. */
     private final Map<Source, List<String>> answers = new HashMap<>();
 
-    private final Map<String, Map<Exporter, Map<Measure, BigDecimal>>> nodes = new TreeMap<>();
+    private final Map<String, Map<ExporterKind, Map<Measure, BigDecimal>>> nodes = new TreeMap<>();
     private final RunGpus<Map<Measure, BigDecimal>> gpus = new RunGpus<>();
     private final Map<Slice, String> heldOn = new HashMap<>();
     private final Set<Slice> heldEarlier = new HashSet<>();
@@ -71,7 +71,7 @@ final class SummaryBuilder {
     /** The cards on which CEEMS has shown the run. None if their series have been found under another label. */
     List<String> cardsUnder(String label) {
         if (answers.keySet().stream()
-                .anyMatch(source -> source.exporter() == Exporter.CEEMS
+                .anyMatch(source -> source.exporter() == ExporterKind.CEEMS
                         && isOfCard(source.quantity())
                         && !source.labels().containsKey(label))) {
             return List.of();
@@ -89,23 +89,23 @@ final class SummaryBuilder {
     StatsSummary build() {
         Supplier<RunNodes> allocated = Suppliers.memoize(() -> new RunNodes(span.run()));
         answers.keySet().stream()
-                .filter(source -> source.exporter() == Exporter.CEEMS && source.quantity() == Quantity.EARLIER)
+                .filter(source -> source.exporter() == ExporterKind.CEEMS && source.quantity() == Quantity.EARLIER)
                 .forEach(source -> heldEarlier.add(Slice.of(source.labels())));
         answers.entrySet().stream()
                 .sorted(Map.Entry.comparingByKey(BY_EXPORTER))
                 .forEach(answer -> place(answer.getKey(), answer.getValue(), allocated));
 
         StatsSummary result = span.summary("");
-        var used = EnumSet.noneOf(Exporter.class);
-        JobSummary all = summary(EnumSet.allOf(Exporter.class), used);
-        if (used.stream().anyMatch(exporter -> exporter != Exporter.JOBSTATS)) {
-            result.setStatsExporters(used.stream().map(Exporter::toString).collect(joining(",")));
+        var used = EnumSet.noneOf(ExporterKind.class);
+        JobSummary all = summary(EnumSet.allOf(ExporterKind.class), used);
+        if (used.stream().anyMatch(exporter -> exporter != ExporterKind.JOBSTATS)) {
+            result.setStatsExporters(used.stream().map(ExporterKind::toString).collect(joining(",")));
         }
         if (result.getStatsExporters() == null || isWhole(all)) {
             result.setSummary(all.encode());
         } else {
             // jobstats' readers get no more than jobstats itself would have stored.
-            JobSummary own = summary(EnumSet.of(Exporter.JOBSTATS), EnumSet.noneOf(Exporter.class));
+            JobSummary own = summary(EnumSet.of(ExporterKind.JOBSTATS), EnumSet.noneOf(ExporterKind.class));
             result.setSummary(own.nodes().isEmpty() ? "" : own.encode());
             result.setPartialSummary(all.encodePartial());
         }
@@ -131,7 +131,7 @@ final class SummaryBuilder {
                         .reduce(BigDecimal::max)
                         .orElseThrow();
         var gpu = new Found(source.exporter(), node, GpuId.of(source.exporter(), source.labels()));
-        boolean ofCeems = source.exporter() == Exporter.CEEMS;
+        boolean ofCeems = source.exporter() == ExporterKind.CEEMS;
         if (ofCeems
                 ? isOfCard(quantity) && heldEarlier.contains(Slice.of(source.labels()))
                 : quantity == Quantity.EARLIER) {
@@ -146,7 +146,7 @@ final class SummaryBuilder {
             energy.add(quantity, gpu, value.doubleValue());
             return;
         }
-        var ofNode = nodes.computeIfAbsent(node, name -> new EnumMap<>(Exporter.class));
+        var ofNode = nodes.computeIfAbsent(node, name -> new EnumMap<>(ExporterKind.class));
         Map<Measure, BigDecimal> into = measure.perGpu()
                 ? gpus.at(gpu, () -> new EnumMap<>(Measure.class))
                 : ofNode.computeIfAbsent(source.exporter(), exporter -> new EnumMap<>(Measure.class));
@@ -157,11 +157,11 @@ final class SummaryBuilder {
     /** Null if the series is not the run's. A node keeps the name that jobstats gives it. */
     private @Nullable String node(Source source, Supplier<RunNodes> allocated) {
         String instance = RunNodes.instance(source.labels());
-        if (source.exporter() == Exporter.JOBSTATS) {
+        if (source.exporter() == ExporterKind.JOBSTATS) {
             nodeNames.put(JobSummary.shortName(instance), instance);
             return instance;
         }
-        if (source.exporter() == Exporter.CEEMS && isOfCard(source.quantity())) {
+        if (source.exporter() == ExporterKind.CEEMS && isOfCard(source.quantity())) {
             return heldOn.get(Slice.of(source.labels()));
         }
         String node = allocated.get().of(source.labels());
@@ -180,7 +180,7 @@ final class SummaryBuilder {
     }
 
     /** @param used is told which of the exporters gave a figure */
-    private JobSummary summary(Set<Exporter> exporters, Set<Exporter> used) {
+    private JobSummary summary(Set<ExporterKind> exporters, Set<ExporterKind> used) {
         Run run = span.run();
         var seen = new TreeMap<String, NodeSummary>();
         nodes.keySet().forEach(name -> seen.put(name, new NodeSummary(Map.of(), Map.of())));

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 import weir.schemas.stats.Measure;
 
 /** A query for one quantity of one run. Where a peak has several, the largest answer counts. */
-record Term(Exporter exporter, Quantity quantity, String text) {
+record Term(ExporterKind exporter, Quantity quantity, String text) {
     enum Quantity {
         TOTAL_MEMORY(Measure.TOTAL_MEMORY),
         USED_MEMORY(Measure.USED_MEMORY),

@@ -271,6 +271,6 @@ class SummarizerIT {
                         false,
                         TestWeir.PATIENCE,
                         Duration.ZERO,
-                        EnumSet.allOf(Exporter.class)));
+                        EnumSet.allOf(ExporterKind.class)));
     }
 }

@@ -3,7 +3,7 @@ package weir.connectors.prometheus;
 import java.util.Locale;
 
 /** A family of series that tells what jobs use. Where several have a figure, the first counts. */
-public enum Exporter {
+public enum ExporterKind {
     JOBSTATS,
     DCGM,
     CEEMS;
