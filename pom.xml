@@ -32,6 +32,7 @@
     <module>deploy/broker</module>
     <module>deploy/cli</module>
     <module>deploy/api</module>
+    <module>deploy/stand-ins</module>
     <module>deploy/server</module>
     <module>deploy/tests</module>
   </modules>

@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>weir</groupId>
-      <artifactId>weir-api</artifactId>
+      <artifactId>weir-stand-ins</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -63,7 +63,9 @@ public final class Summarizer {
         this.prometheus = prometheus;
         this.settings = settings;
         known.addAll(
-                settings.exporters().contains(ExporterKind.JOBSTATS) ? Set.of(ExporterKind.JOBSTATS) : settings.exporters());
+                settings.exporters().contains(ExporterKind.JOBSTATS)
+                        ? Set.of(ExporterKind.JOBSTATS)
+                        : settings.exporters());
     }
 
     public Prometheus prometheus() {

@@ -43,7 +43,10 @@ class ArchitectureTest {
             .put("deploy/broker", "runtime")
             .put("deploy/cli", "schemas runtime")
             .put("deploy/api", "schemas runtime fold topology views relay slurm prometheus notify sinks cli")
-            .put("deploy/server", "schemas runtime topology views relay slurm prometheus notify sinks cli broker api")
+            .put("deploy/stand-ins", "schemas runtime fold topology views relay slurm cli api")
+            .put(
+                    "deploy/server",
+                    "schemas runtime topology views relay slurm prometheus notify sinks cli broker api stand-ins")
             .build();
 
     private static final Pattern GENERATED = Pattern.compile(".*/weir/[a-z]+/avro/[^/]*");
@@ -89,7 +92,8 @@ class ArchitectureTest {
     @Test
     void eachModuleHoldsItsOwnPackages() throws IOException {
         for (String module : USES.keySet()) {
-            Path own = Checkout.path(module + "/src/main/java/weir/" + module);
+            Path own =
+                    Checkout.path(module + "/src/main/java/" + packageOf(module).replace('.', '/'));
             assertThat(sources(module)).isNotEmpty().allMatch(file -> file.startsWith(own));
         }
     }
@@ -186,7 +190,7 @@ class ArchitectureTest {
     }
 
     private static String packageOf(String module) {
-        return "weir." + module.replace('/', '.');
+        return "weir." + module.replace('/', '.').replace("-", "");
     }
 
     private static List<Path> sources(String module) throws IOException {

@@ -26,8 +26,8 @@ import weir.connectors.slurm.spool.SpoolSettings;
 import weir.connectors.slurm.writeback.WriteBackSettings;
 import weir.deploy.api.http.ApiSettings;
 import weir.deploy.api.http.HttpSettings;
-import weir.deploy.api.standin.StandInSettings;
 import weir.deploy.server.kafka.KafkaSettings;
+import weir.deploy.standins.StandInSettings;
 import weir.streams.topology.processor.ProcessorSettings;
 import weir.streams.views.report.ReportSettings;
 

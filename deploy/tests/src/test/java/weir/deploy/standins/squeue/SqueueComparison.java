@@ -1,0 +1,149 @@
+package weir.deploy.standins.squeue;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Strings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import weir.deploy.tests.testing.Lab;
+import weir.deploy.tests.testing.Shell;
+import weir.deploy.tests.testing.TestWeir;
+
+/** Puts the same call to Weir, as the stand-in's script does, and to the real squeue. */
+record SqueueComparison(Lab lab, TestWeir weir) {
+    private static final int AT_ONCE = 16;
+    private static final int TRIES = 6;
+    private static final Pattern TOKEN = Pattern.compile("[0-9:]+|[^0-9:]+");
+
+    /**
+     * @param handedOver why, or null if Weir answered
+     * @param difference null if there is none
+     */
+    record Outcome(
+            SqueueCase call,
+            String output,
+            @Nullable String handedOver,
+            @Nullable String difference) {}
+
+    /** Several at a time, so that they share polls. */
+    List<Outcome> compare(List<SqueueCase> calls) {
+        var threads = Executors.newFixedThreadPool(AT_ONCE);
+        try {
+            return calls.stream()
+                    .map(call -> CompletableFuture.supplyAsync(() -> compare(call), threads))
+                    .toList()
+                    .stream()
+                    .map(CompletableFuture::join)
+                    .toList();
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    /** Weir's poll lies between two real calls. Only a number in which those differ may differ from them. */
+    Outcome compare(SqueueCase call) {
+        String before = real(call);
+        for (int tries = 1; ; tries++) {
+            String own = ask(call);
+            if (own.startsWith("handed-over")) {
+                return new Outcome(call, "", own.strip(), null);
+            }
+            String after = own.equals(before) ? before : real(call);
+            if (own.equals(after) || liesBetween(before, own, after)) {
+                return new Outcome(call, own, null, null);
+            }
+            if (tries == TRIES) {
+                return new Outcome(call, own, null, call + "\n" + firstDifference(own, after));
+            }
+            before = after;
+        }
+    }
+
+    /** The reply of Weir's route. */
+    String ask(SqueueCase call) {
+        var fields = new ArrayList<>(List.of("cluster=lab", "zone=UTC"));
+        call.environment().forEach((name, value) -> fields.add(name + "=" + value));
+        fields.add("--");
+        fields.addAll(call.arguments());
+        String credential = lab.runAs(call.user(), "munge", "--string", "weir-api", "--socket=" + lab.mungeSocket());
+        TestWeir.Answer reply = weir.post(
+                "/api/v1/stand-ins/squeue",
+                (String.join("\0", fields) + "\0").getBytes(UTF_8),
+                "Authorization",
+                "Munge " + credential.strip());
+        if (reply.status() != 200) {
+            throw new AssertionError(reply.body());
+        }
+        return reply.body();
+    }
+
+    /** In the form of the route's reply. */
+    private String real(SqueueCase call) {
+        var command = new ArrayList<>(List.of("env", "TZ=UTC"));
+        call.environment().forEach((name, value) -> command.add(name + "=" + value));
+        command.add("squeue");
+        command.addAll(call.arguments());
+        Shell.Result result = run(call.user(), command);
+        return "answered " + result.exitCode() + "\n" + result.err().replace("\n", "\\n") + "\n" + result.out()
+                + "\n.end.";
+    }
+
+    /** From a file, because Java spoils an argument that is not ASCII unless its locale is UTF-8. */
+    Shell.Result run(String user, List<String> command) {
+        if (command.stream().allMatch(CharMatcher.ascii()::matchesAllOf)) {
+            return lab.attempt(user, command.toArray(String[]::new));
+        }
+        try {
+            Path script = lab.dir().resolve(UUID.randomUUID() + ".sh");
+            Files.writeString(
+                    script,
+                    command.stream()
+                            .map(word -> "'" + word.replace("'", "'\\''") + "'")
+                            .collect(Collectors.joining(" ")));
+            return lab.attempt(user, "sh", script.toString());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static boolean liesBetween(String before, String own, String after) {
+        List<String> first = tokens(before);
+        List<String> middle = tokens(own);
+        List<String> last = tokens(after);
+        if (first.size() != middle.size() || last.size() != middle.size()) {
+            return false;
+        }
+        for (int at = 0; at < middle.size(); at++) {
+            String token = middle.get(at);
+            boolean moves = !first.get(at).equals(last.get(at)) && token.matches("[0-9:]+");
+            if (!moves && !token.equals(first.get(at)) && !token.equals(last.get(at))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static List<String> tokens(String text) {
+        return TOKEN.matcher(text).results().map(MatchResult::group).toList();
+    }
+
+    private static String firstDifference(String own, String real) {
+        int same = Strings.commonPrefix(own, real).length();
+        int from = own.lastIndexOf('\n', same - 1) + 1;
+        return "Weir:   " + Ascii.truncate(own.substring(from), same - from + 200, "...") + "\nsqueue: "
+                + Ascii.truncate(real.substring(from), same - from + 200, "...");
+    }
+}
