@@ -10,6 +10,7 @@ import weir.schemas.avro.Event;
 import weir.schemas.avro.LedgerCommand;
 import weir.schemas.avro.Lookup;
 import weir.schemas.avro.MailRequest;
+import weir.schemas.avro.NodeEvent;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Rejected;
 import weir.schemas.avro.Run;
@@ -89,6 +90,11 @@ public record Topics(String prefix) {
         return topic("samples", Sample.class, Sample.getClassSchema(), Trait.SINGLE_PARTITION, Trait.PUBLIC);
     }
 
+    public Topic<NodeEvent> nodeEvents() {
+        return topic(
+                "node-events", NodeEvent.class, NodeEvent.getClassSchema(), Trait.COMPACTED, Trait.SINGLE_PARTITION);
+    }
+
     public Topic<Rejected> rejected() {
         return topic("rejected", Rejected.class, Rejected.getClassSchema(), Trait.SINGLE_PARTITION);
     }
@@ -109,6 +115,7 @@ public record Topics(String prefix) {
                 deliveries(),
                 alerts(),
                 samples(),
+                nodeEvents(),
                 rejected());
     }
 

@@ -16,9 +16,11 @@ import weir.connectors.runtime.sql.Database;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.slurm.accounting.JobTable.Place;
 import weir.schemas.avro.Lookup;
+import weir.schemas.avro.NodeEvent;
+import weir.streams.views.accounts.AccountTree;
 
 /** Reads Slurm's database directly, so that slurmdbd is not asked at all. A batch takes two or three statements. */
-public final class SqlAccounting implements LiveAccounting {
+public final class SqlAccounting implements LiveAccounting, ClusterRecords {
     private static final long CATALOGUE_LIFE_SECONDS = 600;
     private static final long CATALOGUE_LEAST_LIFE_SECONDS = 10;
     private static final int HISTORY_PAGE = 2000;
@@ -120,6 +122,16 @@ public final class SqlAccounting implements LiveAccounting {
             }
             return new Progress(Map.of(PLACE, next.toString()), Math.max(since, next.end()), !unfinished && !more);
         });
+    }
+
+    @Override
+    public Map<String, AccountTree> accountTrees() throws AccountingException {
+        return attempt(known -> new ClusterTables(database, known, owners).accountTrees());
+    }
+
+    @Override
+    public List<NodeEvent> nodeEvents(String cluster, long since) throws AccountingException {
+        return attempt(known -> new ClusterTables(database, known, owners).nodeEvents(cluster, since));
     }
 
     @Override

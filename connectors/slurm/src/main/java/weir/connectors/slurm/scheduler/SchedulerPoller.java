@@ -41,6 +41,7 @@ public final class SchedulerPoller {
     private final MergedTasks mergedTasks;
     private final AskedJobs asked = new AskedJobs();
     private final MissingRuns missing;
+    private final PolledNodeEvents nodeEvents;
     private final IndexFollower index;
     private final TopicLog log;
     private final Clock clock;
@@ -57,6 +58,7 @@ public final class SchedulerPoller {
         this.mergedTasks = new MergedTasks(
                 ids -> poll.squeue(ids).value(), key -> index.index().run(key));
         this.missing = new MissingRuns(settings.vanishAfter(), settings.maxEvents());
+        this.nodeEvents = new PolledNodeEvents(log);
         this.index = index;
         this.log = log;
         this.clock = clock;
@@ -117,6 +119,7 @@ public final class SchedulerPoller {
         for (Sample sample : result.samples()) {
             Samples.split(sample).forEach(part -> log.append(log.topics().samples(), Samples.key(part), part));
         }
+        nodeEvents.hear(result.nodes());
         if (result.jobs().isPresent()) {
             tell(config, result.jobs().get(), now);
         }

@@ -137,6 +137,7 @@ public final class ExportFormat implements FileFormat {
                 topics.clusterFacts(),
                 topics.usage(),
                 topics.samples(),
+                topics.nodeEvents(),
                 topics.deliveries(),
                 topics.outbox(),
                 topics.mailRequests());

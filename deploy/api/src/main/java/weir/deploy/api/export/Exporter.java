@@ -67,6 +67,7 @@ final class Exporter {
             copy(topics.events(), events, entry -> pass == Pass.of(entry));
         }
         copy(topics.samples(), entry -> true);
+        copy(topics.nodeEvents(), entry -> true);
         copy(topics.deliveries(), entry -> true);
         pending.outbox().forEach(this::add);
         pending.requests().forEach(this::add);

@@ -29,6 +29,7 @@ public record HttpSettings(
         boolean privateJobs,
         boolean anonymous,
         List<String> operators,
+        boolean coordinators,
         boolean munge,
         Optional<Path> mungeSocket,
         boolean slurm,
@@ -79,6 +80,8 @@ public record HttpSettings(
     private static final Setting<List<String>> OPERATORS =
             Setting.list("access.operators", "root", "Users who see every job.");
 
+    private static final Setting<Boolean> COORDINATORS = Setting.flag(
+            "access.coordinators", true, "Slurm's coordinators see the jobs of their accounts, and of those below.");
     private static final Setting<Boolean> MUNGE = Setting.flag(
             "access.munge.enabled", true, "Take MUNGE credentials from the command line. Needs `munged` on this host.");
 
@@ -126,6 +129,7 @@ public record HttpSettings(
             PRIVATE_JOBS,
             ANONYMOUS,
             OPERATORS,
+            COORDINATORS,
             MUNGE,
             MUNGE_SOCKET,
             SLURM,
@@ -174,6 +178,7 @@ public record HttpSettings(
                 privateJobs,
                 anonymous,
                 config.get(OPERATORS),
+                config.get(COORDINATORS),
                 config.get(MUNGE),
                 config.get(MUNGE_SOCKET),
                 config.get(SLURM),

@@ -9,6 +9,7 @@ import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.text.Causes;
 import weir.connectors.sinks.influx.InfluxDoctor;
 import weir.connectors.slurm.accounting.worker.AccountingDoctor;
+import weir.connectors.slurm.accounting.worker.RecordsDoctor;
 import weir.connectors.slurm.scheduler.SchedulerDoctor;
 import weir.connectors.slurm.spool.RelayWatch;
 import weir.connectors.slurm.spool.SpoolDoctor;
@@ -41,7 +42,10 @@ public final class Doctor {
         }
         checks.add(() -> ServicePath.examine(config, System.getenv().getOrDefault("PATH", ""), findings));
         if (config.asksAccounting()) {
-            checks.add(() -> AccountingDoctor.examine(config.accounting(), findings));
+            checks.add(() -> {
+                AccountingDoctor.examine(config.accounting(), findings);
+                RecordsDoctor.examine(config.accounting(), findings);
+            });
         }
         config.prometheus().ifPresent(settings -> checks.add(new PrometheusDoctor(settings, findings)::examine));
         checks.add(() -> new WriteBackDoctor(findings).examine(config.writeBack()));

@@ -34,10 +34,13 @@ import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.worker.BatchWorker;
+import weir.connectors.runtime.worker.Lease;
 import weir.connectors.runtime.worker.Workers;
 import weir.connectors.sinks.connect.ConnectSink;
 import weir.connectors.sinks.influx.InfluxSink;
 import weir.connectors.slurm.accounting.Accounting;
+import weir.connectors.slurm.accounting.ClusterRecords;
 import weir.connectors.slurm.accounting.LiveAccounting;
 import weir.connectors.slurm.accounting.SqlAccounting;
 import weir.connectors.slurm.accounting.worker.AccountingGate;
@@ -46,6 +49,7 @@ import weir.connectors.slurm.accounting.worker.AccountingPoller;
 import weir.connectors.slurm.accounting.worker.AccountingSettings;
 import weir.connectors.slurm.accounting.worker.AnswerWriter;
 import weir.connectors.slurm.accounting.worker.LookupWorker;
+import weir.connectors.slurm.accounting.worker.RecordsPoller;
 import weir.connectors.slurm.accounting.worker.UntrackedGpus;
 import weir.connectors.slurm.jobcomp.JobcompWorker;
 import weir.connectors.slurm.scheduler.ClusterWatch;
@@ -112,6 +116,7 @@ import weir.deploy.standins.squeue.SqueueStandIn;
 import weir.streams.topology.processor.LedgerControl;
 import weir.streams.topology.processor.TopologyRunner;
 import weir.streams.topology.replay.LedgerReplay;
+import weir.streams.views.accounts.AccountFollower;
 import weir.streams.views.cluster.ClusterSeries;
 import weir.streams.views.cluster.ClusterView;
 import weir.streams.views.index.IndexFollower;
@@ -151,7 +156,11 @@ final class Wiring {
     private Optional<AccountingPoller> accountingPoller = Optional.empty();
 
     /** @param history empty for a recording, which cannot be walked through */
-    private record AccountingSource(Accounting accounting, AccountingGate gate, Optional<AccountingHistory> history) {}
+    private record AccountingSource(
+            Accounting accounting,
+            AccountingGate gate,
+            Optional<AccountingHistory> history,
+            Optional<ClusterRecords> records) {}
 
     private record Statistics(PrometheusSettings settings, Summarizer summarizer, Throttle throttle) {}
 
@@ -347,7 +356,7 @@ final class Wiring {
             workers.start("jobcomp", jobcomp::run);
             workers.start("jobcomp-watch", jobcomp::watch);
         }
-        accounting.ifPresent(this::accountingWorkers);
+        accounting.ifPresentOrElse(this::accountingWorkers, this::recordsAlone);
         statistics.ifPresent(this::statisticsWorkers);
         OutboxWorker mail = config.mailFactory().worker(composer.get(), log, clock, monitoring);
         // The composer is new by then, since its step was added first.
@@ -373,6 +382,7 @@ final class Wiring {
         var lookups = new LookupWorker(
                 source.accounting(), source.gate(), answers, settings.batchSize(), linger, log, clock, monitoring);
         workers.start("accounting", lookups::run);
+        source.records().ifPresent(records -> pollRecords(records, source.gate(), lookups.lease()));
         if (pollsAccounting()) {
             var poller = new AccountingPoller(
                     source.history().orElseThrow(),
@@ -384,6 +394,28 @@ final class Wiring {
                     monitoring);
             accountingPoller = Optional.of(poller);
             workers.start("accounting-poll", () -> poller.run(lookups.lease()));
+        }
+    }
+
+    /** A site that has only the relay can still name a sacctmgr. */
+    private void recordsAlone() {
+        AccountingSettings settings = config.accounting();
+        if (settings.readsRecords()) {
+            var contender = BatchWorker.forEach(
+                    () -> log.join(log.topics().nodeEvents(), "accounting-records"), event -> {}, clock);
+            workers.start("accounting-records-lease", contender::run);
+            pollRecords(
+                    settings.records(Optional.empty()),
+                    new AccountingGate("none", settings.rate(), clock, monitoring),
+                    contender.lease());
+        }
+    }
+
+    private void pollRecords(ClusterRecords records, AccountingGate turns, Lease lease) {
+        if (config.accounting().readsRecords()) {
+            var poller = new RecordsPoller(
+                    records, turns, config.accounting(), config.service().retention(), log, clock, monitoring);
+            workers.start("accounting-records", () -> poller.run(lease));
         }
     }
 
@@ -441,6 +473,11 @@ final class Wiring {
         var usageSeries = new UsageSeries(usage, clock, settings.maxNames());
         workers.start("usage-series", usageSeries::keepFresh);
         monitoring.registry().register(usageSeries);
+        // Roles that nobody checks any more are not believed.
+        boolean checked = !has(ServiceRole.WORKERS) || config.accounting().readsRecords();
+        var accounts = new AccountFollower(log, gate.accounts(), config.http().coordinators() && checked);
+        workers.start("account-trees", accounts::run);
+        monitoring.readyWhen("the account trees", accounts::isLoaded);
 
         var reports = new Reports(
                 reporter,
@@ -521,6 +558,7 @@ final class Wiring {
         return new AccountingSource(
                 recording,
                 new AccountingGate("a recording", config.accounting().rate(), clock, monitoring),
+                Optional.empty(),
                 Optional.empty());
     }
 
@@ -540,7 +578,8 @@ final class Wiring {
                 "weir_accounting_calls_total", "SQL statements sent, or times that sacct was run.", source::calls);
         var accountingGate = new AccountingGate(settings.source(), settings.rate(), clock, monitoring);
         var history = new AccountingHistory(settings.source(), source, accountingGate, settings.clusters());
-        return Optional.of(new AccountingSource(source, accountingGate, Optional.of(history)));
+        return Optional.of(new AccountingSource(
+                source, accountingGate, Optional.of(history), Optional.of(settings.records(Optional.of(opened)))));
     }
 
     private Statistics statistics(PrometheusSettings settings) {

@@ -83,7 +83,7 @@ public final class SlurmSite {
             return Sight.EVERY_JOB;
         }
         boolean maySeeMore = rules.operators().isEmpty()
-                || !caller.accounts().knows(rules.slurmctld().cluster())
+                || !caller.accounts().of(rules.slurmctld().cluster()).knowsCoordinators()
                 || caller.isCoordinator()
                 || daemon.has("MCSParameters", "privatedata");
         return maySeeMore ? Sight.OWN_JOBS_AT_LEAST : Sight.OWN_JOBS;

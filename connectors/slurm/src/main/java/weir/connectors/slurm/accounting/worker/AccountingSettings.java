@@ -1,6 +1,7 @@
 package weir.connectors.slurm.accounting.worker;
 
 import java.net.URL;
+import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -12,14 +13,17 @@ import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.host.ChildProcess;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.slurm.SlurmPrograms;
+import weir.connectors.slurm.accounting.ClusterRecords;
 import weir.connectors.slurm.accounting.LiveAccounting;
 import weir.connectors.slurm.accounting.SacctAccounting;
+import weir.connectors.slurm.accounting.SacctmgrRecords;
 import weir.connectors.slurm.accounting.SqlAccounting;
 
 /**
  * The keys that say how Weir reaches Slurm's accounting.
  *
  * @param dependsOnPath sacct is looked for on PATH, and no key has chosen another source
+ * @param sacctmgr present if the site has named it
  */
 public record AccountingSettings(
         String source,
@@ -34,7 +38,9 @@ public record AccountingSettings(
         Duration timeout,
         boolean poll,
         Duration pollInterval,
-        boolean dependsOnPath) {
+        boolean dependsOnPath,
+        Optional<String> sacctmgr,
+        Duration treeInterval) {
     private static final String SQL = "sql";
     private static final String SACCT = "sacct";
     private static final String NONE = "none";
@@ -75,6 +81,17 @@ public record AccountingSettings(
                     "accounting.poll-interval", "duration", Values::atLeastASecond, "The time between two polls.")
             .defaultShownAs("15s with sql, 1m with sacct");
 
+    private static final Setting<Optional<String>> SACCTMGR = Setting.optionalText(
+                    "accounting.sacctmgr",
+                    "The sacctmgr program, for the account tree and the nodes' events. If it is set, they are read with it whatever the source is.")
+            .defaultShownAs("with sacct as the source, the one beside it");
+    private static final Setting<Optional<Duration>> TREE_INTERVAL = Setting.optional(
+                    "accounting.tree-interval",
+                    "duration",
+                    Values::atLeastASecond,
+                    "The time between two readings of the account tree, the coordinators and the nodes' events.")
+            .defaultShownAs("1m with sql, else 5m");
+
     public static final List<Setting<?>> ALL = List.of(
             SOURCE,
             URL,
@@ -87,7 +104,9 @@ public record AccountingSettings(
             BATCH_SIZE,
             TIMEOUT,
             POLL,
-            POLL_INTERVAL);
+            POLL_INTERVAL,
+            SACCTMGR,
+            TREE_INTERVAL);
 
     public AccountingSettings {
         if (source.equals(SQL) && url.isEmpty()) {
@@ -114,7 +133,9 @@ public record AccountingSettings(
                 config.get(TIMEOUT),
                 config.get(POLL),
                 config.get(POLL_INTERVAL).orElse(Duration.ofSeconds(source.equals(SQL) ? 15 : 60)),
-                wanted.equals(SACCT) && !sacct.contains("/"));
+                wanted.equals(SACCT) && !sacct.contains("/"),
+                config.get(SACCTMGR),
+                config.get(TREE_INTERVAL).orElse(Duration.ofMinutes(source.equals(SQL) ? 1 : 5)));
     }
 
     /** Whether anything answers a lookup. */
@@ -135,6 +156,20 @@ public record AccountingSettings(
         var settings = new SqlAccounting.Settings(
                 url.orElseThrow(), user.orElse(null), password.orElse(null), timeout, version.orElse(null));
         return new SqlAccounting(settings, new HostOwners(clock), clock);
+    }
+
+    /** Whether the account tree and the nodes' events are read. */
+    public boolean readsRecords() {
+        return sacctmgr.isPresent() || (isEnabled() && poll);
+    }
+
+    /** @param opened the source of jobs, whose connection is shared */
+    public ClusterRecords records(Optional<LiveAccounting> opened) {
+        if (sacctmgr.isEmpty() && opened.isPresent() && opened.get() instanceof ClusterRecords database) {
+            return database;
+        }
+        return new SacctmgrRecords(
+                sacctmgr.orElse(Path.of(sacctProgram).resolveSibling("sacctmgr").toString()), timeout);
     }
 
     /** The one driver serves MySQL too, under its own scheme. */

@@ -17,6 +17,8 @@ final class LabLoad {
             "lab_suspend_table",
             "lab_assoc_table",
             "lab_resv_table",
+            "lab_event_table",
+            "acct_coord_table",
             "tres_table",
             "qos_table",
             "cluster_table");
