@@ -11,7 +11,8 @@ import weir.deploy.cli.protocol.RequestTarget;
 @Command(
         description =
                 "Totals the GPU-, core- and GB-hours that runs held and left idle, worst first. By default, those of the last 7 days.",
-        sortOptions = false)
+        sortOptions = false,
+        subcommands = WasteTryCommand.class)
 public final class WasteCommand implements Runnable {
     @Option(
             names = "--by",

@@ -7,11 +7,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import weir.connectors.notify.outbox.AlertNotices;
 import weir.connectors.notify.outbox.Digest;
 import weir.connectors.notify.outbox.DigestEntry;
 import weir.connectors.notify.outbox.MessageIds;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
+import weir.schemas.avro.Alert;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
 import weir.streams.views.report.Reporter;
@@ -19,8 +22,13 @@ import weir.streams.views.report.Reporter;
 /** Writes letters. The same notice always gives the same letter. Thread-safe. */
 public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, String signature, JobLinks links) {
     private static final int LONGEST_SUBJECT = 400;
+    private static final String WASTE = "waste";
 
     public ComposedMail compose(String messageId, Notice notice) {
+        Alert alert = notice.getAlert();
+        if (alert != null) {
+            return compose(messageId, alert);
+        }
         ResolvedNotice resolved = ResolvedNotice.of(notice);
         Map<String, Object> values = new JobView(resolved, reporter, zone).values();
         values.put("link", links.link(resolved).orElse(""));
@@ -52,6 +60,16 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
                 view.story(),
                 view.values(zone),
                 Map.of("X-Slurm-Mail-Type", "DIGEST"));
+    }
+
+    private ComposedMail compose(String messageId, Alert alert) {
+        var view = new AlertView(alert);
+        var headers = new LinkedHashMap<String, String>();
+        Optional.ofNullable(alert.getCluster()).ifPresent(cluster -> headers.put("X-Slurm-Cluster", cluster));
+        Optional.ofNullable(view.onlyJob()).ifPresent(job -> headers.put("X-Slurm-Job-Id", job.getSubject()));
+        headers.put(
+                "X-Slurm-Mail-Type", AlertNotices.type(alert).replace('-', '_').toUpperCase(Locale.ROOT));
+        return letter(messageId, alert.getTime(), WASTE, view.headline(), view.values(zone, links), headers);
     }
 
     /** For checking the route. */
@@ -87,8 +105,10 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
         values.put(
                 "signature", signature.lines().map(line -> Map.of("line", line)).toList());
         values.put("has_signature", !signature.isBlank());
-        String subject =
-                PlainText.line(templates.render(Templates.SUBJECT, values)).strip();
+        // A site's subject for job mail may leave out the title, without which a warning would go unread.
+        String subject = PlainText.line(
+                        templates.render(kind.equals(WASTE) ? Templates.WASTE_SUBJECT : Templates.SUBJECT, values))
+                .strip();
         return new ComposedMail(
                 messageId,
                 Instant.ofEpochSecond(time).atZone(zone),

@@ -29,6 +29,7 @@ import java.util.stream.Stream;
  */
 public final class Templates {
     public static final String SUBJECT = "subject.txt";
+    static final String WASTE_SUBJECT = "waste-subject.txt";
 
     /** The files that come with Weir. */
     public static final List<String> STOCK = List.of(
@@ -37,6 +38,9 @@ public final class Templates {
             "job.html",
             "digest.txt",
             "digest.html",
+            WASTE_SUBJECT,
+            "waste.txt",
+            "waste.html",
             "header.txt",
             "header.html",
             "footer.txt",

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
 
 /**
@@ -53,9 +54,11 @@ final class RecipientScheduler {
     synchronized void add(
             long offset, Outgoing outgoing, List<String> recipients, Predicate<String> takesDigests, Instant now) {
         var siblings = new ArrayList<QueuedMessage.Single>(recipients.size());
+        // A line in a digest would warn of nothing.
+        boolean isAlert = outgoing.getBody() instanceof Notice notice && notice.getAlert() != null;
         for (String recipient : recipients) {
             RecipientQueue queue = queue(recipient);
-            if (takesDigests.test(recipient) && queue.hasHadEnough(now)) {
+            if (!isAlert && takesDigests.test(recipient) && queue.hasHadEnough(now)) {
                 if (queue.folded == null) {
                     String messageId = MessageIds.of("digest", outgoing.getId() + "\n" + recipient);
                     queue.folded = new QueuedMessage.Bundle(queue, messageId, now);

@@ -40,7 +40,7 @@ public final class Resender {
         }
     }
 
-    public List<Failure> failures(Instant since, boolean skippedToo, BiPredicate<MailRequest, String> wanted) {
+    public List<Failure> failures(Instant since, boolean skippedToo, BiPredicate<Notice, String> wanted) {
         Map<String, List<Delivery>> failed = failedReceipts(since, skippedToo).stream()
                 .collect(Collectors.groupingBy(receipt -> Resend.original(receipt.getOutgoingId())));
         var failures = new ArrayList<Failure>();
@@ -51,7 +51,7 @@ public final class Resender {
             if (outgoing.getBody() instanceof Notice notice) {
                 List<Delivery> receipts = failed.remove(Resend.original(outgoing.getId()));
                 for (Delivery receipt : requireNonNullElse(receipts, List.<Delivery>of())) {
-                    if (wanted.test(notice.getRequest(), recipient(receipt))) {
+                    if (wanted.test(notice, recipient(receipt))) {
                         failures.add(new Failure(receipt, outgoing));
                     }
                 }

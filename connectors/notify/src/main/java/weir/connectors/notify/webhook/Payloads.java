@@ -11,14 +11,21 @@ import java.util.List;
 import java.util.Locale;
 import org.apache.avro.generic.IndexedRecord;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.notify.mail.AlertView;
 import weir.connectors.notify.mail.DigestView;
 import weir.connectors.notify.mail.Headline;
 import weir.connectors.notify.mail.JobLinks;
 import weir.connectors.notify.mail.ResolvedNotice;
+import weir.connectors.notify.outbox.AlertNotices;
 import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
+import weir.schemas.avro.Alert;
+import weir.schemas.avro.AlertKind;
+import weir.schemas.avro.AlertLine;
 import weir.schemas.avro.ArrayDigest;
+import weir.schemas.slurm.JobState;
+import weir.streams.views.alerts.Alerts;
 import weir.streams.views.report.Report;
 import weir.streams.views.report.Reporter;
 
@@ -68,6 +75,62 @@ public record Payloads(Reporter reporter, JobLinks links) {
         String name = code(requireNonNullElse(run.getJobName(), ""), LONGEST_NAME);
         return message(
                 story.title() + ": " + name + owner + " on " + code(run.getCluster(), LONGEST_NAME), story, lines);
+    }
+
+    /** With every field of a job's post, so that one program can read both. */
+    String json(String id, AlertView view) {
+        Alert alert = view.alert();
+        AlertLine first = Alerts.lines(alert).get(0);
+        ObjectNode post = Json.MAPPER
+                .createObjectNode()
+                .put("id", id)
+                .put("type", AlertNotices.type(alert).replace('-', '_'))
+                .put("time", alert.getTime())
+                .put("cluster", alert.getCluster())
+                .put("job_id", first.getSubject())
+                .put("job_name", first.getJobName())
+                .put("user_name", alert.getUserName())
+                .put(
+                        "state",
+                        alert.getKind() == AlertKind.CANCELLED ? JobState.CANCELLED.name() : JobState.RUNNING.name())
+                .put("title", view.headline().title())
+                .put("link", view.link(first, links).orElse(null));
+        post.putArray("runs");
+        post.putNull("array");
+        post.putArray("missing");
+        post.put("rule", Alerts.rule(alert)).put("grace_seconds", alert.getGraceSeconds());
+        ArrayNode jobs = post.putArray("jobs");
+        Alerts.lines(alert)
+                .forEach(job -> jobs.addObject()
+                        .put("job_id", job.getSubject())
+                        .put("run_key", job.getRunKey())
+                        .put("job_name", job.getJobName())
+                        .put("gpus", job.getGpus())
+                        .put("idle_gpus", job.getIdleGpus())
+                        .put("detail", job.getDetail()));
+        return post.toString();
+    }
+
+    String slack(AlertView view) {
+        Alert alert = view.alert();
+        List<AlertLine> jobs = Alerts.lines(alert);
+        var lines = new ArrayList<String>();
+        for (AlertLine job : jobs.subList(0, Math.min(jobs.size(), MOST_GROUPS))) {
+            String id = view.link(job, links)
+                    .map(link -> "<" + escape(link) + "|" + escape(job.getSubject()) + ">")
+                    .orElse(escape(job.getSubject()));
+            // A site's rule can put the job's name into the detail.
+            lines.add(id + " " + code(requireNonNullElse(job.getJobName(), ""), LONGEST_NAME) + ": "
+                    + code(job.getDetail(), LONGEST_IDS));
+        }
+        if (jobs.size() > MOST_GROUPS) {
+            lines.add("and " + (jobs.size() - MOST_GROUPS) + " more");
+        }
+        return message(
+                view.headline().title() + ": " + code(requireNonNullElse(alert.getUserName(), ""), LONGEST_NAME)
+                        + " on " + code(requireNonNullElse(alert.getCluster(), ""), LONGEST_NAME),
+                view.headline(),
+                lines);
     }
 
     String slack(DigestView digest) {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import weir.connectors.notify.mail.AlertView;
 import weir.connectors.notify.mail.DigestView;
 import weir.connectors.notify.mail.Headline;
 import weir.connectors.notify.mail.ResolvedNotice;
@@ -23,6 +24,7 @@ import weir.connectors.runtime.http.WebClient.Reply;
 import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
+import weir.schemas.avro.Alert;
 import weir.schemas.avro.Notice;
 
 /** Posts notices to the administrator's webhooks. Each webhook is a recipient, with its own queue and back-off. */
@@ -54,12 +56,8 @@ public record WebhookChannel(
 
     @Override
     public List<String> recipients(Notice notice) {
-        if (webhooks.isEmpty()) {
-            return List.of();
-        }
-        ResolvedNotice resolved = ResolvedNotice.of(notice);
         return webhooks.values().stream()
-                .filter(webhook -> webhook.wants(resolved))
+                .filter(webhook -> webhook.wants(notice))
                 .map(Webhook::name)
                 .toList();
     }
@@ -90,6 +88,10 @@ public record WebhookChannel(
 
     @Override
     public Draft write(String messageId, Notice notice) {
+        Alert alert = notice.getAlert();
+        if (alert != null) {
+            return write(id(messageId), new AlertView(alert));
+        }
         ResolvedNotice resolved = ResolvedNotice.of(notice);
         return (connection, names) -> {
             Webhook webhook = webhook(names.get(0));
@@ -125,6 +127,14 @@ public record WebhookChannel(
         webhooks.keySet().stream()
                 .filter(name -> next.objection(name).isPresent())
                 .forEach(name -> monitoring.removeUpstream(KIND + "-" + name));
+    }
+
+    private Draft write(String id, AlertView view) {
+        return (connection, names) -> {
+            Webhook webhook = webhook(names.get(0));
+            String body = webhook.format() == Webhook.Format.SLACK ? payloads.slack(view) : payloads.json(id, view);
+            return SendAttempt.of(view.headline().title(), names, send(webhook, id, body));
+        };
     }
 
     private static Upstream upstream(Monitoring monitoring, String name) {

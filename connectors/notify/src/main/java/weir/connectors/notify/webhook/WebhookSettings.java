@@ -15,8 +15,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.notify.outbox.AlertNotices;
 import weir.connectors.runtime.config.Config;
 import weir.connectors.runtime.config.Setting;
 import weir.connectors.runtime.config.Values;
@@ -71,11 +73,14 @@ public record WebhookSettings(Map<String, Webhook> webhooks, Rate rate, Duration
 
     /** Reads a mail type as users write it, such as time-limit-90. */
     public static MailType mailType(String word) {
-        List<String> words = Arrays.stream(MailType.values())
-                .map(type -> type.name().toLowerCase(Locale.ROOT).replace('_', '-'))
-                .toList();
-        return MailType.values()[
-                words.indexOf(Values.choice(word.toLowerCase(Locale.ROOT).replace('_', '-'), words))];
+        return MailType.valueOf(type(word, List.of()).toUpperCase(Locale.ROOT).replace('-', '_'));
+    }
+
+    private static String type(String word, List<String> more) {
+        return Values.choice(
+                word.replace('_', '-'),
+                Stream.concat(Arrays.stream(MailType.values()).map(Webhook::word), more.stream())
+                        .toList());
     }
 
     private static Map<String, Webhook> parse(
@@ -124,7 +129,9 @@ public record WebhookSettings(Map<String, Webhook> webhooks, Rate rate, Duration
                 secret.isEmpty() ? null : new Signer(secret),
                 web,
                 rest,
-                set(values, "types").stream().map(WebhookSettings::mailType).collect(toUnmodifiableSet()),
+                set(values, "types").stream()
+                        .map(word -> type(word, AlertNotices.POSTED))
+                        .collect(toUnmodifiableSet()),
                 set(values, "users"),
                 set(values, "accounts"));
     }

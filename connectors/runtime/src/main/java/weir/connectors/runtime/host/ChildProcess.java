@@ -48,7 +48,7 @@ public final class ChildProcess implements Closeable {
         var builder = new ProcessBuilder(program);
         builder.command().addAll(arguments);
         // An administrator's own defaults, such as SQUEUE_USERS, would filter the answer.
-        builder.environment().keySet().removeIf(name -> name.matches("(SACCT|SQUEUE|SINFO|SCONTROL)_.*"));
+        builder.environment().keySet().removeIf(name -> name.matches("(SACCT|SQUEUE|SINFO|SCONTROL|SCANCEL)_.*"));
         builder.environment().put("SLURM_TIME_FORMAT", "%s");
         builder.environment().put("SLURM_BITSTR_LEN", "0");
         // A stand-in that is first on the PATH must not ask Weir what Weir wants to learn.

@@ -1,11 +1,17 @@
 package weir.connectors.runtime.log;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.PlainText;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
+import weir.schemas.avro.Alert;
+import weir.schemas.avro.AlertKind;
+import weir.schemas.avro.AlertLine;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
@@ -39,6 +45,26 @@ public final class RecordChecks {
             checkRun(writeBack.getRun());
         } else if (value instanceof Notice notice) {
             notice.getRuns().forEach(RecordChecks::checkRun);
+            check(notice.getAlert());
+        } else if (value instanceof Alert alert) {
+            checkAlert(alert);
+        }
+    }
+
+    private static void checkAlert(Alert alert) {
+        checkName("id", alert.getId());
+        List<AlertLine> lines = alert.getFindings().stream()
+                .flatMap(finding -> finding.getLines().stream())
+                .toList();
+        if (alert.getKind() == AlertKind.SUMMARY && alert.getCluster() == null) {
+            return;
+        }
+        try {
+            checkArgument(!lines.isEmpty() || (alert.getKind() == AlertKind.REPORT && alert.getCluster() == null));
+            lines.forEach(line -> RunKey.parse(String.valueOf(line.getRunKey())));
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw new SerializationException(
+                    "the alert " + PlainText.line(alert.getId()) + " does not name its runs by their keys");
         }
     }
 

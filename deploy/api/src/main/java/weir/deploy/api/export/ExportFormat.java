@@ -21,6 +21,7 @@ import weir.deploy.api.ingest.FileFormat;
 import weir.deploy.api.ingest.Upload;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
+import weir.schemas.avro.Alert;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.ExportEnd;
@@ -103,6 +104,9 @@ public final class ExportFormat implements FileFormat {
             upload.count("event", 1);
             return;
         }
+        if (value instanceof Alert alert) {
+            alert.setImported(true);
+        }
         for (Topic<?> topic : others()) {
             boolean belongs =
                     value == null ? topic.type() == Usage.class : topic.type().isInstance(value);
@@ -139,6 +143,7 @@ public final class ExportFormat implements FileFormat {
                 topics.samples(),
                 topics.nodeEvents(),
                 topics.deliveries(),
+                topics.alerts(),
                 topics.outbox(),
                 topics.mailRequests());
     }

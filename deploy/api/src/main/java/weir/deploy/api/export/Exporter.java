@@ -27,6 +27,7 @@ import weir.schemas.avro.Exported;
 import weir.schemas.avro.StatsSummary;
 import weir.schemas.avro.Tick;
 import weir.schemas.serde.AvroCodec;
+import weir.streams.views.alerts.Alerts;
 
 /** Writes the log to a file from which an empty Weir becomes this one. */
 final class Exporter {
@@ -61,6 +62,8 @@ final class Exporter {
         Map<Integer, Long> events = log.endOffsets(topics.events());
         // A key that begins with a slash has no cluster: it is about this deployment's own state.
         copy(topics.clusterFacts(), entry -> !entry.key().startsWith("/"));
+        // Before the events, so that no running job is met without its warning.
+        copy(topics.alerts(), Alerts::isValid);
         // Hours whose events have expired exist nowhere else.
         copy(topics.usage(), entry -> true);
         for (Pass pass : Pass.values()) {

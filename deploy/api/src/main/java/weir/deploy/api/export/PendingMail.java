@@ -20,7 +20,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.notify.mail.ResolvedNotice;
 import weir.connectors.notify.outbox.Resend;
 import weir.connectors.notify.webhook.Webhook;
 import weir.connectors.notify.webhook.WebhookChannel;
@@ -108,7 +107,7 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
         Stream<Resend> posts = Resend.parse(outgoing.getId())
                 .map(Stream::of)
                 .orElseGet(() -> webhooks.stream()
-                        .filter(webhook -> webhook.wants(ResolvedNotice.of(notice)))
+                        .filter(webhook -> webhook.wants(notice))
                         .map(webhook -> new Resend(outgoing.getId(), 0, WebhookChannel.KIND, webhook.name())));
         return posts.filter(post -> post.kind().equals(WebhookChannel.KIND)
                         && !receipts.contains(postKey(outgoing.getId(), post.recipient())))

@@ -31,11 +31,14 @@ import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.NamedJob;
 import weir.schemas.JobRef;
+import weir.schemas.RunKey;
 import weir.schemas.Runs;
+import weir.schemas.avro.Alert;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.TimeSpelling;
+import weir.streams.views.alerts.Alerts;
 
 /** Serves {@code weir mail}. */
 public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> composer, TopicLog log, Clock clock) {
@@ -107,9 +110,10 @@ public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> c
         List<Resender.Failure> failures = resender.failures(
                 Instant.ofEpochSecond(since),
                 given.flag("skipped", false),
-                (mail, to) -> (cluster == null || cluster.equals(mail.getCluster()))
-                        && (recipient == null || recipient.equalsIgnoreCase(to))
-                        && (jobs.isEmpty() || jobs.stream().anyMatch(job -> names(job, mail))));
+                (mail, to) ->
+                        (cluster == null || cluster.equals(mail.getRequest().getCluster()))
+                                && (recipient == null || recipient.equalsIgnoreCase(to))
+                                && (jobs.isEmpty() || jobs.stream().anyMatch(job -> names(job, mail))));
         boolean dryRun = given.flag("dry_run", false);
         if (!dryRun) {
             resender.resend(failures, now());
@@ -117,13 +121,9 @@ public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> c
         var text = new StringBuilder();
         for (Resender.Failure failure : failures) {
             var receipt = failure.receipt();
-            String line = "%s/%d %s to %s: %s"
-                    .formatted(
-                            receipt.getCluster(),
-                            receipt.getJobId(),
-                            receipt.getKind(),
-                            receipt.getRecipient(),
-                            receipt.getDetail());
+            String about = receipt.getJobId() == 0 ? "periodic" : receipt.getCluster() + "/" + receipt.getJobId();
+            String line =
+                    "%s %s to %s: %s".formatted(about, receipt.getKind(), receipt.getRecipient(), receipt.getDetail());
             text.append(PlainText.line(line)).append('\n');
         }
         String count = Words.count(failures.size(), "message");
@@ -132,6 +132,19 @@ public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> c
                         ? "Nothing to send again."
                         : count + (dryRun ? " would be" : "") + " queued again.")
                 + "\n");
+    }
+
+    private static boolean names(JobRef job, Notice notice) {
+        Alert alert = notice.getAlert();
+        if (alert == null) {
+            return names(job, notice.getRequest());
+        }
+        return Alerts.lines(alert).stream()
+                .anyMatch(line -> line.getRunKey() != null
+                        && (line.getSubject().equals(job.text())
+                                || line.getSubject().startsWith(job.text() + "_")
+                                || job.equals(
+                                        JobRef.of(RunKey.parse(line.getRunKey()).jobId()))));
     }
 
     private static boolean names(JobRef job, MailRequest mail) {

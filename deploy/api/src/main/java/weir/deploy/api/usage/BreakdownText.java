@@ -12,11 +12,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.commons.text.StringEscapeUtils;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Json;
-import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.TextTable;
+import weir.deploy.api.query.CsvCells;
 import weir.schemas.avro.Usage;
 import weir.streams.views.usage.Breakdown;
 import weir.streams.views.usage.Dimension;
@@ -50,7 +49,7 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
                 .collect(joining(",", "", "\n")));
         for (var row : breakdown.rows()) {
             text.append(Stream.concat(
-                            row.names().stream().map(BreakdownText::csvName),
+                            row.names().stream().map(CsvCells::name),
                             columns.stream().map(column -> csvNumber(column.of(row.total()))))
                     .collect(joining(",", "", "\n")));
         }
@@ -89,12 +88,6 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
             return "-";
         }
         return figure instanceof Double decimal ? String.format(Locale.ROOT, "%.2f", decimal) : figure.toString();
-    }
-
-    /** A spreadsheet would run a cell that begins like a formula. */
-    private static String csvName(String name) {
-        String printable = PlainText.line(name);
-        return StringEscapeUtils.escapeCsv(printable.matches(" *[=+@-].*") ? "'" + printable : printable);
     }
 
     private static String csvNumber(@Nullable Number figure) {

@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.notify.mail.AlertView;
 import weir.connectors.notify.mail.Headline;
 import weir.connectors.notify.mail.ResolvedNotice;
 import weir.connectors.notify.outbox.Resend;
@@ -76,7 +77,13 @@ final class EventTimeline {
                 "lookup",
                 records.statistics(),
                 request -> timeline.label(request.getRun().getJobId()) + "asked Prometheus");
-        timeline.add("outbox", records.outbox(), EventTimeline::outgoing);
+        timeline.add("waste", records.alerts(), alert -> AlertWords.line(alert, timeline.displayIds.size() > 1));
+        timeline.add(
+                "outbox",
+                records.outbox(),
+                outgoing -> records.alert(outgoing.getId())
+                        .map(alert -> new AlertView(alert).headline().title())
+                        .orElseGet(() -> outgoing(outgoing)));
         timeline.add("delivery", records.receipts(), receipt -> receipt(receipt, records));
         timeline.lines.sort(Comparator.comparingLong(Line::time));
         return timeline.withoutRepeats();
@@ -195,6 +202,8 @@ final class EventTimeline {
                         .filter(request -> request.getId().equals(Resend.original(receipt.getOutgoingId())))
                         .findFirst()
                         .map(request -> request(request) + " " + receipt.getKind())
+                        .or(() -> records.alert(receipt.getOutgoingId())
+                                .map(alert -> AlertWords.message(alert) + " " + receipt.getKind()))
                         .orElse(receipt.getKind());
         return what + " to " + requireNonNullElse(receipt.getAddress(), String.valueOf(receipt.getRecipient())) + ": "
                 + receipt.getOutcome() + (receipt.getAttempts() > 1 ? " at try " + receipt.getAttempts() : "")

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.runtime.log.TopicLog;
@@ -29,8 +30,13 @@ final class LogSearch {
     /** @param stretch how many records to read from each moment on */
     LogSearch(TopicLog log, SortedSet<Instant> moments, long stretch) {
         this.log = log;
-        this.moments = moments;
+        this.moments = new TreeSet<>(moments);
         this.stretch = stretch;
+    }
+
+    /** For the searches that follow. */
+    void alsoFrom(Instant moment) {
+        moments.add(moment);
     }
 
     /** Only values under the wanted keys are decoded. */

@@ -11,8 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.notify.mail.MailChannel;
+import weir.connectors.notify.outbox.AlertNotices;
 import weir.connectors.notify.outbox.DeliveryOutcome;
 import weir.connectors.notify.outbox.OutboxWorker;
 import weir.connectors.notify.outbox.QueuePosition;
@@ -59,6 +61,11 @@ record MailVerdicts(
                     .forEach(fate -> sentences.add(
                             PlainText.line(EventTimeline.request(request) + " mail" + task + ": " + fate)));
         }
+        JobRecords.values(records.alerts())
+                .filter(alert -> !alert.getRecipients().isEmpty())
+                .forEach(alert -> fatesOnOutbox(AlertNotices.of(alert).getRequest(), waiting)
+                        .forEach(fate -> sentences.add(
+                                PlainText.line(StringUtils.capitalize(AlertWords.message(alert)) + " mail: " + fate))));
         if (requests.isEmpty()) {
             sentences.add(neverAsked());
         } else if (requests.stream().noneMatch(MailVerdicts::isAboutTheEnd)
@@ -114,6 +121,10 @@ record MailVerdicts(
                             ? "Slurm asked twice for the same summary, and one is enough."
                             : "not written yet. It waits for the job's figures, for at most mail.deadline; if that has passed, see \"weir status\".");
         }
+        return fatesOnOutbox(request, waiting);
+    }
+
+    private List<String> fatesOnOutbox(MailRequest request, List<QueuePosition> waiting) {
         Map<String, String> byRecipient = new LinkedHashMap<>();
         JobRecords.values(records.receipts())
                 .filter(receipt ->

@@ -17,6 +17,7 @@ import java.util.function.Supplier;
 import weir.connectors.notify.mail.ComposedMail;
 import weir.connectors.notify.mail.MailChannel;
 import weir.connectors.notify.mail.MailComposer;
+import weir.connectors.notify.outbox.AlertNotices;
 import weir.connectors.notify.outbox.DeliveryOutcome;
 import weir.connectors.notify.outbox.MessageIds;
 import weir.connectors.notify.outbox.OutboxWorker;
@@ -135,8 +136,10 @@ public final class WhyRoute {
         return held.stream()
                 .skip(Math.max(0, held.size() - MOST_LETTERS))
                 .map(outgoing -> {
-                    ComposedMail letter = composer.get()
-                            .compose(MessageIds.ofOutgoing(outgoing.getId()), (Notice) outgoing.getBody());
+                    Notice notice = records.alert(outgoing.getId())
+                            .map(AlertNotices::of)
+                            .orElse((Notice) outgoing.getBody());
+                    ComposedMail letter = composer.get().compose(MessageIds.ofOutgoing(outgoing.getId()), notice);
                     return "Subject: " + letter.subject() + "\n\n" + letter.text();
                 })
                 .toList();

@@ -15,6 +15,7 @@ import weir.connectors.slurm.spool.RelayWatch;
 import weir.connectors.slurm.spool.SpoolDoctor;
 import weir.connectors.slurm.writeback.WriteBackDoctor;
 import weir.deploy.server.kafka.KafkaDoctor;
+import weir.deploy.server.service.AlertChecks;
 import weir.deploy.server.service.Configuration;
 import weir.deploy.server.service.ServicePath;
 import weir.deploy.server.service.ServiceRole;
@@ -51,6 +52,7 @@ public final class Doctor {
         checks.add(() -> new WriteBackDoctor(findings).examine(config.writeBack()));
         checks.add(() -> MailDoctor.examine(config.mailFactory(), findings));
         checks.add(() -> SchedulerDoctor.examine(config.scheduler(), findings));
+        checks.add(() -> AlertChecks.examine(config, findings));
         config.influx().ifPresent(settings -> checks.add(() -> InfluxDoctor.examine(settings, findings)));
         checks.add(() -> KafkaDoctor.examine(
                 config.kafka(),

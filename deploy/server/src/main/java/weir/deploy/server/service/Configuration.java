@@ -29,6 +29,7 @@ import weir.deploy.api.http.HttpSettings;
 import weir.deploy.server.kafka.KafkaSettings;
 import weir.deploy.standins.StandInSettings;
 import weir.streams.topology.processor.ProcessorSettings;
+import weir.streams.views.alerts.AlertSettings;
 import weir.streams.views.report.ReportSettings;
 
 /**
@@ -53,6 +54,7 @@ public record Configuration(
         WriteBackSettings writeBack,
         MailSettings mail,
         WebhookSettings webhooks,
+        AlertSettings alerts,
         Optional<InfluxSettings> influx,
         ConnectSettings connect,
         Set<String> secrets,
@@ -77,6 +79,7 @@ public record Configuration(
                     WriteBackSettings.ALL,
                     MailSettings.ALL,
                     WebhookSettings.ALL,
+                    AlertSettings.ALL,
                     InfluxSettings.ALL,
                     ConnectSettings.ALL)
             .flatMap(List::stream)
@@ -103,6 +106,8 @@ public record Configuration(
         var accounting = check(() -> AccountingSettings.read(config, split), mistakes);
         var prometheus = check(() -> PrometheusSettings.read(config), mistakes);
         var mail = check(() -> MailSettings.read(config), mistakes);
+        var alerts = mail.flatMap(read ->
+                check(() -> AlertChecks.read(config, service, read, prometheus.orElse(Optional.empty())), mistakes));
         var influx = check(() -> InfluxSettings.read(config), mistakes);
         if (writeBack.isEnabled() && config.get(PrometheusSettings.URL).isEmpty()) {
             mistakes.add(PrometheusSettings.URL + ": write-back is on, and needs this to have any summaries");
@@ -127,6 +132,7 @@ public record Configuration(
                 writeBack,
                 mail.orElseThrow(),
                 WebhookSettings.read(config),
+                alerts.orElseThrow(),
                 influx.orElseThrow(),
                 ConnectSettings.read(config),
                 config.secrets(),

@@ -17,6 +17,7 @@ final class ReloadableKeys {
     static final List<Group> GROUPS = List.of(
             new Group("log\\.(level|kafka-level)|http\\.public-url|spool\\.users", ""),
             new Group("access\\.(operators|scraper-tokens|link\\..*)", ""),
+            new Group("waste\\.(rules|check-interval|(exempt|cancel|mail)\\..*)", ""),
             new Group("access\\.proxy\\.secret", "access\\.proxy\\.header"),
             new Group("stand-ins\\.trial", ""),
             new Group("advice\\.rules|report\\.mig-nodes", ""),

@@ -13,13 +13,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import weir.connectors.notify.alerts.AlertWorker;
 import weir.connectors.notify.mail.MailComposer;
 import weir.connectors.notify.outbox.OutboxWorker;
 import weir.connectors.notify.webhook.Payloads;
 import weir.connectors.notify.webhook.WebhookChannel;
 import weir.connectors.notify.webhook.WebhookSettings;
+import weir.connectors.prometheus.GpuCurves;
 import weir.connectors.prometheus.LiveSummaries;
 import weir.connectors.prometheus.Prometheus;
+import weir.connectors.prometheus.PrometheusSampler;
 import weir.connectors.prometheus.PrometheusSettings;
 import weir.connectors.prometheus.StatsWorker;
 import weir.connectors.prometheus.Summarizer;
@@ -53,6 +56,7 @@ import weir.connectors.slurm.accounting.worker.RecordsPoller;
 import weir.connectors.slurm.accounting.worker.UntrackedGpus;
 import weir.connectors.slurm.jobcomp.JobcompWorker;
 import weir.connectors.slurm.scheduler.ClusterWatch;
+import weir.connectors.slurm.scheduler.Scancel;
 import weir.connectors.slurm.scheduler.SchedulerPoller;
 import weir.connectors.slurm.scheduler.SharedQueuePoll;
 import weir.connectors.slurm.spool.CallFiles;
@@ -66,6 +70,7 @@ import weir.connectors.slurm.spool.SpoolSettings;
 import weir.connectors.slurm.spool.SpoolWatch;
 import weir.connectors.slurm.writeback.Destination;
 import weir.connectors.slurm.writeback.WriteBackWorker;
+import weir.deploy.api.alerts.TrialRoute;
 import weir.deploy.api.backfill.BackfillRoute;
 import weir.deploy.api.export.ExportFormat;
 import weir.deploy.api.export.ExportRoute;
@@ -117,6 +122,7 @@ import weir.streams.topology.processor.LedgerControl;
 import weir.streams.topology.processor.TopologyRunner;
 import weir.streams.topology.replay.LedgerReplay;
 import weir.streams.views.accounts.AccountFollower;
+import weir.streams.views.alerts.GpuSampler;
 import weir.streams.views.cluster.ClusterSeries;
 import weir.streams.views.cluster.ClusterView;
 import weir.streams.views.index.IndexFollower;
@@ -207,8 +213,11 @@ final class Wiring {
                 .map(this::statistics);
         // Both polls close the runs that Slurm no longer has, and find them in the index. The dispatcher finds
         // there the runs that it no longer holds.
-        boolean needsIndex =
-                has(ServiceRole.API) || has(ServiceRole.PROCESSOR) || pollsScheduler() || pollsAccounting();
+        boolean needsIndex = has(ServiceRole.API)
+                || has(ServiceRole.PROCESSOR)
+                || pollsScheduler()
+                || pollsAccounting()
+                || (has(ServiceRole.WORKERS) && !config.alerts().rules().isEmpty());
         index = needsIndex
                 ? Optional.of(closer.register(new IndexFollower(log, directory.privateDirectory("index"), clock)))
                 : Optional.empty();
@@ -363,6 +372,7 @@ final class Wiring {
         reloader.onChange(next -> mail.use(next.mailFactory().channel(composer.get())));
         workers.start("mail", mail::run);
         webhookWorker(config.webhooks());
+        index.ifPresentOrElse(this::alertWorker, () -> reloader.add(AlertChecks::refuseWithoutIndex));
         config.influx().ifPresent(settings -> {
             var sink = new InfluxSink(settings, log, clock, monitoring);
             reloader.onChange(next -> sink.useLogin(next.influx().orElseThrow()));
@@ -433,6 +443,29 @@ final class Wiring {
                 workers.start(worker.name(), worker::run);
             }
         }
+    }
+
+    private void alertWorker(IndexFollower follower) {
+        var sources = new AlertWorker.Sources(
+                follower, reporter, gpuSampler().orElse(null), prometheusDelay(), new Scancel(config.scheduler()));
+        var worker = new AlertWorker(
+                reloader.follow(Configuration::alerts),
+                sources,
+                config.service().shadow(),
+                log,
+                clock,
+                monitoring);
+        workers.start("alerts-lease", worker::contend);
+        workers.start("alerts", worker::run);
+    }
+
+    private Optional<GpuSampler> gpuSampler() {
+        return statistics.map(source ->
+                new PrometheusSampler(new GpuCurves(source.summarizer(), source.throttle(), reporter::believesGpusOf)));
+    }
+
+    private Duration prometheusDelay() {
+        return statistics.map(source -> source.settings().summarizer().delay()).orElse(Duration.ZERO);
     }
 
     /** It runs even with no webhook, so that one added later starts from the present and not from the outbox's beginning. */
@@ -510,6 +543,8 @@ final class Wiring {
                         () -> reloader.current().writeBack(),
                         clock)));
         mailRoutes().addPreviewTo(routes, runs);
+        new TrialRoute(runs, () -> reloader.current().alerts(), reporter, gpuSampler(), prometheusDelay(), clock)
+                .addTo(routes);
         standIns(follower);
     }
 

@@ -70,11 +70,6 @@ public final class Reporter {
                 .orElseGet(() -> AdviceFacts.accounted(run));
     }
 
-    /** False for a node whose GPU utilisation the site has said is not to be believed. */
-    public boolean trustsGpusOf(String node) {
-        return !migNodes.contains(JobSummary.shortName(node));
-    }
-
     /** jobstats' figure for the time limit. Only a job that completed shows how much time it needed. */
     public static @Nullable Double timePercent(Run run, long seconds) {
         Long minutes = run.getTimeLimitMinutes();

@@ -1,0 +1,119 @@
+package weir.streams.views.alerts;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import weir.schemas.avro.Alert;
+
+/** What the alerts so far add up to. For one thread. */
+public final class AlertHistory {
+    private static final long HOUR = 3600;
+
+    /** Far longer than the index can be without a run that goes on. */
+    private static final long REMEMBERED = Duration.ofDays(30).toSeconds();
+
+    /** Where one run stands. */
+    static final class Standing {
+        /** Null once the run has used its GPUs again. */
+        @Nullable
+        Alert warning;
+
+        long resumed;
+        /** One whose outcome is not on record. */
+        @Nullable
+        Alert cancelling;
+
+        boolean cancelled;
+        long failed;
+        private long changed;
+    }
+
+    private final Map<String, Standing> runs = new HashMap<>();
+    private final Map<String, Long> reportedUntil = new HashMap<>();
+    private final Deque<Long> cancellations = new ArrayDeque<>();
+    private long roundUntil;
+
+    public void apply(Alert alert) {
+        switch (alert.getKind()) {
+            case WARNED -> change(alert, run -> run.warning = alert);
+            case RESUMED ->
+                change(alert, run -> {
+                    run.warning = null;
+                    run.resumed = alert.getEndTime();
+                });
+            case CANCELLING -> {
+                cancellations.add(alert.getTime());
+                change(alert, run -> {
+                    run.cancelling = alert.getShadow() ? null : alert;
+                    run.cancelled |= alert.getShadow();
+                });
+            }
+            case CANCELLED ->
+                change(alert, run -> {
+                    run.cancelling = null;
+                    run.cancelled = true;
+                });
+            case NOT_CANCELLED ->
+                change(alert, run -> {
+                    run.cancelling = null;
+                    run.failed = alert.getTime();
+                });
+            case REPORT ->
+                reportedUntil.merge(requireNonNullElse(alert.getUserName(), ""), alert.getEndTime(), Math::max);
+            case SUMMARY -> roundUntil = Math.max(roundUntil, alert.getEndTime());
+            case OTHER -> {}
+        }
+    }
+
+    /** The cancellations that were begun and have no outcome, as after a crash. */
+    public List<Alert> openCancellations() {
+        return runs.values().stream()
+                .map(run -> run.cancelling)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    public boolean isCancelled(String runKey) {
+        return standing(runKey).cancelled;
+    }
+
+    /** Where the last round of periodic mail ended; 0 if there has been none. */
+    public long roundUntil() {
+        return roundUntil;
+    }
+
+    public int cancellationsInLastHour(long now) {
+        cancellations.removeIf(time -> time <= now - HOUR);
+        return cancellations.size();
+    }
+
+    public void forgetOld(Predicate<String> isUnfinished, long now) {
+        runs.entrySet().removeIf(run -> now - run.getValue().changed > REMEMBERED && !isUnfinished.test(run.getKey()));
+    }
+
+    Standing standing(String runKey) {
+        return requireNonNullElseGet(runs.get(runKey), Standing::new);
+    }
+
+    long reportedUntil(String user) {
+        return reportedUntil.getOrDefault(user, 0L);
+    }
+
+    private void change(Alert alert, Consumer<Standing> change) {
+        for (String key : Alerts.runKeys(alert)) {
+            Standing run = runs.computeIfAbsent(key, absent -> new Standing());
+            run.changed = alert.getTime();
+            change.accept(run);
+        }
+    }
+}
