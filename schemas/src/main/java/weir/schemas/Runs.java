@@ -7,6 +7,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Suspension;
+import weir.schemas.slurm.HostList;
 import weir.schemas.slurm.JobState;
 
 /** What follows from a run's fields. */
@@ -72,6 +73,15 @@ public final class Runs {
     /** Whether Prometheus has answered, or AdminComment has made that needless. */
     public static boolean hasStatistics(Run run) {
         return run.getStatsSummary() != null || run.getPartialSummary() != null;
+    }
+
+    /** The names of its nodes. Empty if they are unknown, or their list cannot be read. */
+    public static List<String> nodes(Run run) {
+        try {
+            return HostList.expand(run.getNodeList() == null ? "" : run.getNodeList());
+        } catch (IllegalArgumentException unreadable) {
+            return List.of();
+        }
     }
 
     public static List<Suspension> suspensions(Run run) {

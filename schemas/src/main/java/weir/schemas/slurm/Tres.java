@@ -18,6 +18,9 @@ public record Tres(SortedMap<String, Long> counts) {
             "1", "cpu", "2", "mem", "3", "energy", "4", "node", "5", "billing", "6", "fs/disk", "7", "vmem", "8",
             "pages");
 
+    public static final String GPU_UTILISATION = "gres/gpuutil";
+    public static final String GPU_MEMORY = "gres/gpumem";
+
     private static final String GPU = "gres/gpu";
     private static final CharMatcher DIGITS = CharMatcher.inRange('0', '9');
 
@@ -107,6 +110,6 @@ public record Tres(SortedMap<String, Long> counts) {
     }
 
     private static boolean isSize(String name) {
-        return name.equals("mem") || name.equals("gres/gpumem") || name.startsWith("bb/");
+        return name.equals("mem") || name.equals(GPU_MEMORY) || name.startsWith("bb/");
     }
 }

@@ -99,6 +99,12 @@ public record JobSummary(long seconds, @Nullable Long gpus, SortedMap<String, No
         return percent(total(Measure.USED_MEMORY), total(Measure.TOTAL_MEMORY), 0);
     }
 
+    /** Whether no node has any figure of CPUs or memory, as where dcgm-exporter is the only exporter. */
+    public boolean hasOnlyGpus() {
+        return nodes.values().stream().allMatch(node -> node.values().isEmpty())
+                && nodes.values().stream().anyMatch(node -> !node.gpus().isEmpty());
+    }
+
     /** The mean over the GPUs that reported their utilisation. */
     public @Nullable Double gpuPercent() {
         var mean = nodes.values().stream()

@@ -1,13 +1,11 @@
 package weir.connectors.prometheus;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
-import weir.schemas.slurm.HostList;
 import weir.schemas.stats.JobSummary;
 
 /** Finds the node of a run that a series is from. A job's label on any other node is stale, or another cluster's. */
@@ -18,16 +16,7 @@ final class RunNodes {
     private final Map<String, String> byShortName = new HashMap<>();
 
     RunNodes(Run run) {
-        names(run).forEach(node -> byShortName.put(JobSummary.shortName(node), node));
-    }
-
-    /** Empty if they are unknown. */
-    static List<String> names(Run run) {
-        try {
-            return HostList.expand(requireNonNullElse(run.getNodeList(), ""));
-        } catch (IllegalArgumentException unreadable) {
-            return List.of();
-        }
+        Runs.nodes(run).forEach(node -> byShortName.put(JobSummary.shortName(node), node));
     }
 
     static String instance(Map<String, String> labels) {

@@ -247,6 +247,8 @@ final class DbdClaims {
             step.setMaxVmBytes(measured(usage, usage.getInMax(), VIRTUAL_MEMORY));
             step.setDiskReadBytes(measured(usage, usage.getInTot(), DISK));
             step.setDiskWriteBytes(measured(usage, usage.getOutTot(), DISK));
+            step.setGpuPercentTotal(total(usage, end.getTresNames(), Tres.GPU_UTILISATION));
+            step.setGpuMemoryBytes(total(usage, end.getTresNames(), Tres.GPU_MEMORY));
         }
         var facts = new Facts();
         facts.setAllocTres(namedTres(end.getJobTresAllocStr(), end.getTresNames()));
@@ -272,6 +274,16 @@ final class DbdClaims {
             return JobState.CANCELLED;
         }
         return status == 0 ? JobState.COMPLETED : JobState.FAILED;
+    }
+
+    /** Of a TRES whose id differs from site to site. */
+    private static @Nullable Long total(DbdUsage usage, Map<String, String> names, String name) {
+        for (long id : usage.getTresIds()) {
+            if (!names.isEmpty() && name.equals(names.get(Long.toString(id)))) {
+                return measured(usage, usage.getInTot(), id);
+            }
+        }
+        return null;
     }
 
     private static @Nullable Long measured(DbdUsage usage, List<Long> values, long tresId) {

@@ -202,6 +202,7 @@ final class RunView {
     private void addUsage() {
         run.setStepCount(steps.getListed());
         FailedSteps.describe(steps, run);
+        GpuPeaks.describe(steps, run);
         if (steps.getWithCpu() > 0) {
             run.setTotalCpuMicros(steps.getTotalCpuMicros());
         } else if (steps.getListed() == 0) {

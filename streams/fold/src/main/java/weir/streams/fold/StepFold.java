@@ -28,7 +28,7 @@ final class StepFold {
     }
 
     static StepTotals none() {
-        return new StepTotals(0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, -1L, -1L, -1L, 0L, 0L, null);
+        return new StepTotals(0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, -1L, -1L, -1L, 0L, 0L, null, -1L, -1L, -1L);
     }
 
     /** A file may give a step's state without its times. */
@@ -139,16 +139,18 @@ final class StepFold {
         totals.setMaxRss(Math.max(totals.getMaxRss(), peak(step.getMaxRssBytes())));
         totals.setMaxRssTimesTasks(Math.max(totals.getMaxRssTimesTasks(), rssTimesTasks(step)));
         totals.setMaxTotalRss(Math.max(totals.getMaxTotalRss(), peak(step.getTotalRssBytes())));
+        GpuPeaks.add(totals, step);
     }
 
     /** A maximum cannot be corrected by subtraction. */
     private boolean lowersAPeak(Step before, Step after) {
         return lowers(totals.getMaxRss(), peak(before.getMaxRssBytes()), peak(after.getMaxRssBytes()))
                 || lowers(totals.getMaxRssTimesTasks(), rssTimesTasks(before), rssTimesTasks(after))
-                || lowers(totals.getMaxTotalRss(), peak(before.getTotalRssBytes()), peak(after.getTotalRssBytes()));
+                || lowers(totals.getMaxTotalRss(), peak(before.getTotalRssBytes()), peak(after.getTotalRssBytes()))
+                || GpuPeaks.lowers(totals, before, after);
     }
 
-    private static boolean lowers(long maximum, long before, long after) {
+    static boolean lowers(long maximum, long before, long after) {
         return before == maximum && after < before;
     }
 

@@ -35,9 +35,11 @@ final class ReportView {
                             .map(gpu -> row(gpu.node() + " GPU " + gpu.name(), gpu.utilization(), gpu.memory()))
                             .toList()));
         }
+        Report.Energy energy = report.energy();
         return Map.of(
                 "text", ReportText.of(report, MOST_ROWS).stripTrailing(),
                 "figures", report.figures().stream().map(ReportView::figure).toList(),
+                "energy", energy == null ? false : Map.of("text", energy.text(), "detail", energy.detail()),
                 "tables", tables,
                 "advice", report.advice().stream().map(ReportView::advice).toList(),
                 "notes", PlainText.line(String.join(" ", report.footnotes())));

@@ -1,5 +1,6 @@
 package weir.connectors.relay.dbd;
 
+import java.util.Map;
 import java.util.TreeMap;
 import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificRecord;
@@ -81,7 +82,20 @@ public final class DbdEvents {
                     usage.numbers("tres_usage_out_max"),
                     usage.numbers("tres_usage_out_tot")));
         }
-        return withTresNames(step, "job_tres_alloc_str");
+        withTresNames(step, "job_tres_alloc_str");
+        DbdUsage used = step.getUsage();
+        for (int at = 0;
+                used != null
+                        && at
+                                < Math.min(
+                                        used.getTresIds().size(),
+                                        used.getInTot().size());
+                at++) {
+            if (used.getInTot().get(at) >= 0) {
+                addTresName(used.getTresIds().get(at).toString(), step.getTresNames());
+            }
+        }
+        return step;
     }
 
     private @Nullable String name(DbdNames.Kind kind, String field) {
@@ -93,14 +107,17 @@ public final class DbdEvents {
         for (String field : tresFields) {
             String tres = fields.text(field);
             for (String entry : tres == null ? new String[0] : tres.split(",", -1)) {
-                String id = entry.substring(0, Math.max(0, entry.indexOf('=')));
-                String name = Tres.BUILT_IN_NAMES.containsKey(id) ? null : names.of(cluster, DbdNames.Kind.TRES, id);
-                if (name != null) {
-                    found.put(id, name);
-                }
+                addTresName(entry.substring(0, Math.max(0, entry.indexOf('='))), found);
             }
         }
         body.put("tres_names", found);
         return body;
+    }
+
+    private void addTresName(String id, Map<String, String> found) {
+        String name = Tres.BUILT_IN_NAMES.containsKey(id) ? null : names.of(cluster, DbdNames.Kind.TRES, id);
+        if (name != null) {
+            found.put(id, name);
+        }
     }
 }

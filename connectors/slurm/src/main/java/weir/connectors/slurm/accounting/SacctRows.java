@@ -13,6 +13,7 @@ import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Sluid;
 import weir.schemas.slurm.SlurmTime;
+import weir.schemas.slurm.Tres;
 
 /** Turns sacct's job and step lines into records. A value that makes no sense is an IllegalArgumentException. */
 final class SacctRows {
@@ -154,6 +155,8 @@ final class SacctRows {
         step.setMaxVmBytes(maxVm != null ? maxVm : fields.usage(SacctColumn.USAGE_IN_MAX, "vmem"));
         step.setTotalRssBytes(fields.usage(SacctColumn.USAGE_IN_TOTAL, "mem"));
         step.setSampledCpuSeconds(fields.cpuSeconds(SacctColumn.USAGE_IN_TOTAL));
+        step.setGpuPercentTotal(fields.usage(SacctColumn.USAGE_IN_TOTAL, Tres.GPU_UTILISATION));
+        step.setGpuMemoryBytes(fields.usage(SacctColumn.USAGE_IN_TOTAL, Tres.GPU_MEMORY));
         step.setDiskReadBytes(fields.usage(SacctColumn.USAGE_IN_TOTAL, "fs/disk"));
         step.setDiskWriteBytes(fields.usage(SacctColumn.USAGE_OUT_TOTAL, "fs/disk"));
         Long user = fields.micros(SacctColumn.USER_CPU);

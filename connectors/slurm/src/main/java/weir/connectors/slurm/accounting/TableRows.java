@@ -104,15 +104,18 @@ final class TableRows {
         return step;
     }
 
-    private static void setUsage(Step step, ResultSet in) throws SQLException {
+    private void setUsage(Step step, ResultSet in) throws SQLException {
         var peak = Tres.ofIds(in.getString("tres_usage_in_max"), Map.of()).counts();
-        var total = Tres.ofIds(in.getString("tres_usage_in_tot"), Map.of()).counts();
+        var total =
+                Tres.ofIds(in.getString("tres_usage_in_tot"), catalogue.tres()).counts();
         var written = Tres.ofIds(in.getString("tres_usage_out_tot"), Map.of()).counts();
         step.setMaxRssBytes(peak.get("mem"));
         step.setMaxVmBytes(peak.get("vmem"));
         step.setTotalRssBytes(total.get("mem"));
         Long cpuMillis = total.get("cpu");
         step.setSampledCpuSeconds(cpuMillis == null ? null : cpuMillis / 1000);
+        step.setGpuPercentTotal(total.get(Tres.GPU_UTILISATION));
+        step.setGpuMemoryBytes(total.get(Tres.GPU_MEMORY));
         step.setDiskReadBytes(total.get("fs/disk"));
         step.setDiskWriteBytes(written.get("fs/disk"));
         long user = micros(in, "user_sec", "user_usec");

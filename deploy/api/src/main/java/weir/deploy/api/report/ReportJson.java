@@ -37,6 +37,8 @@ record ReportJson(Reporter reporter, long now) {
         opening(run, json);
         array(subject.array(), json);
         figures(view.report(), json);
+        energy(view.report().energy(), json);
+        json.put("gpu_peak_percent", run.getGpuPeakPercent()).put("gpu_peak_memory_bytes", run.getGpuPeakMemoryBytes());
         seff(run, json.putObject("seff"));
         json.put("js1", run.getStatsSummary()).putNull("jobstats");
         reporter.summary(run).ifPresent(summary -> jobstats(run, summary, json.putObject("jobstats")));
@@ -92,6 +94,17 @@ record ReportJson(Reporter reporter, long now) {
                         .put("name", word(figure.kind()))
                         .put("percent", figure.percent())
                         .put("detail", figure.detail()));
+    }
+
+    private static void energy(Report.@Nullable Energy energy, ObjectNode json) {
+        json.putNull("energy");
+        if (energy != null) {
+            json.putObject("energy")
+                    .put("kwh", energy.kilowattHours())
+                    .put("carbon_grams", energy.carbonGrams())
+                    .put("meter", word(energy.meter()))
+                    .put("shared", energy.shared());
+        }
     }
 
     private void seff(Run run, ObjectNode json) {

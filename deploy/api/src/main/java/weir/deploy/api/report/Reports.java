@@ -1,13 +1,11 @@
 package weir.deploy.api.report;
 
 import java.time.Clock;
-import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.prometheus.LiveSummaries;
 import weir.connectors.runtime.text.Secrets;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
-import weir.streams.views.report.Report;
 import weir.streams.views.report.Reporter;
 
 /**
@@ -38,11 +36,6 @@ public record Reports(Reporter reporter, @Nullable LiveSummaries live, Clock clo
     }
 
     private RunReport noting(Run run, long now, String note) {
-        Report report = reporter.reportAt(run, now);
-        var notes = new ArrayList<>(report.notes());
-        notes.add(note);
-        return new RunReport(
-                run,
-                new Report(report.source(), report.figures(), report.nodes(), report.gpus(), report.advice(), notes));
+        return new RunReport(run, reporter.reportAt(run, now).noting(note));
     }
 }

@@ -151,6 +151,8 @@ components:
         stats_memory_efficiency: {type: number, nullable: true}
         gpu_efficiency: {type: number, nullable: true}
         gpu_memory_efficiency: {type: number, nullable: true}
+        gpu_peak_percent: {type: number, nullable: true}
+        gpu_peak_memory_bytes: {type: integer, format: int64, nullable: true}
         cpu_used_micros: {type: integer, format: int64, nullable: true}
         array_tasks_queued: {type: string, nullable: true}
         default_output: {type: boolean}
@@ -161,6 +163,11 @@ components:
         failed_step_exit: {type: string, nullable: true}
         failed_step_nodes: {type: string, nullable: true}
         shares_usage: {type: boolean}
+        partial_summary: {type: string, nullable: true}
+        stats_exporters: {type: string, nullable: true}
+        host_energy_joules: {type: integer, format: int64, nullable: true}
+        gpu_energy_joules: {type: integer, format: int64, nullable: true}
+        gpu_energy_shared: {type: boolean, nullable: true}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Step:
       type: object
@@ -191,3 +198,5 @@ components:
         disk_read_bytes: {type: integer, format: int64, nullable: true}
         disk_write_bytes: {type: integer, format: int64, nullable: true}
         sampled_cpu_seconds: {type: integer, format: int64, nullable: true}
+        gpu_percent_total: {type: integer, format: int64, nullable: true}
+        gpu_memory_bytes: {type: integer, format: int64, nullable: true}

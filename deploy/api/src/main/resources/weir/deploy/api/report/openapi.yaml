@@ -23,7 +23,7 @@ components:
     ReportFigure:
       type: object
       properties:
-        name: {type: string, enum: [cpu, memory, gpu, gpu_memory, time]}
+        name: {type: string, enum: [cpu, memory, gpu, gpu_peak, gpu_memory, time]}
         percent: {type: number, nullable: true}
         detail: {type: string}
     Report:
@@ -67,7 +67,18 @@ components:
             failed_tasks: {type: string, nullable: true, description: Ready for --array=.}
             outcomes: {type: array, items: {type: object}}
             causes: {type: array, items: {type: object}}
-        source: {type: string, enum: [jobstats, accounting, none]}
+        source: {type: string, enum: [jobstats, accounting, combined, none]}
+        energy:
+          type: object
+          nullable: true
+          description: Null if nothing has metered the run.
+          properties:
+            kwh: {type: number}
+            carbon_grams: {type: number, nullable: true, description: Of CO2 equivalent. Null without energy.carbon-factor.}
+            meter: {type: string, enum: [share_of_nodes, whole_nodes, gpus_only]}
+            shared: {type: boolean, nullable: true, description: Whether other jobs could use what was metered. Null if that is not known.}
+        gpu_peak_percent: {type: number, nullable: true, description: "Slurm's gres/gpuutil for each GPU: a peak, and no mean."}
+        gpu_peak_memory_bytes: {type: integer, format: int64, nullable: true}
         figures: {type: array, items: {$ref: "#/components/schemas/ReportFigure"}}
         seff:
           type: object

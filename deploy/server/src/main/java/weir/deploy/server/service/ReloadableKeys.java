@@ -20,7 +20,7 @@ final class ReloadableKeys {
             new Group("waste\\.(rules|check-interval|(exempt|cancel|mail)\\..*)", ""),
             new Group("access\\.proxy\\.secret", "access\\.proxy\\.header"),
             new Group("stand-ins\\.trial", ""),
-            new Group("advice\\.rules|report\\.mig-nodes", ""),
+            new Group("advice\\.rules|report\\.mig-nodes|energy\\.carbon-factor", ""),
             new Group("mail\\.(templates|subject|signature|time-zone|allowed-domains)|webhooks|webhook\\.ca-file", ""),
             new Group("mail\\.smtp\\.(user|password|ca-file)", "mail\\.smtp\\.(host|port|tls)"),
             new Group("(accounting|writeback)\\.(user|password)", "(accounting|writeback)\\.url"),

@@ -125,6 +125,7 @@ import weir.streams.views.accounts.AccountFollower;
 import weir.streams.views.alerts.GpuSampler;
 import weir.streams.views.cluster.ClusterSeries;
 import weir.streams.views.cluster.ClusterView;
+import weir.streams.views.cluster.NodeSizes;
 import weir.streams.views.index.IndexFollower;
 import weir.streams.views.report.Reporter;
 import weir.streams.views.usage.UsageFollower;
@@ -199,11 +200,9 @@ final class Wiring {
                 KafkaGuard.PATIENCE));
         ledger = new LedgerControl(log, clock);
         replay = new LedgerReplay(ledger, log, config.service().retention(), clock);
-        reporter = new Reporter(config.report().rules(), config.report().migNodes());
-
         cluster = new ClusterView(clock);
-        reloader.onChange(next ->
-                reporter.use(new Reporter(next.report().rules(), next.report().migNodes())));
+        reporter = new Reporter(config.report(), new NodeSizes(cluster)::cpus);
+        reloader.onChange(next -> reporter.use(next.report()));
         Supplier<Supplier<MailComposer>> whenNeeded = reloader.follow(
                 next -> Suppliers.memoize(() -> next.mailFactory().composer(reporter, gate::jobLink)));
         composer = () -> whenNeeded.get().get();

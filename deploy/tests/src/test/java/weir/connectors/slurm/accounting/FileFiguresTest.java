@@ -60,6 +60,23 @@ class FileFiguresTest {
     }
 
     @Test
+    void slurmsGpuFiguresAreShownAsThePeaksThatTheyAre() throws IOException {
+        String file = Captures.text("sites/gpuutil-of-four.psv");
+        Run run = load(file).onlyRun();
+
+        assertThat(run.getGpuEfficiency()).isNull();
+        assertThat(ReportText.of(Reporter.standard().report(run), 10))
+                .contains("GPU peak   [####################]     99%  4 GPUs, GPU memory peak 150.00 GiB")
+                .contains("do not show how much of the time they were busy")
+                .doesNotContain("Energy");
+
+        Report zero = Reporter.standard()
+                .report(load(file.replace("gpuutil=396", "gpuutil=0")).onlyRun());
+        assertThat(zero.notes()).anyMatch(note -> note.contains("cards that it cannot measure"));
+        assertThat(zero.advice()).isEmpty();
+    }
+
+    @Test
     void aJobThatFillsItsOneCpuIsNotBlamedForTheCoresOtherThread() throws IOException {
         Run run = load(SERIAL).onlyRun();
 

@@ -62,6 +62,13 @@ public final class Charges {
         if (seconds > LONGEST_RUN_SECONDS) {
             remarks.accept("the run is charged for its first two years only, from " + Instant.ofEpochSecond(start));
         }
+        if (!charge.getRunning()) {
+            RunEnergy.of(run).ifPresent(energy -> {
+                charge.setEnergyJoules(energy.joules());
+                charge.setUndividedEnergyJoules(energy.undividedJoules());
+                charge.setGpuOnlyEnergyJoules(energy.meter() == RunEnergy.Meter.GPUS_ONLY ? energy.joules() : 0);
+            });
+        }
         return charge;
     }
 
@@ -75,7 +82,8 @@ public final class Charges {
                                 Charge::getCpuEfficiency,
                                 Charge::getMemoryEfficiency,
                                 Charge::getTimeEfficiency,
-                                Charge::getGpuEfficiency)
+                                Charge::getGpuEfficiency,
+                                Charge::getEnergyJoules)
                         .allMatch(field -> field.apply(charge) != null || field.apply(former) == null)
                 && Stream.<ToLongFunction<Charge>>of(
                                 Charge::getCpus,
@@ -86,7 +94,7 @@ public final class Charges {
                         .allMatch(field -> field.applyAsLong(charge) > 0 || field.applyAsLong(former) == 0);
     }
 
-    /** Takes its times as they are, as release 0.1.0 did. Null for a run that is waiting or never ran. */
+    /** Takes its times as they are and has no energy, as release 0.1.0 did. Null for a run that is waiting or never ran. */
     public static @Nullable Charge of(@Nullable Run run) {
         if (run == null || run.getStartTime() == null || run.getStartTime() <= 0) {
             return null;

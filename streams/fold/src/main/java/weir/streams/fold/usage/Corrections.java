@@ -3,6 +3,7 @@ package weir.streams.fold.usage;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Charge;
 import weir.schemas.avro.Usage;
@@ -52,9 +53,10 @@ public final class Corrections {
         keepsZeros |= sign == 0;
         for (long at = from; at < to; ) {
             long next = Math.min(to, hourOf(at) + HOUR);
-            long seconds = elapsedAt(charge, next) - elapsedAt(charge, at);
-            if (seconds != 0) {
-                charge(cell(charge, at), charge, sign * seconds);
+            long before = elapsedAt(charge, at);
+            long after = elapsedAt(charge, next);
+            if (after != before) {
+                charge(cell(charge, at), charge, before, after, sign);
             }
             at = next;
         }
@@ -64,7 +66,7 @@ public final class Corrections {
     public static Usage between(Charge charge, long from, long to) {
         Usage usage = UsageTotals.empty(
                 charge.getCluster(), hourOf(from), charge.getUserName(), charge.getAccount(), charge.getPartition());
-        charge(usage, charge, elapsedAt(charge, to) - elapsedAt(charge, from));
+        charge(usage, charge, elapsedAt(charge, from), elapsedAt(charge, to), 1);
         return usage;
     }
 
@@ -92,7 +94,9 @@ public final class Corrections {
         return seconds;
     }
 
-    private static void charge(Usage usage, Charge charge, long seconds) {
+    /** For the part of the run between two amounts of its run time. */
+    private static void charge(Usage usage, Charge charge, long before, long after, int sign) {
+        long seconds = sign * (after - before);
         long coreSeconds = seconds * charge.getCpus();
         long gpuSeconds = seconds * charge.getGpus();
         usage.setRunSeconds(usage.getRunSeconds() + seconds);
@@ -116,6 +120,18 @@ public final class Corrections {
         if (charge.getGpuEfficiency() != null) {
             usage.setGpuEfficiencyWeight(usage.getGpuEfficiencyWeight() + gpuSeconds);
             usage.setGpuEfficiencySum(usage.getGpuEfficiencySum() + gpuSeconds * charge.getGpuEfficiency());
+        }
+        Long joules = charge.getEnergyJoules();
+        if (joules != null && seconds != 0) {
+            double whole = (double) elapsedAt(charge, charge.getEndTime());
+            LongUnaryOperator part =
+                    all -> sign * (Math.round(all * (after / whole)) - Math.round(all * (before / whole)));
+            usage.setMeteredCoreSeconds(usage.getMeteredCoreSeconds() + coreSeconds);
+            usage.setEnergyJoules(usage.getEnergyJoules() + part.applyAsLong(joules));
+            usage.setUndividedEnergyJoules(
+                    usage.getUndividedEnergyJoules() + part.applyAsLong(charge.getUndividedEnergyJoules()));
+            usage.setGpuOnlyEnergyJoules(
+                    usage.getGpuOnlyEnergyJoules() + part.applyAsLong(charge.getGpuOnlyEnergyJoules()));
         }
     }
 

@@ -25,7 +25,11 @@ public final class UsageTotals {
             new Figure(Usage::getTimeEfficiencyWeight, Usage::setTimeEfficiencyWeight),
             new Figure(Usage::getTimeEfficiencySum, Usage::setTimeEfficiencySum),
             new Figure(Usage::getGpuEfficiencyWeight, Usage::setGpuEfficiencyWeight),
-            new Figure(Usage::getGpuEfficiencySum, Usage::setGpuEfficiencySum));
+            new Figure(Usage::getGpuEfficiencySum, Usage::setGpuEfficiencySum),
+            new Figure(Usage::getMeteredCoreSeconds, Usage::setMeteredCoreSeconds),
+            new Figure(Usage::getEnergyJoules, Usage::setEnergyJoules),
+            new Figure(Usage::getUndividedEnergyJoules, Usage::setUndividedEnergyJoules),
+            new Figure(Usage::getGpuOnlyEnergyJoules, Usage::setGpuOnlyEnergyJoules));
 
     private UsageTotals() {}
 

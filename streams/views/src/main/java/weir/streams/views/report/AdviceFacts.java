@@ -69,38 +69,27 @@ final class AdviceFacts implements RuleFacts {
 
     static AdviceFacts sampled(Run run, JobSummary summary) {
         var facts = new AdviceFacts(run, "jobstats", summary.seconds());
+        facts.putGpus(summary);
+        if (summary.hasOnlyGpus()) {
+            facts.putAccounted(run, gpus(run, summary), !run.getSharesUsage());
+            return facts;
+        }
         facts.numbers.putIfAbsent(AdviceFact.NODES, (double) summary.nodes().size());
         if (run.getCpus() == null) {
             facts.put(AdviceFact.CORES, summary.total(Measure.CPUS));
         }
         facts.put(AdviceFact.CPU, summary.cpuPercent());
         facts.put(AdviceFact.MEMORY, summary.memoryPercent());
-        facts.put(AdviceFact.GPU, summary.gpuPercent());
-        facts.put(AdviceFact.GPU_MEMORY, summary.gpuMemoryPercent());
-        facts.put(AdviceFact.GPU_MEMORY_USED_GIB, ratio(summary.gpuMemory(Measure.GPU_USED_MEMORY), Size.GIB));
 
         long idleNodes = 0;
-        long idleGpus = 0;
-        long mostBusyGpus = 0;
-        long mostGpus = 0;
         double fullestNode = 0;
         for (var node : summary.nodes().values()) {
-            long idle = node.gpuNames().stream()
-                    .filter(gpu -> isZero(node.get(gpu, Measure.GPU_UTILIZATION)))
-                    .count();
-            idleGpus += idle;
-            mostGpus = Math.max(mostGpus, node.gpus().size());
-            mostBusyGpus = Math.max(mostBusyGpus, node.gpus().size() - idle);
             idleNodes += isZero(node.get(Measure.CPU_SECONDS)) ? 1 : 0;
             fullestNode = Math.max(fullestNode, Objects.requireNonNullElse(node.get(Measure.USED_MEMORY), 0.0));
         }
         facts.put(AdviceFact.IDLE_NODES, idleNodes);
-        facts.put(AdviceFact.IDLE_GPUS, idleGpus);
         if (idleNodes > 0 && idleNodes < summary.nodes().size()) {
             facts.put(AdviceFact.FEWER_NODES, summary.nodes().size() - idleNodes);
-        }
-        if (mostBusyGpus > 0 && mostBusyGpus < mostGpus) {
-            facts.put(AdviceFact.FEWER_GPUS_PER_NODE, mostBusyGpus);
         }
         facts.derive(run, gpus(run, summary), summary.total(Measure.TOTAL_MEMORY), summary.total(Measure.USED_MEMORY));
         // --mem is per node, so the fullest node decides.
@@ -110,25 +99,47 @@ final class AdviceFacts implements RuleFacts {
 
     /** Accounting sees no single node or GPU, so none counts as idle. */
     static AdviceFacts accounted(Run run) {
-        Long elapsed = run.getElapsedSeconds();
-        var facts = new AdviceFacts(run, "accounting", elapsed);
-        if (elapsed != null && elapsed >= SHORTEST_JUDGED_SECONDS && Runs.state(run) != JobState.COMPLETING) {
-            facts.put(AdviceFact.CPU, run.getCpuEfficiency());
-            facts.put(AdviceFact.MEMORY, run.getMemoryEfficiency());
-        }
-        facts.put(AdviceFact.IDLE_NODES, 0);
+        var facts = new AdviceFacts(run, "accounting", run.getElapsedSeconds());
         facts.put(AdviceFact.IDLE_GPUS, 0);
-        facts.derive(
-                run,
-                gpusAreUnknown(run) ? null : Long.valueOf(gpus(run, null)),
-                run.getMemoryBytes(),
-                run.getMemoryUsedBytes());
+        facts.putAccounted(run, gpusAreUnknown(run) ? null : Long.valueOf(gpus(run, null)), true);
+        return facts;
+    }
+
+    /** @param judged whether the percentages may lead to advice */
+    private void putAccounted(Run run, @Nullable Long gpus, boolean judged) {
+        Long elapsed = run.getElapsedSeconds();
+        if (judged && elapsed != null && elapsed >= SHORTEST_JUDGED_SECONDS && Runs.state(run) != JobState.COMPLETING) {
+            put(AdviceFact.CPU, run.getCpuEfficiency());
+            put(AdviceFact.MEMORY, run.getMemoryEfficiency());
+        }
+        put(AdviceFact.IDLE_NODES, 0);
+        derive(run, gpus, run.getMemoryBytes(), run.getMemoryUsedBytes());
         Long used = run.getMemoryUsedBytes();
         // Of several nodes, accounting does not say which was the fullest.
         if (used != null && Long.valueOf(1).equals(run.getNodes())) {
-            facts.suggestLessMemory(run, (double) used);
+            suggestLessMemory(run, (double) used);
         }
-        return facts;
+    }
+
+    private void putGpus(JobSummary summary) {
+        put(AdviceFact.GPU, summary.gpuPercent());
+        put(AdviceFact.GPU_MEMORY, summary.gpuMemoryPercent());
+        put(AdviceFact.GPU_MEMORY_USED_GIB, ratio(summary.gpuMemory(Measure.GPU_USED_MEMORY), Size.GIB));
+        long idleGpus = 0;
+        long mostBusyGpus = 0;
+        long mostGpus = 0;
+        for (var node : summary.nodes().values()) {
+            long idle = node.gpuNames().stream()
+                    .filter(gpu -> isZero(node.get(gpu, Measure.GPU_UTILIZATION)))
+                    .count();
+            idleGpus += idle;
+            mostGpus = Math.max(mostGpus, node.gpus().size());
+            mostBusyGpus = Math.max(mostBusyGpus, node.gpus().size() - idle);
+        }
+        put(AdviceFact.IDLE_GPUS, idleGpus);
+        if (mostBusyGpus > 0 && mostBusyGpus < mostGpus) {
+            put(AdviceFact.FEWER_GPUS_PER_NODE, mostBusyGpus);
+        }
     }
 
     /** The run may hold GPUs that its allocation does not list. A source without allocations says nothing of the kind. */

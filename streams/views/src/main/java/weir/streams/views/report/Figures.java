@@ -48,6 +48,12 @@ final class Figures {
         return figure(Kind.GPU, percent, 0, detail);
     }
 
+    static Figure gpuPeak(Run run, String gpus) {
+        Long memory = run.getGpuPeakMemoryBytes();
+        String detail = memory == null ? gpus : gpus + ", GPU memory peak " + Size.readable(memory);
+        return figure(Kind.GPU_PEAK, run.getGpuPeakPercent(), 0, detail);
+    }
+
     static Figure gpuMemory(@Nullable JobSummary summary) {
         return summary == null
                 ? bytes(Kind.GPU_MEMORY, null, null)

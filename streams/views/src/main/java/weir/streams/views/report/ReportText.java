@@ -3,6 +3,7 @@ package weir.streams.views.report;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.text.WordUtils;
+import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.TextTable;
 import weir.streams.views.report.Report.Advice;
@@ -12,6 +13,7 @@ import weir.streams.views.report.Report.Figure;
 public final class ReportText {
     private static final int WIDTH = 78;
     private static final int BAR = 20;
+    private static final int MOST_FIGURES = 5;
 
     private ReportText() {}
 
@@ -19,10 +21,11 @@ public final class ReportText {
     public static String of(Report report, int mostRows) {
         var sections = new ArrayList<String>();
         sections.add(table(
-                report.figures().stream()
-                        .map(figure -> List.of(figure.label(), bar(figure), percent(figure), figure.detail()))
-                        .toList(),
-                mostRows));
+                        report.figures().stream()
+                                .map(figure -> List.of(figure.label(), bar(figure), percent(figure), figure.detail()))
+                                .toList(),
+                        mostRows)
+                + energy(report.energy()));
         if (report.nodes().size() > 1) {
             sections.add(nodes(report, mostRows));
         }
@@ -38,6 +41,11 @@ public final class ReportText {
         sections.add(wrap(String.join(" ", report.footnotes()), "", ""));
         sections.removeIf(String::isEmpty);
         return String.join("\n", sections);
+    }
+
+    private static String energy(Report.@Nullable Energy energy) {
+        String indent = " ".repeat("  GPU memory ".length());
+        return energy == null ? "" : wrap(energy.text() + " (" + energy.detail() + ")", "  Energy     ", indent);
     }
 
     private static String nodes(Report report, int mostRows) {
@@ -76,7 +84,7 @@ public final class ReportText {
 
     private static String table(List<List<String>> rows, int mostRows) {
         TextTable table = new TextTable(1, -"GPU memory".length()).fitting(rows);
-        int shown = Math.min(rows.size(), Math.max(mostRows, Report.Kind.values().length));
+        int shown = Math.min(rows.size(), Math.max(mostRows, MOST_FIGURES));
         var text = new StringBuilder();
         rows.subList(0, shown)
                 .forEach(row -> text.append("  ").append(table.line(row)).append('\n'));

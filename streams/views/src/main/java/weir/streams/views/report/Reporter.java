@@ -5,14 +5,17 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
+import weir.schemas.slurm.Tres;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
 import weir.schemas.stats.NodeSummary;
@@ -25,17 +28,30 @@ public final class Reporter {
 
     private volatile AdviceRules rules;
     private volatile Set<String> migNodes;
+    private volatile EnergyWords energy;
 
-    /** @param migNodes nodes whose GPU utilisation is not to be believed */
-    public Reporter(AdviceRules rules, Set<String> migNodes) {
-        this.rules = rules;
-        this.migNodes = migNodes.stream().map(JobSummary::shortName).collect(Collectors.toUnmodifiableSet());
+    /** @param nodeCpus how many CPUs a run's nodes have together, if that is known */
+    public Reporter(ReportSettings settings, Function<Run, OptionalLong> nodeCpus) {
+        rules = settings.rules();
+        migNodes = shortNames(settings.migNodes());
+        energy = new EnergyWords(settings.carbonFactor(), nodeCpus);
     }
 
-    /** Takes the other's rules and nodes, for all who hold this one. */
-    public void use(Reporter other) {
-        rules = other.rules;
-        migNodes = other.migNodes;
+    /** Without a carbon factor, or the size of any node. */
+    public Reporter(AdviceRules rules, Set<String> migNodes) {
+        this(new ReportSettings(rules, migNodes, null), run -> OptionalLong.empty());
+    }
+
+    /** Takes new settings, for all who hold this one. */
+    public void use(ReportSettings next) {
+        rules = next.rules();
+        migNodes = shortNames(next.migNodes());
+        energy = new EnergyWords(next.carbonFactor(), energy.nodeCpus());
+    }
+
+    /** Grams of CO2 equivalent for each kWh, or null if the site gives no factor. */
+    public @Nullable Double carbonFactor() {
+        return energy.gramsPerKwh();
     }
 
     /** With the stock advice. */
@@ -84,7 +100,7 @@ public final class Reporter {
             String note = Runs.ended(run)
                     ? "The job never ran, so there are no figures."
                     : "The job has not started, so there are no figures yet.";
-            return new Report(Source.NONE, List.of(), List.of(), List.of(), List.of(), List.of(note));
+            return new Report(Source.NONE, List.of(), null, List.of(), List.of(), List.of(), List.of(note));
         }
         return summary(run).map(summary -> sampled(run, summary, elapsed)).orElseGet(() -> accounted(run, elapsed));
     }
@@ -92,9 +108,15 @@ public final class Reporter {
     private Report sampled(Run run, JobSummary summary, @Nullable Long elapsed) {
         var notes = new ArrayList<String>();
         var figures = new ArrayList<Figure>();
-        figures.add(orAccounting(Figures.cpu(summary), Figures.cpu(run, elapsed), notes));
-        figures.add(orAccounting(Figures.memory(summary), Figures.memory(run), notes));
-        boolean believable = notes.isEmpty();
+        boolean combined = summary.hasOnlyGpus();
+        if (combined) {
+            figures.addAll(List.of(Figures.cpu(run, elapsed), Figures.memory(run)));
+            noteAccounting(run, notes);
+        } else {
+            figures.add(orAccounting(Figures.cpu(summary), Figures.cpu(run, elapsed), notes));
+            figures.add(orAccounting(Figures.memory(summary), Figures.memory(run), notes));
+        }
+        boolean believable = combined || notes.isEmpty();
 
         long allocated = AdviceFacts.gpus(run, summary);
         List<Report.Gpu> gpus = allocated > 0 ? Figures.gpus(summary) : List.of();
@@ -102,14 +124,18 @@ public final class Reporter {
             long measured = gpus.stream()
                     .filter(gpu -> gpu.utilization().percent() != null)
                     .count();
-            figures.add(Figures.gpu(summary.gpuPercent(), gpuCount(measured, allocated)));
+            figures.add(gpu(run, summary.gpuPercent(), gpuCount(measured, allocated), notes));
             figures.add(Figures.gpuMemory(summary));
             if (measured < allocated) {
                 notes.add("A GPU without utilisation samples counts as unknown, not as idle.");
             }
+            if (measured > 0 && Tres.parse(run.getAllocTres()).hasPartOfGpu()) {
+                notes.add(
+                        "The job held only a part of a GPU, whose figures include the work of any job that shared it.");
+            }
         }
         figures.add(Figures.time(run, elapsed, true));
-        if (!Runs.ended(run)) {
+        if (!Runs.ended(run) && !combined) {
             notes.add("The job is still running: the figures cover its time so far.");
         }
         Long nodes = run.getNodes();
@@ -117,7 +143,35 @@ public final class Reporter {
             notes.add("Only " + summary.nodes().size() + " of the job's " + nodes + " nodes have samples.");
         }
         List<Report.Advice> advice = believable ? rules.advise(AdviceFacts.sampled(run, summary)) : adviceOnAKill(run);
-        return new Report(Source.JOBSTATS, figures, Figures.nodes(summary), gpus, advice, notes);
+        return new Report(
+                combined ? Source.COMBINED : Source.JOBSTATS,
+                figures,
+                energy.of(run, notes),
+                combined ? List.of() : Figures.nodes(summary),
+                gpus,
+                advice,
+                notes);
+    }
+
+    /** The mean or, failing that, Slurm's peak. */
+    private Figure gpu(Run run, @Nullable Double mean, String count, List<String> notes) {
+        Double peak = run.getGpuPeakPercent();
+        if (mean != null || peak == null || isOnAMigNode(run)) {
+            return Figures.gpu(mean, count);
+        }
+        notes.add(
+                peak > 0
+                        ? "Slurm records only the GPUs' peaks, which do not show how much of the time they were busy."
+                        : "Slurm saw no work on the GPUs, but it also shows zero for cards that it cannot measure.");
+        return Figures.gpuPeak(run, count);
+    }
+
+    private boolean isOnAMigNode(Run run) {
+        return !migNodes.isEmpty() && !Runs.nodes(run).stream().allMatch(this::believesGpusOf);
+    }
+
+    private static Set<String> shortNames(Set<String> nodes) {
+        return nodes.stream().map(JobSummary::shortName).collect(Collectors.toUnmodifiableSet());
     }
 
     /** A job that was killed needs a larger request, whatever its samples are worth. */
@@ -146,13 +200,13 @@ public final class Reporter {
 
     private Report accounted(Run run, @Nullable Long elapsed) {
         var figures = new ArrayList<>(List.of(Figures.cpu(run, elapsed), Figures.memory(run)));
+        var notes = new ArrayList<String>();
         long gpus = AdviceFacts.gpus(run, null);
         if (gpus > 0) {
-            figures.add(Figures.gpu(null, gpuCount(0, gpus)));
+            figures.add(gpu(run, null, gpuCount(0, gpus), notes));
         }
         figures.add(Figures.time(run, elapsed, false));
 
-        var notes = new ArrayList<String>();
         String summary = run.getStatsSummary();
         if (JobSummary.SHORT.equals(summary)) {
             notes.add("The job was too short for Prometheus to sample.");
@@ -161,6 +215,17 @@ public final class Reporter {
         } else if (summary != null) {
             notes.add("The stored jobstats summary is damaged.");
         }
+        noteAccounting(run, notes);
+        if (AdviceFacts.gpusAreUnknown(run)) {
+            notes.add("Slurm's accounting does not say how many GPUs the job held.");
+        }
+        List<Report.Advice> advice =
+                Runs.ended(run) && !run.getSharesUsage() ? rules.advise(AdviceFacts.accounted(run)) : List.of();
+        return new Report(Source.ACCOUNTING, figures, energy.of(run, notes), List.of(), List.of(), advice, notes);
+    }
+
+    /** On what accounting's CPU and memory figures lack. */
+    private static void noteAccounting(Run run, List<String> notes) {
         if (!Runs.ended(run)) {
             notes.add("The job is still running, and accounting counts a step only once it has ended.");
         } else if (run.getCpuEfficiency() == null && run.getMemoryEfficiency() == null) {
@@ -170,15 +235,9 @@ public final class Reporter {
             notes.add(
                     "The CPU time is that of TRESUsageInTot, since TotalCPU, which seff reads, leaves out some of it.");
         }
-        if (AdviceFacts.gpusAreUnknown(run)) {
-            notes.add("Slurm's accounting does not say how many GPUs the job held.");
-        }
         if (run.getSharesUsage()) {
             notes.add("The job was resized. The percentages of CPU and memory are those of the whole job.");
         }
-        List<Report.Advice> advice =
-                Runs.ended(run) && !run.getSharesUsage() ? rules.advise(AdviceFacts.accounted(run)) : List.of();
-        return new Report(Source.ACCOUNTING, figures, List.of(), List.of(), advice, notes);
     }
 
     private JobSummary withoutMigUtilization(JobSummary summary) {

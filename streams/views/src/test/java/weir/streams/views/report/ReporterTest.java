@@ -85,6 +85,30 @@ class ReporterTest {
     }
 
     @Test
+    void samplesOfGpusAloneAreCombinedWithAccountingForFiguresAndAdvice() {
+        String gpus = pack("{'total_time':1000,'gpus':2,'nodes':{'g1':{" + GPUS.replace("60", "0") + "}}}");
+        Run run = run().setGpus(2L)
+                .setPartialSummary(gpus.replace("JS1:", "WS1:"))
+                .setGpuPeakPercent(100.0)
+                .setCpuEfficiency(75.5)
+                .setMemoryBytes(400 * GIB)
+                .setMemoryUsedBytes(4 * GIB)
+                .setMemoryEfficiency(1.0)
+                .build();
+        var report = reporter.report(run);
+
+        assertThat(report.source()).isEqualTo(Source.COMBINED);
+        assertThat(report.figures())
+                .extracting(Report.Figure::percentText)
+                .containsExactly("75.50%", "1.00%", "40%", "40%", "83%");
+        assertThat(report.advice()).extracting(Advice::name).containsExactly("gpu-unused");
+        assertThat(reporter.facts(run).number(AdviceFact.CPU)).isEqualTo(75.5);
+        assertThat(reporter.facts(run).number(AdviceFact.MEMORY_USED_GIB)).isEqualTo(4);
+        assertThat(report.nodes()).isEmpty();
+        assertThat(report.notes()).isEmpty();
+    }
+
+    @Test
     void completedJobWithThePartitionsLimitHasNoTimePercentage() {
         var report = reporter.report(run().setTimeLimitMinutes(null)
                 .setTimeLimitText("Partition_Limit")

@@ -263,6 +263,11 @@ class DatabaseIT {
                             .map(event -> shared((AccountingRow) event.getBody()))
                             .toList());
 
+            database.sql("new", "UPDATE demo_step_table SET tres_usage_in_tot = '1=5,1003=4096,1004=396'");
+            assertThat(source.lookUp("demo", lookups("demo", 1, 1)).get(0).row().getSteps())
+                    .isNotEmpty()
+                    .allMatch(step -> step.getGpuMemoryBytes() == 4096 && step.getGpuPercentTotal() == 396);
+
             database.sql("new", "TRUNCATE demo_job_table");
             database.load("new", "demo_job_table", "slurm-25.11/flood-large/job_table.tsv.gz");
             assertThat(history(source))
