@@ -36,7 +36,8 @@ final class DcgmTerms {
     static List<Term> ofGpus(ExporterKind exporter, String gpus, Lookback time) {
         String samples = gpus + time.samples();
         String usable = "min_over_time(" + USED_MIB + samples + ")+max_over_time(" + FREE_MIB + samples + ")";
-        String percent = "(" + own(UTILISATION + gpus, time) + " or " + own(ENGINE_ACTIVE + gpus, time) + "*100)<Inf";
+        String percent = "(" + time.sinceStart(UTILISATION + gpus) + " or " + time.sinceStart(ENGINE_ACTIVE + gpus)
+                + "*100)<Inf";
         String mebibytes = ")*" + Size.MIB;
         return List.of(
                 new Term(
@@ -46,7 +47,8 @@ final class DcgmTerms {
                 new Term(
                         exporter,
                         Quantity.GPU_USED_MEMORY,
-                        "max_over_time((" + EACH_GPU + own(USED_MIB + gpus, time) + ")" + time.steps() + mebibytes),
+                        "max_over_time((" + EACH_GPU + time.sinceStart(USED_MIB + gpus) + ")" + time.steps()
+                                + mebibytes),
                 new Term(exporter, Quantity.GPU_TOTAL_MEMORY, "(" + usable + mebibytes),
                 new Term(
                         exporter,
@@ -69,10 +71,5 @@ final class DcgmTerms {
     /** The GPUs that have any utilisation sample in a selector's range. */
     static String seen(String range) {
         return "(count_over_time(" + UTILISATION + range + ") or count_over_time(" + ENGINE_ACTIVE + range + "))";
-    }
-
-    /** The series outlives its jobs, so the first step would otherwise see the work of the one before. */
-    private static String own(String series, Lookback time) {
-        return "(" + series + " and timestamp(" + series + ")>=" + time.runStart() + ")";
     }
 }

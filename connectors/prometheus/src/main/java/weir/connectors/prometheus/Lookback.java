@@ -20,6 +20,11 @@ record Lookback(RunInterval span, Duration step, boolean pinned) {
         return "[" + span.seconds() + "s:" + step.toMillis() + "ms]" + at();
     }
 
+    /** For a subquery over a series that is older than the run, whose first steps would see the work before it. */
+    String sinceStart(String series) {
+        return "(" + series + " and timestamp(" + series + ")>=" + runStart() + ")";
+    }
+
     /** The five minutes before the run. */
     String before() {
         long time = runStart() - 1;
@@ -27,7 +32,7 @@ record Lookback(RunInterval span, Duration step, boolean pinned) {
     }
 
     /** Earlier than the span's start if that is a later part of the run. */
-    long runStart() {
+    private long runStart() {
         return Math.min(span.start(), requireNonNullElse(span.run().getStartTime(), span.start()));
     }
 

@@ -1,8 +1,11 @@
 package weir.connectors.prometheus;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import weir.connectors.prometheus.Term.Quantity;
 import weir.schemas.slurm.Sluid;
 
@@ -42,16 +45,19 @@ public record PromQl(Duration step, boolean gpuJobIdLabel) {
                 peak(Quantity.CPUS, "cgroup_cpus" + cgroup + range)));
         if (span.mayHaveGpus()) {
             String gpu = gpu(span);
+            // The attempt before may have had the same GPU, and so the same series.
+            boolean requeued = requireNonNullElse(span.run().getRestartCount(), 0L) > 0;
+            UnaryOperator<String> own = metric -> requeued ? time.sinceStart(metric + gpu) : metric + gpu;
             String whileOwned = owned(span) + ")" + steps;
             terms.add(peak(Quantity.GPU_TOTAL_MEMORY, "(nvidia_gpu_memory_total_bytes" + gpu + whileOwned));
-            terms.add(peak(Quantity.GPU_USED_MEMORY, "(nvidia_gpu_memory_used_bytes" + gpu + whileOwned));
+            terms.add(peak(Quantity.GPU_USED_MEMORY, "(" + own.apply("nvidia_gpu_memory_used_bytes") + whileOwned));
             // The products drop the metrics' names, so that both make one series. The comparison drops NaN samples,
             // one of which would make the whole mean NaN.
             terms.add(new Term(
                     ExporterKind.JOBSTATS,
                     Quantity.GPU_UTILIZATION,
-                    "avg_over_time(((nvidia_gpu_duty_cycle" + gpu + " * 1 or nvidia_gpu_graphics_util_percent" + gpu
-                            + " * 100) < Inf" + whileOwned + ")"));
+                    "avg_over_time(((" + own.apply("nvidia_gpu_duty_cycle") + " * 1 or "
+                            + own.apply("nvidia_gpu_graphics_util_percent") + " * 100) < Inf" + whileOwned + ")"));
             if (gpuJobIdLabel) {
                 terms.add(peak(Quantity.EARLIER, "nvidia_gpu_memory_total_bytes" + gpu + time.before()));
             }

@@ -517,8 +517,8 @@ final class Wiring {
                         .map(source -> new LiveSummaries(source.summarizer(), liveThrottle(source), clock))
                         .orElse(null),
                 clock);
-        Optional<Utilisation> charts = statistics.map(source -> new Utilisation(
-                source.summarizer().prometheus(), source.settings().summarizer().promQl(), liveThrottle(source)));
+        Optional<Utilisation> charts =
+                statistics.map(source -> new Utilisation(source.summarizer(), liveThrottle(source)));
         List<FileFormat> formats = List.of(
                 new ExportFormat(log), new CaptureFormat(log), new JobcompFormat(config.jobcomp()), new SacctFormat());
 
