@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -186,6 +187,19 @@ class ExportersIT {
         assertThat(summarizer.prometheus().answered()).isEqualTo(3);
         summarizer.together(spans(Site.DCGM), () -> {});
         assertThat(summarizer.prometheus().answered()).isEqualTo(4);
+    }
+
+    @Test
+    void twoThousandRunningJobsShareAFewRequests() throws Exception {
+        long now = start(Site.DCGM) + LENGTH;
+        List<RunInterval> windows = LongStream.range(1000, 3000)
+                .mapToObj(id -> new RunInterval(job(Site.DCGM, id, "g" + id, 4L).build(), now - 15_000, now))
+                .toList();
+        Summarizer summarizer = summarizer();
+
+        assertThat(new GpuCurves(summarizer, throttle(), node -> true).curves(windows, 300))
+                .hasSize(2000);
+        assertThat(summarizer.prometheus().answered()).isEqualTo(6);
     }
 
     @Test
