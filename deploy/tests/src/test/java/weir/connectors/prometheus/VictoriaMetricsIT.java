@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,10 +19,15 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import weir.connectors.runtime.config.Config;
+import weir.connectors.runtime.retry.Rate;
+import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.status.Findings;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.FreePorts;
+import weir.deploy.tests.testing.GpuSeries.Site;
 import weir.deploy.tests.testing.JobSeries;
 import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.ShiftedClock;
@@ -71,7 +77,10 @@ class VictoriaMetricsIT {
                     .gpu(job, "g2", "minor_number=\"0\"", START, START + 1200, age -> 50);
         }
         load(
-                Captures.text("jobstats/series.om.gz") + series.openMetrics(),
+                Captures.text("jobstats/series.om.gz")
+                        + GpuJobs.series(Site.DCGM)
+                        + GpuJobs.series(Site.CEEMS)
+                        + series.openMetrics(),
                 "cgroup_cpus{cluster=\"beta\",jobid=\"29\"}",
                 START + 600);
     }
@@ -101,6 +110,20 @@ class VictoriaMetricsIT {
                 }
             }
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"DCGM", "CEEMS"})
+    void otherExportersGiveTheSameFiguresAsInPrometheus(Site site) throws Exception {
+        Summarizer summarizer = summarizer();
+        var answers = new ArrayList<StatsSummary>();
+        for (RunInterval span : GpuJobs.spans(site)) {
+            answers.add(summarizer.one(span, () -> {}));
+        }
+
+        GpuJobs.assertFigures(site, answers);
+        GpuJobs.assertIdleGpus(
+                site, new GpuCurves(summarizer, new Throttle(Rate.perSecond(1000), Clock.systemUTC()), node -> true));
     }
 
     @Test
