@@ -63,6 +63,8 @@ record ArrayView(ArrayDigest digest) {
                 cause.name(),
                 "count",
                 Words.count(cause.count(), "task"),
+                "noun",
+                cause.count() == 1 ? "task" : "tasks",
                 "tasks",
                 cause.tasks(),
                 "line",

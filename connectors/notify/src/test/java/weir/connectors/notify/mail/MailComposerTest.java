@@ -163,7 +163,7 @@ class MailComposerTest {
         for (String body : List.of(letter.text(), Jsoup.parse(letter.html()).text())) {
             assertThat(body)
                     .contains(
-                            "8 tasks timed out: 40-47",
+                            "8 tasks timed out: tasks 40-47",
                             "--array=17,40-47,143,199-200",
                             "of 196 tasks",
                             "/home/ada/logs/sweep_48300_%a.out")

@@ -1,16 +1,20 @@
 package weir.deploy.api.page;
 
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Longs;
 import io.javalin.http.Context;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.prometheus.PrometheusException;
 import weir.connectors.prometheus.RunInterval;
 import weir.connectors.prometheus.Utilisation;
+import weir.connectors.runtime.text.FailureCause;
 import weir.connectors.runtime.text.RunWords;
 import weir.connectors.runtime.text.Secrets;
 import weir.deploy.api.http.ApiException;
@@ -18,21 +22,28 @@ import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.layout.Choice;
 import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.Meter;
+import weir.deploy.api.layout.PageAddress;
 import weir.deploy.api.layout.PageVisit;
+import weir.deploy.api.layout.Tab;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.GatheredRuns;
+import weir.deploy.api.report.ReportSubject;
 import weir.deploy.api.report.Reports;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
+import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Size;
 import weir.streams.views.index.RunIndex;
 import weir.streams.views.index.RunQuery;
 import weir.streams.views.report.Report;
+import weir.streams.views.report.ReportOpening;
+import weir.streams.views.waits.QueueReason;
 
-/** {@code /jobs/CLUSTER/JOBID}: one run's report, by default the latest. */
+/** {@code /jobs/CLUSTER/JOBID}: one run's report, by default the latest. An array's id gives its summary first. */
 record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisation, Formats formats) {
     private static final int MOST_ROWS = 50;
     private static final int MOST_ATTEMPTS = 20;
@@ -45,22 +56,32 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
 
     private record Place(String name, String kind, Figure use, Figure memory) {}
 
-    private record Outcome(String state, String tone, String count) {}
+    private record Job(String id, String name, String state, String tone, String user) {}
 
-    /** The tasks of an array, or the components of a heterogeneous job. */
-    private record Family(
-            String heading,
-            List<Outcome> outcomes,
-            List<JobListRow> jobs,
-            @Nullable String more) {}
+    /** Why the run went wrong, or why it waits. */
+    private record Why(
+            String title,
+            String text,
+            boolean urgent,
+            List<Fact> facts,
+            @Nullable String queue) {}
 
+    /**
+     * @param wholeArray the id of the array that was asked for, of which the run is one task; else null
+     * @param advise the address of the advice from all runs like this one
+     */
     private record View(
             String title,
-            JobListRow job,
+            @Nullable Long wholeArray,
+            Job job,
             List<Choice> choices,
+            @Nullable String latest,
+            @Nullable Why why,
             List<Figure> figures,
+            Report.@Nullable Energy energy,
             @Nullable String source,
             List<Advice> advice,
+            @Nullable String advise,
             List<String> notes,
             List<LineChart> charts,
             RunTimeline timeline,
@@ -68,61 +89,147 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
             List<Place> places,
             @Nullable String placesLeftOut,
             List<Fact> facts,
-            @Nullable Family family) {}
+            List<Fact> files,
+            @Nullable JobFamily family) {}
 
     Object show(PageVisit visit) throws InterruptedException {
         Context request = visit.request();
         RunIndex index = runs.current();
-        Caller caller = Caller.of(request);
-        List<Run> attempts =
-                attempts(runs.gatherFor(request), caller, request.pathParam("cluster"), request.pathParam("id"));
-        Run run = attempts.stream()
-                .filter(attempt -> String.valueOf(Runs.since(attempt)).equals(request.queryParam("run")))
-                .findFirst()
-                .orElse(attempts.get(attempts.size() - 1));
+        Caller caller = visit.caller();
+        String cluster = request.pathParam("cluster");
+        String id = request.pathParam("id");
+        Long time = Longs.tryParse(Objects.requireNonNullElse(request.queryParam("run"), ""));
+
+        List<Run> attempts = attempts(runs.gatherFor(request), caller, cluster, id);
+        Run run = attemptAt(attempts, time);
+        JobFamily family = JobFamily.of(index, visit, run);
+        Long array = family != null && time == null && id.equals(String.valueOf(run.getArrayJobId()))
+                ? run.getArrayJobId()
+                : null;
+        Optional<Run> failed = family == null || array == null
+                ? Optional.empty()
+                : family.first().stream().findFirst().filter(ReportSubject::wentWrong);
+        if (failed.isPresent()) {
+            run = failed.get();
+            attempts = attempts(runs.gatherFor(request), caller, cluster, Long.toString(run.getJobId()));
+        }
+        return view(visit, run, attempts, family, array);
+    }
+
+    private View view(PageVisit visit, Run run, List<Run> attempts, @Nullable JobFamily family, @Nullable Long array)
+            throws InterruptedException {
         Report report = reports.of(run).report();
         var notes = new ArrayList<>(report.notes());
         List<LineChart> charts = charts(run, notes);
-        List<Step> steps = index.steps(run.getRunKey());
+        List<Step> steps = runs.current().steps(run.getRunKey());
         List<Place> places = places(report);
+        var opening = ReportOpening.of(run);
+        List<Fact> where = opening.facts().stream()
+                .map(fact -> new Fact(fact.label(), Formats.name(fact.value())))
+                .toList();
+        Run latest = attempts.get(attempts.size() - 1);
+        boolean known = !PageVisit.holdsOnlyALink(visit.caller());
         return new View(
-                "Job " + run.getDisplayId(),
-                JobListRow.of(run, formats),
+                array != null ? "Array " + array : "Job " + run.getDisplayId(),
+                array,
+                job(run),
                 choices(attempts, run),
-                report.figures().stream().map(JobPage::figure).toList(),
+                latest.getRunKey().equals(run.getRunKey()) ? null : JobsLink.of(latest),
+                why(run, opening.cause(), where, known),
+                report.figures().stream()
+                        .map(figure -> figure(figure, killedAt(opening.cause(), figure.kind())))
+                        .toList(),
+                report.energy(),
                 report.source() == Report.Source.NONE ? null : report.source().description(),
                 report.advice().stream()
                         .map(advice ->
                                 new Advice(advice.text(), advice.sbatch(), advice.severity() == Report.Severity.HIGH))
                         .toList(),
+                known && Runs.ended(run) ? about(Tab.ADVICE, run) : null,
                 notes,
                 charts,
-                RunTimeline.of(run, first(steps), formats),
+                RunTimeline.of(run, shown(steps, run.getFailedStepId()), formats),
                 leftOut(steps.size()),
                 first(places),
                 leftOut(places.size()),
                 facts(run),
-                family(index, caller, run));
+                opening.cause() == null ? where : List.of(),
+                family);
     }
 
     /** Oldest first. A job that the caller may not see is answered like one that does not exist. */
     private static List<Run> attempts(GatheredRuns runs, Caller caller, String cluster, String id) {
         JobRef job = Parameters.read(id, JobRef::parse);
-        RunQuery visible = RunQuery.of(List.of(job))
-                .where(run -> run.getCluster().equals(cluster))
-                .where(caller::maySee);
-        List<Run> own = id.equals(String.valueOf(job.id())) ? runs.attempts(job.id(), visible::matches) : List.of();
-        // An array's id is also the raw id of its last task, which Weir may not have heard of yet.
-        List<Run> found = !own.isEmpty()
-                ? own
-                : runs.index().query(visible).stream()
-                        .findFirst()
-                        .map(first -> runs.attempts(first.getJobId(), visible::matches))
-                        .orElse(List.of());
+        Predicate<Run> visible = run -> run.getCluster().equals(cluster) && caller.maySee(run);
+        RunQuery named = RunQuery.of(List.of(job)).where(visible);
+        List<Run> found = id.equals(String.valueOf(job.id())) ? runs.attempts(job.id(), named::matches) : List.of();
+        if (found.isEmpty()) {
+            // An array's id is also the raw id of its last task, which Weir may not have heard of yet.
+            found = runs.index().query(named).stream()
+                    .findFirst()
+                    .map(first -> runs.attempts(first.getJobId(), named::matches))
+                    .orElse(List.of());
+        }
+        if (found.isEmpty() && job.tasks() != null) {
+            // A task that has not started has no row of its own.
+            found = runs.attempts(job.id(), visible.and(job::covers));
+        }
         if (found.isEmpty()) {
             throw ApiException.notFound("Weir knows no job " + id + " on " + cluster + " that you may see.");
         }
         return found;
+    }
+
+    /** The last one submitted by then, since a mail may know only some time within its attempt. */
+    private static Run attemptAt(List<Run> attempts, @Nullable Long time) {
+        return Lists.reverse(attempts).stream()
+                .filter(attempt -> time == null || Runs.since(attempt) <= time)
+                .findFirst()
+                .orElse(attempts.get(0));
+    }
+
+    private static Job job(Run run) {
+        return new Job(
+                run.getDisplayId(),
+                Formats.name(run.getJobName()),
+                JobListRow.stateName(run.getState()),
+                JobListRow.tone(run.getState()),
+                Formats.name(
+                        run.getUserName() != null || run.getUid() == null ? run.getUserName() : "uid " + run.getUid()));
+    }
+
+    private static @Nullable Why why(Run run, @Nullable FailureCause cause, List<Fact> where, boolean known) {
+        if (cause != null) {
+            return new Why("It " + cause.title(), cause.text(), ReportSubject.wentWrong(run), where, null);
+        }
+        if (Runs.state(run) != JobState.PENDING) {
+            return null;
+        }
+        var reason = QueueReason.of(run.getReason());
+        return new Why(
+                "It waits" + (run.getReason() == null ? "" : ": " + Formats.name(run.getReason())),
+                reason.meaning() + " " + reason.remedyFor(run),
+                reason.outlook() == QueueReason.Outlook.BLOCKED,
+                List.of(),
+                known ? about(Tab.QUEUE, run) : null);
+    }
+
+    private static String about(Tab tab, Run run) {
+        return PageAddress.of(tab.path())
+                .with("job", run.getJobId())
+                .with("cluster", run.getCluster())
+                .toString();
+    }
+
+    /** The first steps, and among them the one that the cause names. */
+    private static List<Step> shown(List<Step> steps, @Nullable String failed) {
+        var shown = new ArrayList<>(first(steps));
+        steps.stream()
+                .skip(MOST_ROWS)
+                .filter(step -> step.getStepId().equals(failed))
+                .findFirst()
+                .ifPresent(step -> shown.set(MOST_ROWS - 1, step));
+        return shown;
     }
 
     private List<Choice> choices(List<Run> attempts, Run shown) {
@@ -130,8 +237,7 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
         int last = Math.min(attempts.size(), attempts.indexOf(shown) + MOST_ATTEMPTS / 2);
         for (int i = Math.max(0, last - MOST_ATTEMPTS); attempts.size() > 1 && i < last; i++) {
             Run attempt = attempts.get(i);
-            choices.add(new Choice(
-                    "attempt " + (i + 1), JobListRow.of(attempt, formats).link(), attempt.equals(shown)));
+            choices.add(new Choice("attempt " + (i + 1), JobsLink.of(attempt), attempt.equals(shown)));
         }
         return choices;
     }
@@ -153,10 +259,25 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
         }
     }
 
+    private static boolean killedAt(@Nullable FailureCause cause, Report.Kind limit) {
+        return cause != null
+                && ((cause.kind() == FailureCause.Kind.OUT_OF_MEMORY && limit == Report.Kind.MEMORY)
+                        || (cause.kind() == FailureCause.Kind.TIME_LIMIT && limit == Report.Kind.TIME));
+    }
+
     private static Figure figure(Report.Figure figure) {
+        return figure(figure, false);
+    }
+
+    private static Figure figure(Report.Figure figure, boolean killed) {
         // Using little of a time limit or of a GPU's memory wastes nothing that another job could have had.
-        boolean rated = figure.kind() != Report.Kind.TIME && figure.kind() != Report.Kind.GPU_MEMORY;
-        Meter meter = rated ? Meter.rated(figure.percent()) : Meter.of(figure.percent(), "plain");
+        boolean rated =
+                EnumSet.of(Report.Kind.CPU, Report.Kind.MEMORY, Report.Kind.GPU).contains(figure.kind());
+        Double percent = figure.percent();
+        boolean beyond = figure.kind() == Report.Kind.MEMORY && percent != null && percent > 100;
+        Meter meter = killed || beyond
+                ? Meter.of(percent, killed ? "poor" : "fair")
+                : rated ? Meter.rated(percent) : Meter.of(percent, "plain");
         String text = figure.percent() == null ? meter.text() : figure.percentText();
         return new Figure(figure.label(), new Meter(text, meter.width(), meter.tone()), figure.detail());
     }
@@ -170,40 +291,6 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
                         new Place(gpu.node(), "GPU " + gpu.name(), figure(gpu.utilization()), figure(gpu.memory()))));
         places.sort(Comparator.comparing(Place::name));
         return places;
-    }
-
-    private @Nullable Family family(RunIndex index, Caller caller, Run run) {
-        if (run.getArrayJobId() == null && run.getHetJobId() == null) {
-            return null;
-        }
-        long leader = Runs.leader(run);
-        var counts = new TreeMap<String, Long>();
-        var troubled = new ArrayList<Run>();
-        var completed = new ArrayList<Run>();
-        index.query(RunQuery.of(List.of(JobRef.of(leader)))
-                        .latestOnly()
-                        .where(other -> other.getCluster().equals(run.getCluster()) && Runs.leader(other) == leader)
-                        .where(caller::maySee))
-                .forEachRemaining(member -> {
-                    counts.merge(member.getState(), 1L, Long::sum);
-                    List<Run> list = member.getState().equals("COMPLETED") ? completed : troubled;
-                    if (list.size() < MOST_ROWS) {
-                        list.add(member);
-                    }
-                });
-        troubled.addAll(completed);
-        return new Family(
-                run.getArrayJobId() != null ? "Array " + leader : "Components of " + leader,
-                counts.entrySet().stream()
-                        .map(count -> new Outcome(
-                                JobListRow.stateName(count.getKey()),
-                                JobListRow.tone(count.getKey()),
-                                Formats.count(count.getValue())))
-                        .toList(),
-                first(troubled).stream()
-                        .map(member -> JobListRow.of(member, formats))
-                        .toList(),
-                counts.values().stream().mapToLong(Long::longValue).sum() > MOST_ROWS ? "jobs?q=" + leader : null);
     }
 
     private List<Fact> facts(Run run) {
@@ -232,7 +319,6 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
         add(facts, "Exit code", Runs.ended(run) ? RunWords.exitCode(run, run.getState()) : null);
         add(facts, "Failed node", run.getFailedNode());
         add(facts, "Directory", run.getWorkDir());
-        add(facts, "Output", run.getStdOut());
         add(facts, "Comment", run.getComment());
         return facts;
     }

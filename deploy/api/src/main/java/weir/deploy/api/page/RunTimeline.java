@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import weir.deploy.api.layout.Formats;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -29,6 +30,8 @@ record RunTimeline(String from, String until, List<Stretch> stretches, List<Phas
             String name,
             String state,
             String tone,
+            @Nullable String exit,
+            String nodes,
             String elapsed,
             String cpu,
             String memory,
@@ -77,6 +80,12 @@ record RunTimeline(String from, String until, List<Stretch> stretches, List<Phas
                 steps.stream().map(step -> row(step, new Scale(start, end))).toList());
     }
 
+    private static @Nullable String exit(Step step) {
+        long signal = requireNonNullElse(step.getExitSignal(), 0L);
+        long code = requireNonNullElse(step.getExitCode(), 0L);
+        return signal != 0 ? "signal " + signal : code != 0 ? "exit code " + code : null;
+    }
+
     private static StepRow row(Step step, Scale scale) {
         String state = requireNonNullElse(step.getState(), "COMPLETING");
         Long start = step.getStartTime();
@@ -86,6 +95,8 @@ record RunTimeline(String from, String until, List<Stretch> stretches, List<Phas
                 Formats.name(step.getStepName()),
                 step.getState() == null ? "unknown" : JobListRow.stateName(state),
                 JobListRow.tone(state),
+                exit(step),
+                Formats.name(step.getNodeList()),
                 Formats.duration(start == null ? null : Math.max(0, end - start)),
                 step.getTotalCpuMicros() == null ? Formats.UNKNOWN : SlurmTime.formatCpuTime(step.getTotalCpuMicros()),
                 step.getMaxRssBytes() == null ? Formats.UNKNOWN : Size.readable(step.getMaxRssBytes()),

@@ -32,6 +32,7 @@ import weir.streams.views.report.Report.Kind;
 import weir.streams.views.report.ReportOpening;
 import weir.streams.views.report.ReportText;
 import weir.streams.views.report.Reporter;
+import weir.streams.views.waits.QueueReason;
 
 /** What {@code weir report} prints: which job it is, and then its report. */
 record ReportPage(Reporter reporter, long now, ZoneId zone) {
@@ -67,6 +68,12 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
             text.append('\n').append(Words.wrap(cause.text())).append("\n\n");
             opening.facts().forEach(fact -> line(text, fact.label(), fact.value()));
             text.append(opening.facts().isEmpty() ? "" : "\n");
+        }
+        if (Runs.state(run) == JobState.PENDING) {
+            var reason = QueueReason.of(run.getReason());
+            text.append('\n')
+                    .append(Words.wrap(PlainText.line(reason.meaning() + " " + reason.remedyFor(run))))
+                    .append("\n\n");
         }
         line(text, "Name", run.getJobName());
         line(text, "State", state(run), attempts);

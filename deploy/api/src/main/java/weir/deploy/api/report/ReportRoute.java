@@ -26,13 +26,15 @@ public record ReportRoute(CurrentIndex index, Reports reports, Clock clock) {
     private void handle(Context request) {
         var parameters = new Parameters(request.queryParamMap(), PARAMETERS);
         String format = parameters.get("format", "json", text -> text);
-        ReportSubject subject = ReportSubject.find(
+        Caller caller = Caller.of(request);
+        ReportSubject found = ReportSubject.find(
                 index.gatherFor(request),
                 Parameters.read(request.pathParam("job"), JobRef::parse),
                 parameters.text("cluster"),
                 parameters.optional("attempt", ReportRoute::attempt),
                 !format.equals("js1"),
-                Caller.of(request)::maySee);
+                caller::maySee);
+        ReportSubject subject = caller.maySeeAllOf(found.run()) ? found : found.alone();
         long now = clock.instant().getEpochSecond();
 
         switch (format) {

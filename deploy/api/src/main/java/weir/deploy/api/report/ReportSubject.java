@@ -26,13 +26,13 @@ import weir.streams.views.report.ArraySummary;
  * @param group the latest run of each task or component, if the id names several; else empty
  * @param array null unless the id names a whole array
  */
-record ReportSubject(
+public record ReportSubject(
         Run run,
         int attempt,
         int attempts,
         List<Run> group,
         @Nullable ArraySummary array) {
-    private static final Comparator<Run> BY_PLACE = Comparator.comparingLong(ReportSubject::place);
+    public static final Comparator<Run> BY_PLACE = Comparator.comparingLong(ReportSubject::place);
 
     /** @param failuresFirst of several tasks, choose the first that went wrong */
     static ReportSubject find(
@@ -98,7 +98,7 @@ record ReportSubject(
     }
 
     /** Whether a task went wrong in any way but by being cancelled. */
-    static boolean wentWrong(Run run) {
+    public static boolean wentWrong(Run run) {
         return FailureCause.of(run)
                 .filter(cause -> cause.kind() != FailureCause.Kind.CANCELLED)
                 .isPresent();
@@ -111,13 +111,22 @@ record ReportSubject(
                         .thenComparing(ReportSubject::last, BY_PLACE));
     }
 
-    /** The id may have led somebody else's array before the counter wrapped. */
-    private static boolean isOfTheSameArray(Run run, Run other) {
-        return run.getArrayJobId() != null
-                && run.getArrayJobId().equals(other.getArrayJobId())
+    /** Whether they are parts of one array or heterogeneous job. Its id may have led another's before the counter wrapped. */
+    public static boolean areOneJob(Run run, Run other) {
+        return Objects.equals(run.getArrayJobId(), other.getArrayJobId())
+                && Objects.equals(run.getHetJobId(), other.getHetJobId())
                 && (run.getUid() == null
                         || other.getUid() == null
                         || run.getUid().equals(other.getUid()));
+    }
+
+    private static boolean isOfTheSameArray(Run run, Run other) {
+        return run.getArrayJobId() != null && areOneJob(run, other);
+    }
+
+    /** For a caller who may see only some of the tasks, to whom counts of them would look like the whole. */
+    ReportSubject alone() {
+        return new ReportSubject(run, attempt, attempts, List.of(), null);
     }
 
     private static Run last(List<Run> attempts) {

@@ -84,6 +84,8 @@ class PageIT {
                 .forEach(weir.log()::append);
         for (long task = 0; task < 3; task++) {
             AccountingRow row = cluster.row("sweep", "compute", NOW - 9000, NOW - 8000, NOW - 7000);
+            row.setUserName("user01");
+            row.setUid(2000L);
             row.setArrayJobId(ARRAY);
             row.setArrayTaskId(task);
             row.setState(task == 1 ? "TIMEOUT" : "COMPLETED");
@@ -217,7 +219,7 @@ class PageIT {
         Document page = page("/jobs/example/" + ARRAY);
 
         assertThat(page.select("#family h2").text()).isEqualTo("Array 910 2 completed 1 timeout");
-        assertThat(page.select("#family td:first-child").eachText()).startsWith("910_1");
+        assertThat(page.select("#family tbody th").eachText()).startsWith("910_1");
         assertThat(page("/jobs/example/910_1").select("h1").text()).isEqualTo("910_1 sweep");
     }
 

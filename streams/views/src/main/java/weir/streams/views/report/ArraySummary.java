@@ -120,7 +120,8 @@ public record ArraySummary(ArrayDigest digest) {
                             cause.getCause(),
                             cause.getCount(),
                             tasks,
-                            Words.count(cause.getCount(), "task") + " " + cause.getCause() + ": " + tasks);
+                            Words.count(cause.getCount(), "task") + " " + cause.getCause()
+                                    + (cause.getCount() == 1 ? ": task " : ": tasks ") + tasks);
                 })
                 .toList();
     }

@@ -11,6 +11,7 @@ final class Needs {
     /** With fewer runs there is no advice. */
     static final int FEWEST_RUNS = 5;
 
+    private static final int LATEST_RUNS = 3;
     private static final double USUAL = 0.98;
     private static final double OF_LATE = 0.9;
     private static final double HEADROOM = 1.1;
@@ -56,7 +57,13 @@ final class Needs {
         double beyond = 2 * kills().length > needs.size() ? BEYOND_MOSTLY_KILLS : BEYOND_A_KILL;
         double usual = quantile(needs, USUAL, beyond);
         double ofLate = quantile(needs.subList(needs.size() * 3 / 4, needs.size()), OF_LATE, beyond);
-        return Math.max(usual, ofLate);
+        // Whoever asks just after a kill must not be told to try the same or less.
+        double justKilled = needs.subList(Math.max(0, needs.size() - LATEST_RUNS), needs.size()).stream()
+                .filter(Need::killed)
+                .mapToDouble(need -> need.amount() * beyond)
+                .max()
+                .orElse(0);
+        return Math.max(justKilled, Math.max(usual, ofLate));
     }
 
     /** The next run is one more, which makes the rank that of n + 1. */

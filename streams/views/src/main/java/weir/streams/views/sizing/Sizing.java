@@ -3,7 +3,6 @@ package weir.streams.views.sizing;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,7 +68,7 @@ public record Sizing(
                 time.addUse(run.seconds());
             }
         }
-        PastUse latest = Iterables.getLast(telling.isEmpty() ? all : telling);
+        PastUse latest = telling.isEmpty() ? all.get(all.size() - 1) : telling.get(telling.size() - 1);
         var ofMemory = Suggestion.memory(memory, latest.memoryBytes(), nodes);
         var ofTime = Suggestion.time(time, latest.limitSeconds());
         double[] busy = telling.stream()
@@ -105,7 +104,7 @@ public record Sizing(
                 .map(PastUse::nodes)
                 .filter(nodes -> runs.getOrDefault(nodes, 0L) >= FEWEST_RUNS)
                 .findFirst()
-                .orElse(Iterables.getLast(all).nodes());
+                .orElse(all.get(all.size() - 1).nodes());
     }
 
     /** A run without the figure is not known to have fitted. */

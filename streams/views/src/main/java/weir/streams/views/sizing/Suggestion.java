@@ -106,10 +106,10 @@ public record Suggestion(
                     + words.apply(uses[uses.length - 1]) + ".");
         }
         if (asked != null) {
-            text.add("The latest run asked for " + words.apply(asked) + ".");
+            text.add("The latest run had " + words.apply(asked) + ".");
         }
         if (uses.length > 0) {
-            text.add(option + " would have fitted " + ofRuns(fitted, uses.length));
+            text.add("The advice would have fitted " + ofRuns(fitted, uses.length));
         }
         if (kills.length > 0) {
             long above = Arrays.stream(kills).filter(kill -> kill >= advised).count();
@@ -119,8 +119,8 @@ public record Suggestion(
             text.add(
                     above == 0
                             ? "The advice leaves room above that."
-                            : "The advice would not have saved " + Words.number(above)
-                                    + ", which is too few to size all runs by.");
+                            : "The advice is too small for " + Words.count(above, "such run")
+                                    + ". Inputs that rare are better given a request of their own.");
         }
         return new Suggestion(advised, option, asked, uses.length, fitted, text.toString());
     }

@@ -37,14 +37,15 @@ public record ExplainedQueue(long waiting, long running, List<Group> groups) {
             return jobs.stream().mapToLong(Job::tasks).sum();
         }
 
+        public String label() {
+            return ExplainedQueue.label(reason);
+        }
+
         /** With the job's id in its commands, if there is only one. */
         public String remedy() {
-            Run run = jobs.get(0).run();
-            if (jobs.size() > 1) {
-                return explanation.remedyFor("JOBID");
-            }
-            return explanation.remedyFor(
-                    run.getArrayTasks() != null ? Long.toString(Runs.leader(run)) : run.getDisplayId());
+            return jobs.size() > 1
+                    ? explanation.remedyFor("JOBID")
+                    : explanation.remedyFor(jobs.get(0).run());
         }
     }
 
@@ -56,6 +57,16 @@ public record ExplainedQueue(long waiting, long running, List<Group> groups) {
      */
     public record Job(
             Run run, long tasks, long waited, @Nullable StartRange range, String start) {
+        /** The name, or else the uid. */
+        public @Nullable String user() {
+            return run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), null);
+        }
+
+        /** What the range rests on. Null if there is none. */
+        public @Nullable String basis() {
+            return range == null ? null : Words.count(range.jobs(), "job") + " of the same " + range.similar();
+        }
+
         /** Such as "4 CPUs, 8.00 GiB, 1 GPU, 2 h". */
         public String request() {
             var asked = Tres.parse(run.getReqTres());
@@ -70,6 +81,20 @@ public record ExplainedQueue(long waiting, long running, List<Group> groups) {
                     .filter(Objects::nonNull)
                     .collect(joining(", "));
         }
+    }
+
+    /** Slurm's reason, or a word for none. */
+    public static String label(@Nullable String reason) {
+        return requireNonNullElse(reason, "Unknown");
+    }
+
+    /** A whole sentence. */
+    public String summary() {
+        String first = waiting == 0 ? "No job is" : Words.count(waiting, "job") + (waiting == 1 ? " is" : " are");
+        return first + " waiting"
+                + (running == 0
+                        ? "."
+                        : ", and " + Words.number(running) + (running == 1 ? " is" : " are") + " running.");
     }
 
     /**
@@ -103,7 +128,7 @@ public record ExplainedQueue(long waiting, long running, List<Group> groups) {
         });
         groups.sort(Comparator.comparing((Group group) -> group.explanation().outlook())
                 .thenComparingLong(group -> -group.tasks())
-                .thenComparing(group -> String.valueOf(group.reason())));
+                .thenComparing(Group::label));
         return new ExplainedQueue(groups.stream().mapToLong(Group::tasks).sum(), running, groups);
     }
 

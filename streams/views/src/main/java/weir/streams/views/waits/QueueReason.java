@@ -5,6 +5,8 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Runs;
+import weir.schemas.avro.Run;
 
 /**
  * One of Slurm's reasons for waiting, in plain words.
@@ -270,8 +272,12 @@ public record QueueReason(Outlook outlook, String meaning, String remedy) {
         return new QueueReason(Outlook.PASSING, meaning, remedy);
     }
 
-    /** With the job's id in its commands. */
-    public String remedyFor(String jobId) {
+    /** With the job's id in its commands. The waiting tasks of an array go by the array's. */
+    public String remedyFor(Run run) {
+        return remedyFor(run.getArrayTasks() != null ? Long.toString(Runs.leader(run)) : run.getDisplayId());
+    }
+
+    String remedyFor(String jobId) {
         return remedy.replaceAll("\\bID\\b", Matcher.quoteReplacement(jobId));
     }
 }

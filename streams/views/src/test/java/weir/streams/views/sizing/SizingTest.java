@@ -32,6 +32,7 @@ class SizingTest {
         int series = learnt > 30 ? 100 : 400;
         long memoryFitted = 0;
         long timeFitted = 0;
+        long timeAdvised = 0;
         double[] excess = new double[series];
         for (int made = 0; made < series; made++) {
             long[] memory = needs(random, learnt + LATER_RUNS, Size.GIB * Math.exp(3.5 * random.nextDouble()));
@@ -44,6 +45,8 @@ class SizingTest {
                             .setState(memory[at] > limit ? "OUT_OF_MEMORY" : "COMPLETED")));
             long advised = requireNonNull(sizing.memory().advised());
             long advisedTime = requireNonNullElse(sizing.time().advised(), 0L);
+            // After a kill for memory, five runs leave too few run times for any advice.
+            timeAdvised += advisedTime > 0 ? LATER_RUNS : 0;
             memoryFitted += Arrays.stream(memory, learnt, memory.length)
                     .filter(need -> need <= advised)
                     .count();
@@ -61,7 +64,7 @@ class SizingTest {
                 learnt,
                 percent,
                 series * LATER_RUNS,
-                100.0 * timeFitted / (series * LATER_RUNS),
+                100.0 * timeFitted / timeAdvised,
                 excess[series / 2]);
 
         assertThat(percent).isGreaterThanOrEqualTo(95);
@@ -103,6 +106,14 @@ class SizingTest {
 
         assertThat(sizing.memory().option()).isEqualTo("--mem=1280M");
         assertThat(sizing.fitted()).isEqualTo(199);
+    }
+
+    @Test
+    void killOfTheLatestRunRaisesTheAdviceHoweverManyCompleted() {
+        Sizing sizing = size(IntStream.range(0, 200)
+                .mapToObj(at -> run(at, 600, Size.GIB).setState(at == 199 ? "OUT_OF_MEMORY" : "COMPLETED")));
+
+        assertThat(sizing.memory().option()).isEqualTo("--mem=12G");
     }
 
     @Test

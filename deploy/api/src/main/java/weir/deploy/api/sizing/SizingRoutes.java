@@ -1,0 +1,53 @@
+package weir.deploy.api.sizing;
+
+import io.javalin.http.Context;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import weir.connectors.runtime.config.Values;
+import weir.deploy.api.http.ApiException;
+import weir.deploy.api.http.Lane;
+import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.Routes;
+import weir.deploy.api.layout.PageLayout;
+import weir.deploy.api.layout.Tab;
+import weir.deploy.api.query.AskedPeriod;
+import weir.deploy.api.query.CurrentIndex;
+import weir.deploy.api.query.PeriodRuns;
+import weir.schemas.JobRef;
+
+/** {@code /api/v1/advise} and its page. */
+public record SizingRoutes(CurrentIndex runs, PageLayout pages) {
+    private static final Set<String> PARAMETERS = PeriodRuns.parameters("name", "job", "own", "limit", "format");
+    private static final int USUAL_SERIES = 20;
+    private static final int MOST_SERIES = 2000;
+
+    public void addTo(Routes routes) {
+        routes.describe(SizingRoutes.class);
+        routes.in(Lane.TOTALS).get("/api/v1/advise", this::answer);
+        pages.add(routes.in(Lane.TOTALS), Tab.ADVICE, "advise", new SizingPage(new SizingAnswers(runs))::show);
+    }
+
+    private void answer(Context request) {
+        var given = new Parameters(request.queryParamMap(), PARAMETERS);
+        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")));
+        if (given.text("job") != null && given.text("name") != null) {
+            throw ApiException.badRequest("give either a job or a name");
+        }
+        var question = new SizingAnswers.Question(
+                AskedPeriod.of(given, pages.formats().clock(), ZoneId.systemDefault(), SizingAnswers.USUAL_PERIOD),
+                Stream.of("start", "month").allMatch(name -> given.text(name) == null),
+                PeriodRuns.filter(given),
+                given.text("name"),
+                given.optional("job", JobRef::parse),
+                given.text("own"),
+                given.get("limit", USUAL_SERIES, text -> Values.integer(text, 1, MOST_SERIES)));
+        var answer = new SizingText(new SizingAnswers(runs).of(request, question));
+        if (format.equals("json")) {
+            request.contentType("application/json").result(answer.json());
+        } else {
+            request.result(answer.text());
+        }
+    }
+}

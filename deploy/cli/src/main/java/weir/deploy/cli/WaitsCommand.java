@@ -1,0 +1,40 @@
+package weir.deploy.cli;
+
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import weir.deploy.cli.client.ServiceClient;
+import weir.deploy.cli.protocol.RequestTarget;
+
+/** {@code weir waits}. */
+@Command(
+        description =
+                "Gives percentiles of the time that runs spent in the queue, from becoming eligible to their start. By default, of all that Weir has.",
+        sortOptions = false)
+public final class WaitsCommand implements Runnable {
+    @Option(
+            names = "--by",
+            paramLabel = "LIST",
+            description =
+                    "Group by any of partition, qos, size, gpus, month, day, user, account and cluster. Default: partition.")
+    private @Nullable String by;
+
+    @Mixin
+    private PeriodOptions period;
+
+    @Mixin
+    private FilterOptions filters;
+
+    @Mixin
+    private FormatOptions format;
+
+    @Mixin
+    private ServiceClient client;
+
+    @Override
+    public void run() {
+        RequestTarget target = RequestTarget.of("/api/v1/waits").with("by", by);
+        client.print(client.get(format.addTo(filters.addTo(period.addTo(target, client.terminal())))));
+    }
+}
