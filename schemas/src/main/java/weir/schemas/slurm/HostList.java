@@ -3,8 +3,14 @@ package weir.schemas.slurm;
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Slurm's host lists, such as c[01-04,7],rack[1-2]n[1-2]. */
@@ -16,6 +22,9 @@ public final class HostList {
     private static final int MOST_CHARACTERS = 16_000_000;
     private static final int LONGEST_QUOTE = 80;
     private static final Pattern RANGE = Pattern.compile("(\\d{1,18})(?:-(\\d{1,18}))?");
+    private static final Pattern NUMBERED = Pattern.compile("(.*?)(\\d{1,18})");
+    private static final Comparator<String> SHORTER_FIRST =
+            Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
     /** @param characters of all the names together, or a little more */
     public record Extent(long hosts, long characters) {}
@@ -33,6 +42,38 @@ public final class HostList {
         var hosts = new ArrayList<String>((int) measure(list).hosts());
         forEachPattern(list, parts -> expand("", parts, hosts));
         return hosts;
+    }
+
+    /** A list that expands to these hosts, with ranges of the numbers in which their names end. */
+    public static String compress(Collection<String> hosts) {
+        var lists = new TreeSet<String>();
+        var numbers = new TreeMap<String, TreeSet<String>>();
+        for (String host : hosts) {
+            Matcher numbered = NUMBERED.matcher(host);
+            if (numbered.matches()) {
+                numbers.computeIfAbsent(numbered.group(1), prefix -> new TreeSet<>(SHORTER_FIRST))
+                        .add(numbered.group(2));
+            } else {
+                lists.add(host);
+            }
+        }
+        numbers.forEach(
+                (prefix, all) -> lists.add(prefix + (all.size() == 1 ? all.first() : ranges(List.copyOf(all)))));
+        return String.join(",", lists);
+    }
+
+    private static String ranges(List<String> numbers) {
+        var ranges = new StringJoiner(",", "[", "]");
+        int from = 0;
+        for (int at = 0; at < numbers.size(); at++) {
+            String first = numbers.get(from);
+            String next = Strings.padStart(Long.toString(Long.parseLong(numbers.get(at)) + 1), first.length(), '0');
+            if (at + 1 == numbers.size() || !numbers.get(at + 1).equals(next)) {
+                ranges.add(at == from ? first : first + "-" + numbers.get(at));
+                from = at + 1;
+            }
+        }
+        return ranges.toString();
     }
 
     /** What {@link #expand} would make or throw, at a cost that depends only on the length of the text. */

@@ -43,6 +43,15 @@ class SlurmValuesTest {
     }
 
     @Test
+    void hostsAreCompressedToAListThatExpandsToThem() {
+        List<String> hosts =
+                List.of("c10", "login", "c9", "c011", "c012", "c8", "r1n1", "r1n2", "r2n7", "g099", "g100");
+
+        assertThat(HostList.compress(hosts)).isEqualTo("c[8-10,011-012],g[099-100],login,r1n[1-2],r2n7");
+        assertThat(HostList.expand(HostList.compress(hosts))).containsExactlyInAnyOrderElementsOf(hosts);
+    }
+
+    @Test
     void taskSetsComeFromBitmapsAndRanges() {
         assertThat(TaskSet.format(TaskSet.parse("0x3C"), 2)).isEqualTo("2-5%2");
         assertThat(TaskSet.format(TaskSet.parse("[1-9:4,10%3]"))).isEqualTo("1,5,9-10");

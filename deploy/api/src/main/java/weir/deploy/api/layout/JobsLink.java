@@ -39,14 +39,16 @@ public record JobsLink(PageAddress address) {
     }
 
     public JobsLink in(PagePeriod period, During meaning) {
-        return new JobsLink(
-                address.without(PagePeriod.PARAMETERS).with(period.parameters()).with("during", meaning.word()));
+        return in(period.parameters()).during(meaning);
     }
 
     public JobsLink in(TimeRange range, During meaning) {
-        return in(new PagePeriod(range, "", Map.of()), meaning)
-                .set("start", "uts" + range.start())
-                .set("end", "uts" + range.end());
+        return in(PagePeriod.parameters(range)).during(meaning);
+    }
+
+    /** Takes over the period that another page's address names. */
+    public JobsLink in(PageAddress page, During meaning) {
+        return in(page.only(PagePeriod.PARAMETERS)).during(meaning);
     }
 
     /**
@@ -55,11 +57,7 @@ public record JobsLink(PageAddress address) {
      */
     public JobsLink where(String parameter, @Nullable String name) {
         checkArgument(NAMES.contains(parameter), "the job list has no parameter %s", parameter);
-        if (name != null && !name.isEmpty()) {
-            return set(parameter, name);
-        }
-        String unknown = address.get("unknown");
-        return set(parameter, null).set("unknown", unknown == null ? parameter : unknown + "," + parameter);
+        return new JobsLink(address.where(parameter, name));
     }
 
     /** Takes over the filters of another page, which has the same names for them. */
@@ -85,6 +83,11 @@ public record JobsLink(PageAddress address) {
         return set(parameter, least + "-" + (most == Long.MAX_VALUE ? "" : Long.toString(most)));
     }
 
+    /** @param parameter cpus, nodes or gpus */
+    public JobsLink sizeUnknown(String parameter) {
+        return new JobsLink(address.where(parameter, null));
+    }
+
     /** @param column such as core_hours, idle_core_hours, idle_gpu_hours, idle_gb_hours, wait or elapsed */
     public JobsLink largestFirst(String column) {
         return set("sort", "-" + column);
@@ -93,6 +96,14 @@ public record JobsLink(PageAddress address) {
     /** The page of one run. */
     public static String of(Run run) {
         return "jobs/" + RequestTarget.encode(run.getCluster()) + "/" + run.getJobId() + "?run=" + Runs.since(run);
+    }
+
+    private JobsLink in(Map<String, String> period) {
+        return new JobsLink(address.without(PagePeriod.PARAMETERS).with(period));
+    }
+
+    private JobsLink during(During meaning) {
+        return set("during", meaning.word());
     }
 
     private JobsLink set(String name, @Nullable String value) {

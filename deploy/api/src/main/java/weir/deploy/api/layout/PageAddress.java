@@ -3,13 +3,19 @@ package weir.deploy.api.layout;
 import io.javalin.http.Context;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
+import weir.deploy.api.http.Parameters;
 import weir.deploy.cli.protocol.RequestTarget;
+import weir.streams.views.usage.Dimension;
+import weir.streams.views.usage.RunFilter;
 
 /**
  * A page with its parameters, relative to the root. All that a reader has chosen is in it, so it can be kept or sent on.
@@ -37,6 +43,48 @@ public record PageAddress(String path, Map<String, String> parameters) {
 
     public @Nullable String get(String name) {
         return parameters.get(name);
+    }
+
+    /** The items of a parameter with commas. */
+    public List<String> list(String name) {
+        return Parameters.split(parameters.getOrDefault(name, ""));
+    }
+
+    /** Those of the parameters that have these names. */
+    public Map<String, String> only(Collection<String> names) {
+        var some = new LinkedHashMap<>(parameters);
+        some.keySet().retainAll(names);
+        return some;
+    }
+
+    /** Since an empty field means nothing, {@code unknown=account} asks for the runs without an account. */
+    public boolean asksForUnknown(String name) {
+        return get(name) == null && list(PageFilters.UNKNOWN).contains(name);
+    }
+
+    /** @param value null or empty for the runs of which it is not known */
+    public PageAddress where(String name, @Nullable String value) {
+        if (value != null && !value.isEmpty()) {
+            return with(name, value);
+        }
+        var unknown = new LinkedHashSet<>(list(PageFilters.UNKNOWN));
+        unknown.add(name);
+        return with(name, null).with(PageFilters.UNKNOWN, String.join(",", unknown));
+    }
+
+    /** The API's filter, from parameters of the same names. */
+    public RunFilter filter() {
+        var wanted = new EnumMap<Dimension, Set<String>>(Dimension.class);
+        for (Dimension dimension : Dimension.values()) {
+            String name = dimension.parameter();
+            Set<String> names = asksForUnknown(name) ? Set.of("") : Set.copyOf(list(name));
+            if (!dimension.isTime() && !names.isEmpty()) {
+                wanted.put(dimension, names);
+            }
+        }
+        return new RunFilter(
+                wanted,
+                oneOf(PageFilters.WITH_CHILDREN, List.of("false", "true")).equals("true"));
     }
 
     /** The value of a parameter that has few, the first of which is the default. */

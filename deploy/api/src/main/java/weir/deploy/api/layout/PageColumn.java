@@ -46,6 +46,7 @@ final class PageColumn<T> {
     Function<T, @Nullable String> note = row -> null;
     Function<T, ? extends @Nullable Object> noteLink = row -> null;
     boolean shown = true;
+    boolean offered;
 
     PageColumn(String key, String heading, Kind kind, Function<T, ? extends @Nullable Object> value) {
         this.key = key;

@@ -9,7 +9,6 @@ import io.javalin.http.Context;
 import io.javalin.http.Handler;
 import java.io.StringWriter;
 import java.util.EnumSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -125,9 +124,8 @@ public final class PageLayout {
         if (request.statusCode() == 401) {
             return List.of();
         }
-        var period = new LinkedHashMap<>(
-                request.statusCode() == 200 ? PageAddress.of(request).parameters() : Map.of());
-        period.keySet().retainAll(PagePeriod.PARAMETERS);
+        Map<String, String> period =
+                request.statusCode() == 200 ? PageAddress.of(request).only(PagePeriod.PARAMETERS) : Map.of();
         return tabs.stream()
                 .filter(tab -> tab.opensFor(Caller.of(request)))
                 .map(tab -> new Choice(
@@ -138,6 +136,7 @@ public final class PageLayout {
                         tab == current))
                 .toList();
     }
+
     /** What every page but the status says to this caller; null while nothing is degraded. */
     private @Nullable String warning(Caller caller) {
         List<Health.Reading> degraded = health.degraded();

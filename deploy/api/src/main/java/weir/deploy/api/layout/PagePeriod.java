@@ -1,5 +1,6 @@
 package weir.deploy.api.layout;
 
+import com.google.common.collect.ImmutableMap;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.YearMonth;
@@ -87,6 +88,11 @@ public record PagePeriod(TimeRange range, String label, Map<String, String> para
                 Map.of("month", month.toString()));
     }
 
+    /** Those that name exactly this range. */
+    public static Map<String, String> parameters(TimeRange range) {
+        return ImmutableMap.of("start", "uts" + range.start(), "end", "uts" + range.end());
+    }
+
     private static PagePeriod between(PageAddress address, Formats formats) {
         String from = address.get("from");
         String to = address.get("to");
@@ -110,13 +116,13 @@ public record PagePeriod(TimeRange range, String label, Map<String, String> para
         String label = open
                 ? "since " + first
                 : start == 0 ? "up to " + last : first.equals(last) ? "on " + first : "from " + first + " to " + last;
-        var parameters = new LinkedHashMap<>(address.parameters());
-        parameters.keySet().retainAll(PARAMETERS);
-        return new PagePeriod(new TimeRange(start, end), label, parameters);
+        return new PagePeriod(new TimeRange(start, end), label, address.only(PARAMETERS));
     }
 
-    /** @param chosen null where the page shows no period
-     * @param none the label of the choice of no period; null where there is no such choice */
+    /**
+     * @param chosen null where the page shows no period
+     * @param none the label of the choice of no period; null where there is no such choice
+     */
     public static Chooser chooser(
             @Nullable PagePeriod chosen, @Nullable String none, PageAddress address, Formats formats) {
         PageAddress rest = address.without(PARAMETERS);

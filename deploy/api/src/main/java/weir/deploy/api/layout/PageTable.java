@@ -39,6 +39,7 @@ public final class PageTable<T> {
             boolean wide,
             boolean sorts,
             List<Heading> headings,
+            List<Heading> offered,
             List<Line> lines,
             @Nullable Line totalLine,
             String nothing,
@@ -135,6 +136,12 @@ public final class PageTable<T> {
         return this;
     }
 
+    /** The same for a column that a link above the table offers. */
+    public PageTable<T> onRequest() {
+        last().offered = true;
+        return shownIf(false);
+    }
+
     /** The order where the address names none: a column's key, after a minus for the largest first. Else rows stay as given. */
     public PageTable<T> usually(String order) {
         usualOrder = order;
@@ -214,6 +221,10 @@ public final class PageTable<T> {
                 shown.size() > 3,
                 !fixed && sorted.size() > 1,
                 shown.stream().map(column -> heading(column, sort, address)).toList(),
+                columns.stream()
+                        .filter(column -> column.offered && !shown.contains(column) && !fixed)
+                        .map(column -> heading(column, sort, address))
+                        .toList(),
                 sorted.subList(from, until).stream()
                         .map(row -> line(row, shown, formats))
                         .toList(),

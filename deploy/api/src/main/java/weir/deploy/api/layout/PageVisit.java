@@ -1,20 +1,17 @@
 package weir.deploy.api.layout;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.javalin.http.Context;
 import java.time.YearMonth;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.RequestMemory;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.PeriodRuns;
-import weir.streams.views.usage.Dimension;
 import weir.streams.views.usage.RunFilter;
 
 /** One request for a page: who asks, what the address chooses, and the tables that the answer holds. */
@@ -85,16 +82,25 @@ public final class PageVisit {
                         period.range().start(), period.range().end(), true, null, formats.zone(), formats.now());
     }
 
-    /** The API's filter. Since an empty field means nothing here, {@code unknown=account} asks for the runs without one. */
     public RunFilter filter() {
-        RunFilter filter = PeriodRuns.filter(parameters(PeriodRuns.parameters()));
-        List<String> unknown = Parameters.split(requireNonNullElse(address.get("unknown"), ""));
-        for (Dimension dimension : Dimension.values()) {
-            if (!dimension.isTime() && unknown.contains(dimension.parameter())) {
-                filter = filter.with(dimension, Set.of(""));
-            }
+        return address.filter();
+    }
+
+    /** @param names the parameters by which the page can be filtered, in the order of the form */
+    public PageFilters filters(List<String> names) {
+        return PageFilters.of(address, names, filter().withChildren());
+    }
+
+    /** A heading such as "Jobs", saying whose they are if the caller does not see everyone's. */
+    public String whose(String heading) {
+        Caller caller = caller();
+        if (caller.seesAll()) {
+            return heading;
         }
-        return filter;
+        if (holdsOnlyALink(caller)) {
+            return heading + " that your links open";
+        }
+        return (caller.isCoordinator() ? "Your own and your accounts' " : "Your ") + heading.toLowerCase(Locale.ROOT);
     }
 
     public PagePeriod.Chooser chooser(PagePeriod shown) {

@@ -1,6 +1,8 @@
 package weir.deploy.api.page;
 
+import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
+import java.util.Collections;
 import java.util.Optional;
 import weir.connectors.prometheus.Utilisation;
 import weir.connectors.runtime.health.Health;
@@ -9,16 +11,18 @@ import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.Formats;
 import weir.deploy.api.layout.PageLayout;
+import weir.deploy.api.layout.PagePeriod;
 import weir.deploy.api.layout.Tab;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.report.Reports;
+import weir.deploy.api.usage.UsageAnswers;
 import weir.streams.views.cluster.ClusterView;
-import weir.streams.views.usage.UsageTable;
+import weir.streams.views.usage.UsageFollower;
 
 /** The built-in page: plain HTML and SVG made on the server, with no script and nothing from another host. */
 public record PageRoutes(
         CurrentIndex runs,
-        UsageTable usageTable,
+        UsageFollower usageFollower,
         ClusterView cluster,
         Reports reports,
         Optional<Utilisation> utilisation,
@@ -26,20 +30,24 @@ public record PageRoutes(
         PageLayout layout) {
 
     public void addTo(Routes routes) {
-
         Formats words = layout.formats();
-        var usage = new UsagePage(usageTable, words);
-        var jobs = new JobListPage(runs, words);
-        var overview = new OverviewPage(cluster, jobs, usage, words);
+        var usage = new UsagePage(new UsageAnswers(usageFollower.table(), runs), usageFollower::isLoaded);
+        var jobs = new JobListPage(runs::current, reports.reporter(), JobSearch.MOST_EXAMINED);
+        var overview = new OverviewPage(cluster, jobs, usage);
         var job = new JobPage(runs, reports, utilisation, words);
 
         routes.explainRefusals(layout::explain);
         layout.add(routes, Tab.CLUSTER, "overview", overview::show);
-        layout.add(routes, Tab.JOBS, "jobs", jobs::show);
+        layout.add(routes.in(PageRoutes::laneOfList), Tab.JOBS, "jobs", jobs::show);
         layout.addBelow(routes.in(Lane.REPORTS), Tab.JOBS, "/jobs/{cluster}/{id}", "job", job::show);
-        layout.add(routes, Tab.USAGE, "usage", usage::show);
+        layout.add(routes.in(Lane.TOTALS), Tab.USAGE, "usage", usage::show);
         layout.add(routes, Tab.STATUS, "status", new StatusPage(health, words)::show);
         routes.route(HandlerType.GET, "/page.css", Access.OPEN, PageLayout.asset("page.css", "text/css"));
         routes.route(HandlerType.GET, "/icon.svg", Access.OPEN, PageLayout.asset("icon.svg", "image/svg+xml"));
+    }
+
+    /** The list of a period reads all of the period's runs, as a total does. */
+    private static Lane laneOfList(Context request) {
+        return Collections.disjoint(request.queryParamMap().keySet(), PagePeriod.PARAMETERS) ? Lane.PAGES : Lane.TOTALS;
     }
 }

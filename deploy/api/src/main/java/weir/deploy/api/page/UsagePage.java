@@ -2,171 +2,146 @@ package weir.deploy.api.page;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.javalin.http.Context;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
-import java.util.stream.LongStream;
+import java.util.Locale;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
-import weir.deploy.api.http.Caller;
+import weir.deploy.api.http.Parameters;
 import weir.deploy.api.layout.Choice;
 import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.Meter;
+import weir.deploy.api.layout.PageAddress;
+import weir.deploy.api.layout.PageFilters;
+import weir.deploy.api.layout.PagePeriod;
+import weir.deploy.api.layout.PageTable;
+import weir.deploy.api.layout.PageTile;
 import weir.deploy.api.layout.PageVisit;
+import weir.deploy.api.usage.UsageAnswers;
 import weir.deploy.api.usage.UsageColumn;
-import weir.deploy.cli.protocol.RequestTarget;
 import weir.schemas.avro.Usage;
 import weir.streams.views.usage.Breakdown;
 import weir.streams.views.usage.Dimension;
-import weir.streams.views.usage.UsageTable;
 
-/** {@code /usage}: totals and efficiency by user, account or partition. */
-record UsagePage(UsageTable table, Formats formats) {
-    private static final long HOUR = 3600;
-    private static final long DAY = 86_400;
-    private static final int MOST_ROWS = 200;
-    private static final List<String> GROUPS = List.of("user", "account", "partition");
-    private static final List<String> DAYS = List.of("1", "7", "30", "90", "365");
-
-    record Bar(String x, String width, String y, String height, String tip) {}
-
-    record BarChart(String heading, String peak, String from, String until, List<Bar> bars) {}
-
-    private record Row(
-            String name,
-            String link,
-            String runs,
-            String coreHours,
-            Meter share,
-            String gbHours,
-            String gpuHours,
-            String idleHours,
-            Meter cpu,
-            Meter memory,
-            Meter gpu) {}
+/** {@code /usage}: the totals of {@code weir usage} and {@code weir efficiency}, each with the way to its jobs. */
+record UsagePage(UsageAnswers answers, BooleanSupplier loaded) {
+    private static final int USUAL_DAYS = 7;
+    private static final List<String> FILTERS = Stream.of(Dimension.values())
+            .filter(dimension -> !dimension.isTime())
+            .map(Dimension::parameter)
+            .toList();
+    private static final List<String> GROUPS = Stream.of(Dimension.values())
+            .filter(dimension -> dimension != Dimension.HOUR)
+            .map(Dimension::toString)
+            .toList();
 
     private record View(
             String title,
-            String group,
+            String when,
+            PagePeriod.Chooser chooser,
+            PageFilters filters,
+            List<String> remarks,
+            List<PageTile> tiles,
+            @Nullable UsageChart chart,
             List<Choice> groups,
-            List<Choice> periods,
-            boolean ownOnly,
-            Row total,
-            BarChart chart,
-            List<Row> rows,
-            @Nullable String leftOut,
-            String usageCsv,
-            String efficiencyCsv) {}
+            List<Choice> children,
+            PageTable.View table) {}
 
     Object show(PageVisit visit) {
-        Context request = visit.request();
-        String by = requireNonNullElse(request.queryParam("by"), "user");
-        String days = requireNonNullElse(request.queryParam("days"), "7");
-        if (!GROUPS.contains(by) || !DAYS.contains(days)) {
-            throw ApiException.badRequest("Usage is shown by " + String.join(", ", GROUPS) + ", and for "
-                    + String.join(", ", DAYS) + " days.");
+        if (!loaded.getAsBoolean()) {
+            throw ApiException.unavailable("The usage table is still being loaded.");
         }
-        Caller caller = Caller.of(request);
-        Predicate<Usage> visible = usage -> caller.maySeeUser(usage.getUserName());
-        int period = Integer.parseInt(days);
-        long start = start(period);
-        Breakdown breakdown =
-                Breakdown.of(table, start, formats.now() + 1, Dimension.parse(by), formats.zone(), visible);
+        PagePeriod period = visit.period(USUAL_DAYS);
+        PageAddress address = visit.address();
+        List<Dimension> by = Parameters.read(requireNonNullElse(address.get("by"), "user"), Dimension::parse);
+        Breakdown breakdown = answers.of(visit.request(), visit.asked(period), by, visit.filter());
+        var rows = new UsageRows(visit, period, breakdown);
+        boolean aboutAccounts = by.contains(Dimension.ACCOUNT) || address.get("account") != null;
         return new View(
-                "Usage",
-                by,
-                GROUPS.stream()
-                        .map(name -> new Choice("by " + name, link(name, days), name.equals(by)))
-                        .toList(),
-                DAYS.stream()
-                        .map(count -> new Choice(
-                                count.equals("1") ? "24 hours" : count + " days", link(by, count), count.equals(days)))
-                        .toList(),
-                !caller.seesAll(),
-                row("Total", breakdown.total(), breakdown.total()),
-                chart(period, visible),
-                breakdown.rows().stream()
-                        .limit(MOST_ROWS)
-                        .map(row -> row(row.names().get(0), row.total(), breakdown.total()))
-                        .toList(),
-                breakdown.rows().size() > MOST_ROWS
-                        ? Formats.count(breakdown.rows().size() - MOST_ROWS)
-                        : null,
-                csv("usage", by, start),
-                csv("efficiency", by, start));
+                visit.whose("Usage"),
+                period.label(),
+                visit.chooser(period),
+                visit.filters(FILTERS),
+                breakdown.notes(),
+                breakdown.rows().isEmpty() ? List.of() : tiles(rows),
+                chart(visit, period, address),
+                address.with("sort", null).choices("by", GROUPS, UsagePage::groupLabel),
+                aboutAccounts
+                        ? address.choices(
+                                "with_children",
+                                List.of("false", "true"),
+                                value -> value.equals("true") ? "with child accounts" : "each account alone")
+                        : List.of(),
+                visit.show(rows.table().whenEmpty(nothing(visit, period, address)), breakdown.rows()));
     }
 
-    /** Core-hours by the hour for up to a week, and by the day beyond. */
-    BarChart chart(int days, Predicate<Usage> visible) {
-        long start = start(days);
-        boolean hourly = days <= 7;
-        long[] coreSeconds = new long[hourly ? days * 24 : days];
-        table.forEach(start, formats.now() + 1, usage -> {
-            long slot = (hourly ? ChronoUnit.HOURS : ChronoUnit.DAYS)
-                    .between(formats.at(start), formats.at(usage.getHour()));
-            if (slot < coreSeconds.length && visible.test(usage)) {
-                coreSeconds[(int) slot] += usage.getCoreSeconds();
-            }
-        });
-        long peak = LongStream.of(coreSeconds).max().orElse(0);
-        double pitch = 100.0 / coreSeconds.length;
-        var bars = new ArrayList<Bar>();
-        for (int slot = 0; slot < coreSeconds.length; slot++) {
-            if (coreSeconds[slot] > 0) {
-                double height = Math.max(1, 100.0 * coreSeconds[slot] / peak);
-                String when = hourly ? formats.brief(start + slot * HOUR) : formats.date(start + slot * DAY + DAY / 2);
-                bars.add(new Bar(
-                        Formats.place((slot + 0.1) * pitch),
-                        Formats.place(0.8 * pitch),
-                        Formats.place(100 - height),
-                        Formats.place(height),
-                        when + ": " + Formats.hours((double) coreSeconds[slot] / HOUR) + " core-hours"));
-            }
+    /**
+     * Null while the usage table is being loaded.
+     *
+     * @param page the usage page with the filters that the chart is to have
+     */
+    @Nullable
+    UsageChart chart(PageVisit visit, PagePeriod period, PageAddress page) {
+        if (!loaded.getAsBoolean()) {
+            return null;
         }
-        return new BarChart(
-                hourly ? "Core-hours per hour" : "Core-hours per day",
-                Formats.hours((double) peak / HOUR),
-                hourly ? formats.brief(start) : formats.date(start),
-                "now",
-                bars);
+        Dimension step = UsageChart.step(period.range());
+        return UsageChart.of(
+                answers.of(visit.request(), visit.asked(period), List.of(step), page.filter()),
+                JobsLink.ALL.filteredAs(page),
+                page.with(period.parameters()).with("by", step).with("sort", null) + "#breakdown",
+                nothing(visit, period, page),
+                visit.formats());
     }
 
-    /** The period ends with the present hour or, beyond a week, the present day. */
-    private long start(int days) {
-        return days <= 7
-                ? (formats.now() / HOUR + 1) * HOUR - days * DAY
-                : formats.at(formats.now())
-                        .truncatedTo(ChronoUnit.DAYS)
-                        .minusDays(days - 1L)
-                        .toEpochSecond();
+    private static String nothing(PageVisit visit, PagePeriod period, PageAddress page) {
+        String what = !page.filter().wanted().isEmpty() ? " that passes the filters" : "";
+        return "Weir knows no usage" + (visit.caller().seesAll() ? "" : " of yours") + what + " " + period.label()
+                + ".";
     }
 
-    private static Row row(String name, Usage usage, Usage total) {
-        return new Row(
-                name.isEmpty() ? "(unknown)" : Formats.name(name),
-                RequestTarget.of("jobs").with("q", name).toString(),
-                Formats.count(UsageColumn.RUNS.of(usage)),
-                Formats.hours(UsageColumn.CORE_HOURS.of(usage)),
-                Meter.share((double) usage.getCoreSeconds(), (double) total.getCoreSeconds()),
-                Formats.hours(UsageColumn.GB_HOURS.of(usage)),
-                Formats.hours(UsageColumn.GPU_HOURS.of(usage)),
-                Formats.hours(UsageColumn.IDLE_CORE_HOURS.of(usage)),
-                Meter.rated(UsageColumn.CPU_EFFICIENCY.of(usage)),
-                Meter.rated(UsageColumn.MEMORY_EFFICIENCY.of(usage)),
-                Meter.rated(UsageColumn.GPU_EFFICIENCY.of(usage)));
+    private static List<PageTile> tiles(UsageRows rows) {
+        Breakdown.Row all = rows.total();
+        Usage total = all.total();
+        var tiles = new ArrayList<PageTile>();
+        tiles.add(new PageTile("Runs", Formats.count(total.getRunsStarted()), "started", null, rows.started(all)));
+        tiles.add(hours(rows, "Core-hours", UsageColumn.CORE_HOURS, "of allocated CPUs"));
+        tiles.add(hours(rows, "GB-hours", UsageColumn.GB_HOURS, "of allocated memory"));
+        if (total.getGpuSeconds() > 0) {
+            Meter use = Meter.rated(UsageColumn.GPU_EFFICIENCY.of(total));
+            tiles.add(hours(rows, "GPU-hours", UsageColumn.GPU_HOURS, "GPU use " + use.text()));
+        }
+        Meter cpu = Meter.rated(UsageColumn.CPU_EFFICIENCY.of(total));
+        tiles.add(new PageTile(
+                "CPU use",
+                cpu.text(),
+                Formats.hours(UsageColumn.IDLE_CORE_HOURS.of(total)) + " core-hours idle",
+                cpu,
+                rows.ran(all).largestFirst("idle_core_hours")));
+        Meter memory = Meter.rated(UsageColumn.MEMORY_EFFICIENCY.of(total));
+        tiles.add(new PageTile(
+                "Memory use",
+                memory.text(),
+                "peak over allocated",
+                memory,
+                rows.ran(all).largestFirst("idle_gb_hours")));
+        return tiles;
     }
 
-    private static String link(String by, String days) {
-        return RequestTarget.of("usage").with("by", by).with("days", days).toString();
+    private static PageTile hours(UsageRows rows, String label, UsageColumn column, String detail) {
+        return new PageTile(
+                label,
+                Formats.hours(column.of(rows.total().total())),
+                detail,
+                null,
+                rows.ran(rows.total()).largestFirst(column.toString()));
     }
 
-    private static String csv(String route, String by, long start) {
-        return RequestTarget.of("api/v1/" + route)
-                .with("by", by)
-                .with("start", start)
-                .with("format", "csv")
-                .toString();
+    private static String groupLabel(String word) {
+        String title = Dimension.parse(word).get(0).title();
+        return "by " + (Character.isUpperCase(title.charAt(1)) ? title : title.toLowerCase(Locale.ROOT));
     }
 }

@@ -532,7 +532,7 @@ final class Wiring {
         new SizingRoutes(runs, pages).addTo(routes);
         new UsageRoutes(usage, runs, ledger, kafkaGuard, clock).addTo(routes);
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, kafkaGuard, clock).addTo(routes);
-        new PageRoutes(runs, usage.table(), cluster, reports, charts, monitoring.health(), pages).addTo(routes);
+        new PageRoutes(runs, usage, cluster, reports, charts, monitoring.health(), pages).addTo(routes);
         new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log)
                 .addTo(routes.in(Lane.UPLOADS).needing(kafkaGuard));
         new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, pace, log, clock)

@@ -15,16 +15,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
+import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.testing.Checkout;
 
 /** A headless Chromium from the path. Its screenshots go to deploy/target/screenshots. */
 public final class Browser implements AutoCloseable {
+    private static final int MOST_TABS = 150;
+
     final ChromeDriver driver;
 
     public Browser(Path profile) {
@@ -106,10 +111,73 @@ public final class Browser implements AutoCloseable {
         return driver.findElement(By.cssSelector(selector));
     }
 
+    /** What each element shows, on one line. */
     public List<String> texts(String selector) {
-        return driver.findElements(By.cssSelector(selector)).stream()
-                .map(WebElement::getText)
-                .toList();
+        String script = "return [...document.querySelectorAll(arguments[0])]"
+                + ".map(element => element.checkVisibility() ? element.innerText : '')";
+        return ((List<?>) requireNonNull(driver.executeScript(script, selector)))
+                .stream()
+                        .map(text -> text.toString().replaceAll("\\s+", " ").strip())
+                        .toList();
+    }
+
+    /** The HTTP status with which the page came. */
+    public int status() {
+        return ((Number) requireNonNull(
+                        driver.executeScript("return performance.getEntriesByType('navigation')[0].responseStatus")))
+                .intValue();
+    }
+
+    /** For a date, whose keys depend on the browser's language. */
+    public void fill(String selector, String value) {
+        driver.executeScript("arguments[0].value = arguments[1]", find(selector), value);
+    }
+
+    public void press(CharSequence... keys) {
+        new Actions(driver).sendKeys(keys).perform();
+    }
+
+    /** Presses Tab until such an element has the focus. */
+    public void tabTo(String selector) {
+        for (int presses = 0; presses < MOST_TABS; presses++) {
+            press(Keys.TAB);
+            if (Boolean.TRUE.equals(
+                    driver.executeScript("return document.activeElement.matches(arguments[0])", selector))) {
+                return;
+            }
+        }
+        throw new AssertionError("Tab does not reach " + selector);
+    }
+
+    /** Goes back to the present tab afterwards. */
+    public void inNewTab(Runnable action) {
+        String first = driver.getWindowHandle();
+        driver.switchTo().newWindow(WindowType.TAB);
+        try {
+            action.run();
+        } finally {
+            driver.close();
+            driver.switchTo().window(first);
+        }
+    }
+
+    public void forgetCookies() {
+        driver.executeCdpCommand("Network.clearBrowserCookies", Map.of());
+    }
+
+    /** Follows a link, and returns the file that it leaves in a new directory. */
+    public Path download(String linkText, Path directory) throws IOException {
+        Files.createDirectory(directory);
+        driver.executeCdpCommand(
+                "Browser.setDownloadBehavior", Map.of("behavior", "allow", "downloadPath", directory.toString()));
+        driver.findElement(By.linkText(linkText)).click();
+        File[] files = await().atMost(TestWeir.PATIENCE)
+                .until(
+                        () -> directory.toFile().listFiles(),
+                        all -> all.length == 1
+                                && all[0].length() > 0
+                                && all[0].getName().matches("[^.]+\\.\\w{3,4}"));
+        return files[0].toPath();
     }
 
     /** Does something that leads to another page, and waits until that has loaded. */
