@@ -106,7 +106,8 @@ public final class StandInRoute {
     }
 
     private void proceed(Context request, PendingCall pending, Supplier<Answer> step) {
-        Answer answer = pending.take(step);
+        Answer taken = pending.take(step);
+        Answer answer = taken instanceof Answer.Later later && nanosLeft(request) <= 0 ? late(later.awaited()) : taken;
         if (answer instanceof Answer.Later later) {
             CompletableFuture<Handler> next = later.ready()
                     .handle((value, failure) -> failure == null)

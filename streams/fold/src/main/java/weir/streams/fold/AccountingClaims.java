@@ -104,6 +104,7 @@ final class AccountingClaims {
         facts.setReqTres(row.getReqTres());
         facts.setReqCpus(row.getReqCpus());
         facts.setReqMem(row.getReqMem());
+        facts.setMemReq(row.getMemReq());
         facts.setGpusUntracked(row.getGpusUntracked());
         return facts;
     }

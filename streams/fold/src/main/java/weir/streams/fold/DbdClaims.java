@@ -146,6 +146,7 @@ final class DbdClaims {
         facts.setEligibleTime(orZero(start.getEligibleTime()));
         facts.setTimeLimit(SlurmTime.timeLimit(start.getTimelimit()));
         facts.setReqCpus(set(start.getReqCpus()));
+        facts.setMemReq(start.getReqMem());
         facts.setReqTres(namedTres(start.getTresReqStr(), start.getTresNames()));
         Long memory = Tres.parse(facts.getReqTres()).memoryBytes();
         facts.setReqMem(memory == null ? null : Size.format(memory));

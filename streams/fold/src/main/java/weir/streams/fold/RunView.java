@@ -172,6 +172,12 @@ final class RunView {
         run.setReqTres(text(facts.getReqTres()));
         run.setReqCpus(facts.getReqCpus());
         run.setReqMem(text(facts.getReqMem()));
+        Long memReq = facts.getMemReq();
+        // The top bit says that it is per CPU, and the values next to -1 that it is not set.
+        if (memReq != null && (memReq & Long.MAX_VALUE) <= Integer.MAX_VALUE) {
+            run.setMemPerCpuMib(memReq < 0 ? memReq & Long.MAX_VALUE : null);
+            run.setMemPerNodeMib(memReq < 0 ? null : memReq);
+        }
         if (attempt.phase() == Phase.PENDING || attempt.neverRan()) {
             return;
         }

@@ -24,7 +24,7 @@ import weir.schemas.slurm.Tres;
 final class TableRows {
     /** Those that a release lacks are selected as NULL. */
     static final List<String> JOB_COLUMNS = List.of("""
-            job_db_inx mod_time account admin_comment array_task_str array_max_tasks constraints cpus_req derived_ec \
+            job_db_inx mod_time mem_req account admin_comment array_task_str array_max_tasks constraints cpus_req derived_ec \
             derived_es exit_code flags failed_node job_name id_array_job id_array_task id_job id_qos id_user id_group \
             het_job_id het_job_offset kill_requid state_reason_prev nodelist nodes_alloc partition restart_cnt state \
             timelimit time_submit time_eligible time_start time_end time_suspended wckey work_dir std_out std_err \
@@ -204,6 +204,8 @@ final class TableRows {
         Long cpus = number(in, "cpus_req");
         row.setReqCpus(cpus != null && cpus > 0 ? cpus : requested.cpus());
         row.setReqMem(memory == null ? null : Size.format(memory));
+        String memReq = in.getString("mem_req");
+        row.setMemReq(memReq == null ? null : Long.parseUnsignedLong(memReq));
     }
 
     private Tres tres(ResultSet in, String column) throws SQLException {

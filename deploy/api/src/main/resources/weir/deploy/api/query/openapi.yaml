@@ -136,6 +136,8 @@ components:
         alloc_tres: {type: string, nullable: true}
         req_tres: {type: string, nullable: true}
         req_cpus: {type: integer, format: int64, nullable: true}
+        mem_per_cpu_mib: {type: integer, format: int64, nullable: true}
+        mem_per_node_mib: {type: integer, format: int64, nullable: true}
         req_mem: {type: string, nullable: true}
         step_count: {type: integer, format: int64}
         user_cpu_micros: {type: integer, format: int64, nullable: true}

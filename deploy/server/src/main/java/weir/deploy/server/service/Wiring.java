@@ -116,6 +116,9 @@ import weir.deploy.standins.StandInSettings;
 import weir.deploy.standins.call.Freshness;
 import weir.deploy.standins.call.SlurmSite;
 import weir.deploy.standins.call.StandIn;
+import weir.deploy.standins.efficiency.JobAccess;
+import weir.deploy.standins.efficiency.JobstatsStandIn;
+import weir.deploy.standins.efficiency.SeffStandIn;
 import weir.deploy.standins.load.CallCounts;
 import weir.deploy.standins.load.SlurmLoad;
 import weir.deploy.standins.load.Trials;
@@ -548,16 +551,20 @@ final class Wiring {
         mailRoutes().addPreviewTo(routes, runs);
         new TrialRoute(runs, () -> reloader.current().alerts(), reporter, gpuSampler(), prometheusDelay(), clock)
                 .addTo(routes);
-        standIns(follower);
+        standIns(runs, reports, pages);
     }
 
-    private SlurmLoad standIns(IndexFollower follower) {
+    private void standIns(CurrentIndex runs, Reports reports, PageLayout pages) {
+        IndexFollower follower = runs.follower();
         Optional<Spool> spool = Optional.of(new Spool(config.spool().dir())).filter(any -> has(ServiceRole.AGENT));
         var sources = new NewsCheck.Sources(spool, accountingPoller, monitoring.health());
         var freshness = new Freshness(new NewsCheck(sources, log, ledger, follower, config.standIns(), clock), clock);
         workers.start("stand-in-freshness", freshness::run);
         SlurmSite site = slurmSite();
-        List<StandIn> commands = List.of(squeue(site));
+        var jobs = new JobAccess(site, freshness, runs::current);
+        var jobstats = new JobstatsStandIn(jobs, reports);
+        closer.register(jobstats::close);
+        List<StandIn> commands = List.of(squeue(site), new SeffStandIn(jobs), jobstats);
 
         var counts = new CallCounts();
         var trials = new Trials(clock);
@@ -566,9 +573,8 @@ final class Wiring {
                 () -> cluster.clusters().size() == 1 ? cluster.clusters().get(0) : "";
         new StandInRoute(commands, site, usualCluster, settings, counts, trials, clock).addTo(routes);
         var load = new SlurmLoad(counts, trials, cluster, () -> settings.get().trial());
-        load.addTo(routes);
+        load.addTo(routes, pages);
         load.showIn(monitoring, config.api().maxNames());
-        return load;
     }
 
     private StandIn squeue(SlurmSite site) {

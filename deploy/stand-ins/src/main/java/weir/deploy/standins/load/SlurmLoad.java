@@ -23,6 +23,8 @@ import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.Access;
 import weir.deploy.api.http.Routes;
+import weir.deploy.api.layout.PageLayout;
+import weir.deploy.api.layout.Tab;
 import weir.schemas.avro.RpcCount;
 import weir.streams.views.cluster.ClusterView;
 import weir.streams.views.cluster.Samples;
@@ -45,7 +47,8 @@ public final class SlurmLoad {
         this.since = view.now();
     }
 
-    public void addTo(Routes routes) {
+    public void addTo(Routes routes, PageLayout pages) {
+        pages.add(routes, Tab.LOAD, "load", visit -> LoadPage.show(report(), visit));
         routes.describe(SlurmLoad.class);
         routes.route(HandlerType.GET, "/api/v1/load", Access.EVERY_JOB, request -> request.json(report()));
     }

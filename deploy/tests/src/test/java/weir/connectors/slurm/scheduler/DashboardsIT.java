@@ -68,6 +68,7 @@ class DashboardsIT {
                 .set("scheduler.interval", "1s")
                 .set("scheduler.max-events", 0)
                 .set("metrics.max-names", 10)
+                .set("stand-ins.trial", true)
                 .set("prometheus.url", prometheus.url())
                 .set("stats.window", "100ms");
         prometheus
@@ -100,6 +101,7 @@ class DashboardsIT {
         await().atMost(TestWeir.PATIENCE).pollInterval(Duration.ofSeconds(1)).untilAsserted(() -> {
             // Rates and quantiles need jobs that end between two scrapes.
             endAJob();
+            callTheStandIns();
             unanswered.removeIf(DashboardsIT::returnsData);
             assertThat(unanswered).isEmpty();
         });
@@ -181,10 +183,16 @@ class DashboardsIT {
         weir.log().append(weir.topics().mailRequests(), RunKey.job(MadeUpCluster.NAME, id), mail);
     }
 
+    /** One call that is answered even on trial, one that is handed over, and a trial's verdict. */
+    private static void callTheStandIns() {
+        Map.of("seff", "alone=yes\0--\0-h\0", "squeue", "terminal=yes\0--\0", "jobstats", "same=yes\0--\0")
+                .forEach((command, call) -> weir.post("/api/v1/stand-ins/" + command, call.getBytes(UTF_8)));
+    }
+
     /** With Grafana's variables filled in, and the series behind each list of clusters. */
     private static List<String> dashboardQueries() throws IOException {
         var queries = new ArrayList<String>();
-        for (String name : List.of("cluster", "efficiency", "accounting", "health")) {
+        for (String name : List.of("cluster", "efficiency", "accounting", "health", "load")) {
             JsonNode dashboard = Json.read(Files.readString(Checkout.path("deploy/grafana/" + name + ".json")));
             queries.addAll(dashboard.findValuesAsText("expr"));
             dashboard.get("templating").findValuesAsText("query").stream()
