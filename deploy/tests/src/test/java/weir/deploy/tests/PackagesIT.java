@@ -54,6 +54,22 @@ class PackagesIT {
     }
 
     @Test
+    void theStandInsInstallAndRunWithoutJava() {
+        String handedOver = ": weir: handed over to /usr/bin/sacct: no whole answer came from http://127.0.0.1:8750";
+
+        assertThat(tryInstall("client").checked())
+                .containsSubsequence(
+                        "deb needs: curl",
+                        "deb" + handedOver,
+                        "deb: the real one got [two words]",
+                        "rpm needs: ",
+                        "rpm" + handedOver,
+                        "rpm: the real one got [two words]",
+                        "left after removal: nothing")
+                .doesNotContainPattern("needs:.*(java|jre)");
+    }
+
+    @Test
     void lintersFindNoErrorThatIsNotExplained() {
         assertThat(tryInstall("lint").checked())
                 .contains("1 packages and 0 specfiles checked; 0 errors")
