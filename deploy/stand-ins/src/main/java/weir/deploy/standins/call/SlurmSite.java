@@ -66,6 +66,11 @@ public final class SlurmSite {
                 .orElseThrow(() -> new HandOver(Reason.CLUSTER, "Weir does not know Slurm " + daemon.version()));
     }
 
+    /** Whether Weir's host can name the caller. Operators and coordinators are known only by name. */
+    public static boolean hasName(Caller caller) {
+        return caller.user() != null && !caller.user().equals(String.valueOf(caller.uid()));
+    }
+
     /**
      * @param daemon slurmctld for squeue, and slurmdbd for what reads accounting
      * @throws HandOver if Slurm would not know the caller, and may not show them every job
@@ -83,6 +88,7 @@ public final class SlurmSite {
             return Sight.EVERY_JOB;
         }
         boolean maySeeMore = rules.operators().isEmpty()
+                || !hasName(caller)
                 || !caller.accounts().of(rules.slurmctld().cluster()).knowsCoordinators()
                 || caller.isCoordinator()
                 || daemon.has("MCSParameters", "privatedata");

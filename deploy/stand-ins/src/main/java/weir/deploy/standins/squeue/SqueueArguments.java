@@ -1,5 +1,8 @@
 package weir.deploy.standins.squeue;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
+import com.google.common.base.Splitter;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -8,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import weir.connectors.relay.dbd.Release;
+import weir.deploy.standins.call.Getopt;
 import weir.deploy.standins.call.HandOver;
 import weir.deploy.standins.call.Invocation;
 import weir.deploy.standins.call.Reason;
@@ -22,31 +26,21 @@ final class SqueueArguments {
     private static final String ONLY_STATE = "only-job-state";
     private static final int MOST_NODES = 20_000;
 
-    private static final Set<String> IMITATED = Set.of(
-            "A",
-            "a",
-            "h",
-            "hide",
-            "j",
-            "L",
-            "l",
-            "local",
-            "M",
-            "me",
-            "n",
-            "noconvert",
-            "O",
-            "o",
-            ONLY_STATE,
-            "p",
-            "q",
-            "R",
-            "r",
-            "S",
-            "start",
-            "t",
-            "u",
-            "w");
+    private static final String IMITATED = """
+            A|U|accounts= a|all h|noheader hide j|jobs? L|licenses= l|long local M|cluster|clusters= me n|name=
+            noconvert O|Format= o|format= only-job-state p|partitions= q|qos= R|reservation= r|array S|sort= start
+            t|states= u|user|users= w|node|nodes|nodelist=
+            """;
+
+    /** Of every release, since they decide what an abbreviation means. */
+    private static final String OTHERS = """
+            i|iterate= P|priority s|steps? v|verbose V|version array-unique autocomplete= expand-patterns federation
+            help helpFormat helpformat helpstate json? notme running-over= running-under= sib|sibling usage yaml?
+            """;
+
+    private static final Getopt OPTIONS = new Getopt(IMITATED + OTHERS);
+    private static final Set<String> UNIMITATED =
+            Splitter.onPattern("[\\s|=?]+").splitToStream(OTHERS).collect(toUnmodifiableSet());
 
     /** The last one wins, but squeue may complain of an earlier one. */
     private static final Set<String> ONLY_ONCE = Set.of("j", "M", "t", "u", "w");
@@ -88,11 +82,11 @@ final class SqueueArguments {
     private void readOptions() {
         isAll = variable("SQUEUE_ALL").isPresent();
         boolean takesIds = false;
-        SqueueOptions line = SqueueOptions.parse(call.arguments());
-        for (SqueueOptions.Given option : line.options()) {
+        Getopt.Line line = OPTIONS.parse(call.arguments());
+        for (Getopt.Option option : line.options()) {
             String name = option.name();
             String value = option.value();
-            if (!IMITATED.contains(name) || (name.equals(ONLY_STATE) && release.isBefore(Release.V24_05))) {
+            if (UNIMITATED.contains(name) || (name.equals(ONLY_STATE) && release.isBefore(Release.V24_05))) {
                 throw option("Weir does not imitate the option " + (name.length() == 1 ? "-" : "--") + name);
             }
             isAll = name.equals("a") || name.equals("p") || (isAll && !name.equals("hide"));

@@ -1,7 +1,8 @@
 package weir.deploy.standins.squeue;
 
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.CharMatcher;
 import java.util.ArrayList;
@@ -50,6 +51,34 @@ final class SqueueArrays {
                                                 || (isCut(line) && !line.tasks().contains("%")))));
     }
 
+    /** With {@code --array}, squeue leaves out the last task of a range such as 1-41:4. Its filters still find that one. */
+    static List<ListedJob> withLastTasks(List<ListedJob> unmerged, SharedQueuePoll.Seen seen) {
+        if (seen.unmerged().equals(seen.listing())) {
+            return unmerged;
+        }
+        Map<Long, Set<Integer>> apart = unmerged.stream()
+                .filter(job -> job.form() == ListedJob.Form.TASK)
+                .collect(groupingBy(ListedJob::leader, mapping(ListedJob::index, toSet())));
+        return unmerged.stream()
+                .map(job -> seen.listing()
+                        .job(job.id())
+                        .filter(usual -> usual.form() == ListedJob.Form.TASKS && job.form() == ListedJob.Form.TASKS)
+                        .map(usual -> withLastTask(job, usual, apart.getOrDefault(job.leader(), Set.of())))
+                        .orElse(job))
+                .toList();
+    }
+
+    private static ListedJob withLastTask(ListedJob job, ListedJob usual, Set<Integer> apart) {
+        BitSet tasks = job.taskIds();
+        int last = tasks.length() - 1;
+        int next = last + (last - tasks.previousSetBit(last - 1));
+        if (!usual.taskIds().get(next) || apart.contains(next)) {
+            return job;
+        }
+        tasks.set(next);
+        return job.asTasks(TaskSet.format(tasks));
+    }
+
     /** @param kept the records of the unmerged listing that passed the filters */
     List<ListedJob> lines(List<ListedJob> kept, SharedQueuePoll.Seen seen) {
         Map<Long, List<ListedJob>> pendingTasks = kept.stream()
@@ -64,7 +93,10 @@ final class SqueueArrays {
                     ? seen.listing().job(job.id()).orElseThrow(SqueueArrays::changed)
                     : job;
             if (usual.form() == ListedJob.Form.TASKS) {
-                lines.add(shared(job, usual, pendingTasks.getOrDefault(job.leader(), List.of()), merged));
+                boolean isAsPolled =
+                        request.expandsArrays() && !request.filters().jobs().namesTasksOf(job);
+                ListedJob tasks = isAsPolled ? seen.unmerged().job(job.id()).orElse(job) : job;
+                lines.add(shared(tasks, usual, pendingTasks.getOrDefault(job.leader(), List.of()), merged));
             } else if (job.form() == ListedJob.Form.TASKS) {
                 throw changed();
             } else {

@@ -64,13 +64,14 @@ final class SqueueListing {
                 new ListingCall(
                         byLetter ? ListingCall.Mode.BY_LETTER : ListingCall.Mode.BY_NAME,
                         columns(fields),
-                        viewer.onlyOwner(),
+                        viewer.ownerForPoll(),
                         false),
                 this::needsUnmerged);
     }
 
     Answer.Printed print(SharedQueuePoll.Seen seen) {
-        List<ListedJob> visible = viewer.among(seen.unmerged().jobs());
+        List<ListedJob> visible =
+                SqueueArrays.withLastTasks(viewer.among(seen.unmerged().jobs()), seen);
         viewer.requireSureOfIds(visible);
         Predicate<ListedJob> isOfUsers = viewer.userFilter(visible);
         List<ListedJob> loaded = request.isOnlyState() ? statesOf(seen.listing()) : visible;

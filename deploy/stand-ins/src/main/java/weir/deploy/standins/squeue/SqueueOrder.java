@@ -16,7 +16,9 @@ import weir.schemas.slurm.SlurmTime;
 record SqueueOrder(List<Key> keys) {
     static final String USUAL = "P,t,-p";
 
-    private static final String BY_TEXT = "gjPtTuv";
+    /** Not g, by which older releases do not sort at all. */
+    private static final String BY_TEXT = "jPtTuv";
+
     private static final String BY_NUMBER = "CdDeGilLmMpQSUV";
     private static final String WITHOUT_EFFECT = ",+-cfhnO";
     private static final int MOST_KEYS = 16;

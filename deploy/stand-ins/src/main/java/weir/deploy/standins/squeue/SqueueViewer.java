@@ -15,6 +15,7 @@ import weir.connectors.slurm.scheduler.Partition;
 import weir.deploy.api.http.Caller;
 import weir.deploy.standins.call.HandOver;
 import weir.deploy.standins.call.Reason;
+import weir.deploy.standins.call.SlurmSite;
 import weir.deploy.standins.call.SlurmSite.Sight;
 import weir.schemas.slurm.HostList;
 
@@ -34,6 +35,10 @@ record SqueueViewer(Caller caller, Sight sight, ClusterRules rules, SqueueReques
         if (sight == Sight.OWN_JOBS_AT_LEAST && !asksForOwn() && filters.jobs().isAny()) {
             throw unsure("Slurm may show the caller some jobs of other users");
         }
+        if (!SlurmSite.hasName(caller) && filters.users().stream().anyMatch(this::isCaller)) {
+            throw new HandOver(
+                    Reason.FIELD, "Weir's host has no name for the caller, so squeue may not know them either");
+        }
         List<String> nodes = filters.lists().getOrDefault(SqueueField.NODE_LIST, List.of());
         if (!isPrivileged() && (hides("partitions") || (hides("nodes") && !nodes.isEmpty()))) {
             throw unsure("under this PrivateData, squeue complains to the caller");
@@ -49,9 +54,14 @@ record SqueueViewer(Caller caller, Sight sight, ClusterRules rules, SqueueReques
         }
     }
 
-    /** The uid, if no other user's jobs can change the answer. */
+    /** Whose jobs the poll may be limited to. squeue complains of a uid without a name, which would fail the poll. */
     @Nullable
-    Long onlyOwner() {
+    Long ownerForPoll() {
+        return SlurmSite.hasName(caller) ? onlyOwner() : null;
+    }
+
+    /** The uid, if no other user's jobs can change the answer. */
+    private @Nullable Long onlyOwner() {
         // Whether the one job exists decides the exit code, whoever owns it.
         boolean isOwn = sight != Sight.EVERY_JOB
                 || (asksForOwn() && request.filters().jobs().only().isEmpty());

@@ -72,13 +72,13 @@ final class SqueueCases {
     /** Every field by its name, and every key of --sort in both directions. */
     static List<SqueueCase> ofEveryField(String user) {
         var calls = new ArrayList<SqueueCase>();
-        for (String width : List.of(":0|", ":.3|", ":4|", "")) {
+        for (String width : List.of(":0|", ":.2|", ":4|", "")) {
             String names = Stream.of(SqueueField.values())
                     .map(field -> field.column() + width)
                     .collect(joining(","));
             calls.add(SqueueCase.of(user, "-tall", "-O", names.replace("Comment" + width, "Comment:7")));
         }
-        for (char key : "gjPtTuvCdDGilLmMpQSUV".toCharArray()) {
+        for (char key : "jPtTuvCdDGilLmMpQSUV".toCharArray()) {
             calls.add(SqueueCase.of(user, "-tall", "-o%i %A", "-S" + key));
             calls.add(SqueueCase.of(user, "-tall", "-o%i %A", "-rS-" + key));
         }

@@ -1,7 +1,5 @@
 package weir.deploy.standins.squeue;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Strings;
@@ -17,15 +15,15 @@ import java.util.concurrent.Executors;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.Shell;
-import weir.deploy.tests.testing.TestWeir;
 
 /** Puts the same call to Weir, as the stand-in's script does, and to the real squeue. */
-record SqueueComparison(Lab lab, TestWeir weir) {
-    private static final int AT_ONCE = 16;
-    private static final int TRIES = 6;
+record SqueueComparison(Lab lab, SqueueService weir) {
+    private static final int AT_ONCE = 40;
+    private static final int TRIES = 12;
     private static final Pattern TOKEN = Pattern.compile("[0-9:]+|[^0-9:]+");
 
     /**
@@ -53,11 +51,11 @@ record SqueueComparison(Lab lab, TestWeir weir) {
         }
     }
 
-    /** Weir's poll lies between two real calls. Only a number in which those differ may differ from them. */
+    /** Weir's poll lies between two real calls. A number that moves, such as the time used, must lie between theirs. */
     Outcome compare(SqueueCase call) {
         String before = real(call);
         for (int tries = 1; ; tries++) {
-            String own = ask(call);
+            String own = weir.ask(call);
             if (own.startsWith("handed-over")) {
                 return new Outcome(call, "", own.strip(), null);
             }
@@ -72,37 +70,19 @@ record SqueueComparison(Lab lab, TestWeir weir) {
         }
     }
 
-    /** The reply of Weir's route. */
-    String ask(SqueueCase call) {
-        var fields = new ArrayList<>(List.of("cluster=lab", "zone=UTC"));
-        call.environment().forEach((name, value) -> fields.add(name + "=" + value));
-        fields.add("--");
-        fields.addAll(call.arguments());
-        String credential = lab.runAs(call.user(), "munge", "--string", "weir-api", "--socket=" + lab.mungeSocket());
-        TestWeir.Answer reply = weir.post(
-                "/api/v1/stand-ins/squeue",
-                (String.join("\0", fields) + "\0").getBytes(UTF_8),
-                "Authorization",
-                "Munge " + credential.strip());
-        if (reply.status() != 200) {
-            throw new AssertionError(reply.body());
-        }
-        return reply.body();
-    }
-
     /** In the form of the route's reply. */
     private String real(SqueueCase call) {
         var command = new ArrayList<>(List.of("env", "TZ=UTC"));
         call.environment().forEach((name, value) -> command.add(name + "=" + value));
         command.add("squeue");
         command.addAll(call.arguments());
-        Shell.Result result = run(call.user(), command);
+        Shell.Result result = run(lab, call.user(), command);
         return "answered " + result.exitCode() + "\n" + result.err().replace("\n", "\\n") + "\n" + result.out()
                 + "\n.end.";
     }
 
     /** From a file, because Java spoils an argument that is not ASCII unless its locale is UTF-8. */
-    Shell.Result run(String user, List<String> command) {
+    static Shell.Result run(Lab lab, String user, List<String> command) {
         if (command.stream().allMatch(CharMatcher.ascii()::matchesAllOf)) {
             return lab.attempt(user, command.toArray(String[]::new));
         }
@@ -128,12 +108,19 @@ record SqueueComparison(Lab lab, TestWeir weir) {
         }
         for (int at = 0; at < middle.size(); at++) {
             String token = middle.get(at);
-            boolean moves = !first.get(at).equals(last.get(at)) && token.matches("[0-9:]+");
-            if (!moves && !token.equals(first.get(at)) && !token.equals(last.get(at))) {
+            if (!token.equals(first.get(at))
+                    && !token.equals(last.get(at))
+                    && !isNumberBetween(first.get(at), token, last.get(at))) {
                 return false;
             }
         }
         return true;
+    }
+
+    private static boolean isNumberBetween(String before, String own, String after) {
+        return Stream.of(before, own, after)
+                        .allMatch(token -> token.matches("[0-9:]+") && token.length() == own.length())
+                && Integer.signum(before.compareTo(own)) == Integer.signum(own.compareTo(after));
     }
 
     private static List<String> tokens(String text) {
@@ -143,7 +130,10 @@ record SqueueComparison(Lab lab, TestWeir weir) {
     private static String firstDifference(String own, String real) {
         int same = Strings.commonPrefix(own, real).length();
         int from = own.lastIndexOf('\n', same - 1) + 1;
-        return "Weir:   " + Ascii.truncate(own.substring(from), same - from + 200, "...") + "\nsqueue: "
-                + Ascii.truncate(real.substring(from), same - from + 200, "...");
+        return "Weir:   " + excerpt(own, from, same) + "\nsqueue: " + excerpt(real, from, same);
+    }
+
+    private static String excerpt(String text, int from, int same) {
+        return Ascii.truncate(text.substring(from), same - from + 120, "...").replace("\n", "\\n");
     }
 }

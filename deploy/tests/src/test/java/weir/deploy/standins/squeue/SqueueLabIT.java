@@ -2,78 +2,82 @@ package weir.deploy.standins.squeue;
 
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.ImmutableSetMultimap;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import weir.connectors.runtime.host.ChildProcess;
 import weir.deploy.standins.squeue.SqueueComparison.Outcome;
 import weir.deploy.tests.testing.Lab;
-import weir.deploy.tests.testing.ShiftedClock;
 import weir.deploy.tests.testing.TestWeir;
+import weir.streams.views.accounts.AccountTree;
 
 /** The stand-in for squeue beside the real one, on a queue with every kind of job. */
 @Tag("release")
 class SqueueLabIT {
     private static final int COMBINATIONS = Integer.getInteger("weir.squeue.combinations", 300);
+    private static final int ROUNDS = Integer.getInteger("weir.squeue.rounds", 20);
+    private static final int SUBMITTERS = 4;
 
     private final SoftAssertions softly = new SoftAssertions();
-    private final ShiftedClock clock = new ShiftedClock();
     private final List<String> ids = new ArrayList<>();
     private Lab lab;
-    private SqueueComparison comparison;
+    private SqueueService weir;
 
     @Test
     void weirPrintsWhatSqueuePrintsOrHandsOver() throws Exception {
         try (Lab started = Lab.create()
-                        .conf(
-                                "MinJobAge=3600",
-                                "Licenses=matlab:4",
-                                "PartitionName=secret Nodes=c1 Hidden=YES",
-                                "PartitionName=club Nodes=c1 AllowGroups=bob")
-                        .start();
-                TestWeir weir = TestWeir.create()) {
+                .conf(
+                        "MinJobAge=3600",
+                        "MessageTimeout=90",
+                        "Licenses=matlab:4",
+                        "PartitionName=secret Nodes=c1 Hidden=YES",
+                        "PartitionName=club Nodes=c1 AllowGroups=bob")
+                .start()) {
             lab = started;
-            comparison = new SqueueComparison(lab, weir);
             lab.run("sacctmgr", "-i", "add", "user", "daemon", "account=root", "adminlevel=operator");
             lab.run("sacctmgr", "-i", "add", "coordinator", "account=physics", "names=bob");
             submitJobs();
-            Stream.of("squeue", "sinfo", "scontrol", "sdiag", "sacctmgr").forEach(lab::program);
-            weir.clock(clock)
-                    .set(lab.sqlSettings())
-                    .set("scheduler.source", "cli")
-                    .set("scheduler.bin-dir", lab.program("squeue").getParent())
-                    .set("scheduler.timeout", "5m")
-                    .set("access.anonymous", false)
-                    .set("access.munge.socket", lab.mungeSocket())
-                    .set("stand-ins.patience", "5m")
-                    .start();
-
-            programsAreAnsweredByWeir();
-            combinationsAreEqual();
-            aNewJobIsNeverMissing();
-            hiddenPartitionsStayHidden();
-            privateJobsStayPrivate();
+            try (var service = new SqueueService(lab, false)) {
+                weir = service;
+                programsAreAnsweredByWeir();
+                combinationsAreEqual();
+                hiddenPartitionsStayHidden();
+            }
+            makeJobsPrivate();
+            try (var service = new SqueueService(lab, true)) {
+                weir = service;
+                privateJobsStayPrivate();
+                aNewJobIsNeverMissing();
+            }
         }
         softly.assertAll();
     }
 
     private void submitJobs() {
         long running = submit("alice", "-Jflow", "-t90", "--mem=1536M", "-c3", "--comment=a|b\nc", "-Lmatlab:2");
-        submit("alice", "--hold", "-Jflow", "--mem=4G", "-c1024", "-pcpu,gpu", "--nice=7", "--exclude=c2");
+        submit("alice", "--hold", "-Jflow", "--mem=4G", "-c200", "-pcpu,gpu", "--nice=7", "--exclude=c2");
         long suspended = submit("bob", "-Ja|b\r\n7|x", "-t2-0", "-N2", "--gres=gpu:1", "-pgpu");
         submit("bob", "-dafterok:" + running, "-Jgröße", "--mem-per-cpu=1600M", "-wc1", "-t10");
-        submit("root", "--begin=now+2days", "-J(null)", "-t5", "-B1:2:1");
+        submit("root", "--begin=now+2days", "-J(null)", "-t5", "-B2:1:1");
         long failed = lab.sbatch("alice", "-t5", "-JFLOW", "--wrap", "exit 3");
         long done = lab.sbatch("bob", "-t5", "--array=1-3", "--wrap", "true");
         long sweep = submit("alice", "--array=1-9%2", "-Jsweep", "-t30");
@@ -109,8 +113,12 @@ class SqueueLabIT {
         lab.run("scontrol", "update", "job=" + sweep + "_8", "name=other");
         lab.awaitState(failed, "FAILED");
         lab.awaitState(done, "COMPLETED");
-        await().atMost(TestWeir.PATIENCE)
-                .until(() -> lab.run("squeue", "-h", "-tCG").isBlank());
+        until(() -> lab.run("squeue", "-h", "-tR", "-nsweep").lines().count() == 2);
+        until(() -> lab.run("squeue", "-h", "-tCG,CF").isBlank());
+        // The line of an array whose tasks wait for three reasons would be handed over.
+        until(() -> lab.run("squeue", "-h", "-j" + sweep, "-o%r")
+                .lines()
+                .allMatch(reasons -> reasons.split(",").length < 3));
 
         String mergedTask = lab.run("squeue", "-h", "-j" + sweep + "_5", "-o%A").strip();
         Stream.of(
@@ -123,7 +131,7 @@ class SqueueLabIT {
                         sweep + "_9",
                         mergedTask,
                         stepped + "_5",
-                        stepped + "_9",
+                        stepped + "_41",
                         cancelled + "_3",
                         het,
                         het + 1,
@@ -134,7 +142,7 @@ class SqueueLabIT {
     private long submit(String user, String... options) {
         var command = new ArrayList<>(List.of("sbatch", "--parsable", "--output=/dev/null", "--wrap=sleep 9999"));
         command.addAll(List.of(options));
-        String id = comparison.run(user, command).checked().strip();
+        String id = SqueueComparison.run(lab, user, command).checked().strip();
         ids.add(id);
         return Long.parseLong(id);
     }
@@ -171,11 +179,23 @@ class SqueueLabIT {
         softly.assertThat(withJobs).as("answers with jobs").isGreaterThan(COMBINATIONS / 4);
     }
 
-    private void aNewJobIsNeverMissing() {
-        for (int round = 0; round < 5; round++) {
+    /** Several submit at once, so that calls arrive while a poll that lacks their job is running. */
+    private void aNewJobIsNeverMissing() throws Exception {
+        // The Debian 13 root has none.
+        boolean hasCurl = ChildProcess.exists("curl");
+        Callable<Void> round = () -> {
             long job = lab.sbatch("alice", "--hold", "--wrap", "true");
-            softly.assertThat(comparison.ask(SqueueCase.of("alice", "-h", "--me", "-o<%i>")))
-                    .contains("<" + job + ">");
+            var call = SqueueCase.of("alice", "-h", "-u", "alice", "-a", "-o", "<%i>");
+            assertThat(hasCurl ? weir.askByScript(call) : weir.ask(call)).contains("<" + job + ">");
+            return null;
+        };
+        var threads = Executors.newFixedThreadPool(SUBMITTERS);
+        try {
+            for (Future<Void> done : threads.invokeAll(Collections.nCopies(ROUNDS, round))) {
+                done.get();
+            }
+        } finally {
+            threads.shutdownNow();
         }
     }
 
@@ -197,18 +217,21 @@ class SqueueLabIT {
                 SqueueCase.of("bob", "-a", "--hide")));
     }
 
-    /** alice is an ordinary user, bob coordinates her account, and daemon is an operator. */
-    private void privateJobsStayPrivate() throws IOException {
+    private void makeJobsPrivate() throws IOException {
         Files.writeString(lab.slurmConf(), "PrivateData=jobs\n", StandardOpenOption.APPEND);
         lab.run("scontrol", "reconfigure");
-        await().atMost(TestWeir.PATIENCE)
-                .until(() ->
-                        lab.attempt("root", "scontrol", "show", "config").out().matches("(?s).*PrivateData +=.jobs.*"));
-        clock.shift(Duration.ofSeconds(121));
-        await("the coordinators")
-                .atMost(TestWeir.PATIENCE)
-                .until(() -> comparison.ask(SqueueCase.of("alice", "-a")).startsWith("answered"));
+        until(() -> lab.attempt("root", "scontrol", "show", "config").out().matches("(?s).*PrivateData +=.jobs.*"));
+        until(() -> lab.attempt("daemon", "squeue", "-h", "-ubob").out().contains("bob"));
+    }
 
+    /** alice is an ordinary user, bob coordinates her account, and daemon is an operator. */
+    private void privateJobsStayPrivate() {
+        weir.accounts()
+                .put(
+                        Lab.CLUSTER,
+                        new AccountTree(
+                                Map.of("physics", "root", "chemistry", "root"),
+                                ImmutableSetMultimap.of("bob", "physics")));
         String bobs = ids.get(2);
         List<Outcome> alices = answered(Stream.of(
                         "-a",
@@ -223,8 +246,8 @@ class SqueueLabIT {
                 .map(option -> SqueueCase.of("alice", "-a", option))
                 .toList());
         alices.forEach(outcome -> softly.assertThat(outcome.output()).doesNotContain("bob", "root"));
-        softly.assertThat(comparison.ask(SqueueCase.of("alice", "-ubob")))
-                .isEqualTo(comparison.ask(SqueueCase.of("alice", "-unobody")));
+        softly.assertThat(weir.ask(SqueueCase.of("alice", "-ubob")))
+                .isEqualTo(weir.ask(SqueueCase.of("alice", "-unobody")));
         answered(List.of(
                 SqueueCase.of("daemon"),
                 SqueueCase.of("root"),
@@ -240,6 +263,10 @@ class SqueueLabIT {
         equal(calls);
     }
 
+    private static void until(Callable<Boolean> condition) {
+        await().pollInterval(Duration.ofMillis(500)).atMost(TestWeir.PATIENCE).until(condition);
+    }
+
     private List<Outcome> answered(List<SqueueCase> calls) {
         List<Outcome> outcomes = equal(calls);
         outcomes.forEach(outcome ->
@@ -248,7 +275,7 @@ class SqueueLabIT {
     }
 
     private List<Outcome> equal(List<SqueueCase> calls) {
-        List<Outcome> outcomes = comparison.compare(calls);
+        List<Outcome> outcomes = new SqueueComparison(lab, weir).compare(calls);
         outcomes.stream().map(Outcome::difference).filter(Objects::nonNull).forEach(softly::fail);
         return outcomes;
     }
