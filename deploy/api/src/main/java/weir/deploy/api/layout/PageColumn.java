@@ -79,7 +79,8 @@ final class PageColumn<T> {
     Cell cell(T row, boolean first, Formats formats) {
         Object known = value.apply(row);
         Number number = known instanceof Number figure ? figure : null;
-        Meter meter = kind == Kind.RATED ? Meter.rated(number) : kind == Kind.SHARE ? Meter.of(number, "plain") : null;
+        String colour = tone.apply(row);
+        Meter meter = meter(number, colour);
         String own = text.apply(row);
         String words = own != null
                 ? Formats.name(own)
@@ -93,10 +94,19 @@ final class PageColumn<T> {
                 first,
                 words,
                 address(link.apply(row)),
-                tone.apply(row),
+                colour,
                 meter,
                 remark == null ? null : Formats.name(remark),
                 address(noteLink.apply(row)));
+    }
+
+    private @Nullable Meter meter(@Nullable Number percent, @Nullable String colour) {
+        if (kind != Kind.RATED && kind != Kind.SHARE) {
+            return null;
+        }
+        return colour == null && kind == Kind.RATED
+                ? Meter.rated(percent)
+                : Meter.of(percent, Objects.requireNonNullElse(colour, "plain"));
     }
 
     private String format(Number number, Formats formats) {

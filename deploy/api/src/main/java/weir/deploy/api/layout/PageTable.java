@@ -113,7 +113,7 @@ public final class PageTable<T> {
         return note(note);
     }
 
-    /** Shows the value as a label in the colour good, fair, poor, plain or unknown. */
+    /** Shows the value as a label, or its bar, in the colour good, fair, poor, plain or unknown. */
     public PageTable<T> tone(Function<T, @Nullable String> tone) {
         last().tone = tone;
         return this;

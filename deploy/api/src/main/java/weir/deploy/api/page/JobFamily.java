@@ -11,6 +11,7 @@ import weir.deploy.api.layout.Formats;
 import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.PageVisit;
+import weir.deploy.api.layout.StateLabel;
 import weir.deploy.api.report.ReportSubject;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
@@ -69,8 +70,8 @@ record JobFamily(
                 (array != null ? "Array " : "Components of ") + leader,
                 counts.entrySet().stream()
                         .map(count -> new Outcome(
-                                JobListRow.stateName(count.getKey()),
-                                JobListRow.tone(count.getKey()),
+                                StateLabel.text(count.getKey()),
+                                StateLabel.tone(count.getKey()),
                                 Formats.count(count.getValue())))
                         .toList(),
                 array,
@@ -89,8 +90,8 @@ record JobFamily(
         return new PageTable<Run>("members", "Tasks or components")
                 .text("job", "Job", Run::getDisplayId)
                 .link(JobsLink::of)
-                .text("state", "State", run -> JobListRow.stateName(run.getState()))
-                .tone(run -> JobListRow.tone(run.getState()))
+                .text("state", "State", run -> StateLabel.text(run.getState()))
+                .tone(run -> StateLabel.tone(run.getState()))
                 .note(run -> Runs.state(run) == JobState.PENDING
                         ? run.getReason()
                         : FailureCause.of(run).map(FailureCause::title).orElse(null))

@@ -20,6 +20,7 @@ import weir.deploy.api.layout.PageFilters;
 import weir.deploy.api.layout.PagePeriod;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.PageVisit;
+import weir.deploy.api.layout.StateLabel;
 import weir.deploy.api.query.PeriodRuns;
 import weir.deploy.api.usage.UsageColumn;
 import weir.streams.views.index.RunIndex;
@@ -146,7 +147,7 @@ record JobListPage(Supplier<RunIndex> index, Reporter reporter, long mostExamine
         if (choices.stream().noneMatch(Choice::current)) {
             String label = selection.states().stream()
                     .sorted()
-                    .map(state -> JobListRow.stateName(state.name()))
+                    .map(state -> StateLabel.text(state.name()))
                     .collect(joining(", "));
             choices.add(new Choice("only " + label, address.toString(), true));
         }

@@ -26,6 +26,7 @@ import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.Meter;
 import weir.deploy.api.layout.PageAddress;
 import weir.deploy.api.layout.PageVisit;
+import weir.deploy.api.layout.StateLabel;
 import weir.deploy.api.layout.Tab;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.GatheredRuns;
@@ -192,8 +193,8 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
         return new Job(
                 run.getDisplayId(),
                 Formats.name(run.getJobName()),
-                JobListRow.stateName(run.getState()),
-                JobListRow.tone(run.getState()),
+                StateLabel.text(run.getState()),
+                StateLabel.tone(run.getState()),
                 Formats.name(
                         run.getUserName() != null || run.getUid() == null ? run.getUserName() : "uid " + run.getUid()));
     }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.PageTable;
+import weir.deploy.api.layout.StateLabel;
 import weir.deploy.api.usage.UsageColumn;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -24,6 +25,9 @@ import weir.streams.views.waste.Waste;
 final class JobTable {
     static final String USUAL_ORDER = "-submitted";
 
+    private static final Function<ListedRun, @Nullable Number> MEMORY_USE =
+            either(Run::getStatsMemoryEfficiency, Run::getMemoryEfficiency);
+
     private JobTable() {}
 
     /** @param rows decide only which columns and notes are shown */
@@ -31,6 +35,8 @@ final class JobTable {
         boolean severalClusters =
                 rows.stream().map(row -> row.run().getCluster()).distinct().count() > 1;
         boolean anyGpus = rows.stream().anyMatch(row -> row.usage().getGpuSeconds() > 0);
+        Function<ListedRun, @Nullable String> remark =
+                row -> earlierAttempt.test(row.run()) ? "earlier attempt" : waiting(row.run());
         return new PageTable<ListedRun>("jobs", "Jobs")
                 .text("job", "Job", row -> row.run().getDisplayId())
                 .rankedBy(row -> place(row.run()))
@@ -40,30 +46,30 @@ final class JobTable {
                 .text("user", "User", row -> user(row.run()))
                 .note(row -> row.run().getAccount())
                 .text("partition", "Partition", row -> row.run().getPartition())
-                .text("state", "State", row -> JobListRow.stateName(row.run().getState()))
+                .text("state", "State", row -> StateLabel.text(row.run().getState()))
                 .tone(row -> earlierAttempt.test(row.run())
                         ? "unknown"
-                        : JobListRow.tone(row.run().getState()))
-                .note(row -> earlierAttempt.test(row.run()) ? "earlier attempt" : waiting(row.run()))
+                        : StateLabel.tone(row.run().getState()))
+                .note(remark)
                 .time("submitted", "Submitted", row -> Runs.since(row.run()))
                 .rankedBy(row -> ListedRun.began(row.run()))
                 .duration("wait", "Wait", row -> row.waitSeconds(now))
                 .onRequest()
                 .duration("elapsed", "Run time", ifStarted(row -> Runs.elapsedSeconds(row.run(), now)))
                 .count("cpus", "CPUs", row -> ListedRun.cpus(row.run()))
-                .hours("core_hours", "Core-hours", hours(UsageColumn.CORE_HOURS))
+                .hours("core_hours", "Core-hours", hours(UsageColumn.CORE_HOURS, Run::getCpus))
                 .hours(
                         "idle_core_hours",
                         "Idle core-hours",
                         row -> idle(row.waste().get().cores()))
-                .hours("gb_hours", "GB-hours", hours(UsageColumn.GB_HOURS))
+                .hours("gb_hours", "GB-hours", hours(UsageColumn.GB_HOURS, Run::getMemoryBytes))
                 .onRequest()
                 .hours(
                         "idle_gb_hours",
                         "Idle GB-hours",
                         row -> idle(row.waste().get().memory()))
                 .onRequest()
-                .hours("gpu_hours", "GPU-hours", hours(UsageColumn.GPU_HOURS))
+                .hours("gpu_hours", "GPU-hours", hours(UsageColumn.GPU_HOURS, Run::getGpus))
                 .shownIf(anyGpus)
                 .hours(
                         "idle_gpu_hours",
@@ -75,26 +81,27 @@ final class JobTable {
                         "Unused GPU-hours",
                         row -> unused(row.gpuWaste().get()))
                 .onRequest()
-                .hours("billing_hours", "Billing-hours", hours(UsageColumn.BILLING_HOURS))
+                .hours("billing_hours", "Billing-hours", hours(UsageColumn.BILLING_HOURS, Run::getAllocTres))
                 .onRequest()
                 // Prometheus' figure first, as in the job's own report.
                 .rated("cpu_efficiency", "CPU use", either(Run::getStatsCpuEfficiency, Run::getCpuEfficiency))
-                .rated(
-                        "memory_efficiency",
-                        "Memory use",
-                        either(Run::getStatsMemoryEfficiency, Run::getMemoryEfficiency))
+                .rated("memory_efficiency", "Memory use", MEMORY_USE)
+                .tone(row -> lackedMemory(row) ? "poor" : null)
                 .text("cluster", "Cluster", row -> row.run().getCluster())
                 .shownIf(false)
                 .text("account", "Account", row -> row.run().getAccount())
                 .shownIf(false)
                 .text("qos", "QOS", row -> row.run().getQos())
                 .shownIf(false)
-                .text(
-                        "remark",
-                        "Remark",
-                        row -> earlierAttempt.test(row.run()) ? "earlier attempt" : waiting(row.run()))
+                .text("remark", "Remark", remark)
                 .shownIf(false)
                 .usually(USUAL_ORDER);
+    }
+
+    /** Using all of the memory is good only if it was enough. */
+    private static boolean lackedMemory(ListedRun row) {
+        Number percent = MEMORY_USE.apply(row);
+        return Runs.state(row.run()) == JobState.OUT_OF_MEMORY || (percent != null && percent.doubleValue() > 100);
     }
 
     private static @Nullable String user(Run run) {
@@ -118,8 +125,10 @@ final class JobTable {
         return words.isEmpty() ? null : words;
     }
 
-    private static Function<ListedRun, @Nullable Number> hours(UsageColumn column) {
-        return ifStarted(row -> column.of(row.usage()));
+    /** Usage counts what is not known as nothing, which a single run should not be said to have held. */
+    private static Function<ListedRun, @Nullable Number> hours(
+            UsageColumn column, Function<Run, @Nullable Object> held) {
+        return ifStarted(row -> held.apply(row.run()) == null ? null : column.of(row.usage()));
     }
 
     private static Function<ListedRun, @Nullable Number> ifStarted(Function<ListedRun, @Nullable Number> figure) {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.api.layout.Formats;
+import weir.deploy.api.layout.StateLabel;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
@@ -93,8 +94,8 @@ record RunTimeline(String from, String until, List<Stretch> stretches, List<Phas
         return new StepRow(
                 step.getStepId(),
                 Formats.name(step.getStepName()),
-                step.getState() == null ? "unknown" : JobListRow.stateName(state),
-                JobListRow.tone(state),
+                step.getState() == null ? "unknown" : StateLabel.text(state),
+                StateLabel.tone(state),
                 exit(step),
                 Formats.name(step.getNodeList()),
                 Formats.duration(start == null ? null : Math.max(0, end - start)),

@@ -29,6 +29,9 @@ import weir.schemas.testing.Checkout;
 /** A headless Chromium from the path. Its screenshots go to deploy/target/screenshots. */
 public final class Browser implements AutoCloseable {
     private static final int MOST_TABS = 150;
+    private static final List<String> LOOKS = List.of("1280-light", "360-dark", "320-light");
+    private static final List<String> ALL_LOOKS =
+            List.of("1280-light", "1280-dark", "360-dark", "360-light", "320-light");
 
     final ChromeDriver driver;
 
@@ -86,16 +89,17 @@ public final class Browser implements AutoCloseable {
     public List<String> inspect(String name, String url) throws IOException {
         String checks = Resources.toString(Resources.getResource(Browser.class, "inspect.js"), UTF_8);
         var faults = new ArrayList<String>();
+        boolean pictures = System.getenv("WEIR_SCREENSHOTS") != null;
         resize(1280, 900);
         open(url);
-        for (String look : List.of("1280-light", "1280-dark", "360-dark", "360-light", "320-light")) {
+        for (String look : pictures ? ALL_LOOKS : LOOKS) {
             String[] parts = look.split("-", 2);
             int width = Integer.parseInt(parts[0]);
             resize(width, 900);
             driver.executeCdpCommand(
                     "Emulation.setEmulatedMedia",
                     Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", parts[1]))));
-            if (System.getenv("WEIR_SCREENSHOTS") != null && width > 320) {
+            if (pictures && width > 320) {
                 long height = ((Number) requireNonNull(driver.executeScript("return document.body.scrollHeight")))
                         .longValue();
                 resize(width, (int) Math.min(2400, height));

@@ -18,6 +18,7 @@ import weir.schemas.Events;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Sample;
 import weir.schemas.avro.Suspension;
+import weir.schemas.slurm.Size;
 import weir.streams.views.accounts.AccountTree;
 import weir.streams.views.cluster.Samples;
 
@@ -131,6 +132,10 @@ final class PageHistory {
         past(log, 709, "li", "cs", next + 2 * HOUR, 4, 0.5, row -> {
             row.setSubmitTime(next - HOUR);
             row.setEligibleTime(next - HOUR);
+        });
+        past(log, 711, "bo", "ml", first - 9 * DAY, 1, 0.9, row -> {
+            row.setState("OUT_OF_MEMORY");
+            row.getSteps().get(0).setMaxRssBytes(47 * Size.GIB);
         });
         past(log, 710, "alice", "physics", first + 600, 2, 0.5, row -> {});
     }

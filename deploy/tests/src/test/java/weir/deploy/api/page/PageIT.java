@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -34,6 +35,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.Keys;
+import weir.connectors.notify.mail.JobLinks;
+import weir.connectors.notify.mail.ResolvedNotice;
 import weir.connectors.runtime.config.Config;
 import weir.connectors.runtime.health.Health;
 import weir.connectors.runtime.retry.Backoff;
@@ -50,7 +53,11 @@ import weir.deploy.tests.testing.JobSeries;
 import weir.deploy.tests.testing.MadeUpCluster;
 import weir.deploy.tests.testing.TestPrometheus;
 import weir.deploy.tests.testing.TestWeir;
+import weir.schemas.avro.MailRequest;
+import weir.schemas.avro.MailType;
+import weir.schemas.avro.Notice;
 import weir.schemas.slurm.Size;
+import weir.streams.fold.SampleEvents;
 import weir.streams.views.index.RunIndex;
 import weir.streams.views.index.SampleRuns;
 import weir.streams.views.report.Reporter;
@@ -143,6 +150,9 @@ class PageIT {
                 "./jobs?cluster=large&state=pending&sort=-wait",
                 "./jobs?month=" + MONTH + "&during=ran&account=cs&with_children=true&sort=-idle_gpu_hours",
                 "./usage?by=account&month=" + MONTH,
+                "./jobs/example/" + GPU_JOB,
+                "./jobs/example/711",
+                "./jobs/large/600",
                 "./jobs/example/1/mistyped"));
         var faults = new ArrayList<String>();
         for (String path : paths) {
@@ -206,8 +216,7 @@ class PageIT {
 
     @Test
     void anyMonthOrRangeCanBeChosenAndAnAccountLeadsToItsUsers() {
-        open("usage?by=account");
-        browser.follow(MONTH.plusMonths(1).format(MONTH_LINK));
+        open("usage?by=account&month=" + MONTH.plusMonths(1));
         browser.follow(MONTH.format(MONTH_LINK));
         assertThat(browser.texts(NAMES)).containsExactly("physics", "cs", "vision", "0042", "2024-03", "(unknown)");
         assertThat(browser.texts(".notice")).contains("The usage of cs leaves out the accounts below it.");
@@ -310,6 +319,50 @@ class PageIT {
         assertThat(browser.texts(IDS)).containsExactly("910_1");
         browser.follow("Show every attempt");
         assertThat(browser.texts(IDS)).hasSize(4);
+    }
+
+    @Test
+    void memoryOfARunThatRanOutOfItIsNotPraised() {
+        assertThat(page("jobs?q=711").select("[data-label='Memory use'] .bar").attr("class"))
+                .isEqualTo("bar poor");
+    }
+
+    @Test
+    void arrayHasTrueCountsOrNoneAndItsFailuresFirst() {
+        open("jobs/large/514");
+        assertThat(browser.texts("#family h2 .state")).containsExactly("493 pending");
+        open("jobs/large/514_100");
+        assertThat(browser.find("h1").getText()).startsWith("514_[8-500%3]");
+        open("jobs/large/600");
+        assertThat(browser.texts("#family h2 .state")).containsExactly("4 failed", "60 running");
+        assertThat(browser.texts("#family tbody th")).startsWith("600_60", "600_61", "600_62", "600_63", "600_0");
+
+        browser.sendHeaders();
+        browser.open(mailLink(912, "ada"));
+        assertThat(browser.find("h1").getText()).isEqualTo("910_1 sweep");
+        assertThat(browser.texts("#family")).isEmpty();
+    }
+
+    @Test
+    void linkInTheMailOfARequeueShowsTheAttemptThatEnded() {
+        MailRequest call = SampleEvents.mail(
+                MailType.REQUEUED,
+                GPU_JOB,
+                PageHistory.FIRST_TRY_END - SampleEvents.T0,
+                "SLURM_JOB_USER",
+                "ada",
+                "SLURM_JOB_RUN_TIME",
+                "00:16:40");
+        JobLinks links = (cluster, job, owner) -> Optional.of(mailLink(job, owner));
+
+        browser.sendHeaders();
+        browser.open(links.link(
+                        ResolvedNotice.of(Notice.newBuilder().setRequest(call).build()))
+                .orElseThrow());
+
+        assertThat(browser.find("#job-name").getText()).isEqualTo("first-try");
+        browser.follow("See the latest.");
+        assertThat(browser.find("#job-name").getText()).isEqualTo(HOSTILE);
     }
 
     @Test
