@@ -20,6 +20,8 @@ public final class ClientMain {
             new Subcommand("usage", "Total the use by user, account or partition", UsageCommand.class),
             new Subcommand("efficiency", "Weigh efficiency by user, account or partition", EfficiencyCommand.class),
             new Subcommand("waste", "Total the idle GPU-, core- and GB-hours, worst first", WasteCommand.class),
+            new Subcommand("statement", "Print a month's usage and billing", StatementCommand.class),
+            new Subcommand("nodes", "Show when nodes were down, and which fail jobs", NodesCommand.class),
             new Subcommand("wait", "Wait until jobs start or finish", WaitCommand.class),
             new Subcommand("why", "Show every event, lookup and mail of a job", WhyCommand.class),
             new Subcommand("mail", "Preview and manage mail", MailCommand.class),

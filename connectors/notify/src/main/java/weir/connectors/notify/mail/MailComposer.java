@@ -24,6 +24,10 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
     private static final int LONGEST_SUBJECT = 400;
     private static final String WASTE = "waste";
 
+    public MailComposer withoutLinks() {
+        return new MailComposer(templates, reporter, zone, signature, JobLinks.NONE);
+    }
+
     public ComposedMail compose(String messageId, Notice notice) {
         Alert alert = notice.getAlert();
         if (alert != null) {

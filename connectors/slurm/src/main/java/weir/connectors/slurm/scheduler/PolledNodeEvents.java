@@ -2,25 +2,20 @@ package weir.connectors.slurm.scheduler;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.common.base.Strings;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import weir.connectors.runtime.log.TopicLog;
 import weir.schemas.avro.NodeEvent;
 import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.Sample;
 import weir.streams.views.nodes.NodeEvents;
+import weir.streams.views.nodes.NodeReason;
 import weir.streams.views.nodes.NodeState;
 
 /** Notes when the poll finds a node out of service, for where accounting does not say. For one thread. */
 final class PolledNodeEvents {
-    /** scontrol adds who gave a reason, and when. */
-    private static final Pattern SIGNED = Pattern.compile("(.*) \\[([^\\s@]+)@(\\d{1,18})]");
-
     private static final int MISSED_POLLS = 2;
 
     private final TopicLog log;
@@ -96,13 +91,9 @@ final class PolledNodeEvents {
     }
 
     private static NodeEvent event(String cluster, NodeStatus node, NodeState state, long now) {
-        var event = new NodeEvent(cluster, node.getNode(), now, null, state.toString(), node.getReason(), null, true);
-        Matcher signed = SIGNED.matcher(Strings.nullToEmpty(node.getReason()));
-        if (signed.matches()) {
-            event.setReason(signed.group(1));
-            event.setUserName(signed.group(2));
-            event.setStartTime(Long.parseLong(signed.group(3)));
-        }
-        return event;
+        NodeReason reason = NodeReason.parse(node.getReason());
+        long start = requireNonNullElse(reason.time(), now);
+        return new NodeEvent(
+                cluster, node.getNode(), start, null, state.toString(), reason.text(), reason.user(), true);
     }
 }

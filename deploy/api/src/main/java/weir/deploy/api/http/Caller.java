@@ -101,6 +101,14 @@ public record Caller(
                 || new Caller(isAdmin, seesAll, user, uid, null, accounts).maySee(run);
     }
 
+    /**
+     * Whether only a coordinator's role shows them the run. Its owner's mail is then not for them, since the link in it
+     * would outlast the role, and could open the parts of the job that lie in other accounts.
+     */
+    public boolean seesOnlyAsCoordinator(Run run) {
+        return maySee(run) && !knowing(new AccountTrees()).maySee(run);
+    }
+
     /** Whether Slurm has made the caller a coordinator of any account. */
     public boolean isCoordinator() {
         return user != null && accounts.isCoordinator(user);

@@ -38,7 +38,7 @@ public enum Tab {
     }
 
     boolean opensOnlyForOperators() {
-        return this == LOAD || this == STATUS;
+        return this == NODES || this == LOAD || this == STATUS;
     }
 
     boolean opensFor(Caller caller) {

@@ -65,8 +65,11 @@ public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> c
         boolean bareId = job.ref().tasks() == null && job.ref().id() == Runs.leader(newest);
         Notice notice = Previews.notice(
                 job.runs(), bareId, given.optional("type", WebhookSettings::mailType), now().getEpochSecond());
+        MailComposer writer = job.runs().stream().anyMatch(Caller.of(request)::seesOnlyAsCoordinator)
+                ? composer.get().withoutLinks()
+                : composer.get();
         ComposedMail letter =
-                composer.get().compose(MessageIds.ofOutgoing(notice.getRequest().getId()), notice);
+                writer.compose(MessageIds.ofOutgoing(notice.getRequest().getId()), notice);
         // Never served as a page: a site's template would run with the API's origin.
         switch (format) {
             case "html" -> request.result(letter.html());

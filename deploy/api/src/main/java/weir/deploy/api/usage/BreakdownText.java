@@ -3,7 +3,6 @@ package weir.deploy.api.usage;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -15,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.TextTable;
-import weir.deploy.api.query.CsvCells;
+import weir.deploy.api.query.Csv;
 import weir.schemas.avro.Usage;
 import weir.streams.views.usage.Breakdown;
 import weir.streams.views.usage.Dimension;
@@ -44,14 +43,11 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
     }
 
     String csv() {
-        var text = new StringBuilder(Stream.concat(breakdown.by().stream(), columns.stream())
-                .map(Object::toString)
-                .collect(joining(",", "", "\n")));
+        var text = new StringBuilder(Csv.line(
+                Stream.concat(breakdown.by().stream(), columns.stream()).toList()));
         for (var row : breakdown.rows()) {
-            text.append(Stream.concat(
-                            row.names().stream().map(CsvCells::name),
-                            columns.stream().map(column -> csvNumber(column.of(row.total()))))
-                    .collect(joining(",", "", "\n")));
+            text.append(
+                    Csv.line(new ArrayList<>(fields(row.names(), row.total()).values())));
         }
         return text.toString();
     }
@@ -61,10 +57,24 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
         answer.put("start", breakdown.start());
         answer.put("end", breakdown.end());
         answer.put("by", breakdown.by().stream().map(Dimension::toString).toList());
-        answer.put("rows", Lists.transform(breakdown.rows(), row -> fields(row.names(), row.total())));
-        answer.put("total", fields(List.of(), breakdown.total()));
+        answer.put("rows", rows());
+        answer.put("total", total());
         answer.put("notes", breakdown.notes());
         return Json.write(answer) + "\n";
+    }
+
+    List<Map<String, @Nullable Object>> rows() {
+        return Lists.transform(breakdown.rows(), row -> {
+            Map<String, @Nullable Object> fields = fields(row.names(), row.total());
+            if (row.leavesOutChildren()) {
+                fields.put("leaves_out_children", true);
+            }
+            return fields;
+        });
+    }
+
+    Map<String, @Nullable Object> total() {
+        return fields(List.of(), breakdown.total());
     }
 
     private Map<String, @Nullable Object> fields(List<String> names, Usage total) {
@@ -88,11 +98,5 @@ record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
             return "-";
         }
         return figure instanceof Double decimal ? String.format(Locale.ROOT, "%.2f", decimal) : figure.toString();
-    }
-
-    private static String csvNumber(@Nullable Number figure) {
-        return figure == null
-                ? ""
-                : new BigDecimal(figure.toString()).stripTrailingZeros().toPlainString();
     }
 }

@@ -3,6 +3,7 @@ package weir.deploy.api.usage;
 import io.javalin.http.Context;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.RequestMemory;
 import weir.deploy.api.query.AskedPeriod;
@@ -28,10 +29,25 @@ public record UsageAnswers(UsageTable table, CurrentIndex runs) {
     }
 
     public Breakdown of(Caller caller, AskedPeriod period, List<Dimension> by, RunFilter filter, RequestMemory memory) {
+        return of(caller, period, by, filter, memory, tally -> tally);
+    }
+
+    /** The same with each account's own usage in its row, also where the filter takes in the accounts below. */
+    Breakdown itemised(Context request, AskedPeriod period, List<Dimension> by, RunFilter filter) {
+        return of(Caller.of(request), period, by, filter, RequestMemory.of(request), UsageTally::itemised);
+    }
+
+    private Breakdown of(
+            Caller caller,
+            AskedPeriod period,
+            List<Dimension> by,
+            RunFilter filter,
+            RequestMemory memory,
+            UnaryOperator<UsageTally> manner) {
         TimeRange hours = period.hours();
         var query = new UsageQuery(hours.start(), hours.end(), period.zone(), by, filter);
-        var tally = new UsageTally(
-                query, caller, () -> memory.reserve(BYTES_PER_ROW, "group by less, or ask for a shorter time"));
+        UsageTally tally = manner.apply(new UsageTally(
+                query, caller, () -> memory.reserve(BYTES_PER_ROW, "group by less, or ask for a shorter time")));
         Breakdown breakdown;
         if (query.needsRuns()) {
             RunFilter owners = RunFilter.ALL.with(Dimension.USER, filter.names(Dimension.USER));

@@ -16,6 +16,7 @@ import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.AskedPeriod;
+import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
 import weir.streams.topology.processor.LedgerControl;
@@ -49,7 +50,7 @@ public record UsageRoutes(UsageFollower usage, CurrentIndex runs, LedgerControl 
                 breakdown, Stream.concat(shown.stream(), exact.stream()).toList());
         switch (format) {
             case "json" -> request.contentType("application/json").result(full.json());
-            case "csv" -> request.contentType("text/csv; charset=utf-8").result(full.csv());
+            case "csv" -> request.contentType(Csv.TYPE).result(full.csv());
             default -> request.result(new BreakdownText(breakdown, shown).table());
         }
     }
@@ -57,6 +58,11 @@ public record UsageRoutes(UsageFollower usage, CurrentIndex runs, LedgerControl 
     private Breakdown breakdown(Parameters given, Context request) throws InterruptedException {
         AskedPeriod period = AskedPeriod.of(given, clock, ZoneId.systemDefault(), null);
         List<Dimension> by = given.get("by", List.of(Dimension.USER), Dimension::parse);
+        return current(request).of(request, period, by, PeriodRuns.filter(given));
+    }
+
+    /** Waits until the table shows what the ledger has heard. */
+    UsageAnswers current(Context request) throws InterruptedException {
         Optional<Boolean> current = kafka.attempt(() -> {
             ledger.awaitFolded(LEDGER_PATIENCE);
             return usage.topic().awaitCommitted(TABLE_PATIENCE);
@@ -67,6 +73,6 @@ public record UsageRoutes(UsageFollower usage, CurrentIndex runs, LedgerControl 
         if (!current.orElseGet(usage::isLoaded)) {
             throw ApiException.unavailable("the usage table is still being loaded; try again in a minute");
         }
-        return new UsageAnswers(usage.table(), runs).of(request, period, by, PeriodRuns.filter(given));
+        return new UsageAnswers(usage.table(), runs);
     }
 }

@@ -91,7 +91,8 @@ public final class WhyRoute {
                 index.gatherFor(request),
                 caller,
                 clock.instant().getEpochSecond());
-        Explanation explanation = kafka.attempt(() -> explain(job, scope, time)).orElseThrow(KafkaGuard::refusal);
+        Explanation explanation =
+                kafka.attempt(() -> explain(job, scope, caller, time)).orElseThrow(KafkaGuard::refusal);
         if (asText) {
             request.result(explanation.text(time));
         } else {
@@ -99,7 +100,7 @@ public final class WhyRoute {
         }
     }
 
-    private Explanation explain(NamedJob job, JobScope scope, Function<Instant, String> time) {
+    private Explanation explain(NamedJob job, JobScope scope, Caller caller, Function<Instant, String> time) {
         var search = new LogSearch(log, scope.moments(), searchRecords);
         JobRecords records = JobRecords.follow(scope, log.topics(), search);
         if (scope.runs().isEmpty() && records.isEmpty()) {
@@ -120,7 +121,7 @@ public final class WhyRoute {
                         : scope.runs().stream().map(run -> run(run, time)).toList(),
                 EventTimeline.of(records, scope.runs()),
                 new MailVerdicts(scope, records, mailWorker.orElse(null), hookHeard, clock.instant(), time).sentences(),
-                heldBack(records),
+                scope.runs().stream().anyMatch(caller::seesOnlyAsCoordinator) ? List.of() : heldBack(records),
                 notes);
     }
 

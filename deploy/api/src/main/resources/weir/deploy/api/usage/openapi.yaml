@@ -73,6 +73,47 @@ paths:
             text/plain: {}
         "400": {$ref: "#/components/responses/Error"}
         "503": {$ref: "#/components/responses/Error"}
+  /api/v1/statement:
+    get:
+      summary: One total of usage and billing, divided by account, user, partition, QOS, GPU type and wckey
+      description: With no start, end or month, it is for last month.
+      parameters:
+        - $ref: "#/components/parameters/TotalsStart"
+        - $ref: "#/components/parameters/TotalsEnd"
+        - $ref: "#/components/parameters/TotalsMonth"
+        - $ref: "#/components/parameters/TotalsZone"
+        - $ref: "#/components/parameters/TotalsUser"
+        - $ref: "#/components/parameters/TotalsAccount"
+        - $ref: "#/components/parameters/TotalsWithChildren"
+        - $ref: "#/components/parameters/TotalsPartition"
+        - $ref: "#/components/parameters/TotalsCluster"
+        - $ref: "#/components/parameters/TotalsQos"
+        - $ref: "#/components/parameters/TotalsGpuType"
+        - $ref: "#/components/parameters/TotalsWckey"
+        - $ref: "#/components/parameters/TotalsFormat"
+      responses:
+        "200":
+          description: The CSV has the items.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [start, end, over, total, sections, items, notes]
+                properties:
+                  start: {type: integer, format: int64}
+                  end: {type: integer, format: int64}
+                  over: {type: boolean, description: Whether the period has ended.}
+                  total: {$ref: "#/components/schemas/UsageRow"}
+                  sections:
+                    type: object
+                    description: By the words of `by`. The rows of each add up to the total. One that would say nothing is left out.
+                    additionalProperties: {type: array, items: {$ref: "#/components/schemas/UsageRow"}}
+                  items: {type: array, items: {$ref: "#/components/schemas/UsageRow"}, description: The same by every dimension at once.}
+                  notes: {type: array, items: {type: string}, description: What the figures leave out.}
+            text/csv: {}
+            text/plain: {}
+        "400": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Error"}
 components:
   parameters:
     TotalsBy:
@@ -109,6 +150,7 @@ components:
       description: The group's names stand under the words of `by`. A GB is 1024 MiB.
       additionalProperties: {type: string, nullable: true}
       properties:
+        leaves_out_children: {type: boolean, description: "Present if accounts below the row's have usage that is not in it."}
         runs: {type: integer, format: int64}
         core_hours: {type: number}
         gb_hours: {type: number}
@@ -123,6 +165,7 @@ components:
       description: The group's names stand under the words of `by`. Efficiencies are percentages, and null where no run has one.
       additionalProperties: {type: string, nullable: true}
       properties:
+        leaves_out_children: {type: boolean, description: "Present if accounts below the row's have usage that is not in it."}
         runs: {type: integer, format: int64}
         core_hours: {type: number}
         rated_core_hours: {type: number}

@@ -87,6 +87,8 @@ import weir.deploy.api.ingest.SacctFormat;
 import weir.deploy.api.layout.Formats;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.mail.MailRoutes;
+import weir.deploy.api.nodes.NodeAnswers;
+import weir.deploy.api.nodes.NodeRoutes;
 import weir.deploy.api.page.PageRoutes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.IndexCatchUp;
@@ -102,6 +104,7 @@ import weir.deploy.api.sizing.SizingRoutes;
 import weir.deploy.api.stats.ComparisonRoute;
 import weir.deploy.api.status.StatusCollector;
 import weir.deploy.api.status.StatusRoutes;
+import weir.deploy.api.usage.StatementRoutes;
 import weir.deploy.api.usage.UsageRoutes;
 import weir.deploy.api.usage.UsageSeries;
 import weir.deploy.api.waiting.SlurmChecks;
@@ -132,6 +135,7 @@ import weir.streams.views.cluster.ClusterSeries;
 import weir.streams.views.cluster.ClusterView;
 import weir.streams.views.cluster.NodeSizes;
 import weir.streams.views.index.IndexFollower;
+import weir.streams.views.nodes.NodeEventFollower;
 import weir.streams.views.report.Reporter;
 import weir.streams.views.usage.UsageFollower;
 
@@ -533,7 +537,10 @@ final class Wiring {
         new ReportRoute(runs, reports, clock).addTo(routes);
         new QueueRoutes(runs, cluster, pages).addTo(routes);
         new SizingRoutes(runs, pages).addTo(routes);
-        new UsageRoutes(usage, runs, ledger, kafkaGuard, clock).addTo(routes);
+        var totals = new UsageRoutes(usage, runs, ledger, kafkaGuard, clock);
+        totals.addTo(routes);
+        new StatementRoutes(totals).addTo(routes, pages);
+        nodes(runs).addTo(routes, pages);
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, kafkaGuard, clock).addTo(routes);
         new PageRoutes(runs, usage, cluster, reports, charts, monitoring.health(), pages).addTo(routes);
         new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log)
@@ -552,6 +559,15 @@ final class Wiring {
         new TrialRoute(runs, () -> reloader.current().alerts(), reporter, gpuSampler(), prometheusDelay(), clock)
                 .addTo(routes);
         standIns(runs, reports, pages);
+    }
+
+    private NodeRoutes nodes(CurrentIndex runs) {
+        var events = closer.register(new NodeEventFollower(log, directory.privateDirectory("nodes")));
+        workers.start("node-events", events.topic()::run);
+        return new NodeRoutes(
+                new NodeAnswers(
+                        events, runs, cluster, kafkaGuard, config.service().retention()),
+                clock);
     }
 
     private void standIns(CurrentIndex runs, Reports reports, PageLayout pages) {

@@ -1,6 +1,7 @@
 package weir.streams.views.accounts;
 
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The latest account tree of every cluster, in memory. Thread-safe. */
@@ -13,6 +14,10 @@ public final class AccountTrees {
 
     public boolean knows(String cluster) {
         return byCluster.containsKey(cluster);
+    }
+
+    public Set<String> clusters() {
+        return Set.copyOf(byCluster.keySet());
     }
 
     public void put(String cluster, AccountTree tree) {

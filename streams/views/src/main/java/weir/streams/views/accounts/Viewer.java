@@ -7,6 +7,8 @@ import weir.schemas.avro.Usage;
 public interface Viewer {
     AccountTrees accounts();
 
+    boolean seesAll();
+
     /** Whether they may see what this user ran under this account. */
     boolean maySee(String cluster, @Nullable String owner, @Nullable String account);
 

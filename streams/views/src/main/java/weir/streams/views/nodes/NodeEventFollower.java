@@ -7,15 +7,18 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.log.Position;
 import weir.connectors.runtime.worker.TopicFollower;
 import weir.schemas.avro.NodeEvent;
 
 /** Keeps the table in step with the topic {@code node-events}. */
 public final class NodeEventFollower implements Closeable {
+    private final Map<Integer, Long> atStart;
     private final NodeEventTable table;
     private final TopicFollower<NodeEvent> follower;
 
     public NodeEventFollower(KafkaLog log, Path directory) {
+        atStart = log.endOffsets(log.topics().nodeEvents());
         table = new NodeEventTable(directory, log.topicIds(List.of(log.topics().nodeEvents())));
         follower = new TopicFollower<>(log, log.topics().nodeEvents(), table.positions(), (entries, next) -> {
             Map<String, @Nullable NodeEvent> latest = new HashMap<>();
@@ -26,6 +29,11 @@ public final class NodeEventFollower implements Closeable {
 
     public NodeEventTable table() {
         return table;
+    }
+
+    /** Whether the table has all that the topic held when this process started. */
+    public boolean isLoaded() {
+        return Position.behind(follower.positions(), atStart) == 0;
     }
 
     public TopicFollower<NodeEvent> topic() {

@@ -1,9 +1,12 @@
 package weir.streams.views.nodes;
 
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableMap;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** A node's state as scontrol shows it: a base, then flags, as in IDLE+DRAIN. */
@@ -19,11 +22,16 @@ public record NodeState(List<String> words) {
         public boolean isOutOfService() {
             return this == DOWN || this == DRAINED;
         }
+
+        public String word() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
     }
 
     private static final List<String> BASES =
             List.of("UNKNOWN", "DOWN", "IDLE", "ALLOCATED", "ERROR", "MIXED", "FUTURE");
     private static final long BASE_BITS = 0xF;
+    private static final CharMatcher WORDS = CharMatcher.inRange('A', 'Z').or(CharMatcher.anyOf("_+"));
 
     private static final Map<Integer, String> FLAG_BITS = ImmutableMap.<Integer, String>builder()
             .put(5, "RESERVED")
@@ -62,7 +70,7 @@ public record NodeState(List<String> words) {
             "*");
 
     public static NodeState parse(String text) {
-        return new NodeState(List.of(text.replaceAll("[^A-Z_+]", "").split("\\+", -1)));
+        return new NodeState(Splitter.on('+').splitToList(WORDS.retainFrom(text)));
     }
 
     /** From the number in Slurm's event table. */

@@ -37,6 +37,7 @@ public final class UsageTally {
     private final Set<Account> seen = new HashSet<>();
 
     private final Map<Account, List<String>> ancestors = new HashMap<>();
+    private boolean itemised;
 
     /** @param beforeRow is run before each row is made, and may throw to end the work */
     public UsageTally(UsageQuery query, Viewer viewer, Runnable beforeRow) {
@@ -45,6 +46,12 @@ public final class UsageTally {
         this.viewer = viewer;
         this.beforeRow = beforeRow;
         this.groups = new UsageGroups(query.by(), query.zone(), beforeRow);
+    }
+
+    /** Keeps the accounts below out of their parent's row, so that the rows add up to the total. */
+    public UsageTally itemised() {
+        itemised = true;
+        return this;
     }
 
     /** From the hourly totals, for a query that needs no runs. */
@@ -127,7 +134,9 @@ public final class UsageTally {
             groups.add(
                     usage,
                     labels,
-                    filter.withChildren() ? ancestors.computeIfAbsent(account(usage), this::shownAbove) : List.of());
+                    filter.withChildren() && !itemised
+                            ? ancestors.computeIfAbsent(account(usage), this::shownAbove)
+                            : List.of());
         }
     }
 
@@ -165,14 +174,29 @@ public final class UsageTally {
                         + (partial.size() == 1 ? "it." : "each."));
             }
         }
+        noteAccountsSeenInPart();
         return new Breakdown(
                 query.start(), query.end(), query.by(), groups.rows(partial), groups.total(), List.copyOf(notes));
+    }
+
+    /** It follows from the tree alone, so it does not tell whether others have run there. */
+    private void noteAccountsSeenInPart() {
+        Set<String> clusters = filter.names(Dimension.CLUSTER).isEmpty()
+                ? viewer.accounts().clusters()
+                : filter.names(Dimension.CLUSTER);
+        var inPart = new TreeSet<>(viewer.seesAll() ? Set.of() : filter.names(Dimension.ACCOUNT));
+        inPart.removeIf(
+                name -> name.isEmpty() || clusters.stream().anyMatch(cluster -> viewer.maySeeAccount(cluster, name)));
+        if (!inPart.isEmpty()) {
+            notes.add("The usage of " + list(inPart)
+                    + " holds only your own runs, and those of the accounts that you coordinate.");
+        }
     }
 
     /** Those that a reader would take the answer to give a total of. */
     private Set<String> totalledAccounts() {
         Set<String> named = filter.names(Dimension.ACCOUNT);
-        return named.isEmpty() && query.by().contains(Dimension.ACCOUNT)
+        return named.isEmpty() && !itemised && query.by().contains(Dimension.ACCOUNT)
                 ? seen.stream().map(Account::name).collect(toSet())
                 : named;
     }
