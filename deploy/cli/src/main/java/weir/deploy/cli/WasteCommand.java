@@ -18,7 +18,7 @@ public final class WasteCommand implements Runnable {
             names = "--by",
             paramLabel = "LIST",
             description =
-                    "Group by any of user, account, partition, cluster and qos, or list each run with job. Default: user.")
+                    "Group by any of user, account, partition, cluster, qos, wckey and name, or list each run with job. Default: user.")
     private @Nullable String by;
 
     @Option(

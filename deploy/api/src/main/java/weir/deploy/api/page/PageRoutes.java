@@ -31,7 +31,8 @@ public record PageRoutes(
 
     public void addTo(Routes routes) {
         Formats words = layout.formats();
-        var usage = new UsagePage(new UsageAnswers(usageFollower.table(), runs), usageFollower::isLoaded);
+        var usage = new UsagePage(
+                new UsageAnswers(usageFollower.table(), runs), usageFollower::isLoaded, reports.reporter());
         var jobs = new JobListPage(runs::current, reports.reporter(), JobSearch.MOST_EXAMINED);
         var overview = new OverviewPage(cluster, jobs, usage);
         var job = new JobPage(runs, reports, utilisation, words);

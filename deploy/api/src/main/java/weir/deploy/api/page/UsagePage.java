@@ -22,12 +22,14 @@ import weir.deploy.api.layout.PageTile;
 import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.usage.UsageAnswers;
 import weir.deploy.api.usage.UsageColumn;
+import weir.deploy.api.usage.UsageEnergy;
 import weir.schemas.avro.Usage;
+import weir.streams.views.report.Reporter;
 import weir.streams.views.usage.Breakdown;
 import weir.streams.views.usage.Dimension;
 
 /** {@code /usage}: the totals of {@code weir usage} and {@code weir efficiency}, each with the way to its jobs. */
-record UsagePage(UsageAnswers answers, BooleanSupplier loaded) {
+record UsagePage(UsageAnswers answers, BooleanSupplier loaded, Reporter reporter) {
     private static final int USUAL_DAYS = 7;
     private static final List<String> FILTERS = Stream.of(Dimension.values())
             .filter(dimension -> !dimension.isTime())
@@ -44,6 +46,7 @@ record UsagePage(UsageAnswers answers, BooleanSupplier loaded) {
             PagePeriod.Chooser chooser,
             PageFilters filters,
             List<String> remarks,
+            List<String> energyNotes,
             List<PageTile> tiles,
             @Nullable UsageChart chart,
             List<Choice> groups,
@@ -58,7 +61,8 @@ record UsagePage(UsageAnswers answers, BooleanSupplier loaded) {
         PageAddress address = visit.address();
         List<Dimension> by = Parameters.read(requireNonNullElse(address.get("by"), "user"), Dimension::parse);
         Breakdown breakdown = answers.of(visit.request(), visit.asked(period), by, visit.filter());
-        var rows = new UsageRows(visit, period, breakdown);
+        var energy = new UsageEnergy(breakdown.total(), reporter.carbonFactor());
+        var rows = new UsageRows(visit, period, breakdown, energy.columns());
         boolean aboutAccounts = by.contains(Dimension.ACCOUNT) || address.get("account") != null;
         return new View(
                 visit.whose("Usage"),
@@ -66,6 +70,7 @@ record UsagePage(UsageAnswers answers, BooleanSupplier loaded) {
                 visit.chooser(period),
                 visit.filters(FILTERS),
                 breakdown.notes(),
+                energy.notes(),
                 breakdown.rows().isEmpty() ? List.of() : tiles(rows),
                 chart(visit, period, address),
                 address.with("sort", null).choices("by", GROUPS, UsagePage::groupLabel),
@@ -128,6 +133,13 @@ record UsagePage(UsageAnswers answers, BooleanSupplier loaded) {
                 "peak over allocated",
                 memory,
                 rows.ran(all).largestFirst("idle_gb_hours")));
+        List<String> energy = rows.energy().stream()
+                .map(figure -> Formats.hours(figure.of(total)) + " " + figure.title())
+                .toList();
+        if (!energy.isEmpty()) {
+            tiles.add(new PageTile(
+                    "Energy", energy.get(0), energy.size() > 1 ? energy.get(1) : "of metered runs", null, null));
+        }
         return tiles;
     }
 

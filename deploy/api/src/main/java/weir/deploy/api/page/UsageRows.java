@@ -11,13 +11,14 @@ import weir.deploy.api.layout.PagePeriod;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.usage.UsageColumn;
+import weir.deploy.api.usage.UsageFigure;
 import weir.streams.views.index.TimeRange;
 import weir.streams.views.usage.Breakdown;
 import weir.streams.views.usage.Breakdown.Row;
 import weir.streams.views.usage.Dimension;
 
 /** The table of the usage page, and where each of its rows leads. */
-record UsageRows(PageVisit visit, PagePeriod period, Breakdown breakdown) {
+record UsageRows(PageVisit visit, PagePeriod period, Breakdown breakdown, List<UsageFigure> energy) {
 
     /** The only row without names. */
     Row total() {
@@ -63,6 +64,8 @@ record UsageRows(PageVisit visit, PagePeriod period, Breakdown breakdown) {
         hours(table, "Billing-hours", UsageColumn.BILLING_HOURS);
         table.hours("node_hours", "Node-hours", row -> UsageColumn.NODE_HOURS.of(row.total()))
                 .onRequest();
+        energy.forEach(figure -> table.hours(figure.toString(), figure.title(), row -> figure.of(row.total()))
+                .shownIf(figure == UsageColumn.ENERGY_KWH));
         rated(table, "CPU use", UsageColumn.CPU_EFFICIENCY);
         rated(table, "Memory use", UsageColumn.MEMORY_EFFICIENCY);
         rated(table, "GPU use", UsageColumn.GPU_EFFICIENCY).shownIf(anyGpus);

@@ -20,14 +20,14 @@ import weir.streams.views.usage.Breakdown;
 import weir.streams.views.usage.Dimension;
 
 /** Writes a breakdown as a table, as CSV or as JSON. */
-record BreakdownText(Breakdown breakdown, List<UsageColumn> columns) {
+record BreakdownText(Breakdown breakdown, List<? extends UsageFigure> columns) {
 
     String table() {
         int names = breakdown.by().size();
         var lines = new ArrayList<List<String>>();
         lines.add(Stream.concat(
                         breakdown.by().stream().map(Dimension::title),
-                        columns.stream().map(UsageColumn::title))
+                        columns.stream().map(UsageFigure::title))
                 .toList());
         breakdown.rows().forEach(row -> lines.add(cells(row.names(), row.total())));
         var total = new ArrayList<>(Collections.nCopies(names, " "));

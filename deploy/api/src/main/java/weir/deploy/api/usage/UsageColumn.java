@@ -5,9 +5,10 @@ import java.util.Locale;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Usage;
+import weir.streams.fold.usage.RunEnergy;
 
 /** The figures that follow from a total. */
-public enum UsageColumn {
+public enum UsageColumn implements UsageFigure {
     RUNS("Runs", Usage::getRunsStarted),
     CORE_HOURS("Core-hours", usage -> hours(usage.getCoreSeconds())),
     GB_HOURS("GB-hours", usage -> hours(usage.getMemoryMibSeconds() / 1024.0)),
@@ -22,7 +23,10 @@ public enum UsageColumn {
     MEMORY_EFFICIENCY("Memory %", usage -> percent(usage.getMemoryEfficiencySum(), usage.getMemoryEfficiencyWeight())),
     TIME_EFFICIENCY("Time %", usage -> percent(usage.getTimeEfficiencySum(), usage.getTimeEfficiencyWeight())),
     GPU_EFFICIENCY("GPU %", usage -> percent(usage.getGpuEfficiencySum(), usage.getGpuEfficiencyWeight())),
-    IDLE_CORE_HOURS("Idle core-hours", UsageColumn::idleCoreHours);
+    IDLE_CORE_HOURS("Idle core-hours", UsageColumn::idleCoreHours),
+    ENERGY_KWH("kWh", usage -> kilowattHours(usage, usage.getEnergyJoules())),
+    UNDIVIDED_ENERGY_KWH("Undivided kWh", usage -> kilowattHours(usage, usage.getUndividedEnergyJoules())),
+    METERED_CORE_HOURS("Metered core-hours", usage -> hours(usage.getMeteredCoreSeconds()));
 
     static final List<UsageColumn> OF_USAGE = List.of(RUNS, CORE_HOURS, GB_HOURS, GPU_HOURS, NODE_HOURS, BILLING_HOURS);
 
@@ -49,11 +53,12 @@ public enum UsageColumn {
         this.figure = figure;
     }
 
-    String title() {
+    @Override
+    public String title() {
         return title;
     }
 
-    /** Null if no run has the figure. */
+    @Override
     public @Nullable Number of(Usage total) {
         return figure.apply(total);
     }
@@ -65,6 +70,11 @@ public enum UsageColumn {
 
     private static double hours(double seconds) {
         return Math.round(seconds / 3600 * 1e6) / 1e6;
+    }
+
+    private static @Nullable Double kilowattHours(Usage usage, long joules) {
+        boolean metered = usage.getMeteredCoreSeconds() > 0 || usage.getEnergyJoules() > 0;
+        return metered ? Double.valueOf(Math.rint(joules / RunEnergy.JOULES_PER_KWH * 1e6) / 1e6) : null;
     }
 
     private static @Nullable Double percent(long sum, long weight) {

@@ -1,5 +1,7 @@
 package weir.deploy.api.usage;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import io.javalin.http.Context;
 import java.time.Clock;
 import java.time.Duration;
@@ -7,7 +9,6 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.AnswerNotes;
 import weir.deploy.api.http.ApiException;
@@ -19,13 +20,21 @@ import weir.deploy.api.query.AskedPeriod;
 import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
+import weir.schemas.avro.Usage;
 import weir.streams.topology.processor.LedgerControl;
+import weir.streams.views.report.Reporter;
 import weir.streams.views.usage.Breakdown;
 import weir.streams.views.usage.Dimension;
 import weir.streams.views.usage.UsageFollower;
 
 /** {@code /api/v1/usage} and {@code /api/v1/efficiency}. */
-public record UsageRoutes(UsageFollower usage, CurrentIndex runs, LedgerControl ledger, KafkaGuard kafka, Clock clock) {
+public record UsageRoutes(
+        UsageFollower usage,
+        CurrentIndex runs,
+        LedgerControl ledger,
+        KafkaGuard kafka,
+        Reporter reporter,
+        Clock clock) {
     /** A ledger that is behind or stopped delays a query this long, and the answer is then as of its last commit. */
     private static final Duration LEDGER_PATIENCE = Duration.ofSeconds(5);
 
@@ -45,13 +54,19 @@ public record UsageRoutes(UsageFollower usage, CurrentIndex runs, LedgerControl 
         var given = new Parameters(request.queryParamMap(), PARAMETERS);
         String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "csv", "text")));
         Breakdown breakdown = breakdown(given, request);
+        boolean withEnergy = shown.equals(UsageColumn.OF_USAGE);
+        var energy = new UsageEnergy(withEnergy ? breakdown.total() : new Usage(), reporter.carbonFactor());
+        for (String note : energy.notes()) {
+            breakdown = breakdown.noting(note);
+        }
         AnswerNotes.add(request, breakdown.notes());
         var full = new BreakdownText(
-                breakdown, Stream.concat(shown.stream(), exact.stream()).toList());
+                breakdown, ImmutableList.copyOf(Iterables.concat(shown, exact, energy.columns(), energy.details())));
+        var brief = new BreakdownText(breakdown, ImmutableList.copyOf(Iterables.concat(shown, energy.columns())));
         switch (format) {
             case "json" -> request.contentType("application/json").result(full.json());
             case "csv" -> request.contentType(Csv.TYPE).result(full.csv());
-            default -> request.result(new BreakdownText(breakdown, shown).table());
+            default -> request.result(brief.table());
         }
     }
 

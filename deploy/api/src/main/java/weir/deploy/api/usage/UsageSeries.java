@@ -3,6 +3,8 @@ package weir.deploy.api.usage;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -47,16 +49,18 @@ public final class UsageSeries implements MultiCollector {
     }
 
     public void keepFresh() throws InterruptedException {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         List<Object> summed = List.of();
         while (true) {
-            long began = System.nanoTime();
+            // By the wall clock, a busy host would make the gauges minutes old.
+            long began = threads.getCurrentThreadCpuTime();
             long now = clock.instant().getEpochSecond();
             List<Object> state = List.of(usage.topic().positions(), now / 3600);
             if (!state.equals(summed)) {
                 latest = sumUp(now);
                 summed = state;
             }
-            long rest = (System.nanoTime() - began) / 1_000_000 * REST_FACTOR;
+            long rest = (threads.getCurrentThreadCpuTime() - began) / 1_000_000 * REST_FACTOR;
             Thread.sleep(Math.max(1000, Math.min(rest, LONGEST_REST.toMillis())));
         }
     }
@@ -100,6 +104,13 @@ public final class UsageSeries implements MultiCollector {
                 "Allocated memory times run time.",
                 labels,
                 (double) total.getMemoryMibSeconds() * Size.MIB);
+        if (UsageColumn.ENERGY_KWH.of(total) != null) {
+            gauges.add(
+                    prefix + "energy_joules",
+                    "The energy of ended runs that were metered.",
+                    labels,
+                    total.getEnergyJoules());
+        }
         Map.of(
                         "cpu", UsageColumn.CPU_EFFICIENCY,
                         "memory", UsageColumn.MEMORY_EFFICIENCY,

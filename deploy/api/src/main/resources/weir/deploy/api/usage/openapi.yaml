@@ -160,6 +160,10 @@ components:
         core_seconds: {type: integer, format: int64}
         memory_mib_seconds: {type: integer, format: int64}
         gpu_seconds: {type: integer, format: int64}
+        energy_kwh: {type: number, nullable: true, description: Of ended runs with a meter. It and the next three are absent if the answer has no such run.}
+        carbon_kg: {type: number, nullable: true, description: Of CO2 equivalent. Absent without energy.carbon-factor.}
+        undivided_energy_kwh: {type: number, nullable: true, description: "The part from meters of whole nodes or cards, which count again for each job that shares one."}
+        metered_core_hours: {type: number}
     EfficiencyRow:
       type: object
       description: The group's names stand under the words of `by`. Efficiencies are percentages, and null where no run has one.

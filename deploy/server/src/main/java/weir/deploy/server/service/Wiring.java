@@ -110,6 +110,8 @@ import weir.deploy.api.usage.UsageSeries;
 import weir.deploy.api.waiting.SlurmChecks;
 import weir.deploy.api.waiting.WaitRoutes;
 import weir.deploy.api.waiting.Waiters;
+import weir.deploy.api.waste.WasteRoutes;
+import weir.deploy.api.waste.WasteSeries;
 import weir.deploy.api.why.WhyRoute;
 import weir.deploy.server.kafka.ClientConfigRoute;
 import weir.deploy.server.kafka.KafkaConnection;
@@ -514,6 +516,9 @@ final class Wiring {
         var usageSeries = new UsageSeries(usage, clock, settings.maxNames());
         workers.start("usage-series", usageSeries::keepFresh);
         monitoring.registry().register(usageSeries);
+        var wasteSeries = new WasteSeries(follower, reporter, clock, settings.maxNames());
+        workers.start("waste-series", wasteSeries::keepFresh);
+        monitoring.registry().register(wasteSeries);
         // Roles that nobody checks any more are not believed.
         boolean checked = !has(ServiceRole.WORKERS) || config.accounting().readsRecords();
         var accounts = new AccountFollower(log, gate.accounts(), config.http().coordinators() && checked);
@@ -537,10 +542,11 @@ final class Wiring {
         new ReportRoute(runs, reports, clock).addTo(routes);
         new QueueRoutes(runs, cluster, pages).addTo(routes);
         new SizingRoutes(runs, pages).addTo(routes);
-        var totals = new UsageRoutes(usage, runs, ledger, kafkaGuard, clock);
+        var totals = new UsageRoutes(usage, runs, ledger, kafkaGuard, reporter, clock);
         totals.addTo(routes);
         new StatementRoutes(totals).addTo(routes, pages);
         nodes(runs).addTo(routes, pages);
+        new WasteRoutes(runs, reporter, clock).addTo(routes, pages);
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, kafkaGuard, clock).addTo(routes);
         new PageRoutes(runs, usage, cluster, reports, charts, monitoring.health(), pages).addTo(routes);
         new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log)

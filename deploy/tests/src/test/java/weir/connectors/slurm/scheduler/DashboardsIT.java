@@ -192,7 +192,7 @@ class DashboardsIT {
     /** With Grafana's variables filled in, and the series behind each list of clusters. */
     private static List<String> dashboardQueries() throws IOException {
         var queries = new ArrayList<String>();
-        for (String name : List.of("cluster", "efficiency", "accounting", "health", "load")) {
+        for (String name : List.of("cluster", "efficiency", "waste", "accounting", "health", "load")) {
             JsonNode dashboard = Json.read(Files.readString(Checkout.path("deploy/grafana/" + name + ".json")));
             queries.addAll(dashboard.findValuesAsText("expr"));
             dashboard.get("templating").findValuesAsText("query").stream()

@@ -3,12 +3,14 @@ package weir.streams.views.usage;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
 import weir.streams.views.accounts.AccountTrees;
+import weir.streams.views.accounts.Viewer;
 
 /**
  * Which runs and usage an answer is about. Names are compared exactly, and an empty one stands for the unknown.
@@ -48,6 +50,19 @@ public record RunFilter(Map<Dimension, Set<String>> wanted, boolean withChildren
     /** Whether it asks for something that only the runs themselves say. */
     public boolean needsRuns() {
         return wanted.keySet().stream().anyMatch(Dimension::needsRuns);
+    }
+
+    /**
+     * The accounts above this one whose rows include it, for a filter with children. The row of an account of which the
+     * viewer sees only a part would pass for the whole, unless they named it.
+     */
+    public List<String> shownAbove(String cluster, String account, Viewer viewer) {
+        return viewer.accounts().of(cluster).lineage(account).stream()
+                .skip(1)
+                .filter(name -> passesAccount(cluster, name, viewer.accounts()))
+                .filter(name -> viewer.maySeeAccount(cluster, name)
+                        || names(Dimension.ACCOUNT).contains(name))
+                .toList();
     }
 
     boolean passes(String cluster, @Nullable String user, @Nullable String partition) {

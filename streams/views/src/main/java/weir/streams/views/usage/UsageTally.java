@@ -135,18 +135,10 @@ public final class UsageTally {
                     usage,
                     labels,
                     filter.withChildren() && !itemised
-                            ? ancestors.computeIfAbsent(account(usage), this::shownAbove)
+                            ? ancestors.computeIfAbsent(
+                                    account(usage), own -> filter.shownAbove(own.cluster(), own.name(), viewer))
                             : List.of());
         }
-    }
-
-    /** The row of an account of which the viewer sees only a part would pass for the whole, unless they named it. */
-    private List<String> shownAbove(Account account) {
-        return above(account)
-                .filter(name -> filter.passesAccount(account.cluster(), name, viewer.accounts()))
-                .filter(name -> viewer.maySeeAccount(account.cluster(), name)
-                        || filter.names(Dimension.ACCOUNT).contains(name))
-                .toList();
     }
 
     private Stream<String> above(Account account) {
