@@ -17,6 +17,9 @@ public final class Events {
     /** The same where steps have long names or node lists. */
     private static final int STEP_CHARACTERS_PER_EVENT = 150_000;
 
+    /** Slurm takes a megabyte, which would fill a record of Kafka. */
+    private static final int LONGEST_SUBMIT_LINE = 16_384;
+
     private static final long MICROS_PER_SECOND = 1_000_000;
 
     private Events() {}
@@ -50,11 +53,17 @@ public final class Events {
         for (int at = from; at < last; at++) {
             Step step = steps.get(at);
             characters += length(step.getStepName()) + length(step.getNodeList()) + length(step.getAllocTres());
+            characters += length(step.getUsageIn()) + length(step.getUsageOut()) + length(step.getSubmitLine());
             if (characters > STEP_CHARACTERS_PER_EVENT && at > from) {
                 return at;
             }
         }
         return last;
+    }
+
+    /** Null for one that is too long to keep. */
+    public static @Nullable String submitLine(@Nullable String text) {
+        return length(text) > LONGEST_SUBMIT_LINE ? null : text;
     }
 
     private static int length(@Nullable String text) {

@@ -18,6 +18,13 @@ public final class Runs {
 
     private Runs() {}
 
+    /** Far quicker than Avro's builder. Every field is immutable, so the copy shares nothing that can change. */
+    public static Run copy(Run run) {
+        var copy = new Run();
+        run.getSchema().getFields().forEach(field -> copy.put(field.pos(), run.get(field.pos())));
+        return copy;
+    }
+
     public static JobState state(Run run) {
         return JobState.valueOf(run.getState());
     }
@@ -48,7 +55,7 @@ public final class Runs {
     /** Run time without suspensions, up to {@code now} while it runs. Null if it never started or the time is unknown. */
     public static @Nullable Long elapsedSeconds(Run run, long now) {
         Long start = run.getStartTime();
-        if (start == null || ended(run)) {
+        if (start == null || ended(run) || run.getEndTime() != null) {
             return run.getElapsedSeconds();
         }
         return Math.max(0, now - start - suspendedSeconds(run, now));

@@ -74,20 +74,42 @@ public final class Size {
 
     /** As sacct shows it: the unit goes up only while that is exact to a half, so 1536M is 1.50G and 1600M stays. */
     public static String format(long bytes) {
-        if (bytes == 0) {
-            return "0";
-        }
-        double value = bytes;
-        int unit = 0;
+        return format(bytes, 0);
+    }
+
+    /** @param from the unit of the amount: 0 for bytes, 1 for K and so on */
+    public static String format(double amount, int from) {
+        double value = amount;
+        int unit = from;
         while (value >= KIB && (long) value % (KIB / 2) == 0 && unit < UNITS.length()) {
             value /= KIB;
             unit++;
         }
-        String suffix = unit == 0 ? "" : UNITS.substring(unit - 1, unit);
-        if (value > 0 && value - Math.floor(value) == 0.5) {
-            return (long) value + ".50" + suffix;
+        return withUnit(value, unit);
+    }
+
+    /**
+     * As sacct shows energy and frequencies, in steps of 1,000: 101.63K.
+     *
+     * @param unit of the amount: 0 for none, 1 for K and so on
+     */
+    public static String inThousands(long amount, int unit) {
+        double value = amount;
+        int shown = unit;
+        for (; value >= 1000 && shown < UNITS.length(); shown++) {
+            value /= 1000;
         }
-        return value == Math.rint(value) ? (long) value + suffix : String.format(Locale.ROOT, "%.2f%s", value, suffix);
+        return withUnit(value, shown);
+    }
+
+    /** A whole number, or two places. Unlike Java, C rounds the exact value, and a tie to the even digit. */
+    public static String withUnit(double value, int unit) {
+        String suffix = unit == 0 || value == 0 ? "" : UNITS.substring(unit - 1, unit);
+        return (value == Math.rint(value) ? Long.toString((long) value) : twoPlaces(value)) + suffix;
+    }
+
+    public static String twoPlaces(double value) {
+        return new BigDecimal(value).setScale(2, RoundingMode.HALF_EVEN).toPlainString();
     }
 
     /** For people: 14.86 GiB. */

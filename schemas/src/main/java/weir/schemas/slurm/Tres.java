@@ -1,6 +1,9 @@
 package weir.schemas.slurm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.base.CharMatcher;
+import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Map;
@@ -60,6 +63,16 @@ public record Tres(SortedMap<String, Long> counts) {
         return new Tres(counts);
     }
 
+    /** The joules in an allocation of the wire or the tables: 0 if it names none, and -1 if they are "not set". */
+    public static long consumedEnergy(String ids) {
+        for (String entry : entries(ids)) {
+            if (entry.startsWith("3=")) {
+                return requireNonNullElse(Longs.tryParse(entry.substring(2)), -1L);
+            }
+        }
+        return 0;
+    }
+
     public @Nullable Long cpus() {
         return counts.get("cpu");
     }
@@ -109,7 +122,8 @@ public record Tres(SortedMap<String, Long> counts) {
         return isSize(name) ? Math.round((double) Size.parse(text, Size.MIB) / Size.MIB) : Size.parse(text, 1);
     }
 
-    private static boolean isSize(String name) {
+    /** Whether the resource counts in MiB. */
+    public static boolean isSize(String name) {
         return name.equals("mem") || name.equals(GPU_MEMORY) || name.startsWith("bb/");
     }
 }

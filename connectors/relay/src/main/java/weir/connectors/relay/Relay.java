@@ -43,7 +43,8 @@ public final class Relay implements AutoCloseable {
             @Nullable InetAddress source,
             Path spool,
             boolean dedupe,
-            int maxConnections) {}
+            int maxConnections,
+            boolean submitLines) {}
 
     private interface Task {
         void run() throws IOException, InterruptedException;
@@ -81,7 +82,7 @@ public final class Relay implements AutoCloseable {
         String name = settings.listen().getAddress().getHostAddress() + ":" + address.getPort();
         var counters = new RelayCounters();
         var warnings = new ThrottledWarnings(clock);
-        var spool = new SpoolWriter(settings.spool(), name, settings.dedupe(), clock, counters, warnings);
+        var spool = new SpoolWriter(settings, name, clock, counters, warnings);
         shared = new DbdSession.Shared(settings.dedupe(), spool, counters, warnings, new Semaphore(FRAME_BYTES));
         slots = new Semaphore(settings.maxConnections());
         printer = start("log", () -> warnings.printUntilInterrupted(log));

@@ -50,6 +50,9 @@ public final class RelayCommand implements Callable<Integer> {
     @Option(names = "--dedupe", description = "Answer redundant job starts here, and spare slurmdbd them.")
     private boolean dedupe;
 
+    @Option(names = "--submit-lines", description = "Keep the command lines of jobs and steps, which can hold secrets.")
+    private boolean submitLines;
+
     @Option(
             names = "--source",
             paramLabel = "HOST",
@@ -121,7 +124,8 @@ public final class RelayCommand implements Callable<Integer> {
                 source == null ? null : resolve("--source", source),
                 spool.toAbsolutePath(),
                 dedupe,
-                maxConnections);
+                maxConnections,
+                submitLines);
     }
 
     private static InetSocketAddress upstream(String option, String text, InetSocketAddress here) {

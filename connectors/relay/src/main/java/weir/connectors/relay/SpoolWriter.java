@@ -40,6 +40,7 @@ final class SpoolWriter {
     private final Path dir;
     private final String name;
     private final boolean dedupe;
+    private final boolean submitLines;
     private final Clock clock;
     private final RelayCounters counters;
     private final ThrottledWarnings warnings;
@@ -58,12 +59,12 @@ final class SpoolWriter {
     private long reportedAt;
     private Map<RelayCounter, Long> reported = Map.of();
 
-    SpoolWriter(
-            Path dir, String name, boolean dedupe, Clock clock, RelayCounters counters, ThrottledWarnings warnings) {
+    SpoolWriter(Relay.Settings settings, String name, Clock clock, RelayCounters counters, ThrottledWarnings warnings) {
+        this.dir = settings.spool();
         this.files = new SegmentFiles(dir, name, clock);
-        this.dir = dir;
         this.name = name;
-        this.dedupe = dedupe;
+        this.dedupe = settings.dedupe();
+        this.submitLines = settings.submitLines();
         this.clock = clock;
         this.counters = counters;
         this.warnings = warnings;
@@ -73,7 +74,7 @@ final class SpoolWriter {
         // If the clock is set back, a later message must still win.
         stamp = Math.max(stamp, micros(clock.instant()));
         for (var message : messages) {
-            byte[] record = Segment.encode(new AcceptedMessage(cluster, stamp, sequence++, message));
+            byte[] record = Segment.encode(new AcceptedMessage(cluster, stamp, sequence++, message), submitLines);
             if (cluster.isEmpty()) {
                 lose(1, "the connection names no cluster");
             } else if (queuedBytes + record.length > QUEUE_BYTES) {

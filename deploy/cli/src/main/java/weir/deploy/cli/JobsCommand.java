@@ -21,6 +21,7 @@ import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.command.Terminal;
 import weir.connectors.runtime.text.PlainText;
 import weir.deploy.cli.client.ServiceClient;
+import weir.deploy.cli.protocol.ColumnSets;
 import weir.deploy.cli.protocol.JobFilter;
 import weir.deploy.cli.protocol.RequestTarget;
 
@@ -60,6 +61,19 @@ public final class JobsCommand implements Callable<Integer> {
             names = {"-b", "--brief"},
             description = "The columns JobID, State and ExitCode.")
     private boolean brief;
+
+    @Option(
+            names = {"-l", "--long"},
+            description = "sacct's long list of columns, with what each step used.")
+    private boolean longList;
+
+    @Option(
+            names = {"-T", "--truncate"},
+            description = "Move times that lie outside the window to its edges.")
+    private boolean truncate;
+
+    @Option(names = "--array", description = "A row for each waiting task of an array.")
+    private boolean array;
 
     @Option(
             names = {"-e", "--helpformat"},
@@ -135,6 +149,9 @@ public final class JobsCommand implements Callable<Integer> {
             throw Failure.usage("\"" + PlainText.line(strays.get(0))
                     + "\" follows no option; name jobs with -j, and put commas but no spaces in a list");
         }
+        if (longList && !columns.isEmpty()) {
+            throw Failure.usage("-l and -o both choose the columns; give only one");
+        }
         if (listColumns) {
             service.print(service.get(RequestTarget.of("/api/v1/columns")));
             return 0;
@@ -184,6 +201,8 @@ public final class JobsCommand implements Callable<Integer> {
         }
         return target.with("users", chosenUsers())
                 .with("duplicates", duplicates)
+                .with("truncate", truncate)
+                .with("array", array)
                 .with("steps", allocations ? "false" : null)
                 .with("tz", terminal.zone())
                 .with("explain", explain);
@@ -194,7 +213,10 @@ public final class JobsCommand implements Callable<Integer> {
             return target;
         }
         if (brief) {
-            columns.add("JobID,State,ExitCode");
+            columns.add(ColumnSets.BRIEF);
+        }
+        if (longList) {
+            columns.add(ColumnSets.LONG);
         }
         return target.with("format", "text")
                 .with("columns", orVariable(columns.isEmpty() ? null : columns, "SACCT_FORMAT"))

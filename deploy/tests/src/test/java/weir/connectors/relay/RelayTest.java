@@ -472,7 +472,8 @@ class RelayTest {
     }
 
     private void start(int port, List<InetSocketAddress> upstreams, boolean dedupe) throws IOException {
-        var settings = new Relay.Settings(new InetSocketAddress("127.0.0.1", port), upstreams, null, spool, dedupe, 16);
+        var settings =
+                new Relay.Settings(new InetSocketAddress("127.0.0.1", port), upstreams, null, spool, dedupe, 16, false);
         relay = new Relay(settings, Clock.systemUTC(), log::add);
     }
 

@@ -1,5 +1,6 @@
 package weir.streams.fold;
 
+import static java.util.Objects.requireNonNullElse;
 import static weir.streams.fold.Numbers.positive;
 
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,15 @@ final class AccountingClaims {
         facts.setStartTime(phase == Phase.PENDING ? null : row.getStartTime());
         if (phase == Phase.ENDED) {
             addOutcome(row, facts);
+        }
+        if (row.getAccountedStartTime() != null) {
+            facts.setAccountedState(facts.getState());
+            facts.setAccountedReason(requireNonNullElse(row.getReason(), ""));
+            facts.setAccountedStartTime(row.getAccountedStartTime());
+            facts.setAccountedElapsedSeconds(row.getAccountedElapsedSeconds());
+            facts.setAccountedNodes(row.getAccountedNodes());
+            facts.setTotalCpuMicros(row.getTotalCpuMicros());
+            facts.setAccountedArrayTasks(requireNonNullElse(row.getArrayTasks(), ""));
         }
         var claim = new Claim(identity(row, facts), Authority.ACCOUNTING.rank(phase, event), facts);
         for (var suspension : row.getSuspensions()) {
@@ -106,6 +116,10 @@ final class AccountingClaims {
         facts.setReqMem(row.getReqMem());
         facts.setMemReq(row.getMemReq());
         facts.setGpusUntracked(row.getGpusUntracked());
+        facts.setPriority(row.getPriority());
+        facts.setFlags(row.getFlags());
+        facts.setSubmitLine(row.getSubmitLine());
+        facts.setConsumedEnergyJoules(row.getConsumedEnergyJoules());
         return facts;
     }
 

@@ -1,7 +1,9 @@
 package weir.streams.fold;
 
+import static java.util.Objects.requireNonNullElse;
 import static weir.streams.fold.Numbers.positive;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +15,9 @@ import weir.schemas.avro.DbdStepStart;
 import weir.schemas.avro.DbdUsage;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Step;
+import weir.schemas.slurm.CpuFrequency;
 import weir.schemas.slurm.ExitStatus;
+import weir.schemas.slurm.JobFlags;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.PendingReason;
 import weir.schemas.slurm.Size;
@@ -84,6 +88,10 @@ final class DbdClaims {
         // A waiting job's record seldom has its reason yet, and must not erase one that the scheduler gave.
         facts.setReason(!started && PendingReason.NONE.equals(reason) ? null : reason);
 
+        facts.setAccountedReason(requireNonNullElse(reason, ""));
+        facts.setAccountedState(JobState.PENDING.name());
+        facts.setAccountedStartTime(orZero(start.getStartTime()));
+
         var identity = Identities.row(submit, index);
         if (started) {
             boolean resized = (start.getJobState() & RESIZING_FLAG) != 0;
@@ -93,18 +101,28 @@ final class DbdClaims {
                     : Identities.rowOrResizedAt(submit, index, eligible);
             facts.setState((state == JobState.SUSPENDED ? state : JobState.RUNNING).name());
             facts.setStartTime(resized ? Long.valueOf(eligible) : positive(start.getStartTime()));
+            facts.setAccountedState(facts.getState());
+            facts.setAccountedStartTime(requireNonNullElse(facts.getStartTime(), 0L));
             facts.setNodeList(start.getNodes());
             facts.setNodes(start.getAllocNodes());
             facts.setAllocTres(namedTres(start.getTresAllocStr(), start.getTresNames()));
         }
-        var record = claim(identity, started ? Phase.RUNNING : Phase.PENDING, facts);
-        if (!state.ended()) {
-            return List.of(record);
+        var claims = new ArrayList<>(List.of(claim(identity, started ? Phase.RUNNING : Phase.PENDING, facts)));
+        // slurmdbd stores the priority only when it makes the row. Up to 24.05 no flag shows which message did that.
+        if (start.getProtocolVersion() <= V24_05) {
+            var first = new Facts();
+            first.setPriority(start.getPriority());
+            claims.add(new Claim(identity, Authority.INFERRED.earliestFirst(event), first));
+        } else if ((start.getDbFlags() & JobFlags.START_RECEIVED) == 0) {
+            facts.setPriority(start.getPriority());
         }
-        // Up to 24.05 a short job's record is sent after it has ended. Its completion knows better how.
-        var outcome = new Facts();
-        outcome.setState(state.name());
-        return List.of(record, new Claim(identity, Authority.INFERRED.rank(Phase.ENDED, event), outcome));
+        if (state.ended()) {
+            // Up to 24.05 a short job's record is sent after it has ended. Its completion knows better how.
+            var outcome = new Facts();
+            outcome.setState(state.name());
+            claims.add(new Claim(identity, Authority.INFERRED.rank(Phase.ENDED, event), outcome));
+        }
+        return claims;
     }
 
     private static boolean hasStarted(DbdJobStart start, JobState state) {
@@ -128,6 +146,11 @@ final class DbdClaims {
         facts.setArrayJobId(orZero(start.getArrayJobId()));
         facts.setArrayTaskId(start.getArrayJobId() == 0 ? null : set(start.getArrayTaskId()));
         facts.setArrayTasks(waitingTasks(start));
+        facts.setAccountedArrayTasks(facts.getArrayTasks());
+        facts.setAccountedNodes(start.getAllocNodes());
+        facts.setFlags(JobFlags.format(start.getDbFlags() | JobFlags.START_RECEIVED));
+        facts.setSubmitLine(start.getSubmitLine());
+        facts.setConsumedEnergyJoules(Tres.consumedEnergy(requireNonNullElse(start.getTresAllocStr(), "")));
         facts.setHetJobId(orZero(start.getHetJobId()));
         facts.setHetJobOffset(start.getHetJobId() == 0 ? null : set(start.getHetJobOffset()));
         facts.setJobName(isEmpty(start.getName()) ? "allocation" : start.getName());
@@ -169,6 +192,7 @@ final class DbdClaims {
         facts.setWireEnded(true);
         facts.setDbIndex(index);
         facts.setState(state.name());
+        facts.setAccountedState(state.name());
         facts.setEndTime(positive(end.getEndTime() != 0 ? end.getEndTime() : end.getStartTime()));
         // A bare 1 is Slurm's own verdict, and not signal 1.
         facts.setExitStatus(ExitStatus.ofWaitStatus(end.getExitCode() == 1 ? 256 : end.getExitCode())
@@ -179,6 +203,7 @@ final class DbdClaims {
         facts.setComment(end.getComment());
         facts.setAdminComment(end.getAdminComment());
         if (state == JobState.RESIZING) {
+            facts.setConsumedEnergyJoules(energy(end.getTresAllocStr()));
             // Its submit and start times are already those of the next row.
             return List.of(claim(Identities.closedByResize(submitTime(end.getEndTime()), index), Phase.ENDED, facts));
         }
@@ -192,6 +217,7 @@ final class DbdClaims {
         // The last step's end can follow, and add the energy used.
         var allocation = new Facts();
         allocation.setAllocTres(namedTres(end.getTresAllocStr(), end.getTresNames()));
+        allocation.setConsumedEnergyJoules(energy(end.getTresAllocStr()));
         return List.of(claim(identity, Phase.ENDED, facts), claim(identity, Phase.RUNNING, allocation));
     }
 
@@ -199,6 +225,7 @@ final class DbdClaims {
         boolean begins = state(suspend.getJobState() & BASE_STATE) == JobState.SUSPENDED;
         var facts = new Facts();
         facts.setState((begins ? JobState.SUSPENDED : JobState.RUNNING).name());
+        facts.setAccountedState(facts.getState());
         var claim = claim(row(suspend.getSubmitTime(), suspend.getDbIndex()), Phase.RUNNING, facts);
         (begins ? claim.suspendedAt() : claim.resumedAt()).add(suspend.getSuspendTime());
         return claim;
@@ -217,6 +244,11 @@ final class DbdClaims {
         step.setNodes(set(start.getNodeCnt()));
         step.setTasks(set(start.getTotalTasks()));
         step.setAllocTres(namedTres(start.getTresAllocStr(), start.getTresNames()));
+        step.setSubmitLine(start.getSubmitLine());
+        if (start.getReqCpufreqMin() != null && start.getReqCpufreqMax() != null && start.getReqCpufreqGov() != null) {
+            step.setReqCpuFrequency(
+                    CpuFrequency.format(start.getReqCpufreqMin(), start.getReqCpufreqMax(), start.getReqCpufreqGov()));
+        }
         var claim = claim(
                 rowOfStep(start.getProtocolVersion() >= V26_05, start.getJobSubmitTime(), start.getDbIndex()),
                 Phase.RUNNING,
@@ -251,8 +283,13 @@ final class DbdClaims {
             step.setGpuPercentTotal(total(usage, end.getTresNames(), Tres.GPU_UTILISATION));
             step.setGpuMemoryBytes(total(usage, end.getTresNames(), Tres.GPU_MEMORY));
         }
+        step.setUsageIn(end.getUsageIn());
+        step.setUsageOut(end.getUsageOut());
+        step.setConsumedEnergyJoules(end.getConsumedEnergyJoules());
+        step.setAverageCpuKilohertz(end.getAverageCpuKilohertz());
         var facts = new Facts();
         facts.setAllocTres(namedTres(end.getJobTresAllocStr(), end.getTresNames()));
+        facts.setConsumedEnergyJoules(energy(end.getJobTresAllocStr()));
         // A step's end alone does not show that the row ran: after a requeue it can name the row that waits.
         var phase = facts.getAllocTres() == null ? Phase.PENDING : Phase.RUNNING;
         boolean mayNameALaterRow = end.getProtocolVersion() >= V26_05 || end.getStartTime() <= end.getJobSubmitTime();
@@ -337,6 +374,10 @@ final class DbdClaims {
 
     private static boolean isEmpty(@Nullable String text) {
         return text == null || text.isEmpty();
+    }
+
+    private static @Nullable Long energy(@Nullable String allocation) {
+        return allocation == null ? null : Tres.consumedEnergy(allocation);
     }
 
     /** Turns the wire's 1=4,2=8192 into sacct's cpu=4,mem=8G. */

@@ -44,6 +44,7 @@ final class RunView {
         view.run.setComplete(Runs.state(view.run).ended() && view.isFullyKnown(followsResize));
         view.addUsage();
         view.addStatistics();
+        view.addAccountingsOwnRow();
         return view.run;
     }
 
@@ -96,6 +97,24 @@ final class RunView {
         run.setComment(text(facts.getComment()));
         run.setAdminComment(text(facts.getAdminComment()));
         run.setReason(text(facts.getReason()));
+        run.setPriority(facts.getPriority());
+        run.setFlags(text(facts.getFlags()));
+        run.setSubmitLine(facts.getSubmitLine());
+        Long energy = facts.getConsumedEnergyJoules();
+        run.setConsumedEnergyJoules(energy == null || energy < 0 ? null : energy);
+    }
+
+    /** An end that has overtaken the job's record leaves the row undescribed. */
+    private void addAccountingsOwnRow() {
+        if (facts.getAccountedStartTime() != null) {
+            run.setAccountedState(facts.getAccountedState());
+            run.setAccountedReason(text(facts.getAccountedReason()));
+            run.setAccountedStartTime(facts.getAccountedStartTime());
+            run.setAccountedNodes(facts.getAccountedNodes());
+            run.setAccountedArrayTasks(text(facts.getAccountedArrayTasks()));
+            boolean lacksSpans = "SUSPENDED".equals(run.getAccountedState()) && run.getSuspensions() == null;
+            run.setAccountedElapsedSeconds(lacksSpans ? facts.getAccountedElapsedSeconds() : null);
+        }
     }
 
     private void addOutcome(List<Long> flushes) {
@@ -210,7 +229,7 @@ final class RunView {
         FailedSteps.describe(steps, run);
         GpuPeaks.describe(steps, run);
         if (steps.getWithCpu() > 0) {
-            run.setTotalCpuMicros(steps.getTotalCpuMicros());
+            run.setTotalCpuMicros(steps.getTotalCpuMicros() + lostByRounding());
         } else if (steps.getListed() == 0) {
             // sacct -X prints a TotalCPU of zero because it did not read the steps.
             run.setTotalCpuMicros(positive(facts.getTotalCpuMicros()));
@@ -233,6 +252,13 @@ final class RunView {
             run.setCpuEfficiency(Seff.cpuEfficiency(run));
             run.setMemoryEfficiency(Seff.memoryEfficiency(run, facts.getSlurmVersion()));
         }
+    }
+
+    /** sacct prints each step's CPU time cut short, to seconds at worst, but adds up the exact times for the job's line. */
+    private long lostByRounding() {
+        Long ofJobLine = facts.getAccountedStartTime() == null ? null : facts.getTotalCpuMicros();
+        long lost = ofJobLine == null ? 0 : ofJobLine - steps.getTotalCpuMicros();
+        return lost > 0 && lost < steps.getWithCpu() * 1_000_000 ? lost : 0;
     }
 
     private void addStatistics() {

@@ -1,11 +1,15 @@
 package weir.connectors.relay.dbd;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Events;
 import weir.schemas.avro.DbdFlushJobs;
 import weir.schemas.avro.DbdJobComplete;
 import weir.schemas.avro.DbdJobStart;
@@ -14,6 +18,8 @@ import weir.schemas.avro.DbdStepComplete;
 import weir.schemas.avro.DbdStepStart;
 import weir.schemas.avro.DbdUsage;
 import weir.schemas.avro.Event;
+import weir.schemas.slurm.StepUsage;
+import weir.schemas.slurm.StepUsage.Figure;
 import weir.schemas.slurm.Tres;
 
 /** Turns a message into an event, and writes in the names of its numbers. */
@@ -22,8 +28,10 @@ public final class DbdEvents {
     private final PackedRecord fields;
     private final DbdNames names;
     private final int version;
+    private final boolean imported;
 
-    private DbdEvents(AcceptedMessage heard, DbdNames names) {
+    private DbdEvents(AcceptedMessage heard, DbdNames names, boolean imported) {
+        this.imported = imported;
         this.cluster = heard.cluster();
         this.fields = heard.message().fields();
         this.names = names;
@@ -34,7 +42,7 @@ public final class DbdEvents {
     public static Event of(AcceptedMessage heard, DbdNames names, boolean imported) {
         var message = heard.message();
         long jobId = message.type().isAboutJob() ? message.jobId() : 0;
-        var body = new DbdEvents(heard, names).body(message);
+        var body = new DbdEvents(heard, names, imported).body(message);
         return new Event(heard.cluster(), jobId, heard.stamp(), heard.sequence(), imported, body);
     }
 
@@ -56,6 +64,10 @@ public final class DbdEvents {
             if (fields.has(field.name())) {
                 body.put(field.pos(), fields.value(field.name()));
             }
+        }
+        if (body.hasField(Layout.SUBMIT_LINE)) {
+            // The spool has it only if the site says so, but a capture always does.
+            body.put(Layout.SUBMIT_LINE, imported ? null : Events.submitLine(fields.text(Layout.SUBMIT_LINE)));
         }
         body.put("protocol_version", version);
         body.put("db_index", message.dbIndex());
@@ -81,6 +93,11 @@ public final class DbdEvents {
                     usage.numbers("tres_usage_in_tot"),
                     usage.numbers("tres_usage_out_max"),
                     usage.numbers("tres_usage_out_tot")));
+            step.setUsageIn(packed(usage, "tres_usage_in_", step.getTotalTasks()));
+            step.setUsageOut(packed(usage, "tres_usage_out_", step.getTotalTasks()));
+            long energy = usage.number("consumed_energy");
+            step.setConsumedEnergyJoules(energy < 0 ? null : energy);
+            step.setAverageCpuKilohertz(usage.number("act_cpufreq"));
         }
         withTresNames(step, "job_tres_alloc_str");
         DbdUsage used = step.getUsage();
@@ -96,6 +113,26 @@ public final class DbdEvents {
             }
         }
         return step;
+    }
+
+    /** The wire has no averages, which slurmdbd works out. */
+    private String packed(PackedRecord usage, String prefix, long tasks) {
+        List<String> resources = usage.numbers("tres_ids").stream()
+                .map(String::valueOf)
+                .map(id -> Tres.BUILT_IN_NAMES.containsKey(id)
+                        ? Tres.BUILT_IN_NAMES.get(id)
+                        : requireNonNullElse(names.of(cluster, DbdNames.Kind.TRES, id), id))
+                .toList();
+        var packed = new StepUsage();
+        for (Figure figure : Figure.values()) {
+            boolean isAverage = figure == Figure.AVERAGE;
+            long divisor = isAverage ? tasks : 1;
+            List<Long> values = usage.numbers(prefix + (isAverage ? Figure.TOTAL : figure).field());
+            for (int at = 0; divisor > 0 && at < Math.min(values.size(), resources.size()); at++) {
+                packed.put(resources.get(at), figure, Math.floorDiv(values.get(at), divisor));
+            }
+        }
+        return packed.toString();
     }
 
     private @Nullable String name(DbdNames.Kind kind, String field) {

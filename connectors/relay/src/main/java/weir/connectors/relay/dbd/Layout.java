@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 final class Layout {
     static final int ABSENT = -1;
 
+    /** The one secret that a site can choose to keep. */
+    static final String SUBMIT_LINE = "submit_line";
+
     enum Kind {
         U8(1),
         U16(2),
@@ -36,7 +39,7 @@ final class Layout {
     /**
      * @param first the release that added the field, or null if all have it
      * @param last the last release to have it, or null if it is still there
-     * @param secret it can hold what a user typed on a command line, so it is never stored
+     * @param secret it can hold what a user typed on a command line, so it is not stored
      */
     record Field(
             String name,

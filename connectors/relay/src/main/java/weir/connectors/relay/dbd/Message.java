@@ -61,10 +61,14 @@ public record Message(MessageType type, PackedRecord fields) {
 
     /** The frame again, with command lines and the like left out. */
     public byte[] withoutSecrets() {
+        return withoutSecrets(false);
+    }
+
+    byte[] withoutSecrets(boolean keepsSubmitLine) {
         var out = new ByteArrayOutputStream(fields.size() + 2);
         out.write(type.code() >> 8);
         out.write(type.code());
-        fields.writeWithoutSecrets(out);
+        fields.writeWithoutSecrets(out, keepsSubmitLine);
         return out.toByteArray();
     }
 }

@@ -83,10 +83,12 @@ public final class PackedRecord {
     }
 
     /** Writes a record of the same layout in which the secret strings are null. */
-    void writeWithoutSecrets(ByteArrayOutputStream out) {
+    void writeWithoutSecrets(ByteArrayOutputStream out, boolean keepsSubmitLine) {
         int from = start;
         for (int index = 0; index < offsets.length; index++) {
-            if (layout.field(index).secret() && offsets[index] != Layout.ABSENT) {
+            var field = layout.field(index);
+            boolean isKept = !field.secret() || (keepsSubmitLine && field.name().equals(Layout.SUBMIT_LINE));
+            if (!isKept && offsets[index] != Layout.ABSENT) {
                 out.write(bytes, from, offsets[index] - from);
                 out.writeBytes(new byte[4]);
                 var in = at(index);

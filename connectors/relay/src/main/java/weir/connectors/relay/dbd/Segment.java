@@ -23,9 +23,9 @@ public final class Segment {
     }
 
     /** One record. Only messages whose every field is known may be given, and their secrets are left out. */
-    public static byte[] encode(AcceptedMessage heard) {
+    public static byte[] encode(AcceptedMessage heard, boolean keepsSubmitLine) {
         byte[] cluster = heard.cluster().getBytes(UTF_8);
-        byte[] message = heard.message().withoutSecrets();
+        byte[] message = heard.message().withoutSecrets(keepsSubmitLine);
         return ByteBuffer.allocate(26 + cluster.length + message.length)
                 .putLong(heard.stamp())
                 .putLong(heard.sequence())

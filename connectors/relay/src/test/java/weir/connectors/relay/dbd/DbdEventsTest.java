@@ -13,8 +13,18 @@ import weir.schemas.avro.DbdStepComplete;
 import weir.schemas.avro.DbdStepStart;
 
 class DbdEventsTest {
-    private static final Set<String> FILLED_IN =
-            Set.of("protocol_version", "db_index", "user_name", "group_name", "qos_name", "tres_names", "usage");
+    private static final Set<String> FILLED_IN = Set.of(
+            "protocol_version",
+            "db_index",
+            "user_name",
+            "group_name",
+            "qos_name",
+            "tres_names",
+            "usage",
+            "usage_in",
+            "usage_out",
+            "consumed_energy_joules",
+            "average_cpu_kilohertz");
 
     /** Fields are copied by name, so one that is spelt differently would stay empty. */
     @Test

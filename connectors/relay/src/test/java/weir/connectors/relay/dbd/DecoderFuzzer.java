@@ -58,7 +58,7 @@ public final class DecoderFuzzer {
                             next));
                     if (type.isNews() || type.listsNames()) {
                         var heard = new AcceptedMessage("demo", 1, 1, Message.decode(frame, release));
-                        seeds.add(input(SEGMENT, release, Segment.header(), Segment.encode(heard)));
+                        seeds.add(input(SEGMENT, release, Segment.header(), Segment.encode(heard, true)));
                     }
                 }
             }

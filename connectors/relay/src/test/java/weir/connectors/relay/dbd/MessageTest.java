@@ -108,6 +108,17 @@ class MessageTest {
         assertThat(kept.number("submit_time")).isEqualTo(whole.fields().number("submit_time"));
     }
 
+    @Test
+    void aSiteCanKeepTheCommandLineButNoCaptureDoes() {
+        var kept =
+                Message.decode(Message.decode(firstJobStart(), Release.V25_11).withoutSecrets(true), Release.V25_11);
+        var heard = new AcceptedMessage("lab", 1, 0, kept);
+
+        assertThat(kept.fields().text("script_hash")).isNull();
+        assertThat(DbdEvents.of(heard, DbdNames.NONE, false).toString()).contains("sbatch");
+        assertThat(DbdEvents.of(heard, DbdNames.NONE, true).toString()).doesNotContain("sbatch");
+    }
+
     private static byte[] firstJobStart() {
         return Recordings.frames(Recordings.MIXED).stream()
                 .filter(frame -> frame.type() == MessageType.JOB_START)

@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.sql.Database;
 import weir.schemas.avro.Lookup;
 import weir.schemas.avro.Suspension;
+import weir.schemas.slurm.JobFlags;
 
 /**
  * The queries on one cluster's job, step and suspend tables. Each is bounded by an index, and holds no text but table
  * names that the database itself gave.
  */
 final class JobTable {
-    private static final int START_RECEIVED = 0x10;
     private static final long DAY = 86_400;
     /** mod_time counts in seconds, and a suspension leaves it alone. */
     private static final String VERSION = "CRC32(CONCAT_WS(',', mod_time, state, time_start, time_suspended, timelimit,"
@@ -148,7 +148,7 @@ final class JobTable {
                 suspended.add(TableRows.dbIndex(in));
             }
             var job = new JobWithSteps(cluster, in.getLong("id_job"), rows.job(in, release));
-            boolean startReceived = (in.getLong("flags") & START_RECEIVED) != 0 && !job.isPlaceholder();
+            boolean startReceived = (in.getLong("flags") & JobFlags.START_RECEIVED) != 0 && !job.isPlaceholder();
             found.put(TableRows.dbIndex(in), new Found(job, startReceived, in.getLong("mod_time")));
         });
         var started = found.entrySet().stream()
@@ -160,7 +160,7 @@ final class JobTable {
         }
         if (!started.isEmpty()) {
             database.query(
-                    "SELECT " + TableRows.STEP_COLUMNS + " FROM " + table("step")
+                    "SELECT " + rows.stepColumns() + " FROM " + table("step")
                             + " FORCE INDEX (PRIMARY) WHERE job_db_inx IN " + list(started)
                             + " AND deleted + 0 = 0 ORDER BY job_db_inx",
                     in -> {
@@ -224,7 +224,7 @@ final class JobTable {
 
     private String select(String condition) throws SQLException {
         var present = catalogue.jobColumns(cluster);
-        String columns = TableRows.JOB_COLUMNS.stream()
+        String columns = rows.jobColumns().stream()
                 .map(name -> (present.contains(name) ? "j." : "NULL AS ") + Database.quote(name))
                 .collect(joining(", "));
         boolean associations = catalogue.has(cluster + "_assoc_table");

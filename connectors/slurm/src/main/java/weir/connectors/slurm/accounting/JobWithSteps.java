@@ -11,8 +11,17 @@ import weir.schemas.slurm.JobState;
 
 /** A row of Slurm's job table with its steps, and the job that it is a run of. */
 public record JobWithSteps(String cluster, long jobId, AccountingRow row) {
-    private static final List<String> MADE_UP =
-            List.of("job_name", "user_name", "uid", "group_name", "gid", "account", "partition", "work_dir");
+    private static final List<String> MADE_UP = List.of(
+            "job_name",
+            "user_name",
+            "uid",
+            "group_name",
+            "gid",
+            "account",
+            "partition",
+            "work_dir",
+            "priority",
+            "accounted_start_time");
 
     /** What accounting said when it was asked at that time. */
     public List<Event> events(Instant asked, boolean imported) {

@@ -28,6 +28,11 @@ public interface LiveAccounting extends Accounting {
     Progress history(String cluster, long since, Map<String, String> mark, Consumer<JobWithSteps> sink)
             throws AccountingException, InterruptedException;
 
+    /** The earliest moment, as far as that is cheap to learn, from which no job ended until this time. */
+    default long quietSince(String cluster, long time) throws AccountingException, InterruptedException {
+        return time;
+    }
+
     /** Whether the polls last saw the job waiting, running or suspended. */
     boolean holdsUnfinished(String cluster, long jobId);
 

@@ -43,7 +43,6 @@ public final class SacctAccounting implements LiveAccounting {
             SacctColumn.UNNAMED,
             SacctColumn.ELAPSED,
             SacctColumn.TIME_LIMIT,
-            SacctColumn.ALLOC_NODES,
             SacctColumn.MAX_RSS,
             SacctColumn.MAX_VM_SIZE);
     private static final Pattern RELEASE = Pattern.compile("\\d\\d\\.\\d\\d\\.\\d+");
@@ -54,6 +53,7 @@ public final class SacctAccounting implements LiveAccounting {
     private static final long HOUR = 3600;
     private static final long OVERLAP = 300;
     private static final long LONGEST_POLL = 6 * HOUR;
+    private static final long LONGEST_LOOK_BACK = 512 * HOUR;
     private static final long SHORTEST_PAGE = 60;
     private static final long LONGEST_PAGE = 365 * 24 * HOUR;
     private static final long PAGE_ROWS = 2000;
@@ -74,10 +74,15 @@ public final class SacctAccounting implements LiveAccounting {
 
     /** @param release overrides sacct's own */
     public record Settings(
-            String program, Duration timeout, @Nullable String release) {}
+            String program, Duration timeout, @Nullable String release, boolean submitLines) {
+        public Settings(String program, Duration timeout, @Nullable String release) {
+            this(program, timeout, release, false);
+        }
+    }
 
     private final Sacct sacct;
     private final Clock clock;
+    private final boolean submitLines;
     private final SacctRows rows = new SacctRows(ZoneOffset.UTC);
     private final Map<String, Set<Long>> unfinished = new HashMap<>();
     private List<SacctColumn> columns = List.of();
@@ -91,6 +96,7 @@ public final class SacctAccounting implements LiveAccounting {
     public SacctAccounting(Settings settings, Clock clock) {
         this.sacct = new Sacct(settings.program(), settings.timeout());
         this.release = settings.release();
+        this.submitLines = settings.submitLines();
         this.clock = clock;
     }
 
@@ -185,6 +191,28 @@ public final class SacctAccounting implements LiveAccounting {
         }
         page.forEach(sink);
         return new Progress(Map.of(TIME_MARK, Long.toString(to)), to, to > now);
+    }
+
+    /** Each look goes eight times as far back, so that on a cluster in use the first is short, and is the last. */
+    @Override
+    public long quietSince(String cluster, long time) throws InterruptedException {
+        long since = time;
+        var found = new AtomicLong();
+        try {
+            for (long span = HOUR; span <= LONGEST_LOOK_BACK; span *= 8) {
+                ask(
+                        cluster,
+                        List.of("--allocations", ENDED_STATES, start(since - span), end(since)),
+                        job -> found.incrementAndGet());
+                if (found.get() > 0) {
+                    break;
+                }
+                since -= span;
+            }
+        } catch (AccountingException e) {
+            logger.debug("Accounting was not asked further back: {}", e.getMessage());
+        }
+        return since;
     }
 
     @Override
@@ -292,6 +320,7 @@ public final class SacctAccounting implements LiveAccounting {
             }
             columns = Arrays.stream(SacctColumn.values())
                     .filter(column -> !NOT_ASKED.contains(column)
+                            && (submitLines || column != SacctColumn.SUBMIT_LINE)
                             && offered.contains(column.title().toLowerCase(Locale.ROOT)))
                     .toList();
         }
@@ -308,7 +337,7 @@ public final class SacctAccounting implements LiveAccounting {
                     finish(job, startReceived, sink);
                     job = null;
                     job = new JobWithSteps(
-                            String.valueOf(fields.text(SacctColumn.CLUSTER)), id.jobId(), rows.job(fields, id));
+                            String.valueOf(fields.text(SacctColumn.CLUSTER)), id.jobId(), rows.liveJob(fields, id));
                     // Slurm 22.05 spells it StartRecieved.
                     String flags = fields.text(SacctColumn.FLAGS);
                     startReceived = flags == null || flags.contains("StartRec");
@@ -327,7 +356,7 @@ public final class SacctAccounting implements LiveAccounting {
         while (values.size() < columns.size() && scanner.hasNext()) {
             values.add(scanner.next());
         }
-        return values.size() < columns.size() ? null : new SacctRow(0, columns, values);
+        return values.size() < columns.size() ? null : new SacctRow(0, columns, values, submitLines);
     }
 
     private void finish(@Nullable JobWithSteps job, boolean startReceived, Consumer<JobWithSteps> sink) {

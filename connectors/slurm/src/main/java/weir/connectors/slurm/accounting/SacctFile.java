@@ -41,6 +41,11 @@ public final class SacctFile {
 
         /** The line was loaded, and could have been meant another way. */
         default void note(long line, String text) {}
+
+        /** They can hold secrets. */
+        default boolean keepsSubmitLines() {
+            return false;
+        }
     }
 
     private record Job(String cluster, long id) {}

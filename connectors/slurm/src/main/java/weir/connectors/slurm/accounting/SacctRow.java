@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Events;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.SlurmTime;
 
@@ -16,11 +17,14 @@ final class SacctRow {
     private final long line;
     private final Map<SacctColumn, String> values = new EnumMap<>(SacctColumn.class);
 
-    SacctRow(long line, List<SacctColumn> columns, List<String> fields) {
+    SacctRow(long line, List<SacctColumn> columns, List<String> fields, boolean keepsSubmitLine) {
         this.line = line;
         for (int at = 0; at < columns.size(); at++) {
             var column = columns.get(at);
-            if (column != SacctColumn.OTHER && column != SacctColumn.OTHER_TEXT) {
+            boolean isKept = column == SacctColumn.SUBMIT_LINE
+                    ? keepsSubmitLine && Events.submitLine(fields.get(at)) != null
+                    : column != SacctColumn.OTHER && column != SacctColumn.OTHER_TEXT;
+            if (isKept) {
                 values.putIfAbsent(
                         column,
                         column.shape() == ValueShape.TEXT

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Step;
 import weir.schemas.slurm.ExitStatus;
+import weir.schemas.slurm.JobFlags;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Sluid;
@@ -44,6 +45,12 @@ final class SacctRows {
         row.setExitStatus(fields.value(SacctColumn.EXIT_CODE));
         row.setDerivedExitStatus(fields.value(SacctColumn.DERIVED_EXIT_CODE));
         row.setCancelledBy(cancelledBy(fields));
+        row.setPriority(SacctUsage.number(fields, SacctColumn.PRIORITY));
+        row.setConsumedEnergyJoules(
+                fields.isEmpty(SacctColumn.ENERGY) ? Long.valueOf(-1) : SacctUsage.number(fields, SacctColumn.ENERGY));
+        String flags = fields.text(SacctColumn.FLAGS);
+        row.setFlags(flags == null ? null : JobFlags.read(flags));
+        row.setSubmitLine(fields.text(SacctColumn.SUBMIT_LINE));
         setNames(row, fields);
         setTimes(row, fields);
         setResources(row, fields);
@@ -73,7 +80,18 @@ final class SacctRows {
             step.setExitSignal((long) exit.signal());
         });
         setUsage(step, fields);
+        SacctUsage.addTo(step, fields);
+        step.setSubmitLine(fields.text(SacctColumn.SUBMIT_LINE));
         return step;
+    }
+
+    /** Only a live sacct is sure to have given every column, and to have converted and cut nothing. */
+    AccountingRow liveJob(SacctRow fields, SacctId id) {
+        AccountingRow row = job(fields, id);
+        row.setAccountedStartTime(orZero(times.read(fields, SacctColumn.START, orZero(row.getSubmitTime()))));
+        row.setAccountedElapsedSeconds("SUSPENDED".equals(row.getState()) ? row.getElapsedSeconds() : null);
+        row.setAccountedNodes(fields.count(SacctColumn.ALLOC_NODES));
+        return row;
     }
 
     static @Nullable Long dbIndex(SacctRow fields) {

@@ -68,7 +68,7 @@ final class SacctTable {
             if (row.isPresent()) {
                 var whole = withRestOfName(row.get());
                 lines.skip(whole.length());
-                return new SacctRow(number, header.columns(), whole.fields());
+                return new SacctRow(number, header.columns(), whole.fields(), sink.keepsSubmitLines());
             }
             if (!isBlank(line) && !takeHeader(line)) {
                 String cause =

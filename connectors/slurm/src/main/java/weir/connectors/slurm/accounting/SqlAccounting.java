@@ -32,7 +32,17 @@ public final class SqlAccounting implements LiveAccounting, ClusterRecords {
             @Nullable String user,
             @Nullable String password,
             Duration timeout,
-            @Nullable String release) {
+            @Nullable String release,
+            boolean submitLines) {
+        public Settings(
+                String url,
+                @Nullable String user,
+                @Nullable String password,
+                Duration timeout,
+                @Nullable String release) {
+            this(url, user, password, timeout, release, false);
+        }
+
         @Override
         public String toString() {
             return "the database of " + user;
@@ -135,6 +145,17 @@ public final class SqlAccounting implements LiveAccounting, ClusterRecords {
     }
 
     @Override
+    public long quietSince(String cluster, long time) throws AccountingException {
+        return onTable(
+                cluster,
+                table -> table.keys(JobTable.after(Place.before(1), time, 1))
+                                .get(0)
+                                .isEmpty()
+                        ? 0
+                        : time);
+    }
+
+    @Override
     public boolean holdsUnfinished(String cluster, long jobId) {
         var poll = polls.get(cluster);
         return poll != null && poll.holdsUnfinished(jobId);
@@ -166,7 +187,7 @@ public final class SqlAccounting implements LiveAccounting, ClusterRecords {
                     .orElseThrow(() -> AccountingException.refusal("the database has no cluster \"" + name + "\", only "
                             + String.join(", ", known.clusters())));
             String release = settings.release() != null ? settings.release() : known.release(cluster);
-            var rows = new TableRows(known, owners);
+            var rows = new TableRows(known, owners, settings.submitLines());
             T result = work.with(new JobTable(database, known, rows, cluster, release, now()));
             if (!rows.metUnknownName()) {
                 return result;

@@ -2,38 +2,49 @@ package weir.connectors.slurm.accounting;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.primitives.Longs;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Events;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Step;
+import weir.schemas.slurm.CpuFrequency;
 import weir.schemas.slurm.ExitStatus;
+import weir.schemas.slurm.JobFlags;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.PendingReason;
 import weir.schemas.slurm.Size;
 import weir.schemas.slurm.Sluid;
 import weir.schemas.slurm.SlurmTime;
 import weir.schemas.slurm.StepId;
+import weir.schemas.slurm.StepUsage;
+import weir.schemas.slurm.StepUsage.Figure;
 import weir.schemas.slurm.TaskSet;
 import weir.schemas.slurm.Tres;
 
 /** Turns rows of the job and step tables into records that say what sacct would. */
 final class TableRows {
-    /** Those that a release lacks are selected as NULL. */
-    static final List<String> JOB_COLUMNS = List.of("""
+    private static final List<String> JOB_COLUMNS = List.of("""
             job_db_inx mod_time mem_req account admin_comment array_task_str array_max_tasks constraints cpus_req derived_ec \
             derived_es exit_code flags failed_node job_name id_array_job id_array_task id_job id_qos id_user id_group \
             het_job_id het_job_offset kill_requid state_reason_prev nodelist nodes_alloc partition restart_cnt state \
             timelimit time_submit time_eligible time_start time_end time_suspended wckey work_dir std_out std_err \
-            tres_alloc tres_req""".split(" ", -1));
+            tres_alloc tres_req priority""".split(" ", -1));
 
-    static final String STEP_COLUMNS = """
+    private static final String STEP_COLUMNS = """
             job_db_inx, id_step, step_het_comp, step_name, state, exit_code, kill_requid, time_start, time_end, \
             time_suspended, nodelist, nodes_alloc, task_cnt, tres_alloc, user_sec, user_usec, sys_sec, sys_usec, \
-            tres_usage_in_max, tres_usage_in_tot, tres_usage_out_tot""";
+            act_cpufreq, consumed_energy, req_cpufreq_min, req_cpufreq, req_cpufreq_gov""";
+
+    private static final String USAGE_IN = "tres_usage_in_";
+    private static final String USAGE_OUT = "tres_usage_out_";
+    private static final String SUBMIT_LINE = "submit_line";
 
     private static final long NOT_SET = 0xFFFFFFFEL;
     private static final long MICROS = 1_000_000;
@@ -42,11 +53,28 @@ final class TableRows {
 
     private final DatabaseCatalogue catalogue;
     private final SqlAccounting.Owners owners;
+    private final boolean submitLines;
     private boolean metUnknownName;
 
-    TableRows(DatabaseCatalogue catalogue, SqlAccounting.Owners owners) {
+    TableRows(DatabaseCatalogue catalogue, SqlAccounting.Owners owners, boolean submitLines) {
+        this.submitLines = submitLines;
         this.catalogue = catalogue;
         this.owners = owners;
+    }
+
+    /** Those that a release lacks are selected as NULL. */
+    List<String> jobColumns() {
+        return submitLines
+                ? Stream.concat(JOB_COLUMNS.stream(), Stream.of(SUBMIT_LINE)).toList()
+                : JOB_COLUMNS;
+    }
+
+    String stepColumns() {
+        var columns = new StringJoiner(", ").add(STEP_COLUMNS);
+        for (Figure figure : Figure.values()) {
+            columns.add(USAGE_IN + figure.field()).add(USAGE_OUT + figure.field());
+        }
+        return (submitLines ? columns.add(SUBMIT_LINE) : columns).toString();
     }
 
     /** A QOS or TRES may have been added since the catalogue was read. */
@@ -72,6 +100,11 @@ final class TableRows {
         row.setDerivedExitStatus(
                 ExitStatus.ofWaitStatus(in.getLong("derived_ec")).toString());
         row.setCancelledBy("CANCELLED".equals(row.getState()) ? number(in, "kill_requid") : null);
+        row.setPriority(number(in, "priority"));
+        row.setFlags(JobFlags.format(in.getLong("flags")));
+        row.setSubmitLine(submitLine(in));
+        row.setConsumedEnergyJoules(Tres.consumedEnergy(text(in, "tres_alloc")));
+        row.setAccountedNodes(number(in, "nodes_alloc"));
         setGroup(row, in);
         setNames(row, in);
         setTimes(row, in);
@@ -93,7 +126,14 @@ final class TableRows {
         step.setNodes(number(in, "nodes_alloc"));
         step.setTasks(number(in, "task_cnt"));
         step.setAllocTres(tres(in, "tres_alloc").toString());
+        step.setReqCpuFrequency(CpuFrequency.format(
+                in.getLong("req_cpufreq_min"), in.getLong("req_cpufreq"), in.getLong("req_cpufreq_gov")));
+        step.setSubmitLine(submitLine(in));
         if (step.getEndTime() != null) {
+            step.setUsageIn(packed(in, USAGE_IN));
+            step.setUsageOut(packed(in, USAGE_OUT));
+            step.setConsumedEnergyJoules(Longs.tryParse(text(in, "consumed_energy")));
+            step.setAverageCpuKilohertz((long) in.getDouble("act_cpufreq"));
             var exit = ExitStatus.ofWaitStatus(in.getLong("exit_code"));
             step.setExitCode((long) exit.code());
             step.setExitSignal((long) exit.signal());
@@ -126,6 +166,18 @@ final class TableRows {
             step.setSystemCpuMicros(system);
             step.setTotalCpuMicros(user + system);
         }
+    }
+
+    private String packed(ResultSet in, String prefix) throws SQLException {
+        var packed = new StepUsage();
+        for (Figure figure : Figure.values()) {
+            tres(in, prefix + figure.field()).counts().forEach((name, value) -> packed.put(name, figure, value));
+        }
+        return packed.toString();
+    }
+
+    private @Nullable String submitLine(ResultSet in) throws SQLException {
+        return submitLines ? Events.submitLine(text(in, SUBMIT_LINE)) : null;
     }
 
     private static void setGroup(AccountingRow row, ResultSet in) throws SQLException {
@@ -183,6 +235,7 @@ final class TableRows {
         row.setSubmitTime(positive(in, "time_submit"));
         row.setEligibleTime(JobWithSteps.orZero(number(in, "time_eligible")));
         row.setStartTime(neverRan ? 0 : Math.min(start, requireNonNullElse(end, start)));
+        row.setAccountedStartTime(Math.min(start, requireNonNullElse(end, start)));
         row.setEndTime(end);
         row.setSuspendedSeconds(suspended(in));
         long limit = in.getLong("timelimit");

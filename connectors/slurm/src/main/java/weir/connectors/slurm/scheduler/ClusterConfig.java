@@ -18,6 +18,9 @@ import weir.connectors.relay.dbd.Release;
 public record ClusterConfig(Map<String, String> values) {
     static final List<String> ARGUMENTS = List.of("show", "config");
 
+    static final List<String> CLUSTER_ARGUMENTS = List.of("-nP", "show", "clusters", "format=cluster");
+
+    private static final String CLUSTERS = "Clusters";
     private static final Pattern RELEASE = Pattern.compile("(\\d\\d)\\.(\\d\\d)\\.");
 
     static ClusterConfig parse(BufferedReader output) throws IOException {
@@ -43,6 +46,17 @@ public record ClusterConfig(Map<String, String> values) {
                 .filter(pair -> pair.length == 2)
                 .forEach(pair -> values.putIfAbsent(pair[0].strip(), pair[1].strip()));
         return new ClusterConfig(Map.copyOf(values));
+    }
+
+    ClusterConfig withClusters(List<String> names) {
+        var more = new HashMap<>(values);
+        more.put(CLUSTERS, String.join(",", names));
+        return new ClusterConfig(Map.copyOf(more));
+    }
+
+    /** Whether slurmdbd is sure to keep no other cluster's jobs. */
+    public boolean servesOnly(String cluster) {
+        return value(CLUSTERS).equals(cluster);
     }
 
     public String cluster() {

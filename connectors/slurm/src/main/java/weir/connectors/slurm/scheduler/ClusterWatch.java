@@ -102,10 +102,19 @@ public final class ClusterWatch {
                         List.of("show", "federation"),
                         output -> output.lines().anyMatch(line -> line.startsWith("Federation:")))
                 .orElse(true);
+        boolean hasSlurmdbd = slurmctld.has("AccountingStorageType", "slurmdbd");
+        List<String> clusters = hasSlurmdbd
+                ? ask(
+                                "sacctmgr",
+                                ClusterConfig.CLUSTER_ARGUMENTS,
+                                output -> output.lines().toList())
+                        .orElse(List.of())
+                : List.of();
         return Optional.of(new ClusterRules(
                 slurmctld,
-                slurmctld.has("AccountingStorageType", "slurmdbd")
+                hasSlurmdbd
                         ? ask("sacctmgr", ClusterConfig.ARGUMENTS, ClusterConfig::parseSlurmdbd)
+                                .map(config -> config.withClusters(clusters))
                         : Optional.empty(),
                 operators,
                 partitions,

@@ -185,6 +185,13 @@ class SacctAccountingTest {
         assertThat(rows).isEmpty();
     }
 
+    @Test
+    void looksBackForAnEarlierEndOnlyUntilItFindsOneOrIsRefused() throws Exception {
+        assertThat(source(0, print(JOB_LINE)).quietSince("lab", END)).isEqualTo(END);
+        assertThat(source(0, maxQueryTimeRange(86_400)).quietSince("lab", END)).isEqualTo(END - 9 * 3600);
+        assertThat(source(0, "").quietSince("lab", END)).isEqualTo(END - 585 * 3600);
+    }
+
     private static String maxQueryTimeRange(long seconds) {
         return """
                 for argument; do

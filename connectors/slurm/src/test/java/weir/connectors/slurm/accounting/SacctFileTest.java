@@ -304,6 +304,23 @@ class SacctFileTest {
     }
 
     @Test
+    void usageIsKeptWithItsNodesAndTasksButNoCommandLine() throws IOException {
+        var job = read("""
+                JobID|NodeList|Priority|Flags|SubmitLine|TRESUsageInAve|TRESUsageInMax|TRESUsageInMaxNode|TRESUsageInMaxTask
+                1|c[1-2]|40|SchedMain,StartRecieved|sbatch --export=KEY=secret||||
+                1.0|c[1-2]|||srun secret|cpu=00:00:02,mem=2K,pages=lots|mem=3K|mem=c2|mem=5
+                """).job(1);
+
+        assertThat(job.getPriority()).isEqualTo(40);
+        assertThat(job.getFlags()).isEqualTo("SchedMain,StartReceived");
+        assertThat(job.getSteps().get(0).getUsageIn()).isEqualTo("cpu=:2000::::::,mem=:2048:3072:1:5:::");
+        assertThat(job.toString()).doesNotContain("secret");
+        assertThat(job.getAccountedStartTime())
+                .as("a file is not taken for Slurm's own row")
+                .isNull();
+    }
+
+    @Test
     void stepsWithLongNodeListsAreSpreadOverEventsThatKafkaTakes() throws IOException {
         var text = new StringBuilder("JobID|State|NodeList\n1|FAILED|c1\n");
         IntStream.range(0, 200).forEach(step -> text.append("1." + step + "|FAILED|" + "c1,".repeat(4000) + "c2\n"));

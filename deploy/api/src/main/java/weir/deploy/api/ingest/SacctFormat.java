@@ -9,6 +9,12 @@ import weir.connectors.slurm.accounting.SacctFile;
 
 /** Saved output of sacct -P. */
 public final class SacctFormat implements FileFormat {
+    private final boolean keepsSubmitLines;
+
+    public SacctFormat(boolean keepsSubmitLines) {
+        this.keepsSubmitLines = keepsSubmitLines;
+    }
+
     @Override
     public String name() {
         return "sacct output";
@@ -45,6 +51,11 @@ public final class SacctFormat implements FileFormat {
             @Override
             public void note(long line, String text) {
                 upload.note("line " + line, text);
+            }
+
+            @Override
+            public boolean keepsSubmitLines() {
+                return keepsSubmitLines;
             }
         });
     }

@@ -3,21 +3,21 @@ package weir.deploy.api.query;
 import org.jspecify.annotations.Nullable;
 
 /** @param width negative to align left */
-record JobColumn(String name, int width, Overflow overflow, Cell cell) {
+public record JobColumn(String name, int width, Overflow overflow, Cell cell) {
 
     /** What sacct does with a value that is wider than its column. */
-    enum Overflow {
+    public enum Overflow {
         END_WITH_PLUS,
         SPILL,
         CUT
     }
 
-    interface Cell {
+    public interface Cell {
         @Nullable
         Object of(Row row, Notation notation);
     }
 
-    JobColumn withWidth(int newWidth) {
+    public JobColumn withWidth(int newWidth) {
         return new JobColumn(name, newWidth, overflow, cell);
     }
 

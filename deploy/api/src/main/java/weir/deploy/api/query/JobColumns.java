@@ -25,17 +25,15 @@ import weir.schemas.slurm.Tres;
 import weir.streams.fold.Seff;
 
 /** Every column of {@code weir jobs}, under sacct's names and widths. */
-final class JobColumns {
-    static final String DEFAULT = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
-
+public final class JobColumns {
     private static final int MOST_COLUMNS = 256;
     private static final Pattern REQUEST = Pattern.compile("([^%]+)(?:%(-?[1-9]\\d{0,3}))?");
 
-    private static final List<JobColumn> SACCT = List.of(
+    private static final List<JobColumn> GENERAL = List.of(
             text("Account", 10, (row, as) -> row.run().getAccount()),
             ofRun("AdminComment", 15, Run::getAdminComment),
             number("AllocCPUS", 10, Row::cpus),
-            number("AllocNodes", 10, Row::allocatedNodes),
+            text("AllocNodes", 10, (row, as) -> row.allocatedNodes()),
             text("AllocTRES", 10, (row, as) -> as.tres(row.either(Run::getAllocTres, Step::getAllocTres))),
             text("Cluster", 10, (row, as) -> row.run().getCluster()),
             ofRun("Comment", 14, Run::getComment),
@@ -53,6 +51,7 @@ final class JobColumns {
             time("End", (row, as) -> as.time(row.either(Run::getEndTime, Step::getEndTime))),
             text("ExitCode", 8, (row, as) -> row.exitCode()),
             ofRun("FailedNode", 8, Run::getFailedNode),
+            text("Flags", 19, (row, as) -> row.flags()),
             number("GID", 6, row -> row.either(Run::getGid, step -> null)),
             ofRun("Group", 9, run -> run.getGroupName() != null ? run.getGroupName() : run.getGid()),
             text("JobID", -12, (row, as) -> row.id(row.run().getDisplayId())),
@@ -61,37 +60,38 @@ final class JobColumns {
             text("MaxRSS", 10, (row, as) -> as.used(row.either(run -> null, Step::getMaxRssBytes))),
             text("MaxVMSize", 10, (row, as) -> as.used(row.either(run -> null, Step::getMaxVmBytes))),
             number("NCPUS", 10, Row::cpus),
-            number("NNodes", 8, row -> row.neverStarted() ? row.requestedNodes() : row.allocatedNodes()),
+            number("NNodes", 8, Row::nodes),
             text(
                     "NodeList",
                     15,
-                    (row, as) ->
-                            row.neverStarted() ? "None assigned" : row.either(Run::getNodeList, Step::getNodeList)),
+                    (row, as) -> row.neverStarted() ? Row.NO_NODES : row.either(Run::getNodeList, Step::getNodeList)),
             number("NTasks", 8, row -> row.either(run -> null, Step::getTasks)),
             ofRun("Partition", 10, Run::getPartition),
             duration("Planned", Row::planned),
             duration("PlannedCPU", row -> Row.product(row.planned(), row.requestedCpus())),
             number("PlannedCPURAW", 13, row -> Row.product(row.planned(), row.requestedCpus())),
+            number("Priority", 10, row -> row.either(Run::getPriority, step -> null)),
             ofRun("QOS", 10, Run::getQos),
             ofRun("Reason", 22, run -> requireNonNullElse(run.getReason(), "None")),
             number("ReqCPUS", 8, Row::requestedCpus),
             text("ReqMem", 10, (row, as) -> row.either(run -> requestedMemory(run, as), step -> null)),
-            number("ReqNodes", 8, Row::requestedNodes),
+            text("ReqNodes", 8, (row, as) -> row.requestedNodes()),
             text("ReqTRES", 10, (row, as) -> as.tres(row.either(Run::getReqTres, step -> null))),
             ofRun("Reservation", 20, Run::getReservation),
             // Planned's name until Slurm 23.02.
             duration("Reserved", Row::planned),
             number("Restarts", 8, row -> row.either(Run::getRestartCount, step -> null)),
-            text("SLUID", 14, (row, as) -> sluid(row.run())),
+            number("SLUID", 14, row -> sluid(row.run())),
             time(
                     "Start",
-                    (row, as) -> row.neverStarted() && Runs.ended(row.run())
+                    (row, as) -> row.hasNoStart() && Runs.ended(row.run())
                             ? "None"
                             : as.time(row.either(Run::getStartTime, Step::getStartTime))),
             text("State", 10, (row, as) -> row.state()),
             ofRun("StdErr", 20, Run::getStdErr),
             ofRun("StdOut", 20, Run::getStdOut),
             time("Submit", (row, as) -> as.time(row.either(Run::getSubmitTime, Step::getStartTime))),
+            text("SubmitLine", 20, (row, as) -> row.either(Run::getSubmitLine, Step::getSubmitLine)),
             duration("Suspended", Row::suspended),
             cpuTime("SystemCPU", Run::getSystemCpuMicros, Step::getSystemCpuMicros),
             ofRun(
@@ -110,6 +110,10 @@ final class JobColumns {
             cpuTime("UserCPU", Run::getUserCpuMicros, Step::getUserCpuMicros),
             ofRun("WCKey", 10, Run::getWckey),
             ofRun("WorkDir", 20, Run::getWorkDir));
+
+    private static final List<JobColumn> SACCT = Stream.concat(GENERAL.stream(), StepColumns.ALL.stream())
+            .sorted(Comparator.comparing(JobColumn::name, String.CASE_INSENSITIVE_ORDER))
+            .toList();
 
     private static final List<JobColumn> OWN = List.of(
             percent(
@@ -134,16 +138,8 @@ final class JobColumns {
 
     /** Known so that an abbreviation never comes to mean another column than it does in sacct. */
     private static final List<String> NOT_KEPT = List.of("""
-            AssocID AveCPU AveCPUFreq AveDiskRead AveDiskWrite AvePages AveRSS AveVMSize BlockID ConsumedEnergy
-            ConsumedEnergyRaw Container Exclusive Extra Flags Layout Licenses MaxDiskReadNode MaxDiskReadTask
-            MaxDiskRead MaxDiskWrite MaxDiskWriteNode MaxDiskWriteTask
-            MaxPages MaxPagesNode MaxPagesTask MaxRSSNode MaxRSSTask MaxVMSizeNode
-            MaxVMSizeTask McsLabel MinCPU MinCPUNode MinCPUTask OriginalSLUID OverSubscribe Priority QOSRAW QOSREQ
-            ReqCPUFreq ReqCPUFreqGov ReqCPUFreqMax ReqCPUFreqMin ReqReservation ReservationId ResvCPU ResvCPURAW
-            SegmentSize StdIn SubmitLine SystemComment TRESUsageInAve TRESUsageInMax TRESUsageInMaxNode
-            TRESUsageInMaxTask TRESUsageInMin TRESUsageInMinNode TRESUsageInMinTask TRESUsageInTot TRESUsageOutAve
-            TRESUsageOutMax TRESUsageOutMaxNode TRESUsageOutMaxTask TRESUsageOutMin TRESUsageOutMinNode
-            TRESUsageOutMinTask TRESUsageOutTot WCKeyID""".split("\\s+", -1));
+            AssocID BlockID Container Exclusive Extra Layout Licenses McsLabel OriginalSLUID OverSubscribe QOSRAW QOSREQ
+            ReqReservation ReservationId ResvCPU ResvCPURAW SegmentSize StdIn SystemComment WCKeyID""".split("\\s+", -1));
 
     private static final List<JobColumn> ALL =
             Stream.concat(SACCT.stream(), OWN.stream()).toList();
@@ -152,6 +148,11 @@ final class JobColumns {
 
     static List<String> names() {
         return ALL.stream().map(JobColumn::name).toList();
+    }
+
+    /** By sacct's whole name for it. */
+    public static Optional<JobColumn> ofSacct(String name) {
+        return SACCT.stream().filter(column -> column.name().equals(name)).findFirst();
     }
 
     /** Reads sacct's --format. */

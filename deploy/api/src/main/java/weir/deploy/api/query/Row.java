@@ -7,11 +7,15 @@ import org.jspecify.annotations.Nullable;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
+import weir.schemas.slurm.JobFlags;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.Tres;
 
 /** One line of the table, a run or one of its steps, and what sacct would show on it. Null is a blank. */
-record Row(Run run, @Nullable Step step, long now) {
+public record Row(Run run, @Nullable Step step, long now) {
+    /** As the node list, it marks a run that has a start, as with -T, and yet never ran. */
+    public static final String NO_NODES = "None assigned";
+
     private static final long SHELL_SIGNAL_BASE = 128;
 
     <T> @Nullable T either(Function<Run, @Nullable T> ofRun, Function<Step, @Nullable T> ofStep) {
@@ -50,8 +54,20 @@ record Row(Run run, @Nullable Step step, long now) {
     }
 
     /** Slurm has no row that began without a start time; another source may just not have said. */
-    boolean neverStarted() {
-        return step == null && run.getStartTime() == null && run.getNodeList() == null && !ranForSure();
+    public boolean neverStarted() {
+        return step == null
+                && (NO_NODES.equals(run.getNodeList())
+                        || (run.getStartTime() == null && run.getNodeList() == null && !ranForSure()));
+    }
+
+    boolean hasNoStart() {
+        return neverStarted() && run.getStartTime() == null;
+    }
+
+    @Nullable
+    String flags() {
+        String flags = either(Run::getFlags, any -> null);
+        return flags != null && isBefore("23.11") ? JobFlags.before2311(flags) : flags;
     }
 
     private boolean ranForSure() {
@@ -64,7 +80,7 @@ record Row(Run run, @Nullable Step step, long now) {
     @Nullable
     Long elapsed() {
         if (step == null) {
-            return neverStarted() ? Long.valueOf(0) : Runs.elapsedSeconds(run, now);
+            return hasNoStart() ? Long.valueOf(0) : Runs.elapsedSeconds(run, now);
         }
         Long start = step.getStartTime();
         if (start == null || (step.getEndTime() == null && Runs.ended(run))) {
@@ -104,7 +120,12 @@ record Row(Run run, @Nullable Step step, long now) {
 
     @Nullable
     Long allocatedNodes() {
-        return neverStarted() ? Long.valueOf(0) : either(Run::getNodes, Step::getNodes);
+        return neverStarted() && run.getNodes() == null ? Long.valueOf(0) : either(Run::getNodes, Step::getNodes);
+    }
+
+    @Nullable
+    Long nodes() {
+        return neverStarted() && run.getNodes() == null ? requestedNodes() : allocatedNodes();
     }
 
     @Nullable

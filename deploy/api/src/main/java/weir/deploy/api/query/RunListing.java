@@ -32,6 +32,9 @@ final class RunListing implements LongAnswer {
     /** The run whose steps are being written. */
     private @Nullable Run run;
 
+    /** The rows that are still to come of it, where it stands for several tasks. */
+    private Iterator<Run> rows = Collections.emptyIterator();
+
     private Iterator<Step> steps = Collections.emptyIterator();
     private long stepBytes;
     private boolean over;
@@ -84,7 +87,8 @@ final class RunListing implements LongAnswer {
 
     private void beginRun(Run next) throws IOException {
         bookmark = ++count == options.limit() ? RunScan.bookmark(next) : null;
-        writer.beginRun(next, selection.showsRun(next), selection.withSteps());
+        rows = selection.shown(next, options.now());
+        writer.beginRun(rows.next(), selection.showsRun(next), selection.withSteps());
         run = next;
         if (selection.withSteps()) {
             EncodedSteps all = scan.steps(next);
@@ -94,10 +98,12 @@ final class RunListing implements LongAnswer {
     }
 
     private void continueRun(Run current) throws IOException {
-        if (steps.hasNext()) {
+        if (rows.hasNext()) {
+            writer.endRun(selection.withSteps());
+            writer.beginRun(rows.next(), selection.showsRun(current), selection.withSteps());
+        } else if (steps.hasNext()) {
             Step step = steps.next();
-            if (selection.showsStep(current, step)) {
-                Steps.complete(step, current, options.now());
+            if (selection.prepare(current, step, options.now())) {
                 writer.addStep(current, step);
             }
         } else {

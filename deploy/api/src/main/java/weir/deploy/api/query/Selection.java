@@ -2,10 +2,13 @@ package weir.deploy.api.query;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.Iterators;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -21,10 +24,12 @@ import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.RequestMemory;
 import weir.deploy.cli.protocol.JobFilter;
 import weir.schemas.JobRef;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 import weir.schemas.slurm.HostList;
 import weir.schemas.slurm.JobState;
+import weir.schemas.slurm.TaskSet;
 import weir.schemas.slurm.TimeSpelling;
 import weir.streams.views.index.JobList;
 import weir.streams.views.index.RunIndex;
@@ -32,11 +37,17 @@ import weir.streams.views.index.RunQuery;
 import weir.streams.views.index.RunScan;
 import weir.streams.views.index.TimeRange;
 
-/** The runs and steps that a request asks for and its caller may see. */
-record Selection(RunQuery query, JobList jobs, Set<String> nodes, boolean withSteps) {
+/**
+ * The runs and steps that a request asks for and its caller may see.
+ *
+ * @param truncated times are moved into the window, as by sacct's -T
+ * @param byTask the tasks that share an array's record have a row each, as by sacct's --array
+ */
+public record Selection(
+        RunQuery query, JobList jobs, Set<String> nodes, boolean withSteps, boolean truncated, boolean byTask) {
     static final Set<String> PARAMETERS = Stream.concat(
                     Stream.of(JobFilter.values()).map(JobFilter::parameter),
-                    Stream.of("users", "duplicates", "steps", "tz"))
+                    Stream.of("users", "duplicates", "steps", "truncate", "array", "tz"))
             .collect(Collectors.toUnmodifiableSet());
 
     private static final Pattern COUNTS = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
@@ -87,17 +98,57 @@ record Selection(RunQuery query, JobList jobs, Set<String> nodes, boolean withSt
                 caller.visible(new RunQuery(window, jobs, users, states, given.flag("duplicates", false), condition));
         // sacct leaves steps out when only pending jobs are asked for.
         return new Selection(
-                query, new JobList(jobs), nodes, given.flag("steps", true) && !states.equals(Set.of(JobState.PENDING)));
+                query,
+                new JobList(jobs),
+                nodes,
+                given.flag("steps", true) && !states.equals(Set.of(JobState.PENDING)),
+                given.flag("truncate", false),
+                given.flag("array", false));
     }
 
     /** sacct looks at the nodes only after it has chosen the latest run of each id. */
-    RunScan scan(RunIndex index) {
+    public RunScan scan(RunIndex index) {
         return index.query(query).keeping(run -> isOn(nodes, run.getNodeList()));
     }
 
     /** False where only steps of the run were asked for, as in 7.batch. */
-    boolean showsRun(Run run) {
+    public boolean showsRun(Run run) {
         return !withSteps || jobs.isEmpty() || jobs.names(run, job -> job.step() == null);
+    }
+
+    /** The rows for a run that the scan has found. There can be millions, so they are made one at a time. */
+    public Iterator<Run> shown(Run found, long now) {
+        Run run = truncated ? Truncation.to(query.window(), now).of(found) : found;
+        BitSet tasks = byTask ? waitingTasks(run) : new BitSet();
+        return tasks.isEmpty()
+                ? List.of(run).iterator()
+                : Iterators.transform(tasks.stream().iterator(), task -> {
+                    Run one = Runs.copy(run);
+                    one.setArrayTasks(null);
+                    one.setArrayTaskId((long) task);
+                    one.setDisplayId(run.getArrayJobId() + "_" + task);
+                    return one;
+                });
+    }
+
+    /** Whether the step is shown. If so, it is changed to what is to be shown. */
+    public boolean prepare(Run found, Step step, long now) {
+        if (!showsStep(found, step)) {
+            return false;
+        }
+        Steps.complete(step, found, now);
+        if (truncated) {
+            Truncation.to(query.window(), now).apply(step);
+        }
+        return true;
+    }
+
+    private static BitSet waitingTasks(Run run) {
+        try {
+            return run.getArrayTasks() == null ? new BitSet() : TaskSet.parse(run.getArrayTasks());
+        } catch (IllegalArgumentException cutShortBySacct) {
+            return new BitSet();
+        }
     }
 
     boolean showsStep(Run run, Step step) {
@@ -130,7 +181,7 @@ record Selection(RunQuery query, JobList jobs, Set<String> nodes, boolean withSt
     }
 
     /** Slurm's database compares names without regard to case. */
-    private static Predicate<Run> oneOf(Set<String> names, Function<Run, @Nullable Object> field) {
+    public static Predicate<Run> oneOf(Set<String> names, Function<Run, @Nullable Object> field) {
         Set<String> wanted =
                 names.stream().map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
         return run -> {

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.PlainText;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.cli.protocol.ColumnSets;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 
@@ -35,7 +36,7 @@ final class TableRunWriter implements RunWriter {
         this.out = out;
         this.now = now;
         List<JobColumn> chosen = given.list("columns", JobColumns::parse);
-        columns = chosen.isEmpty() ? JobColumns.parse(JobColumns.DEFAULT) : chosen;
+        columns = chosen.isEmpty() ? JobColumns.parse(ColumnSets.DEFAULT) : chosen;
         notation = new Notation(
                 given.get("time_format", TimeFormat.of(null, now, zone), format -> TimeFormat.of(format, now, zone)),
                 given.optional("units", Notation::unit),

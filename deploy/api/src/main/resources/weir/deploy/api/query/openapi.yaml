@@ -25,6 +25,8 @@ paths:
         - {name: nnodes, in: query, schema: {type: string}, description: A count or a range.}
         - {name: duplicates, in: query, schema: {type: boolean, default: false}, description: Every run of a job id.}
         - {name: steps, in: query, schema: {type: boolean, default: true}}
+        - {name: truncate, in: query, schema: {type: boolean, default: false}, description: "As sacct -T: times outside the window move to its edges."}
+        - {name: array, in: query, schema: {type: boolean, default: false}, description: "As sacct --array: a run for each waiting task. Those of one record count as one for the limit."}
         - {name: limit, in: query, schema: {type: integer, minimum: 1}, description: The most runs in this answer.}
         - {name: after, in: query, schema: {type: string}, description: The value of next in the answer before.}
         - {name: format, in: query, schema: {type: string, enum: [json, text], default: json}}
@@ -170,6 +172,16 @@ components:
         host_energy_joules: {type: integer, format: int64, nullable: true}
         gpu_energy_joules: {type: integer, format: int64, nullable: true}
         gpu_energy_shared: {type: boolean, nullable: true}
+        priority: {type: integer, format: int64, nullable: true}
+        flags: {type: string, nullable: true}
+        submit_line: {type: string, nullable: true}
+        consumed_energy_joules: {type: integer, format: int64, nullable: true}
+        accounted_state: {type: string, nullable: true}
+        accounted_reason: {type: string, nullable: true}
+        accounted_start_time: {type: integer, format: int64, nullable: true}
+        accounted_nodes: {type: integer, format: int64, nullable: true}
+        accounted_array_tasks: {type: string, nullable: true}
+        accounted_elapsed_seconds: {type: integer, format: int64, nullable: true}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Step:
       type: object
@@ -202,3 +214,9 @@ components:
         sampled_cpu_seconds: {type: integer, format: int64, nullable: true}
         gpu_percent_total: {type: integer, format: int64, nullable: true}
         gpu_memory_bytes: {type: integer, format: int64, nullable: true}
+        usage_in: {type: string, nullable: true}
+        usage_out: {type: string, nullable: true}
+        consumed_energy_joules: {type: integer, format: int64, nullable: true}
+        average_cpu_kilohertz: {type: integer, format: int64, nullable: true}
+        req_cpu_frequency: {type: string, nullable: true}
+        submit_line: {type: string, nullable: true}

@@ -96,6 +96,37 @@ class SelectionTest {
         assertThat(ids(Caller.EVERYONE, Map.of("accounts", List.of("all")))).isEmpty();
     }
 
+    @Test
+    void truncationMovesARunIntoTheWindowAndLeavesOutItsSuspensions() {
+        var selection = select(
+                Map.of("truncate", List.of("true"), "start", List.of("" + (T + 10)), "end", List.of("" + (T + 50))));
+        Run run = completed(9, T, T + 100)
+                .setSuspensions((T + 5) + "-" + (T + 20))
+                .build();
+
+        assertThat(selection.shown(run, T + 200).next())
+                .extracting(Run::getStartTime, Run::getEndTime, Run::getElapsedSeconds)
+                .containsExactly(T + 10, T + 50, 30L);
+    }
+
+    @Test
+    void waitingTasksGetARowEach() {
+        Run waiting = SampleRuns.pending(9, T)
+                .setArrayJobId(9L)
+                .setArrayTasks("1-5:2%2")
+                .build();
+
+        assertThat(select(Map.of("array", List.of("true"))).shown(waiting, T))
+                .toIterable()
+                .extracting(Run::getDisplayId)
+                .containsExactly("9_1", "9_3", "9_5");
+    }
+
+    private static Selection select(Map<String, List<String>> parameters) {
+        var given = new Parameters(parameters, Selection.PARAMETERS);
+        return Selection.of(given, Caller.EVERYONE, T + 200, ZoneOffset.UTC, new RequestMemory(true));
+    }
+
     private static List<Long> ids(Caller caller, Map<String, List<String>> parameters) {
         var selection = Selection.of(
                 new Parameters(parameters, Selection.PARAMETERS),

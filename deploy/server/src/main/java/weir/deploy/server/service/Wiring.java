@@ -51,6 +51,7 @@ import weir.connectors.slurm.accounting.worker.AccountingHistory;
 import weir.connectors.slurm.accounting.worker.AccountingPoller;
 import weir.connectors.slurm.accounting.worker.AccountingSettings;
 import weir.connectors.slurm.accounting.worker.AnswerWriter;
+import weir.connectors.slurm.accounting.worker.Coverage;
 import weir.connectors.slurm.accounting.worker.LookupWorker;
 import weir.connectors.slurm.accounting.worker.RecordsPoller;
 import weir.connectors.slurm.accounting.worker.UntrackedGpus;
@@ -127,6 +128,8 @@ import weir.deploy.standins.efficiency.SeffStandIn;
 import weir.deploy.standins.load.CallCounts;
 import weir.deploy.standins.load.SlurmLoad;
 import weir.deploy.standins.load.Trials;
+import weir.deploy.standins.sacct.SacctSources;
+import weir.deploy.standins.sacct.SacctStandIn;
 import weir.deploy.standins.squeue.SqueueStandIn;
 import weir.streams.topology.processor.LedgerControl;
 import weir.streams.topology.processor.TopologyRunner;
@@ -534,7 +537,10 @@ final class Wiring {
         Optional<Utilisation> charts =
                 statistics.map(source -> new Utilisation(source.summarizer(), liveThrottle(source)));
         List<FileFormat> formats = List.of(
-                new ExportFormat(log), new CaptureFormat(log), new JobcompFormat(config.jobcomp()), new SacctFormat());
+                new ExportFormat(log),
+                new CaptureFormat(log),
+                new JobcompFormat(config.jobcomp()),
+                new SacctFormat(config.accounting().submitLines()));
 
         var pages = new PageLayout(new Formats(clock, settings.pageZone()), monitoring.health());
         new JobRoutes(runs, clock, monitoring).addTo(routes);
@@ -586,7 +592,7 @@ final class Wiring {
         var jobs = new JobAccess(site, freshness, runs::current);
         var jobstats = new JobstatsStandIn(jobs, reports);
         closer.register(jobstats::close);
-        List<StandIn> commands = List.of(squeue(site), new SeffStandIn(jobs), jobstats);
+        List<StandIn> commands = List.of(sacct(site, freshness, runs), squeue(site), new SeffStandIn(jobs), jobstats);
 
         var counts = new CallCounts();
         var trials = new Trials(clock);
@@ -597,6 +603,17 @@ final class Wiring {
         var load = new SlurmLoad(counts, trials, cluster, () -> settings.get().trial());
         load.addTo(routes, pages);
         load.showIn(monitoring, config.api().maxNames());
+    }
+
+    private StandIn sacct(SlurmSite site, Freshness freshness, CurrentIndex runs) {
+        var sources = new SacctSources(
+                accountingPoller,
+                config.accounting().asksSacct(),
+                System.getProperty("user.name"),
+                config.service().retention(),
+                config.standIns().maxAge(),
+                clock);
+        return new SacctStandIn(site, freshness, runs::current, sources, InstantSource.system());
     }
 
     private StandIn squeue(SlurmSite site) {
@@ -643,7 +660,8 @@ final class Wiring {
         monitoring.counter(
                 "weir_accounting_calls_total", "SQL statements sent, or times that sacct was run.", source::calls);
         var accountingGate = new AccountingGate(settings.source(), settings.rate(), clock, monitoring);
-        var history = new AccountingHistory(settings.source(), source, accountingGate, settings.clusters());
+        var history =
+                new AccountingHistory(settings.source(), source, accountingGate, settings.clusters(), new Coverage());
         return Optional.of(new AccountingSource(
                 source, accountingGate, Optional.of(history), Optional.of(settings.records(Optional.of(opened)))));
     }

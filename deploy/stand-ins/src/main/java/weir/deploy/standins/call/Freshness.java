@@ -68,7 +68,17 @@ public final class Freshness {
     }
 
     public Answer whenCurrent(Invocation call, Supplier<Answer> then) {
-        CompletableFuture<Optional<Answer>> objection = objection(call.received());
+        return whenShown(shownUntil(call), then);
+    }
+
+    /** The moment up to which {@link #whenCurrent} makes sure of the index. */
+    public static Instant shownUntil(Invocation call) {
+        return call.received().minus(TOLERANCE);
+    }
+
+    /** Goes on once the index shows all that Weir had heard at that moment. */
+    public Answer whenShown(Instant moment, Supplier<Answer> then) {
+        CompletableFuture<Optional<Answer>> objection = objection(moment.plus(TOLERANCE));
         Supplier<Answer> answer = () -> objection.join().orElseGet(then);
         return objection.isDone() ? answer.get() : new Answer.Later(objection, "the latest news of Slurm", answer);
     }

@@ -19,6 +19,7 @@ import weir.connectors.slurm.scheduler.ListingCall;
 import weir.connectors.slurm.scheduler.QueueListing;
 import weir.connectors.slurm.scheduler.SharedQueuePoll;
 import weir.deploy.standins.call.Answer;
+import weir.deploy.standins.call.CallTimes;
 import weir.deploy.standins.call.HandOver;
 import weir.deploy.standins.call.Invocation;
 import weir.deploy.standins.call.Reason;
@@ -42,7 +43,7 @@ final class SqueueListing {
         this.viewer = viewer;
         this.arrays = new SqueueArrays(request);
         boolean hasTimes = request.layout().fields().stream().anyMatch(field -> field.kind() == SqueueField.Kind.TIME);
-        this.times = hasTimes ? SqueueTimes.of(call, now) : Long::toString;
+        this.times = hasTimes ? CallTimes.of(call, now) : Long::toString;
         this.preamble = !request.hasHeader()
                 ? ""
                 : (request.isLong() ? DATE.format(now.atZone(call.zone())) + "\n" : "")

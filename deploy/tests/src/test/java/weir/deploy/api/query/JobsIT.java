@@ -155,9 +155,10 @@ class JobsIT {
 
     @ParameterizedTest
     @CsvSource(delimiterString = " => ", textBlock = """
-            --truncate => --truncate
-            -T => -T
-            -o JobID,ConsumedEnergy => does not keep sacct's column ConsumedEnergy
+            --batch-script => --batch-script
+            -B => -B
+            -l -o JobID => -l and -o both choose the columns
+            -o JobID,McsLabel => does not keep sacct's column McsLabel
             -o JobNane => unknown column "JobNane"; did you mean JobName?
             -o JobID%x => "JobID%x" is not a column
             -s DONE => "DONE" is not a job state

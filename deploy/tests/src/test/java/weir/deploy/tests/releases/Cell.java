@@ -23,9 +23,18 @@ record Cell(Mode mode, Map<String, String> row, String column, String weir) {
             case "AllocNodes" -> neverRan && weir.equals("0");
             case "Planned", "Reserved", "PlannedCPU", "PlannedCPURAW" ->
                 neverRan && endedBeforeItWasEligible() && weir.matches("[0:]+");
-            case "TotalCPU", "UserCPU", "SystemCPU" ->
-                mode == Mode.SACCT && !Listing.isStep(row) && lacksOnlyRoundings();
-            case "DBIndex", "SLUID", "StdOut", "StdErr", "NCPUS", "AllocCPUS" -> onlySqueueHasSpoken;
+            case "SubmitLine" -> weir.isEmpty();
+            case "UserCPU", "SystemCPU" -> mode == Mode.SACCT && !Listing.isStep(row) && lacksOnlyRoundings();
+            case "Priority",
+                    "Flags",
+                    "ConsumedEnergy",
+                    "ConsumedEnergyRaw",
+                    "DBIndex",
+                    "SLUID",
+                    "StdOut",
+                    "StdErr",
+                    "NCPUS",
+                    "AllocCPUS" -> onlySqueueHasSpoken;
             case "DerivedExitCode" ->
                 onlySqueueHasSpoken
                         || (mode == Mode.RELAY

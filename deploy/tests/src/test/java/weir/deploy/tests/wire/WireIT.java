@@ -241,7 +241,8 @@ class WireIT {
                 null,
                 weir.spoolDir(),
                 true,
-                4);
+                4,
+                false);
         return new Relay(settings, Clock.systemUTC(), System.err::println);
     }
 

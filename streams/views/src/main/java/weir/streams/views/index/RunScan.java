@@ -11,6 +11,7 @@ import java.util.Queue;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +54,7 @@ public final class RunScan implements Iterator<Run> {
     private final Queue<Run> page = new ArrayDeque<>();
     private byte @Nullable [] resume;
     private Predicate<Run> kept = run -> true;
+    private UnaryOperator<Run> seen = run -> run;
     private boolean exhausted;
     private long examined;
     private long pageBytes;
@@ -82,6 +84,12 @@ public final class RunScan implements Iterator<Run> {
     /** Drops runs after the latest of each id has been chosen, so that a dropped run still hides earlier ones. */
     public RunScan keeping(Predicate<Run> condition) {
         kept = condition;
+        return this;
+    }
+
+    /** Changes each run that is read, before the query judges it. Its place in the index stays. */
+    public RunScan seeing(UnaryOperator<Run> change) {
+        seen = change;
         return this;
     }
 
@@ -174,7 +182,7 @@ public final class RunScan implements Iterator<Run> {
         byte[] stored = view.get(IndexKeys.run(runKey));
         examined++;
         if (stored != null) {
-            Run run = RUNS.decode(stored);
+            Run run = seen.apply(RUNS.decode(stored));
             if (query.matches(run, named) && kept.test(run) && (query.duplicates() || !isSuperseded(view, run))) {
                 page.add(run);
                 pageBytes += RunSize.of(run);
@@ -209,7 +217,7 @@ public final class RunScan implements Iterator<Run> {
         for (; entries.isValid(); entries.next()) {
             examined++;
             if (!Arrays.equals(entries.key(), IndexKeys.run(run.getRunKey()))) {
-                Run other = RUNS.decode(entries.value());
+                Run other = seen.apply(RUNS.decode(entries.value()));
                 if (Runs.BY_AGE.compare(other, run) > 0 && query.matches(other, named) && condition.test(other)) {
                     return true;
                 }

@@ -12,7 +12,11 @@ import weir.schemas.avro.ClusterFact;
  * @param name sql or sacct, whose checkpoints differ
  */
 public record AccountingHistory(
-        String name, LiveAccounting accounting, AccountingGate gate, List<String> configuredClusters) {
+        String name,
+        LiveAccounting accounting,
+        AccountingGate gate,
+        List<String> configuredClusters,
+        Coverage coverage) {
     public List<String> clusters() throws AccountingException, InterruptedException {
         return configuredClusters.isEmpty() ? gate.peek(now -> accounting.clusters()) : configuredClusters;
     }

@@ -10,6 +10,7 @@ import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.runtime.text.Secrets;
 import weir.connectors.runtime.worker.Lease;
 import weir.connectors.slurm.accounting.AccountingException;
+import weir.connectors.slurm.accounting.LiveAccounting;
 import weir.streams.views.index.IndexFollower;
 
 /** Finds the jobs that no hook reported. Only the instance that answers lookups polls. */
@@ -21,6 +22,13 @@ public final class AccountingPoller {
 
     private static final int REST_PER_POLL = 4;
 
+    /** @param since as in a {@link Coverage.Reach} */
+    private record Turn(LiveAccounting.Progress progress, long since, WatchedRuns.Round round) {}
+
+    /** A little less than the first poll looks back. */
+    private static final long FIRST_REACH_SECONDS = 240;
+
+    private final WatchedRuns watched = new WatchedRuns();
     private final AccountingHistory source;
     private final AnswerWriter answers;
     private final StaleRuns stale;
@@ -64,6 +72,14 @@ public final class AccountingPoller {
     /** When the last poll began whose news is all in the log. */
     public Instant completeUntil() {
         return completeUntil;
+    }
+
+    public Coverage coverage() {
+        return source.coverage();
+    }
+
+    public WatchedRuns watched() {
+        return watched;
     }
 
     /** Polls while this instance holds the lease. */
@@ -123,18 +139,34 @@ public final class AccountingPoller {
     private void catchUp(String cluster, Checkpoints checkpoints, Lease lease)
             throws AccountingException, InterruptedException {
         while (lease.isHeld()) {
-            var progress = source.gate().ask(AccountingGate.Purpose.POLL, now -> {
-                var page = source.accounting()
-                        .poll(cluster, checkpoints.get(cluster).cursor(), row -> answers.polled(row, now));
-                cost = cost.plus(Duration.between(now, clock.instant()));
-                return page;
-            });
+            Turn turn =
+                    source.gate().ask(AccountingGate.Purpose.POLL, now -> turn(cluster, checkpoints.get(cluster), now));
             answers.flush();
-            checkpoints.put(cluster, Checkpoint.ofPoll(progress.mark()));
-            if (progress.done()) {
+            checkpoints.put(cluster, Checkpoint.ofPoll(turn.progress().mark(), turn.since()));
+            if (turn.progress().done()) {
+                source.coverage().polled(cluster, new Coverage.Reach(turn.since(), clock.instant()));
+                watched.end(turn.round(), clock.instant());
                 return;
             }
-            state = "catching up, at " + Instant.ofEpochSecond(progress.reached());
+            state = "catching up, at " + Instant.ofEpochSecond(turn.progress().reached());
         }
+    }
+
+    private Turn turn(String cluster, Checkpoint last, Instant now) throws AccountingException, InterruptedException {
+        LiveAccounting accounting = source.accounting();
+        var progress = accounting.poll(cluster, last.cursor(), row -> answers.polled(row, now));
+        WatchedRuns.Round round = watched.begin(cluster, now);
+        if (progress.done() && !round.lookups().isEmpty()) {
+            accounting.lookUp(cluster, round.lookups(), row -> answers.watched(row, now.plus(1, ChronoUnit.MICROS)));
+        }
+        cost = cost.plus(Duration.between(now, clock.instant()));
+        Long known = last.since();
+        long since = known != null ? known : accounting.quietSince(cluster, now.getEpochSecond() - FIRST_REACH_SECONDS);
+        return new Turn(
+                progress,
+                Math.min(
+                        since,
+                        source.coverage().of(cluster).map(Coverage.Reach::since).orElse(since)),
+                round);
     }
 }

@@ -40,7 +40,8 @@ public record AccountingSettings(
         Duration pollInterval,
         boolean dependsOnPath,
         Optional<String> sacctmgr,
-        Duration treeInterval) {
+        Duration treeInterval,
+        boolean submitLines) {
     private static final String SQL = "sql";
     private static final String SACCT = "sacct";
     private static final String NONE = "none";
@@ -92,6 +93,11 @@ public record AccountingSettings(
                     "The time between two readings of the account tree, the coordinators and the nodes' events.")
             .defaultShownAs("1m with sql, else 5m");
 
+    private static final Setting<Boolean> SUBMIT_LINES = Setting.flag(
+            "accounting.submit-lines",
+            false,
+            "Store the command lines of jobs and steps, for the column SubmitLine. They can hold secrets.");
+
     public static final List<Setting<?>> ALL = List.of(
             SOURCE,
             URL,
@@ -106,7 +112,8 @@ public record AccountingSettings(
             POLL,
             POLL_INTERVAL,
             SACCTMGR,
-            TREE_INTERVAL);
+            TREE_INTERVAL,
+            SUBMIT_LINES);
 
     public AccountingSettings {
         if (source.equals(SQL) && url.isEmpty()) {
@@ -135,12 +142,17 @@ public record AccountingSettings(
                 config.get(POLL_INTERVAL).orElse(Duration.ofSeconds(source.equals(SQL) ? 15 : 60)),
                 wanted.equals(SACCT) && !sacct.contains("/"),
                 config.get(SACCTMGR),
-                config.get(TREE_INTERVAL).orElse(Duration.ofMinutes(source.equals(SQL) ? 1 : 5)));
+                config.get(TREE_INTERVAL).orElse(Duration.ofMinutes(source.equals(SQL) ? 1 : 5)),
+                config.get(SUBMIT_LINES));
     }
 
     /** Whether anything answers a lookup. */
     public boolean isEnabled() {
         return !source.equals(NONE);
+    }
+
+    public boolean asksSacct() {
+        return source.equals(SACCT);
     }
 
     /** How long, during a burst, a batch that is not full waits. Each sacct costs slurmdbd a connection. */
@@ -151,10 +163,15 @@ public record AccountingSettings(
     public LiveAccounting open(Clock clock) {
         if (source.equals(SACCT)) {
             return new SacctAccounting(
-                    new SacctAccounting.Settings(sacctProgram, timeout, version.orElse(null)), clock);
+                    new SacctAccounting.Settings(sacctProgram, timeout, version.orElse(null), submitLines), clock);
         }
         var settings = new SqlAccounting.Settings(
-                url.orElseThrow(), user.orElse(null), password.orElse(null), timeout, version.orElse(null));
+                url.orElseThrow(),
+                user.orElse(null),
+                password.orElse(null),
+                timeout,
+                version.orElse(null),
+                submitLines);
         return new SqlAccounting(settings, new HostOwners(clock), clock);
     }
 

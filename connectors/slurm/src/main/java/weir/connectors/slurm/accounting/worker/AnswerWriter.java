@@ -22,6 +22,8 @@ public final class AnswerWriter {
     private final TopicLog log;
     private final Cache<Row, Said> said =
             Caffeine.newBuilder().maximumSize(REMEMBERED).build();
+    private final Cache<Row, Said> saidOfWatched =
+            Caffeine.newBuilder().maximumSize(REMEMBERED).build();
     private final AtomicLong polledNews = new AtomicLong();
 
     public AnswerWriter(TopicLog log) {
@@ -48,12 +50,21 @@ public final class AnswerWriter {
         }
     }
 
+    /** Remembered apart, since sacct's poll gives the same row without its steps. */
+    void watched(JobWithSteps job, Instant asked) {
+        Said now = said(job);
+        if (!now.equals(saidOfWatched.asMap().put(row(job), now))) {
+            job.events(asked, false).forEach(log::append);
+        }
+    }
+
     /** Returns once all is safe in Kafka. */
     void flush() {
         try {
             log.flush();
         } catch (RuntimeException e) {
             said.invalidateAll();
+            saidOfWatched.invalidateAll();
             throw e;
         }
     }

@@ -64,6 +64,7 @@ public final class Backfill {
                 listener.resuming(cluster, last.reached());
             }
             load(cluster, resume ? last.cursor() : Map.of());
+            source.coverage().backfilled(cluster, new Coverage.Reach(since, clock.instant()));
         }
     }
 

@@ -53,6 +53,11 @@ public final class UntrackedGpus implements LiveAccounting {
     }
 
     @Override
+    public long quietSince(String cluster, long time) throws AccountingException, InterruptedException {
+        return source.quietSince(cluster, time);
+    }
+
+    @Override
     public List<String> clusters() throws AccountingException, InterruptedException {
         return source.clusters();
     }

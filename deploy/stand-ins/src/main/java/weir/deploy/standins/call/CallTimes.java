@@ -1,24 +1,21 @@
-package weir.deploy.standins.squeue;
+package weir.deploy.standins.call;
 
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.function.LongFunction;
 import java.util.regex.Pattern;
 import weir.deploy.api.query.TimeFormat;
-import weir.deploy.standins.call.HandOver;
-import weir.deploy.standins.call.Invocation;
-import weir.deploy.standins.call.Reason;
 
 /** Prints times by the caller's SLURM_TIME_FORMAT and zone. */
-final class SqueueTimes {
+public final class CallTimes {
     /** Slurm's buffer for the pattern and, in 22.05, for the result. */
     private static final int LONGEST = 31;
 
     private static final Pattern IMITATED = Pattern.compile("(?:[ -$&-~]|%-?[deHIjkmMSy]|%[aAbBcDFhlpRsTuwYz%])+");
 
-    private SqueueTimes() {}
+    private CallTimes() {}
 
-    static LongFunction<String> of(Invocation call, Instant now) {
+    public static LongFunction<String> of(Invocation call, Instant now) {
         String format = call.variable("SLURM_TIME_FORMAT")
                 .filter(given -> !given.isEmpty())
                 .orElse("standard");
