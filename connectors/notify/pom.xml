@@ -50,6 +50,13 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>weir</groupId>
+          <artifactId>weir-views</artifactId>
+          <version>${project.version}</version>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>org.jsoup</groupId>
           <artifactId>jsoup</artifactId>
           <scope>test</scope>

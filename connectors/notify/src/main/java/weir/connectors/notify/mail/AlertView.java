@@ -32,7 +32,7 @@ public record AlertView(Alert alert) {
                 new Headline(
                         "Your jobs held more than they used",
                         "This is about your jobs that ended in " + days()
-                                + ". What a job holds and does not use, other jobs wait for.",
+                                + ". Other jobs wait for whatever a job holds, even if it is not used.",
                         Headline.Tone.WARNING);
             case SUMMARY ->
                 new Headline(
@@ -53,7 +53,7 @@ public record AlertView(Alert alert) {
     public Optional<String> link(AlertLine line, JobLinks links) {
         return Optional.ofNullable(line.getRunKey())
                 .map(RunKey::parse)
-                .flatMap(key -> links.link(key.cluster(), key.jobId(), alert.getUserName()));
+                .flatMap(key -> links.linkToAttempt(key.cluster(), key.jobId(), alert.getUserName(), key.time()));
     }
 
     Map<String, Object> values(ZoneId zone, JobLinks links) {

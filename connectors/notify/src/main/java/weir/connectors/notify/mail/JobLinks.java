@@ -18,8 +18,12 @@ public interface JobLinks {
         if (resolved.isArray()) {
             return link(run.getCluster(), resolved.leader(), run.getUserName());
         }
-        return link(run.getCluster(), run.getJobId(), run.getUserName())
-                .map(page -> page + (page.contains("?") ? "&" : "?") + "run=" + timeInAttempt(resolved));
+        return linkToAttempt(run.getCluster(), run.getJobId(), run.getUserName(), timeInAttempt(resolved));
+    }
+
+    /** @param time any epoch second in that attempt */
+    default Optional<String> linkToAttempt(String cluster, long jobId, @Nullable String owner, long time) {
+        return link(cluster, jobId, owner).map(page -> page + (page.contains("?") ? "&" : "?") + "run=" + time);
     }
 
     /** The page shows the last attempt submitted by then. A requeue submits the next one just before Slurm calls. */

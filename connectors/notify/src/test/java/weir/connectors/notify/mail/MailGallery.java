@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
+import weir.connectors.notify.outbox.AlertNotices;
 import weir.connectors.notify.outbox.Digest;
 import weir.connectors.notify.outbox.DigestEntry;
 import weir.connectors.notify.outbox.SampleNotices;
@@ -41,9 +42,12 @@ final class MailGallery {
 
     private MailGallery() {}
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, InterruptedException {
         Path directory = Files.createDirectories(Path.of(args[0]));
-        for (var letter : letters().entrySet()) {
+        Map<String, ComposedMail> letters = letters();
+        SampleAlerts.of("train-unet")
+                .forEach((name, alert) -> letters.put(name, COMPOSER.compose("<id>", AlertNotices.of(alert))));
+        for (var letter : letters.entrySet()) {
             Files.writeString(
                     directory.resolve(letter.getKey() + ".html"),
                     letter.getValue().html());

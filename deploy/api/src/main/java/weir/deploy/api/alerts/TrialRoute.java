@@ -95,10 +95,15 @@ public record TrialRoute(
             notes.add(
                     "Some of this rests on loaded history, about which Weir never mails; --no-loaded leaves that out.");
         }
+        if (rules.reviewsEndedRuns() && site.rules().reviewsEndedRuns()) {
+            TimeRange next = site.calendar().period(site.calendar().next(clock.instant()));
+            notes.add("The next periodic mail is about the runs that end from " + asked.words(next.start()) + " to "
+                    + asked.words(next.end()) + ".");
+        }
         new PeriodRuns(index.current(), Caller.of(request), asked, PeriodRuns.filter(given))
                 .shortfall()
                 .ifPresent(notes::add);
-        var text = new TrialText(asked, period, rules.names(), outcomes, notes);
+        var text = new TrialText(asked, period, rules, outcomes, notes);
         AnswerNotes.add(request, notes);
         switch (format) {
             case "json" -> request.contentType("application/json").result(text.json());

@@ -20,12 +20,13 @@ import weir.connectors.runtime.text.Words;
 import weir.deploy.api.query.AskedPeriod;
 import weir.deploy.api.query.CsvCells;
 import weir.schemas.stats.JobSummary;
+import weir.streams.views.alerts.AlertRules;
 import weir.streams.views.alerts.PolicyTrial.Action;
 import weir.streams.views.alerts.PolicyTrial.Outcome;
 import weir.streams.views.index.TimeRange;
 
 /** Writes what a trial found as a table, as CSV or as JSON. */
-record TrialText(AskedPeriod asked, TimeRange period, List<String> rules, List<Outcome> outcomes, List<String> notes) {
+record TrialText(AskedPeriod asked, TimeRange period, AlertRules rules, List<Outcome> outcomes, List<String> notes) {
     private static final List<String> COLUMNS = List.of(
             "time",
             "action",
@@ -48,14 +49,25 @@ record TrialText(AskedPeriod asked, TimeRange period, List<String> rules, List<O
         double freed = of(Action.CANCEL)
                 .mapToDouble(outcome -> requireNonNullElse(outcome.hours(), 0.0))
                 .sum();
-        text.append("Weir would have\n  warned ")
-                .append(jobsAndUsers(Action.WARN))
-                .append("\n  cancelled ")
-                .append(jobsAndUsers(Action.CANCEL))
-                .append(freed == 0 ? "" : String.format(Locale.ROOT, ", which went on to hold %,.1f GPU-hours", freed))
-                .append("\n  mailed ")
-                .append(Words.count(users(Action.MAIL).size(), "user"))
-                .append(" about ended jobs\n\n");
+        text.append("Weir would have\n");
+        if (rules.watchesRunningJobs()) {
+            text.append("  warned ").append(jobsAndUsers(Action.WARN)).append('\n');
+        }
+        if (rules.cancels()) {
+            text.append("  cancelled ")
+                    .append(jobsAndUsers(Action.CANCEL))
+                    .append(
+                            freed == 0
+                                    ? ""
+                                    : String.format(Locale.ROOT, ", which went on to hold %,.1f GPU-hours", freed))
+                    .append('\n');
+        }
+        if (rules.reviewsEndedRuns()) {
+            text.append("  mailed ")
+                    .append(Words.count(users(Action.MAIL).size(), "user"))
+                    .append(" about ended jobs\n");
+        }
+        text.append('\n');
         var lines = new ArrayList<List<String>>();
         lines.add(List.of("Time", "Action", "Rule", "User", "Job", "Detail"));
         boolean oneCluster = outcomes.stream()
@@ -91,7 +103,7 @@ record TrialText(AskedPeriod asked, TimeRange period, List<String> rules, List<O
         var answer = new LinkedHashMap<String, Object>();
         answer.put("start", period.start());
         answer.put("end", period.end());
-        answer.put("rules", rules);
+        answer.put("rules", rules.names());
         answer.put("warned_users", users(Action.WARN));
         answer.put("cancelled_users", users(Action.CANCEL));
         answer.put("mailed_users", users(Action.MAIL));
@@ -145,6 +157,9 @@ record TrialText(AskedPeriod asked, TimeRange period, List<String> rules, List<O
     }
 
     private static String csvCell(@Nullable Object cell) {
+        if (cell instanceof BigDecimal hours) {
+            return hours.stripTrailingZeros().toPlainString();
+        }
         return cell instanceof String text ? CsvCells.name(text) : Objects.toString(cell, "");
     }
 

@@ -17,9 +17,9 @@ import weir.connectors.runtime.text.Json;
 import weir.deploy.tests.testing.TestWeir;
 
 /** Keeps the posts that it gets on loopback. */
-final class WebhookServer implements AutoCloseable {
-    record Post(String path, Headers headers, String body) {
-        JsonNode json() {
+public final class WebhookServer implements AutoCloseable {
+    public record Post(String path, Headers headers, String body) {
+        public JsonNode json() {
             return Json.read(body);
         }
     }
@@ -30,7 +30,7 @@ final class WebhookServer implements AutoCloseable {
 
     private volatile String retryAfter = "0";
 
-    WebhookServer() throws IOException {
+    public WebhookServer() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", exchange -> {
             var post = new Post(
@@ -47,7 +47,7 @@ final class WebhookServer implements AutoCloseable {
         server.start();
     }
 
-    String url(String path) {
+    public String url(String path) {
         return "http://127.0.0.1:" + server.getAddress().getPort() + path;
     }
 
@@ -60,7 +60,7 @@ final class WebhookServer implements AutoCloseable {
         retryAfter = value;
     }
 
-    List<Post> posts() {
+    public List<Post> posts() {
         return List.copyOf(posts);
     }
 

@@ -24,11 +24,15 @@ import weir.deploy.tests.testing.MadeUpJobs;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.Events;
 import weir.schemas.Topics;
+import weir.schemas.avro.Alert;
+import weir.schemas.avro.AlertKind;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Tick;
+import weir.streams.views.alerts.Alerts;
+import weir.streams.views.index.TimeRange;
 
 /** What an export carries besides the events, and what becomes of a damaged one. Each Weir has its own prefix on one broker. */
 class ExportIT {
@@ -71,6 +75,12 @@ class ExportIT {
                         .setOutcome("digested")
                         .setDigestId("a digest that has not gone yet")
                         .build());
+        // Both were meant for offset 0, so the second is void.
+        for (String id : List.of("alert/valid", "alert/void")) {
+            Alert round = Alerts.of(AlertKind.SUMMARY, new TimeRange(0, 100), 100, List.of());
+            round.setId(id);
+            log.append(topics.alerts(), "", round);
+        }
         log.flush();
         export = dir.resolve("weir.avro");
         source.cli("export", export.toString()).ok();
@@ -99,6 +109,11 @@ class ExportIT {
                     .extracting(TopicRecord::value)
                     .containsExactly(JOBS.mail(4));
             assertThat(target.read(target.topics().deliveries())).hasSize(2);
+            assertThat(target.read(target.topics().alerts()))
+                    .isNotEmpty()
+                    .allMatch(entry -> Alerts.isValid(entry) && entry.value().getImported())
+                    .extracting(entry -> entry.value().getId())
+                    .containsOnly("alert/valid");
             assertThat(target.read(target.topics().events()))
                     .extracting(TopicRecord::timestamp, TopicRecord::value)
                     .contains(tuple(1_790_000_000_003L, JOBS.ended(3)));

@@ -112,8 +112,11 @@ public final class AlertHistory {
     private void change(Alert alert, Consumer<Standing> change) {
         for (String key : Alerts.runKeys(alert)) {
             Standing run = runs.computeIfAbsent(key, absent -> new Standing());
-            run.changed = alert.getTime();
-            change.accept(run);
+            // An export can be loaded twice.
+            if (!alert.getImported() || alert.getTime() >= run.changed) {
+                run.changed = alert.getTime();
+                change.accept(run);
+            }
         }
     }
 }

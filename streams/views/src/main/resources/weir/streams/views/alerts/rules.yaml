@@ -10,7 +10,7 @@ idle-from-start:
   title: No work since the start
   text:
     - "A GPU that is never used usually means that the program was not built for GPUs, was not told to use them, or can use only one."
-    - "If it cannot use them, cancel it and ask for fewer GPUs or none."
+    - "If the program cannot use them, cancel the job and ask for fewer GPUs or none."
   line: "{idle-gpus} of {gpus} GPU(s) idle since it started {elapsed} ago"
 
 idle-for-a-while:

@@ -66,7 +66,8 @@ public final class EndedRun {
         long seconds = Math.round(3600 * hours);
         long nodes = cpuPercents.length;
         var summaries = new TreeMap<String, NodeSummary>();
-        Arrays.stream(cpuPercents).forEach(percent -> summaries.put("c" + (summaries.size() + 1), node(percent, seconds)));
+        Arrays.stream(cpuPercents)
+                .forEach(percent -> summaries.put("c" + (summaries.size() + 1), node(percent, seconds)));
         return SampleRuns.completed(jobId, end - seconds, end)
                 .setUserName(user)
                 .setQos("normal")

@@ -24,7 +24,8 @@ import weir.schemas.avro.Run;
 class EnforcerTest {
     private static final String CANCELLING = "rules: {idle-from-start: {enabled: true, cancel-after: 30m}}\n";
     private static final String SLIDING = "rules: {idle-for-a-while: {enabled: true, window: 1h, cancel-after: 30m}}\n";
-    private static final List<String> WARNED_AND_CANCELLED = List.of("60 WARNED 7", "90 CANCELLING 7", "90 CANCELLED 7");
+    private static final List<String> WARNED_AND_CANCELLED =
+            List.of("60 WARNED 7", "90 CANCELLING 7", "90 CANCELLED 7");
 
     private MadeUpSite site;
 
@@ -106,6 +107,22 @@ class EnforcerTest {
 
         assertThat(site.story()).containsExactly("80 WARNED 7", "110 RESUMED 7", "170 WARNED 7");
         assertThat(site.slurmCalls).isEmpty();
+    }
+
+    @Test
+    void exportThatIsLoadedAgainDoesNotUndoALaterWarning() throws Exception {
+        site.policy("rules: {idle-for-a-while: {enabled: true, window: 1h}}");
+        site.start(site.job(7), minute -> minute == 62 ? 50 : 0);
+        site.runUntil(130);
+        List<Alert> exported = site.journal.subList(0, 2).stream()
+                .map(alert -> Alert.newBuilder(alert).setImported(true).build())
+                .toList();
+
+        site.journal.addAll(exported);
+        site.runUntil(300);
+
+        site.journal.removeAll(exported);
+        assertThat(site.story()).containsExactly("60 WARNED 7", "65 RESUMED 7", "125 WARNED 7");
     }
 
     @Test
@@ -293,7 +310,10 @@ class EnforcerTest {
         site.runUntil(200);
 
         assertThat(warnedJobs()).containsExactlyInAnyOrder("4", "5");
-        assertThat(site.journal).singleElement().extracting(Alert::getGraceSeconds).isNull();
+        assertThat(site.journal)
+                .singleElement()
+                .extracting(Alert::getGraceSeconds)
+                .isNull();
     }
 
     @Test
@@ -433,7 +453,8 @@ class EnforcerTest {
         site.runUntil(1440);
 
         assertThat(tried)
-                .extracting(outcome -> (outcome.time() - second(0)) / 60 + " " + outcome.action() + " " + outcome.jobId())
+                .extracting(
+                        outcome -> (outcome.time() - second(0)) / 60 + " " + outcome.action() + " " + outcome.jobId())
                 .hasSize(10)
                 .isEqualTo(site.story().stream()
                         .filter(line -> !line.contains("CANCELLING"))
@@ -442,7 +463,9 @@ class EnforcerTest {
                                 .replace("CANCELLED", "CANCEL"))
                         .toList());
         // Two GPUs from 01:30 to midnight.
-        assertThat(tried).filteredOn(outcome -> "2".equals(outcome.jobId())).last()
+        assertThat(tried)
+                .filteredOn(outcome -> "2".equals(outcome.jobId()))
+                .last()
                 .extracting(PolicyTrial.Outcome::hours)
                 .isEqualTo(45.0);
     }

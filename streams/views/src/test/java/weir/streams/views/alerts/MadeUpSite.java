@@ -34,7 +34,8 @@ import weir.streams.views.waste.RunCurves;
 /** A cluster whose time, GPUs, mail server and slurmctld a test decides. Minutes count from Monday's midnight. */
 public final class MadeUpSite implements AutoCloseable, GpuSampler, JobCanceller {
     public static final ZoneId ZONE = ZoneId.of("Europe/Oslo");
-    public static final long MONDAY = ZonedDateTime.of(2026, 3, 9, 0, 0, 0, 0, ZONE).toEpochSecond();
+    public static final long MONDAY =
+            ZonedDateTime.of(2026, 3, 9, 0, 0, 0, 0, ZONE).toEpochSecond();
 
     /** A GPU's percentage in each minute; NaN where it has no sample. */
     public static final LongToDoubleFunction IDLE = minute -> 0;
@@ -178,7 +179,9 @@ public final class MadeUpSite implements AutoCloseable, GpuSampler, JobCanceller
             var own = new ArrayList<GpuCurve>();
             for (LongToDoubleFunction gpu : gpus.getOrDefault(run.getRunKey(), List.of())) {
                 double[] means = new double[(int) ((to - origin) / step)];
-                Arrays.setAll(means, at -> mean(gpu, Math.max(origin + at * step, run.getStartTime()), origin + (at + 1) * step));
+                Arrays.setAll(
+                        means,
+                        at -> mean(gpu, Math.max(origin + at * step, run.getStartTime()), origin + (at + 1) * step));
                 own.add(new GpuCurve("g1", String.valueOf(own.size()), origin, step, means, null));
             }
             curves.put(run.getRunKey(), new RunCurves(run, own, 120));

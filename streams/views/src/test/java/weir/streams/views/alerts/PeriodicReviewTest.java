@@ -6,10 +6,12 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import static weir.streams.views.alerts.EndedRun.of;
 import static weir.streams.views.alerts.MadeUpSite.second;
 
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -24,6 +26,9 @@ import weir.schemas.avro.AlertFinding;
 import weir.schemas.avro.AlertKind;
 import weir.schemas.avro.AlertLine;
 import weir.schemas.avro.Run;
+import weir.schemas.stats.JobSummary;
+import weir.schemas.stats.Measure;
+import weir.schemas.stats.NodeSummary;
 
 /** The periodic mail, which by default goes on Monday at 09:00. The comments work out each expected sum. */
 class PeriodicReviewTest {
@@ -85,15 +90,15 @@ class PeriodicReviewTest {
                         "much-memory-per-gpu",
                         "1 job, 10 GPU-hours",
                         runs(of(5).gpus(90, 90).memory(204, 258)),
-                        List.of(runs(of(5).gpus(90, 90).memory(10, 256)), runs(of(5).gpus(90, 90).memory(207, 258)))),
+                        List.of(
+                                runs(of(5).gpus(90, 90).memory(10, 256)),
+                                runs(of(5).gpus(90, 90).memory(207, 258)))),
                 // 2 nodes × 7 GPUs × 2 hours.
                 arguments(
                         "gpus-spread",
                         "1 job, 28 GPU-hours",
                         runs(of(2).cores(8, 100, 100).gpus(9, 9, 9, 9, 9, 9, 9)),
-                        List.of(
-                                runs(of(2).cores(8, 100, 100).gpus(9, 9, 9, 9, 9, 9, 9, 9)),
-                                runs(of(2).gpus(9, 9)))),
+                        List.of(runs(of(2).cores(8, 100, 100).gpus(9, 9, 9, 9, 9, 9, 9, 9)), runs(of(2).gpus(9, 9)))),
                 // 2 idle nodes × 16 cores × 2 hours = 64, of 3 × 16 × 2 = 96.
                 arguments(
                         "cpu-unused",
@@ -105,17 +110,15 @@ class PeriodicReviewTest {
                         "serial-on-many-cores",
                         "2 jobs, 101 of 114 core-hours unused",
                         runs(of(10).cores(10, 8.6), of(3.5).cores(4, 25)),
-                        List.of(
-                                runs(of(10).cores(11, 9)),
-                                runs(of(20).cores(10, 8.4)),
-                                runs(of(20).cores(10, 10.6)))),
+                        List.of(runs(of(10).cores(11, 9)), runs(of(20).cores(10, 8.4)), runs(of(20).cores(10, 10.6)))),
                 // Used: 80 × 0.5 + 20 × 1 = 60 of 100.
                 arguments(
                         "cpu-low",
                         "2 jobs, 40 of 100 core-hours unused",
                         runs(of(10).cores(8, 50), of(5).cores(4, 100)),
                         List.of(runs(of(10).cores(8, 50.2), of(5).cores(4, 100)), runs(of(99.9).cores(1, 5)))),
-                // 5 × 25 = 125 cores fit on 4 nodes, as do 5 × 121 = 605 GiB. 5 × 122 = 610 GiB do not, nor 4 × 25 cores
+                // 5 × 25 = 125 cores fit on 4 nodes, as do 5 × 121 = 605 GiB. 5 × 122 = 610 GiB do not, nor 4 × 25
+                // cores
                 // on 3.
                 arguments(
                         "cores-spread",
@@ -140,17 +143,25 @@ class PeriodicReviewTest {
                 arguments(
                         "time-limit-cpu",
                         "2 jobs, 100,050 of 115,000 core-hours unused",
-                        runs(of(19).cores(500, 100).limit(120), of(10.9).cores(500, 100).limit(110)),
+                        runs(
+                                of(19).cores(500, 100).limit(120),
+                                of(10.9).cores(500, 100).limit(110)),
                         List.of(
-                                runs(of(19).cores(500, 100).limit(120), of(11).cores(500, 100).limit(110)),
+                                runs(
+                                        of(19).cores(500, 100).limit(120),
+                                        of(11).cores(500, 100).limit(110)),
                                 runs(of(60).cores(500, 100).limit(300)))),
                 // Unused: 4 × (240 − 20) + 1 × (123 − 2) = 1,001, of 960 + 123.
                 arguments(
                         "time-limit-gpu",
                         "2 jobs, 1,001 of 1,083 GPU-hours unused",
-                        runs(of(20).gpus(90, 90, 90, 90).limit(240), of(2).gpus(90).limit(123)),
+                        runs(
+                                of(20).gpus(90, 90, 90, 90).limit(240),
+                                of(2).gpus(90).limit(123)),
                         List.of(
-                                runs(of(20).gpus(90, 90, 90, 90).limit(240), of(2).gpus(90).limit(122)),
+                                runs(
+                                        of(20).gpus(90, 90, 90, 90).limit(240),
+                                        of(2).gpus(90).limit(122)),
                                 runs(of(80).gpus(90, 90, 90, 90).limit(400)))));
     }
 
@@ -168,7 +179,9 @@ class PeriodicReviewTest {
         List<Alert> round = site.roundAt(NINE);
 
         assertThat(round).extracting(Alert::getRecipients).containsExactly("over", "hpc@example.org");
-        assertThat(Alerts.lines(round.get(0))).isNotEmpty().noneMatch(line -> line.getDetail().isEmpty());
+        assertThat(Alerts.lines(round.get(0)))
+                .isNotEmpty()
+                .noneMatch(line -> line.getDetail().isEmpty());
         assertThat(Alerts.lines(round.get(1)))
                 .extracting(AlertLine::getSubject, AlertLine::getDetail)
                 .containsExactly(tuple("over", sums));
@@ -203,11 +216,29 @@ class PeriodicReviewTest {
     void figuresThatAreMissingAreNoWaste() {
         site.policy(every("gpu-unused", "gpu-low", "cpu-unused", "cpu-low", "memory-over-requested"));
         site.put(lastWeek("no-summary", of(99).cores(64, 0, 0).gpus(0, 0)).setStatsSummary("JS1:None"));
-        site.put(lastWeek("one-node-of-nine", of(99).cores(8, 1)).setNodes(9L).setNodeList("c[1-9]").setCpus(72L));
+        site.put(lastWeek("one-node-of-nine", of(99).cores(8, 1))
+                .setNodes(9L)
+                .setNodeList("c[1-9]")
+                .setCpus(72L));
         // One GPU's 20 hours, and not the 80 of all four.
         add("one-gpu-of-four", of(20).gpus(0, Double.NaN, Double.NaN, Double.NaN));
 
         assertThat(mailed(site.roundAt(NINE))).isEmpty();
+    }
+
+    @Test
+    void siteWithOnlyAGpuExporterGetsItsOtherFiguresFromAccounting() {
+        site.policy(every("gpu-unused", "cpu-unused", "memory-over-requested"));
+        var gpu = new NodeSummary(Map.of(), Map.of("0", Map.of(Measure.GPU_UTILIZATION, BigDecimal.ZERO)));
+        site.put(lastWeek("ada", of(100).gpus(0).memory(0, 1000))
+                .setStatsSummary(null)
+                .setPartialSummary(new JobSummary(360_000, 1L, new TreeMap<>(Map.of("c1", gpu))).encodePartial())
+                .setMemoryUsedBytes(100L << 30)
+                .setMemoryEfficiency(10.0));
+
+        assertThat(Alerts.lines(site.roundAt(NINE).get(1)))
+                .extracting(AlertLine::getDetail)
+                .containsExactly("1 job, 100 of 100 GPU-hours unused", "1 job, 90,000 of 100,000 GB-hours unused");
     }
 
     @Test
@@ -259,7 +290,8 @@ class PeriodicReviewTest {
         // An outage has delayed this one.
         site.roundAt(WEEK + 2 * DAY);
 
-        assertThat(site.story()).filteredOn(line -> line.contains("REPORT"))
+        assertThat(site.story())
+                .filteredOn(line -> line.contains("REPORT"))
                 .containsExactly(NINE + " REPORT 1", WEEK + 2 * DAY + " REPORT 2");
     }
 
@@ -326,7 +358,10 @@ class PeriodicReviewTest {
     }
 
     private static List<String> mailed(List<Alert> alerts) {
-        return alerts.stream().map(Alert::getRecipients).filter(to -> !to.isEmpty()).toList();
+        return alerts.stream()
+                .map(Alert::getRecipients)
+                .filter(to -> !to.isEmpty())
+                .toList();
     }
 
     private void add(String user, EndedRun run) {
