@@ -60,6 +60,17 @@ class FileFiguresTest {
     }
 
     @Test
+    void energyColumnOfAFileIsTheJobsOwnAndNotItsStepsSum() throws IOException {
+        String file = Captures.text("sites/gpuutil-of-four.psv")
+                .replace("|JobName", "|JobName|ConsumedEnergyRaw")
+                .replace("|train", "|train|5400000")
+                .replace("|batch", "|batch|5400000");
+
+        assertThat(Reporter.standard().report(load(file).onlyRun()).energy().kilowattHours())
+                .isEqualTo(1.5);
+    }
+
+    @Test
     void slurmsGpuFiguresAreShownAsThePeaksThatTheyAre() throws IOException {
         String file = Captures.text("sites/gpuutil-of-four.psv");
         Run run = load(file).onlyRun();

@@ -65,11 +65,14 @@ public record RunEnergy(long joules, Meter meter, @Nullable Long gpuJoules, bool
         return wholeCards ? requireNonNullElse(gpuJoules, 0L) : 0;
     }
 
-    /** Slurm writes 0 where it has no figure. Its steps' figures overlap, so only the job's own will do. */
+    /**
+     * Slurm writes 0 where it has no figure. Its steps' figures overlap, so only the job's own will do. A file may
+     * have it in AllocTRES, or as ConsumedEnergyRaw.
+     */
     private static long slurmJoules(Run run) {
         String tres = run.getAllocTres();
         return tres == null || !tres.contains("energy=")
-                ? 0
+                ? requireNonNullElse(run.getConsumedEnergyJoules(), 0L)
                 : Tres.parse(tres).counts().getOrDefault("energy", 0L);
     }
 
