@@ -1,5 +1,9 @@
 package weir.connectors.slurm.accounting.worker;
 
+import weir.connectors.slurm.accounting.ClusterRecords;
+import com.google.common.collect.ImmutableSetMultimap;
+import weir.streams.views.accounts.AccountTree;
+import weir.deploy.tests.testing.ShiftedClock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -281,6 +285,56 @@ class DatabaseIT {
 
     @Test
     @Order(8)
+    void nodeEventsAreCopiedOnceAndCoordinatorsOutlastAnOutageByADay() throws Exception {
+        var clock = new ShiftedClock();
+        long weekAgo = clock.instant().getEpochSecond() - 7 * 86_400;
+        database.sql("old", """
+                CREATE TABLE acct_coord_table (user text, acct text, deleted int);
+                INSERT INTO acct_coord_table VALUES ('carol', 'physics', 0), ('dave', 'physics', 1);
+                ALTER TABLE lab_assoc_table ADD flags int DEFAULT 0;
+                UPDATE lab_assoc_table SET flags = 1 << 16 WHERE acct = 'chemistry' AND user = '';
+                TRUNCATE lab_event_table;
+                INSERT INTO lab_event_table (node_name, time_start, time_end, state, reason)
+                VALUES ('c1', %1$d, 0, 1, 'late end'), ('c2', %1$d, 0, 1, 'purged'), ('c3', %1$d + 86400, 0, 1, 'lasts')
+                """.formatted(weekAgo));
+        try (var source = database.open("old", clock);
+                var absent = database.open("absent", clock)) {
+            recordsPoller(source, clock).poll();
+            database.sql("old", """
+                    UPDATE lab_event_table SET time_end = time_start + 60 WHERE node_name = 'c1';
+                    DELETE FROM lab_event_table WHERE node_name = 'c2'""");
+            recordsPoller(source, clock).poll();
+
+            assertThat(weir.read(weir.topics().nodeEvents()))
+                    .filteredOn(entry -> entry.key().startsWith("lab/c"))
+                    .map(entry -> entry.key().substring(4, 7)
+                            + (entry.value() == null ? "gone" : entry.value().getEndTime()))
+                    .containsExactlyInAnyOrder("c1/null", "c2/null", "c3/null", "c2/gone", "c1/" + (weekAgo + 60));
+            RecordsPoller cutOff = recordsPoller(absent, clock);
+            assertThat(cutOff.poll()).as("it soon tries again").isLessThan(Duration.ofMinutes(1));
+            assertThat(AccountTree.FACT.read(weir.log()).get("lab").coordinators())
+                    .isEqualTo(ImmutableSetMultimap.of("carol", "physics", "bob", "chemistry"));
+
+            clock.shift(Duration.ofHours(25));
+            cutOff.poll();
+            AccountTree tree = AccountTree.FACT.read(weir.log()).get("lab");
+            assertThat(tree.coordinators().keySet()).isEmpty();
+            assertThat(tree.lineage("physics")).containsExactly("physics", "root");
+        }
+    }
+
+    /** As after a restart, with only what the log has. */
+    private static RecordsPoller recordsPoller(ClusterRecords source, Clock clock) {
+        var monitoring = new Monitoring(clock);
+        AccountingSettings settings = weir.config().accounting();
+        var gate = new AccountingGate("sql", settings.rate(), clock, monitoring);
+        var poller = new RecordsPoller(source, gate, settings, Duration.ofDays(30), weir.log(), clock, monitoring);
+        poller.takeOver();
+        return poller;
+    }
+
+    @Test
+    @Order(9)
     void aConnectionThatTheServerDroppedIsNoOutageButAMissingDatabaseIs() throws Exception {
         weir.stop();
         try (var source = database.open("old", Clock.systemUTC());
