@@ -1,14 +1,11 @@
 package weir.connectors.slurm.accounting.worker;
 
-import weir.connectors.slurm.accounting.ClusterRecords;
-import com.google.common.collect.ImmutableSetMultimap;
-import weir.streams.views.accounts.AccountTree;
-import weir.deploy.tests.testing.ShiftedClock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.ImmutableSetMultimap;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.Socket;
@@ -36,14 +33,17 @@ import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.slurm.accounting.AccountingException;
+import weir.connectors.slurm.accounting.ClusterRecords;
 import weir.connectors.slurm.accounting.JobWithSteps;
 import weir.connectors.slurm.accounting.LiveAccounting;
 import weir.connectors.slurm.accounting.SacctFile;
 import weir.deploy.server.service.ServiceRole;
+import weir.deploy.tests.testing.ShiftedClock;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Lookup;
 import weir.schemas.testing.Captures;
+import weir.streams.views.accounts.AccountTree;
 
 /**
  * Lookups, the poll and the backfill on a database of 100,000 old jobs and three recent ones, as in Slurm's own
