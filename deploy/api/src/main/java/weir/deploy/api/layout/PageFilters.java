@@ -42,6 +42,7 @@ public record PageFilters(
             entry("cluster", "Cluster"),
             entry("node", "Node"),
             entry("name", "Job name"),
+            entry("job", "Job id"),
             entry("reason", "Reason"),
             entry("cpus", "CPUs"),
             entry("nodes", "Node count"),

@@ -3,9 +3,9 @@ package weir.deploy.api.queue;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Words;
-import weir.deploy.api.layout.FilterForm;
 import weir.deploy.api.layout.Formats;
 import weir.deploy.api.layout.JobsLink;
+import weir.deploy.api.layout.PageFilters;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.PageVisit;
 import weir.streams.views.waits.ExplainedQueue;
@@ -29,7 +29,7 @@ record QueuePage(QueueAnswers answers) {
     private record View(
             String title,
             String summary,
-            FilterForm filters,
+            PageFilters filters,
             List<String> warnings,
             List<Reason> reasons,
             List<String> notes) {}
@@ -41,7 +41,7 @@ record QueuePage(QueueAnswers answers) {
         return new View(
                 "Queue",
                 queue.summary(),
-                FilterForm.of(visit.address(), List.of("user", "partition"), QueueAnswers.parameters()),
+                visit.filters(List.of("user", "account", "partition", "qos", "cluster", "reason", "job")),
                 answer.warnings(),
                 queue.groups().stream()
                         .map(group -> reason(visit, queue, group, clusters))

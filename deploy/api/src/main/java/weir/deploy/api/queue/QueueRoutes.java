@@ -12,6 +12,7 @@ import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.Tab;
 import weir.deploy.api.query.AskedPeriod;
+import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
 import weir.streams.views.cluster.ClusterView;
@@ -20,8 +21,8 @@ import weir.streams.views.waits.WaitTotals;
 
 /** {@code /api/v1/queue} and {@code /api/v1/waits}, and their pages. */
 public final class QueueRoutes {
-    static final Set<String> OF_QUEUE = QueueAnswers.parameters("limit", "format");
-    static final Set<String> OF_WAITS = PeriodRuns.parameters("by", "format");
+    private static final Set<String> OF_QUEUE = QueueAnswers.parameters("limit", "format");
+    private static final Set<String> OF_WAITS = PeriodRuns.parameters("by", "format");
 
     private final QueueAnswers queue;
     private final WaitsAnswers waits;
@@ -63,7 +64,7 @@ public final class QueueRoutes {
         var answer = new WaitsText(totals, period);
         switch (format) {
             case "json" -> request.contentType("application/json").result(answer.json());
-            case "csv" -> request.contentType("text/csv; charset=utf-8").result(answer.csv());
+            case "csv" -> request.contentType(Csv.TYPE).result(answer.csv());
             default -> request.result(answer.table());
         }
     }

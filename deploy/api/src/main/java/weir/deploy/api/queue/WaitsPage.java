@@ -7,16 +7,15 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.layout.Choice;
-import weir.deploy.api.layout.FilterForm;
 import weir.deploy.api.layout.Formats;
 import weir.deploy.api.layout.JobsLink;
+import weir.deploy.api.layout.PageFilters;
 import weir.deploy.api.layout.PagePeriod;
 import weir.deploy.api.layout.PageTable;
+import weir.deploy.api.layout.PageTile;
 import weir.deploy.api.layout.PageVisit;
-import weir.deploy.api.query.PeriodRuns;
 import weir.streams.views.index.TimeRange;
 import weir.streams.views.waits.SizeClass;
 import weir.streams.views.waits.WaitDimension;
@@ -30,14 +29,12 @@ record WaitsPage(WaitsAnswers answers) {
     private static final List<String> GROUPINGS =
             List.of("partition", "qos", "size", "gpus", "partition,size", "month", "day", "user", "account");
 
-    private record Tile(String label, String value, String detail) {}
-
     private record View(
             String title,
             String summary,
             PagePeriod.Chooser chooser,
-            FilterForm filters,
-            List<Tile> tiles,
+            PageFilters filters,
+            List<PageTile> tiles,
             List<Choice> groupings,
             PageTable.View table,
             List<String> notes) {}
@@ -50,7 +47,7 @@ record WaitsPage(WaitsAnswers answers) {
                 "Waits",
                 Words.count(totals.total().runs(), "run") + " started " + period.label() + ".",
                 visit.chooser(period),
-                FilterForm.of(visit.address(), List.of("partition", "account", "user"), PeriodRuns.parameters()),
+                visit.filters(List.of("user", "account", "partition", "qos", "gpu_type", "wckey", "cluster")),
                 totals.rows().isEmpty() ? List.of() : tiles(totals.total()),
                 visit.address()
                         .with("sort", null)
@@ -65,16 +62,18 @@ record WaitsPage(WaitsAnswers answers) {
                 totals.notes());
     }
 
-    private static List<Tile> tiles(Row total) {
+    private static List<PageTile> tiles(Row total) {
         return Stream.of(WaitFigure.MEDIAN, WaitFigure.P90, WaitFigure.LONGEST)
-                .map(figure -> new Tile(
+                .map(figure -> new PageTile(
                         figure.title(),
                         Formats.duration(total.seconds().get(figure)),
                         switch (figure) {
                             case MEDIAN -> "Half of the runs started within this time.";
                             case P90 -> "Nine in ten started within this time.";
                             default -> "No run that started waited longer.";
-                        }))
+                        },
+                        null,
+                        null))
                 .toList();
     }
 
@@ -101,8 +100,7 @@ record WaitsPage(WaitsAnswers answers) {
                 : Objects.toString(row.names().get(at), "(unknown)");
     }
 
-    /** Null for the runs of unknown size, which the list cannot select. */
-    private static @Nullable JobsLink link(PageVisit visit, PagePeriod period, List<WaitDimension> by, Row row) {
+    private static JobsLink link(PageVisit visit, PagePeriod period, List<WaitDimension> by, Row row) {
         JobsLink link = JobsLink.ALL.filteredAs(visit.address()).largestFirst("wait");
         TimeRange range = period.range();
         ZoneId zone = visit.formats().zone();
@@ -116,7 +114,7 @@ record WaitsPage(WaitsAnswers answers) {
             } else if (name instanceof SizeClass size) {
                 link = link.sized(dimension == WaitDimension.SIZE ? "cpus" : "gpus", size.least(), size.most());
             } else if (dimension == WaitDimension.SIZE || dimension == WaitDimension.GPUS) {
-                return null;
+                link = link.sizeUnknown(dimension == WaitDimension.SIZE ? "cpus" : "gpus");
             } else {
                 link = link.where(dimension.toString(), Objects.toString(name, null));
             }

@@ -17,7 +17,7 @@ import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.TextTable;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.CsvCells;
+import weir.deploy.api.query.Csv;
 import weir.streams.views.waits.WaitDimension;
 import weir.streams.views.waits.WaitFigure;
 import weir.streams.views.waits.WaitTotals;
@@ -31,14 +31,13 @@ record WaitsText(WaitTotals totals, AskedPeriod period) {
             return "No such run started " + (period.month() != null ? "in " : "from ") + period.describe() + ".\n";
         }
         int names = totals.by().size();
-        Function<@Nullable Long, String> span = seconds -> seconds == null ? "-" : Words.span(seconds);
         var lines = new ArrayList<List<String>>();
         lines.add(line(totals.by().stream().map(WaitDimension::title), "Runs", WaitFigure::title));
         for (WaitTotals.Row row : totals.rows()) {
-            lines.add(cells(row.names().stream().map(name -> Objects.toString(name, "(unknown)")), row, span));
+            lines.add(cells(row.names().stream().map(name -> Objects.toString(name, "(unknown)")), row));
         }
         lines.add(cells(
-                Stream.concat(Stream.of("Total"), Collections.nCopies(names - 1, "").stream()), totals.total(), span));
+                Stream.concat(Stream.of("Total"), Collections.nCopies(names - 1, "").stream()), totals.total()));
         // Names to the left, figures to the right.
         int[] widths = IntStream.range(0, lines.get(0).size())
                 .map(at -> at < names ? -1 : 1)
@@ -48,16 +47,11 @@ record WaitsText(WaitTotals totals, AskedPeriod period) {
     }
 
     String csv() {
-        Stream<List<String>> rows = totals.rows().stream()
-                .map(row -> cells(
-                        row.names().stream().map(name -> CsvCells.name(Objects.toString(name, ""))),
-                        row,
-                        seconds -> Objects.toString(seconds, "")));
-        return Stream.concat(
-                        Stream.of(line(totals.by().stream().map(WaitDimension::toString), "runs", WaitsText::key)),
-                        rows)
-                .map(cells -> String.join(",", cells) + "\n")
-                .collect(joining());
+        var text = new StringBuilder(
+                Csv.line(line(totals.by().stream().map(WaitDimension::toString), "runs", WaitsText::key)));
+        totals.rows()
+                .forEach(row -> text.append(Csv.line(new ArrayList<>(fields(row).values()))));
+        return text.toString();
     }
 
     String json() {
@@ -82,12 +76,11 @@ record WaitsText(WaitTotals totals, AskedPeriod period) {
         return fields;
     }
 
-    private static List<String> cells(
-            Stream<String> names, WaitTotals.Row row, Function<@Nullable Long, String> seconds) {
-        return line(
-                names,
-                Long.toString(row.runs()),
-                figure -> seconds.apply(row.seconds().get(figure)));
+    private static List<String> cells(Stream<String> names, WaitTotals.Row row) {
+        return line(names, Long.toString(row.runs()), figure -> {
+            Long seconds = row.seconds().get(figure);
+            return seconds == null ? "-" : Words.span(seconds);
+        });
     }
 
     private static List<String> line(Stream<String> names, String runs, Function<WaitFigure, String> figure) {

@@ -8,15 +8,15 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.Parameters;
-import weir.deploy.api.layout.FilterForm;
 import weir.deploy.api.layout.Formats;
 import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.PageAddress;
+import weir.deploy.api.layout.PageFilters;
 import weir.deploy.api.layout.PagePeriod;
 import weir.deploy.api.layout.PageTable;
+import weir.deploy.api.layout.PageTile;
 import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.PeriodRuns;
 import weir.schemas.JobRef;
 import weir.schemas.slurm.Size;
 import weir.streams.views.sizing.Sizing;
@@ -27,17 +27,15 @@ record SizingPage(SizingAnswers answers) {
     private static final int MOST_SERIES = 500;
     private static final String ALL_USERS = "all_users";
 
-    private record Tile(String label, String value, String text) {}
-
     private record Detail(
-            String name, String owner, String summary, List<String> sbatch, List<Tile> tiles, String runs) {}
+            String name, String owner, String summary, List<String> sbatch, List<PageTile> tiles, String runs) {}
 
     /** @param everyone the same question about all users; null if it is that already, or would add nobody */
     private record View(
             String title,
             String basis,
             PagePeriod.Chooser chooser,
-            FilterForm filters,
+            PageFilters filters,
             @Nullable String everyone,
             @Nullable Detail detail,
             PageTable.@Nullable View table,
@@ -62,12 +60,16 @@ record SizingPage(SizingAnswers answers) {
         SizingAnswers.Sized answer = answers.of(visit.request(), question);
         boolean one = answer.series().size() == 1 && !visit.isDownload();
         boolean seesOthers = visit.caller().seesAll() || visit.caller().isCoordinator();
+        boolean onlyOwn = own != null
+                && !answer.series().isEmpty()
+                && answer.series().stream()
+                        .allMatch(sizing -> own.equals(sizing.series().user()));
         return new View(
                 "Advice",
                 answer.basis(),
                 PagePeriod.chooser(chosen.orElse(null), "recent runs", address, formats),
-                FilterForm.of(address, List.of("name", "user"), PeriodRuns.parameters("job")),
-                own != null && seesOthers && address.get("user") == null && question.job() == null
+                visit.filters(List.of("name", "job", "user", "account", "partition", "qos", "cluster")),
+                onlyOwn && seesOthers && address.get("user") == null && question.job() == null
                         ? address.with(ALL_USERS, true).toString()
                         : null,
                 one ? detail(address, answer, answer.series().get(0)) : null,
@@ -94,9 +96,10 @@ record SizingPage(SizingAnswers answers) {
                 runs(address, answer, sizing).toString());
     }
 
-    private static Tile tile(String label, Suggestion suggestion, LongFunction<String> words) {
+    private static PageTile tile(String label, Suggestion suggestion, LongFunction<String> words) {
         Long advised = suggestion.advised();
-        return new Tile(label, advised == null ? Formats.UNKNOWN : words.apply(advised), suggestion.text());
+        return new PageTile(
+                label, advised == null ? Formats.UNKNOWN : words.apply(advised), suggestion.text(), null, null);
     }
 
     private static PageTable<Sizing> table(PageAddress address, SizingAnswers.Sized answer) {

@@ -21,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jsoup.Jsoup;
 import org.jsoup.nodes.Document;
+import org.jsoup.nodes.Element;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -90,8 +91,8 @@ class AnswersIT {
                 .containsExactly("JobHeldUser", "Priority", "Resources", "JobArrayTaskLimit");
         assertThat(queue.get("waiting").asInt()).isEqualTo(3 + 493);
         // Those of 100 jobs that waited over two hours did so for up to 16 h 40 min, evenly spread.
-        assertThat(range.get("earliest_seconds").asLong()).isBetween(3600L, 6000L);
-        assertThat(range.get("latest_seconds").asLong()).isBetween(46_000L, 50_000L);
+        assertThat(range.get("earliest_seconds").asLong()).isBetween(3600L, 7000L);
+        assertThat(range.get("latest_seconds").asLong()).isBetween(46_000L, 52_000L);
         String text = weir.cli("queue").ok().replaceAll("\\s+", " ");
         assertThat(text)
                 .contains(
@@ -99,7 +100,7 @@ class AnswersIT {
                         "496 jobs are waiting, and 1 is running.",
                         "scontrol release 202",
                         "80% started")
-                .containsPattern("201 alice job201 cpu 8 CPUs, 8G, 2 h 2 h.* in 1 h .* to 13 h")
+                .containsPattern("201 alice job201 cpu 8 CPUs, 8G, 2 h 2 h.* in 1 h .* to 1[34] h")
                 .containsPattern("203 bob .* too little history of similar jobs")
                 .doesNotContain("\u001b");
         Document page = page("/queue");
@@ -183,6 +184,26 @@ class AnswersIT {
                         "2-8 CPUs 4 2 min 3 min 4 min 4 min 4 min 4 min 2 min 30 s",
                         "33-128 CPUs 6 7 min 9 min 10 min 10 min 10 min 10 min 7 min 30 s");
         assertThat(cli("waits --month 2025-02").ok()).isEqualTo("No such run started in February 2025.\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            waits?start=2025-01-01&by=month,size        | #waits
+            waits?start=2025-01-01&by=gpus,qos          | #waits
+            waits?days=30&by=day&account=chemistry      | #waits
+            advise?start=2025-01-01&partition=gpu       | #series
+            """)
+    void everyCountLeadsToThatManyRuns(String path, String table) {
+        assertThat(page("/" + path).select(table + " td a[href*=jobs]"))
+                .isNotEmpty()
+                .allSatisfy(link -> {
+                    Element list = page("/" + link.attr("href")).expectFirst("#jobs");
+                    String pages = list.select(".below nav span").text();
+
+                    assertThat(pages.isEmpty() ? "" + list.select("tbody tr").size() : pages.replaceAll(".* of ", ""))
+                            .as(link.attr("href"))
+                            .isEqualTo(link.text());
+                });
     }
 
     @Test

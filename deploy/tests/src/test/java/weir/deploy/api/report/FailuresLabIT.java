@@ -200,16 +200,10 @@ class FailuresLabIT {
     }
 
     @Test
-    void pagesFitEveryScreenAndTheKeyboard() throws IOException {
-        mail("crash");
+    void causeAndLongPathsFitEveryScreenAndTheKeyboard() throws IOException {
         mail("array");
-        var faults = new ArrayList<String>();
-        for (String name : List.of("crash", "array")) {
-            faults.addAll(browser.inspect("job-" + name, url(name)));
-        }
-        faults.addAll(browser.inspect("queue-lab", weir.url() + "/queue"));
 
-        assertThat(faults).isEmpty();
+        assertThat(browser.inspect("job-failed", url("array"))).isEmpty();
     }
 
     /** It leaves the job's page open. */

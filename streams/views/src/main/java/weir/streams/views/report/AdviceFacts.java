@@ -68,7 +68,8 @@ final class AdviceFacts implements RuleFacts {
     }
 
     static AdviceFacts sampled(Run run, JobSummary summary) {
-        var facts = new AdviceFacts(run, "jobstats", summary.seconds());
+        // A summary spans the time for which the run was suspended, which its limit does not count.
+        var facts = new AdviceFacts(run, "jobstats", Math.max(0, summary.seconds() - run.getSuspendedSeconds()));
         facts.putGpus(summary);
         if (summary.hasOnlyGpus()) {
             facts.putAccounted(run, gpus(run, summary), !run.getSharesUsage());

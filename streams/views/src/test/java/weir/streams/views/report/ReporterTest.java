@@ -173,6 +173,17 @@ class ReporterTest {
         assertThat(ReportText.of(reporter.report(run.build()), 10)).contains("  a?[2J      [#");
     }
 
+    @Test
+    void adviceOnTheTimeLimitLeavesOutASuspension() {
+        var run = run().setEndTime(2600L)
+                .setSuspendedSeconds(600)
+                .setTimeLimitMinutes(60L)
+                .setStatsSummary(pack("{'total_time':1600,'gpus':0,'nodes':{'c01':{" + NODE + "}}}"));
+
+        assertThat(reporter.report(run.build()).advice())
+                .anySatisfy(advice -> assertThat(advice.text()).contains("needed 00:16:40"));
+    }
+
     private static String percent(Report report, Kind kind) {
         return report.figure(kind).orElseThrow().percentText();
     }
