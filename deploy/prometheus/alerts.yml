@@ -45,7 +45,7 @@ groups:
           summary: "Weir at {{ $labels.instance }} cannot use {{ $labels.upstream }}"
           description: Its work waits and is tried again. weir status gives the cause.
       - alert: WeirPartDegraded
-        expr: weir_part_up{kind=~"spool|topology|worker"} == 0
+        expr: weir_part_up{kind=~"spool|topology|worker"} == 0 or weir_part_up{part="scancel"} == 0
         for: 10m
         labels: {severity: warning}
         annotations:

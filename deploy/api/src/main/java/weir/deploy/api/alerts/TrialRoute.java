@@ -20,6 +20,7 @@ import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.AskedPeriod;
+import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
 import weir.streams.views.alerts.AlertRules;
@@ -107,7 +108,7 @@ public record TrialRoute(
         AnswerNotes.add(request, notes);
         switch (format) {
             case "json" -> request.contentType("application/json").result(text.json());
-            case "csv" -> request.contentType("text/csv; charset=utf-8").result(text.csv());
+            case "csv" -> request.contentType(Csv.TYPE).result(text.csv());
             default -> request.result(text.table());
         }
     }

@@ -18,7 +18,7 @@ import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.TextTable;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.CsvCells;
+import weir.deploy.api.query.Csv;
 import weir.schemas.stats.JobSummary;
 import weir.streams.views.alerts.AlertRules;
 import weir.streams.views.alerts.PolicyTrial.Action;
@@ -92,11 +92,7 @@ record TrialText(AskedPeriod asked, TimeRange period, AlertRules rules, List<Out
     }
 
     String csv() {
-        var text = new StringBuilder(String.join(",", COLUMNS)).append('\n');
-        outcomes.forEach(outcome -> text.append(
-                        cells(outcome).stream().map(TrialText::csvCell).collect(joining(",")))
-                .append('\n'));
-        return text.toString();
+        return outcomes.stream().map(TrialText::cells).map(Csv::line).collect(joining("", Csv.line(COLUMNS), ""));
     }
 
     String json() {
@@ -154,13 +150,6 @@ record TrialText(AskedPeriod asked, TimeRange period, AlertRules rules, List<Out
 
     private static @Nullable BigDecimal hours(@Nullable Double hours) {
         return hours == null ? null : JobSummary.round(hours, 2);
-    }
-
-    private static String csvCell(@Nullable Object cell) {
-        if (cell instanceof BigDecimal hours) {
-            return hours.stripTrailingZeros().toPlainString();
-        }
-        return cell instanceof String text ? CsvCells.name(text) : Objects.toString(cell, "");
     }
 
     private static String word(Action action) {
