@@ -7,7 +7,9 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.avro.file.CodecFactory;
 import org.apache.avro.file.DataFileWriter;
@@ -70,7 +72,8 @@ final class Exporter {
             copy(topics.events(), events, entry -> pass == Pass.of(entry));
         }
         copy(topics.samples(), entry -> true);
-        copy(topics.nodeEvents(), entry -> true);
+        Set<String> withdrawn = withdrawnNodeEvents();
+        copy(topics.nodeEvents(), entry -> !withdrawn.contains(entry.key()));
         copy(topics.deliveries(), entry -> true);
         pending.outbox().forEach(this::add);
         pending.requests().forEach(this::add);
@@ -93,6 +96,21 @@ final class Exporter {
                 }
             });
         }
+    }
+
+    /** The file has no tombstones for them, so they would come back as outages that never end. */
+    private Set<String> withdrawnNodeEvents() {
+        var keys = new HashSet<String>();
+        try (var reader = log.reader(topics.nodeEvents(), Map.of())) {
+            reader.readUntil(log.endOffsets(topics.nodeEvents()), entry -> {
+                if (entry.value() == null) {
+                    keys.add(entry.key());
+                } else {
+                    keys.remove(entry.key());
+                }
+            });
+        }
+        return keys;
     }
 
     private void add(TopicRecord<?> entry) {

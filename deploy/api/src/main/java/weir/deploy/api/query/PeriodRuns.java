@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
@@ -73,6 +74,24 @@ public record PeriodRuns(RunIndex index, Caller caller, AskedPeriod period, RunF
         boolean byUser = query.users().isEmpty() && !users.contains("") && users.size() <= MOST_USER_LISTS;
         return index.query(caller.visible(byUser ? query.byUsers(users) : query)
                 .where(run -> filter.passes(run, caller.accounts())));
+    }
+
+    /**
+     * A sentence, if figures that pass for an account's leave out accounts below it that the caller may see.
+     *
+     * @param byAccount the answer has a row for each account
+     */
+    public Optional<String> childrenLeftOut(boolean byAccount) {
+        Set<String> named = filter.names(Dimension.ACCOUNT);
+        // Nearly every account is a child of the root, which seldom has runs of its own.
+        Predicate<String> totalled =
+                parent -> named.isEmpty() ? byAccount && !parent.equals("root") : named.contains(parent);
+        boolean partial = !filter.withChildren()
+                && caller.accounts().clusters().stream()
+                        .anyMatch(cluster -> caller.accounts().of(cluster).parents().entrySet().stream()
+                                .anyMatch(child -> totalled.test(child.getValue())
+                                        && caller.maySeeAccount(cluster, child.getKey())));
+        return partial ? Optional.of("An account's figures leave out the accounts below it.") : Optional.empty();
     }
 
     /** A sentence, if the period has a start and that lies before the runs that Weir has. */

@@ -26,6 +26,7 @@ record WaitsAnswers(CurrentIndex runs) {
                 bytes -> RequestMemory.of(request).reserve(bytes, "group by less, or ask for a shorter time"));
         var notes = new ArrayList<>(totals.notes());
         asked.shortfall().ifPresent(notes::add);
+        asked.childrenLeftOut(totals.by().contains(WaitDimension.ACCOUNT)).ifPresent(notes::add);
         if (!caller.seesAll()) {
             notes.add("These are only the runs that you may see.");
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.javalin.http.Context;
 import java.util.List;
+import java.util.stream.Stream;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.RequestMemory;
 import weir.deploy.api.query.AskedPeriod;
@@ -42,7 +43,9 @@ record WasteAnswers(CurrentIndex index, Reporter reporter) {
                     List<String> above = filter.withChildren() ? above(run, filter, caller) : List.of();
                     tallies.forEach(tally -> tally.add(run, waste, above));
                 }));
-        return runs.shortfall().stream().toList();
+        boolean byAccount = tallies.stream().anyMatch(tally -> tally.by().contains(WasteDimension.ACCOUNT));
+        return Stream.concat(runs.shortfall().stream(), runs.childrenLeftOut(byAccount).stream())
+                .toList();
     }
 
     private static List<String> above(Run run, RunFilter filter, Caller caller) {

@@ -344,6 +344,8 @@ class AccountsLabIT {
     @Order(6)
     void noStandInShowsACoordinatorAnythingOutsideHisAccounts() {
         soon(() -> assertThat(standIn("root", "squeue", "-o %j")).contains("hidden-plan"));
+        soon(() -> assertThat(standIn("root", "sacct", "-XP -o JobName -j " + hiddenJobs.get(0)))
+                .contains("hidden-plan"));
         String ids = String.join(",", hiddenJobs);
         List<String> commands = bob.routes().stream()
                 .filter(route -> route.path().contains("stand-ins"))
@@ -389,6 +391,11 @@ class AccountsLabIT {
                 .contains("physics, with the accounts below", "optics", "<v>552.0</v>");
         assertThat(bob.get("/statement?account=physics&month=" + PAST).text())
                 .contains("physics leaves out the accounts below it");
+        for (String command : List.of("waste", "waits")) {
+            assertThat(bob.get("/api/v1/" + command + "?account=physics").text())
+                    .contains("leave out the accounts below");
+            assertThat(bob.get("/api/v1/" + command + choice).text()).doesNotContain("leave out the accounts below");
+        }
         assertThat(weir.cli("statement", "-Aunused").ok()).contains("Nothing ran.");
 
         Document nodes = page(root, "/nodes?days=200&cluster=lab", "nodes");

@@ -28,15 +28,18 @@ import weir.schemas.avro.Alert;
 import weir.schemas.avro.AlertKind;
 import weir.schemas.avro.Delivery;
 import weir.schemas.avro.MailRequest;
+import weir.schemas.avro.NodeEvent;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
 import weir.schemas.avro.Tick;
 import weir.streams.views.alerts.Alerts;
 import weir.streams.views.index.TimeRange;
+import weir.streams.views.nodes.NodeEvents;
 
 /** What an export carries besides the events, and what becomes of a damaged one. Each Weir has its own prefix on one broker. */
 class ExportIT {
     private static final MadeUpJobs JOBS = new MadeUpJobs();
+    private static final NodeEvent OUTAGE = new NodeEvent("lab", "c1", 100L, 200L, "DOWN", "no power", "root", false);
 
     @TempDir
     static Path dir;
@@ -75,6 +78,9 @@ class ExportIT {
                         .setOutcome("digested")
                         .setDigestId("a digest that has not gone yet")
                         .build());
+        var withdrawn = new NodeEvent("lab", "c2", 100L, null, "DOWN", "purged", "root", false);
+        List.of(OUTAGE, withdrawn).forEach(event -> NodeEvents.append(log, event));
+        log.append(topics.nodeEvents(), NodeEvents.key(withdrawn), null);
         // Both were meant for offset 0, so the second is void.
         for (String id : List.of("alert/valid", "alert/void")) {
             Alert round = Alerts.of(AlertKind.SUMMARY, new TimeRange(0, 100), 100, List.of());
@@ -109,6 +115,9 @@ class ExportIT {
                     .extracting(TopicRecord::value)
                     .containsExactly(JOBS.mail(4));
             assertThat(target.read(target.topics().deliveries())).hasSize(2);
+            assertThat(target.read(target.topics().nodeEvents()))
+                    .extracting(TopicRecord::value)
+                    .containsExactly(OUTAGE);
             assertThat(target.read(target.topics().alerts()))
                     .isNotEmpty()
                     .allMatch(entry -> Alerts.isValid(entry) && entry.value().getImported())
