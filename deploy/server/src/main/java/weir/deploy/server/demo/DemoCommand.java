@@ -15,6 +15,8 @@ import picocli.CommandLine.Option;
 import weir.connectors.runtime.command.StopSignal;
 import weir.connectors.runtime.command.Terminal;
 import weir.connectors.runtime.logging.Logging;
+import weir.connectors.slurm.accounting.Accounting;
+import weir.deploy.server.demo.madeup.MadeUpSite;
 import weir.deploy.server.service.Configuration;
 import weir.deploy.server.service.Service;
 
@@ -27,7 +29,10 @@ public final class DemoCommand implements Callable<Integer> {
 
     private final Terminal terminal;
 
-    @Option(names = "--keep", description = "Stay up afterwards, for the page and the other commands, until Ctrl-C.")
+    @Option(
+            names = "--keep",
+            description =
+                    "Stay up afterwards until Ctrl-C, with a made-up cluster for the page and the other commands.")
     private boolean keep;
 
     @Option(
@@ -45,7 +50,7 @@ public final class DemoCommand implements Callable<Integer> {
         try (var signal = StopSignal.interruptThisThread()) {
             Path directory = Files.createTempDirectory("weir-demo");
             try {
-                play(configure(directory));
+                play(directory);
             } catch (InterruptedException e) {
                 terminal.err().println("Stopped.");
             } catch (RuntimeException e) {
@@ -59,7 +64,7 @@ public final class DemoCommand implements Callable<Integer> {
         return 0;
     }
 
-    private Configuration configure(Path directory) {
+    private Configuration configure(Path directory, List<String> more) {
         int port = Ports.freeRange(3);
         var settings = new ArrayList<>(List.of(
                 "data-dir=" + directory,
@@ -72,30 +77,32 @@ public final class DemoCommand implements Callable<Integer> {
                 "stats.window=2s",
                 "mail.rate=100/s",
                 "mail.from=slurm@example.org"));
+        settings.addAll(more);
         settings.addAll(overrides);
         return Configuration.read(null, settings);
     }
 
-    private void play(Configuration config) throws IOException, InterruptedException {
+    private void play(Path directory) throws IOException, InterruptedException {
         Logging.setLevels("warn", "error");
         var recording = DemoRecording.load();
         var accounting = new RecordedAccounting(recording.rows());
-
-        terminal.err().println("Starting a Kafka broker, the ledger and the dispatcher...");
-        try (var service = Service.start(config, Clock.systemDefaultZone(), Optional.of(accounting))) {
-            service.awaitReady();
-            new DemoScript(service, recording, accounting, terminal).give();
-            String url = service.url().toString();
-            if (!keep) {
-                terminal.out().println("\nRun it with --keep to look at the page and try the other commands.");
-                return;
+        Clock clock = Clock.systemDefaultZone();
+        try (MadeUpSite site = keep ? new MadeUpSite(directory, clock) : null) {
+            Configuration config = configure(directory, site == null ? List.of() : site.settings());
+            Accounting source = site == null ? accounting : site.accounting(accounting);
+            terminal.err().println("Starting a Kafka broker, the ledger and the dispatcher...");
+            try (var service = Service.start(config, clock, Optional.of(source))) {
+                service.awaitReady();
+                new DemoScript(service, recording, accounting, terminal).give();
+                if (site == null) {
+                    terminal.out()
+                            .println(
+                                    "\nRun it with --keep to try the page and the other commands on a made-up cluster.");
+                    return;
+                }
+                new DemoTour(service, site, terminal).give();
+                Thread.currentThread().join();
             }
-            terminal.out()
-                    .printf(
-                            "%nWeir stays up until Ctrl-C. Open %s/ or try:%n  export WEIR_URL=%s%n  weir report 2 -M demo%n  weir why 10 -M demo%n  weir status%nAll the mails are in %s%n",
-                            url, url, service.dataDir().resolve("mail"));
-            terminal.out().flush();
-            Thread.currentThread().join();
         }
     }
 }

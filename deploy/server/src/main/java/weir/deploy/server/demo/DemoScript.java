@@ -54,7 +54,10 @@ record DemoScript(Service service, DemoRecording recording, RecordedAccounting a
         var received = new HashSet<String>();
         try (var receipts = service.log().reader(service.log().topics().deliveries(), Map.of())) {
             while (received.size() < expected) {
-                receipts.poll(100, Duration.ofMillis(200)).forEach(receipt -> received.add(receipt.key()));
+                receipts.poll(100, Duration.ofMillis(200)).stream()
+                        .filter(receipt -> receipt.value() != null
+                                && DemoRecording.CLUSTER.equals(receipt.value().getCluster()))
+                        .forEach(receipt -> received.add(receipt.key()));
                 if (System.nanoTime() > deadline) {
                     throw new Failure("only " + received.size() + " of " + expected + " mails were delivered");
                 }

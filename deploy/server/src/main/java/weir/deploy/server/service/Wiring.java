@@ -176,13 +176,6 @@ final class Wiring {
     private final Optional<Statistics> statistics;
     private Optional<AccountingPoller> accountingPoller = Optional.empty();
 
-    /** @param history empty for a recording, which cannot be walked through */
-    private record AccountingSource(
-            Accounting accounting,
-            AccountingGate gate,
-            Optional<AccountingHistory> history,
-            Optional<ClusterRecords> records) {}
-
     private record Statistics(PrometheusSettings settings, Summarizer summarizer, Throttle throttle) {}
 
     Wiring(
@@ -638,11 +631,8 @@ final class Wiring {
     }
 
     private AccountingSource recordedAccounting(Accounting recording) {
-        return new AccountingSource(
-                recording,
-                new AccountingGate("a recording", config.accounting().rate(), clock, monitoring),
-                Optional.empty(),
-                Optional.empty());
+        return AccountingSource.ofRecording(
+                recording, new AccountingGate("a recording", config.accounting().rate(), clock, monitoring));
     }
 
     private Optional<AccountingSource> liveAccounting() {
