@@ -78,10 +78,10 @@ record JobListPage(Supplier<RunIndex> index, Reporter reporter, long mostExamine
         JobSearch search = search(visit);
 
         PageTable<ListedRun> columns = table(visit, search, List.of());
-        Comparator<ListedRun> order =
-                requireNonNullElse(address.get("sort"), JobTable.USUAL_ORDER).equals(JobTable.USUAL_ORDER)
-                        ? JobSearch.NEWEST_FIRST
-                        : columns.order(address);
+        Comparator<ListedRun> order = requireNonNullElse(address.get("sort"), JobListColumns.USUAL_ORDER)
+                        .equals(JobListColumns.USUAL_ORDER)
+                ? JobSearch.NEWEST_FIRST
+                : columns.order(address);
         int limit = visit.isDownload() ? MOST_DOWNLOADED : MOST_ROWS;
         long reached = visit.isDownload() ? limit : (long) columns.page(address) * PageTable.PAGE_SIZE;
         // One more than is shown tells whether the list goes on.
@@ -137,7 +137,7 @@ record JobListPage(Supplier<RunIndex> index, Reporter reporter, long mostExamine
     }
 
     private static PageTable<ListedRun> table(PageVisit visit, JobSearch search, List<ListedRun> rows) {
-        return JobTable.of(rows, search::isEarlierAttempt, visit.formats().now())
+        return JobListColumns.of(rows, search::isEarlierAttempt, visit.formats().now())
                 .whenEmpty(visit.caller().seesAll() ? "No jobs found." : "No jobs found among those that you may see.");
     }
 

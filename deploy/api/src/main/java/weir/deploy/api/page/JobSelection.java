@@ -92,7 +92,7 @@ record JobSelection(
                         "reason",
                         run -> requireNonNullElse(run.getReason(), PendingReason.NONE),
                         JobSelection::isReason))
-                .and(field(address, "node", Run::getNodeList, JobSelection::hasNode))
+                .and(field(address, "node", Runs::nodes, JobSelection::hasNode))
                 .and(field(address, "cpus", ListedRun::cpus, JobSelection::isWithin))
                 .and(field(address, "nodes", ListedRun::nodes, JobSelection::isWithin))
                 .and(field(address, "gpus", ListedRun::gpus, JobSelection::isWithin));
@@ -178,18 +178,12 @@ record JobSelection(
         return reason -> reason.equals(text) || wanted.contains(QueueSummary.word(reason));
     }
 
-    private static Predicate<String> hasNode(String list) {
+    private static Predicate<List<String>> hasNode(String list) {
         if (HostList.measure(list).hosts() > MOST_NODES) {
             throw new IllegalArgumentException("the filter names more nodes than the limit of " + MOST_NODES);
         }
         Set<String> wanted = Set.copyOf(HostList.expand(list));
-        return nodes -> {
-            try {
-                return !Collections.disjoint(wanted, HostList.expand(nodes));
-            } catch (IllegalArgumentException cutShortBySacct) {
-                return false;
-            }
-        };
+        return nodes -> !Collections.disjoint(wanted, nodes);
     }
 
     private static Predicate<Long> isWithin(String range) {

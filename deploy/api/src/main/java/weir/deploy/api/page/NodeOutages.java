@@ -8,15 +8,21 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weir.deploy.api.layout.PageAddress;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.PageVisit;
+import weir.deploy.api.layout.Tab;
 import weir.schemas.avro.NodeStatus;
+import weir.schemas.avro.Sample;
 import weir.schemas.slurm.HostList;
 import weir.streams.views.nodes.NodeReason;
 import weir.streams.views.nodes.NodeState;
 
 /** What {@code sinfo -R} lists: the nodes that take no jobs, with those together that share a state and a reason. */
 final class NodeOutages {
+    /** A longer list would make an address that proxies refuse. */
+    private static final int LONGEST_LINKED = 1000;
+
     private record Cause(String state, NodeReason reason) {}
 
     private record Row(String nodes, int count, Cause cause) {}
@@ -39,9 +45,9 @@ final class NodeOutages {
     }
 
     /** Null if every node is in service. A reason can name a user or a job, so it is for those who may see all. */
-    static PageTable.@Nullable View show(PageVisit visit, List<NodeStatus> nodes) {
+    static PageTable.@Nullable View show(PageVisit visit, Sample sample) {
         boolean explained = visit.caller().seesAll();
-        List<Row> rows = nodes.stream()
+        List<Row> rows = sample.getNodes().stream()
                 .filter(NodeOutages::isOut)
                 .collect(groupingBy(
                         node -> cause(node, explained), LinkedHashMap::new, mapping(NodeStatus::getNode, toList())))
@@ -51,8 +57,10 @@ final class NodeOutages {
                         HostList.compress(group.getValue()), group.getValue().size(), group.getKey()))
                 .sorted(Comparator.comparing(Row::nodes))
                 .toList();
+        PageAddress history = PageAddress.of(Tab.NODES.path()).with("cluster", sample.getCluster());
         var table = new PageTable<Row>("outages", "Nodes out of service")
                 .text("nodes", "Nodes", Row::nodes)
+                .link(row -> explained && row.nodes.length() <= LONGEST_LINKED ? history.with("node", row.nodes) : null)
                 .count("count", "Count", Row::count)
                 .text("state", "State", row -> row.cause.state)
                 .tone(row -> "poor")

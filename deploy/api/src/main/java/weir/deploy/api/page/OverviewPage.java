@@ -89,7 +89,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage) {
                 partitions(visit, queue, nodes, links),
                 queue.map(sample -> reasons(visit, sample, links)).orElse(null),
                 nodes.map(sample -> nodeStates(visit, sample.getNodes())).orElse(null),
-                nodes.map(sample -> NodeOutages.show(visit, sample.getNodes())).orElse(null),
+                nodes.map(sample -> NodeOutages.show(visit, sample)).orElse(null),
                 onlyALink ? null : usage.chart(visit, PagePeriod.lastDays(CHART_DAYS, visit.formats()), ofCluster),
                 links.open ? null : visit.whose("Usage"),
                 links.open ? "Latest jobs" : visit.whose("Jobs"),

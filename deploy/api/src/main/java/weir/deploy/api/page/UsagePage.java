@@ -43,6 +43,7 @@ record UsagePage(UsageAnswers answers, BooleanSupplier loaded, Reporter reporter
     private record View(
             String title,
             String when,
+            PageAddress statement,
             PagePeriod.Chooser chooser,
             PageFilters filters,
             List<String> remarks,
@@ -67,6 +68,11 @@ record UsagePage(UsageAnswers answers, BooleanSupplier loaded, Reporter reporter
         return new View(
                 visit.whose("Usage"),
                 period.label(),
+                new PageAddress(
+                        "statement",
+                        address.with(period.parameters())
+                                .without(List.of("by", "sort"))
+                                .parameters()),
                 visit.chooser(period),
                 visit.filters(FILTERS),
                 breakdown.notes(),

@@ -83,13 +83,13 @@ public final class Browser implements AutoCloseable {
 
     /**
      * Looks at a page on a desktop and on phones, light and dark, and returns what is wrong with it: whatever is cut off,
-     * hidden on a phone, too faint, shown only to a pointer, or out of the keyboard's reach. With WEIR_SCREENSHOTS set,
-     * it saves the whole page as NAME-WIDTH-THEME.png.
+     * hidden on a phone, too faint, shown only to a pointer, or out of the keyboard's reach. If the pattern in
+     * WEIR_SCREENSHOTS matches the name, it saves the whole page as NAME-WIDTH-THEME.png.
      */
     public List<String> inspect(String name, String url) throws IOException {
         String checks = Resources.toString(Resources.getResource(Browser.class, "inspect.js"), UTF_8);
         var faults = new ArrayList<String>();
-        boolean pictures = System.getenv("WEIR_SCREENSHOTS") != null;
+        boolean pictures = name.matches(System.getenv().getOrDefault("WEIR_SCREENSHOTS", ""));
         resize(1280, 900);
         open(url);
         for (String look : pictures ? ALL_LOOKS : LOOKS) {

@@ -151,7 +151,8 @@ class PageIT {
                 "./jobs?month=" + MONTH + "&during=ran&account=cs&with_children=true&sort=-idle_gpu_hours",
                 "./usage?by=account&month=" + MONTH,
                 "./jobs/example/" + GPU_JOB,
-                "./jobs/example/711",
+                "./statement?month=" + MONTH,
+                "./nodes?cluster=example&node=c0001",
                 "./jobs/large/600",
                 "./jobs/example/1/mistyped"));
         var faults = new ArrayList<String>();
@@ -226,6 +227,12 @@ class PageIT {
                 () -> browser.find("#breakdown small a[href*='account=cs']").click());
         assertThat(browser.texts(NAMES)).containsExactly("li", "bo", "alice");
 
+        assertThat(browser.texts("#breakdown tfoot [data-label=Core-hours]")).containsExactly("392");
+        assertThat(page(browser.find("[aria-label=Billing] a").getDomAttribute("href"))
+                        .select(".tiles strong")
+                        .eachText())
+                .contains("392");
+
         browser.find(".period summary").click();
         browser.fill("input[name=from]", MONTH.atDay(5).toString());
         browser.fill("input[name=to]", MONTH.atDay(6).toString());
@@ -274,6 +281,20 @@ class PageIT {
     }
 
     @Test
+    void runsCountedOnTheOtherPagesAreThoseThatTheyLeadTo() {
+        for (String path : List.of("waits?by=size", "waste?by=account", "nodes?cluster=example&days=7", "advise")) {
+            String period = path.startsWith("wa") ? "&month=" + MONTH : "";
+            var counts = page(path + period).select("[data-label=Runs] > a");
+            assertThat(counts).as(path).isNotEmpty();
+            for (Element count : counts) {
+                assertThat(sum(page(count.attr("href")), "runs?"))
+                        .as(count.attr("href"))
+                        .isEqualTo(count.text());
+            }
+        }
+    }
+
+    @Test
     void everyCountOfTheOverviewEqualsTheJobsThatItLeadsTo() {
         open("?cluster=large");
         assertThat(browser.texts("#reasons tbody th")).hasSize(10);
@@ -301,6 +322,9 @@ class PageIT {
                         "n[0001-0003] 3 down " + since + " bad DIMM root");
         assertThat(browser.texts("#node-states tbody tr"))
                 .containsExactly("idle 2,096 100%", "down 3 <1%", "draining 1 <1%");
+
+        browser.follow("n[0001-0003]");
+        assertThat(browser.texts("h1, .chip")).containsExactly("Nodes", "Node: n[0001-0003]", "Cluster: large");
 
         Document ofUser = page("li", "?cluster=large");
         assertThat(ofUser.select("#outages tbody th").eachText()).containsExactly("n0009", "n[0001-0003]");

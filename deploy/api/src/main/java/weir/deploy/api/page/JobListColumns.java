@@ -22,13 +22,13 @@ import weir.schemas.slurm.TaskSet;
 import weir.streams.views.waste.Waste;
 
 /** The columns of the job list. */
-final class JobTable {
+final class JobListColumns {
     static final String USUAL_ORDER = "-submitted";
 
     private static final Function<ListedRun, @Nullable Number> MEMORY_USE =
             either(Run::getStatsMemoryEfficiency, Run::getMemoryEfficiency);
 
-    private JobTable() {}
+    private JobListColumns() {}
 
     /** @param rows decide only which columns and notes are shown */
     static PageTable<ListedRun> of(List<ListedRun> rows, Predicate<Run> earlierAttempt, long now) {
@@ -94,6 +94,8 @@ final class JobTable {
                 .text("qos", "QOS", row -> row.run().getQos())
                 .shownIf(false)
                 .text("remark", "Remark", remark)
+                // Sorting by it would ask the index at every comparison.
+                .rankedBy(row -> null)
                 .shownIf(false)
                 .usually(USUAL_ORDER);
     }
