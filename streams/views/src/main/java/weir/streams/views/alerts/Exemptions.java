@@ -20,7 +20,8 @@ public record Exemptions(
     }
 
     boolean cover(Run run, RuleFacts facts) {
-        return coverByName(run) || (interactive && "true".equals(facts.text(AdviceFact.INTERACTIVE)));
+        boolean mayBeInteractive = run.getJobName() == null || "true".equals(facts.text(AdviceFact.INTERACTIVE));
+        return coverByName(run) || (interactive && mayBeInteractive);
     }
 
     /** What is unknown may be one of them. */

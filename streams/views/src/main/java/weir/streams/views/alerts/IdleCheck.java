@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Words;
@@ -31,7 +32,7 @@ import weir.streams.views.waste.RunCurves;
 
 /**
  * Judges running jobs by the rules about idle GPUs, and says whom to warn and what may be cancelled. It does neither. A
- * check asks for curves once, and once more if a job's past is needed from before the longest window. For one thread.
+ * check asks for curves once, and again for the jobs whose past is needed from before the longest window. For one thread.
  */
 public final class IdleCheck {
     /** Keeps an alert well within a record. */
@@ -39,6 +40,12 @@ public final class IdleCheck {
 
     /** Few enough that hundreds of jobs share a request. */
     private static final int STEPS_OF_LONG_LOOK = 100;
+
+    /**
+     * A job shares its steps only with those up to so many times as old. The step in which it began may not count, and
+     * a much older job's step could hold all the work that it has done.
+     */
+    private static final int MOST_UNLIKE = 4;
 
     private static final long PAUSE_AFTER_FAILURE = 3600;
 
@@ -294,20 +301,28 @@ public final class IdleCheck {
 
         private Map<String, WatchedRun> lookBack(List<Warned> overdue, GpuSampler sampler)
                 throws IOException, InterruptedException {
-            var runs = new ArrayList<Run>();
-            long from = now;
+            var byFrom = new TreeMap<Long, List<Run>>();
             for (Match match : toLookBack) {
-                runs.add(match.job().run());
-                from = Math.min(from, match.job().start());
+                byFrom.computeIfAbsent(match.job().start(), from -> new ArrayList<>())
+                        .add(match.job().run());
             }
             for (Warned warned : overdue) {
                 if (warned.warning().getEndTime() < now - horizon()) {
-                    runs.add(warned.job().run());
-                    from = Math.min(from, warned.warning().getEndTime());
+                    byFrom.computeIfAbsent(warned.warning().getEndTime(), from -> new ArrayList<>())
+                            .add(warned.job().run());
                 }
             }
-            long step = Math.max(settings.interval(), (now - from) / STEPS_OF_LONG_LOOK);
-            return watch(runs, sampler, now - WatchedRun.inWholeSteps(now - from, step), now, step);
+            var jobs = new HashMap<String, WatchedRun>();
+            while (!byFrom.isEmpty()) {
+                long span = now - byFrom.firstKey();
+                long step = Math.max(settings.interval(), span / STEPS_OF_LONG_LOOK);
+                Map<Long, List<Run>> alike =
+                        step == settings.interval() ? byFrom : byFrom.headMap(now - span / MOST_UNLIKE, true);
+                List<Run> runs = alike.values().stream().flatMap(List::stream).toList();
+                alike.clear();
+                jobs.putAll(watch(runs, sampler, now - WatchedRun.inWholeSteps(span, step), now, step));
+            }
+            return jobs;
         }
 
         private void add(AlertKind kind, WatchedRun job, IdleRule rule) {

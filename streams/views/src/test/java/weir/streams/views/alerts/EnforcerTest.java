@@ -137,6 +137,32 @@ class EnforcerTest {
     }
 
     @Test
+    void muchOlderJobDoesNotHideTheWorkThatAnotherDidAtItsStart() throws Exception {
+        site.losesFirstStep = true;
+        site.start(site.job(8), IDLE);
+        site.minute = 29_600;
+        site.start(site.job(7), minute -> minute < 29_690 ? 90 : 0);
+        site.minute = 30_000;
+
+        site.runUntil(30_060);
+
+        assertThat(site.story()).containsExactly("30005 WARNED 8", "30035 CANCELLING 8", "30035 CANCELLED 8");
+    }
+
+    @Test
+    void jobWhoseNameIsUnknownMayBeAnExemptOne() throws Exception {
+        site.policy(CANCELLING + "exempt: {interactive: true}")
+                .start(site.job(7).setJobName(null), IDLE);
+        site.runUntil(120);
+        assertThat(site.story()).isEmpty();
+
+        site.policy("rules: {idle-from-start: {enabled: true, cancel-after: 30m, unless: {job-name: keep-*}}}");
+        site.runUntil(240);
+
+        assertThat(site.story()).containsExactly("125 WARNED 7");
+    }
+
+    @Test
     void workDoneWhileWeirWasStoppedEndsTheWarning() throws Exception {
         site.policy(SLIDING).start(site.job(7), minute -> minute == 100 ? 50 : 0);
         site.runUntil(60);

@@ -58,6 +58,9 @@ public final class MadeUpSite implements AutoCloseable, GpuSampler, JobCanceller
     Step afterPrometheus = () -> {};
     Step beforeScancel = () -> {};
     Step afterScancel = () -> {};
+    /** As with CEEMS, whose series go on from the job before, so that the step in which a job began is unknown. */
+    boolean losesFirstStep;
+
     boolean shadow;
     long minute;
 
@@ -182,6 +185,9 @@ public final class MadeUpSite implements AutoCloseable, GpuSampler, JobCanceller
                 Arrays.setAll(
                         means,
                         at -> mean(gpu, Math.max(origin + at * step, run.getStartTime()), origin + (at + 1) * step));
+                if (losesFirstStep && origin < run.getStartTime()) {
+                    means[0] = Double.NaN;
+                }
                 own.add(new GpuCurve("g1", String.valueOf(own.size()), origin, step, means, null));
             }
             curves.put(run.getRunKey(), new RunCurves(run, own, 120));
