@@ -9,6 +9,7 @@ import java.util.TreeMap;
 final class WaitCounts {
     private static final int SIGNIFICANT_BITS = 6;
     private static final double TAIL = (100 - StartRange.PERCENT) / 200.0;
+    private static final double ROUNDING = 1e-9;
 
     private static final class Count {
         int started;
@@ -49,13 +50,15 @@ final class WaitCounts {
             share *= 1 - (double) entry.getValue().started / waiting;
             waiting -= entry.getValue().started + entry.getValue().unstarted;
             long left = entry.getKey() - waited;
-            if (earliest == null && share <= 1 - TAIL) {
+            // The next start would leave over a tenth before the range. To wait for it would narrow a range of few
+            // jobs.
+            if (earliest == null && share * (waiting - 1) < (1 - TAIL) * waiting - ROUNDING) {
                 earliest = left;
             }
             if (median == null && share <= 0.5) {
                 median = left + width(entry.getKey()) / 2;
             }
-            if (share <= TAIL) {
+            if (share <= TAIL + ROUNDING) {
                 latest = left + width(entry.getKey()) - 1;
                 break;
             }

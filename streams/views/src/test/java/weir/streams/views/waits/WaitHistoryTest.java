@@ -12,6 +12,8 @@ import java.util.Random;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import weir.schemas.avro.Run;
 import weir.streams.views.index.SampleRuns;
 import weir.streams.views.index.TimeRange;
@@ -142,6 +144,18 @@ class WaitHistoryTest {
         assertThat(history.forecast(SampleRuns.pending(1, T0).setReqCpus(1L).build(), 9000)
                         .tooFew())
                 .contains("few similar jobs waited this long");
+    }
+
+    /** One more job is equally likely to fall into each of the gaps around the known waits. */
+    @ParameterizedTest
+    @CsvSource({"20, 2, 19", "28, 2, 27", "29, 3, 27", "55, 5, 51"})
+    void atMostATenthOfTheGapsLiesOnEitherSideOfTheRange(int jobs, long earliest, long latest) {
+        WaitHistory history = history(LongStream.rangeClosed(1, jobs).mapToObj(id -> started(id, id)));
+
+        assertThat(history.forecast(SampleRuns.pending(1, T0).setReqCpus(1L).build(), 0)
+                        .range())
+                .extracting(StartRange::earliest, StartRange::latest)
+                .containsExactly(earliest, latest);
     }
 
     @Test
