@@ -16,6 +16,7 @@ import weir.schemas.stats.Measure;
  * @param memoryBytes that it was given on each node
  * @param accountedPeak on each node, by accounting
  * @param summary the jobstats string, which is decoded only when the series is sized
+ * @param severalTasks whether it is known to have run several tasks at once
  */
 record PastUse(
         Outcome outcome,
@@ -26,9 +27,13 @@ record PastUse(
         @Nullable Long accountedPeak,
         @Nullable String summary,
         @Nullable Long cores,
-        @Nullable Double busyCores) {
+        @Nullable Double busyCores,
+        boolean severalTasks) {
     /** Below this, a job's start-up outweighs its work. */
     private static final long SHORTEST_JUDGED_SECONDS = 60;
+
+    /** A run has no count of tasks, but one task's peak is the whole step's, give or take sacct's rounding. */
+    private static final double SEVERAL_TASKS = 1.05;
 
     enum Outcome {
         COMPLETED,
@@ -44,6 +49,7 @@ record PastUse(
         Long minutes = run.getTimeLimitMinutes();
         Long held = run.getMemoryBytes();
         Long used = run.getMemoryUsedBytes();
+        long largestTask = requireNonNullElse(run.getMaxRssBytes(), 0L);
         Long cpus = run.getCpus();
         Double percent = run.getStatsCpuEfficiency() != null ? run.getStatsCpuEfficiency() : run.getCpuEfficiency();
         boolean judged = seconds != null && seconds >= SHORTEST_JUDGED_SECONDS;
@@ -54,10 +60,11 @@ record PastUse(
                 seconds,
                 minutes == null ? null : 60 * minutes,
                 held == null ? null : held / nodes,
-                used == null ? null : Math.max(used / nodes, requireNonNullElse(run.getMaxRssBytes(), 0L)),
+                used == null ? null : Math.max(used / nodes, largestTask),
                 run.getStatsSummary(),
                 cpus,
-                !judged || percent == null || cpus == null ? null : percent / 100 * cpus);
+                !judged || percent == null || cpus == null ? null : percent / 100 * cpus,
+                nodes > 1 || (used != null && largestTask > 0 && used > SEVERAL_TASKS * largestTask));
     }
 
     private static Outcome outcome(Run run) {

@@ -92,7 +92,7 @@ public record Sizing(
                 fitted,
                 ofMemory,
                 ofTime,
-                Suggestion.cores(busy, latest.cores(), nodes));
+                Suggestion.cores(busy, latest.cores(), telling.stream().anyMatch(PastUse::severalTasks)));
     }
 
     /** Memory and time differ with the number of nodes, so only one counts: the latest that has enough runs. */

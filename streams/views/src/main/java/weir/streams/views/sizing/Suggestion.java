@@ -63,7 +63,7 @@ public record Suggestion(
     }
 
     /** Only a run with more cores could show that it would use them, so the advice is never above what it had. */
-    static Suggestion cores(double[] busy, @Nullable Long asked, long nodes) {
+    static Suggestion cores(double[] busy, @Nullable Long asked, boolean severalTasks) {
         if (busy.length < Needs.FEWEST_RUNS || asked == null) {
             return tooFew(asked, "Too few runs of a minute or more have a figure for CPU use.");
         }
@@ -82,7 +82,8 @@ public record Suggestion(
         }
         return new Suggestion(
                 advised,
-                nodes > 1 ? null : "--cpus-per-task=" + advised,
+                // Each task would get that many.
+                severalTasks ? null : "--cpus-per-task=" + advised,
                 asked,
                 busy.length,
                 fitted,
@@ -121,6 +122,9 @@ public record Suggestion(
                             ? "The advice leaves room above that."
                             : "The advice is too small for " + Words.count(above, "such run")
                                     + ". Inputs that rare are better given a request of their own.");
+        }
+        if (asked != null && advised > asked) {
+            text.add("The partition may not allow so much; scontrol show partition gives its limits.");
         }
         return new Suggestion(advised, option, asked, uses.length, fitted, text.toString());
     }

@@ -136,6 +136,26 @@ class SizingTest {
         assertThat(sizing.sbatch()).containsExactly("#SBATCH --mem=6G", "#SBATCH --time=00:15:00");
     }
 
+    @Test
+    void coresOfSeveralTasksAreNotAdvisedForEachOfThem() {
+        Sizing ofOne =
+                size(IntStream.range(0, 9).mapToObj(at -> run(at, 600, Size.GIB).setMaxRssBytes(Size.GIB)));
+        Sizing ofEight =
+                size(IntStream.range(0, 9).mapToObj(at -> run(at, 600, Size.GIB).setMaxRssBytes(Size.GIB / 8)));
+
+        assertThat(ofOne.cores().option()).isEqualTo("--cpus-per-task=2");
+        assertThat(ofEight.cores().option()).isNull();
+        assertThat(ofEight.cores().text()).contains("2 cores would have done", "lower --ntasks");
+    }
+
+    @Test
+    void adviceAboveTheLatestRequestWarnsOfThePartitionsLimits() {
+        Sizing sizing = size(IntStream.range(0, 9).mapToObj(at -> run(at, 7000, Size.GIB)));
+
+        assertThat(sizing.time().text()).contains("The partition may not allow so much");
+        assertThat(sizing.memory().text()).doesNotContain("partition");
+    }
+
     private static Run.Builder run(int number, long seconds, long bytes) {
         return SampleRuns.completed(number + 1L, T0 + number, T0 + number + seconds)
                 .setJobName("align")
