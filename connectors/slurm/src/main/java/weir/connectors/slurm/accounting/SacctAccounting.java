@@ -43,6 +43,7 @@ public final class SacctAccounting implements LiveAccounting {
             SacctColumn.UNNAMED,
             SacctColumn.ELAPSED,
             SacctColumn.TIME_LIMIT,
+            SacctColumn.ROUNDED_ENERGY,
             SacctColumn.MAX_RSS,
             SacctColumn.MAX_VM_SIZE);
     private static final Pattern RELEASE = Pattern.compile("\\d\\d\\.\\d\\d\\.\\d+");

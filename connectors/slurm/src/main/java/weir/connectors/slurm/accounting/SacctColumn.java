@@ -68,6 +68,7 @@ enum SacctColumn {
     USAGE_OUT_MIN_NODE(ValueShape.WORD, "TRESUsageOutMinNode"),
     USAGE_OUT_MIN_TASK(ValueShape.WORD, "TRESUsageOutMinTask"),
     ENERGY(ValueShape.WORD, "ConsumedEnergyRaw"),
+    ROUNDED_ENERGY(ValueShape.WORD, "ConsumedEnergy"),
     AVERAGE_FREQUENCY(ValueShape.WORD, "AveCPUFreq"),
     MIN_FREQUENCY(ValueShape.WORD, "ReqCPUFreqMin"),
     MAX_FREQUENCY(ValueShape.WORD, "ReqCPUFreqMax"),

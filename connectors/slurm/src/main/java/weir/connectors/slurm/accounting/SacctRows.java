@@ -46,8 +46,7 @@ final class SacctRows {
         row.setDerivedExitStatus(fields.value(SacctColumn.DERIVED_EXIT_CODE));
         row.setCancelledBy(cancelledBy(fields));
         row.setPriority(SacctUsage.number(fields, SacctColumn.PRIORITY));
-        row.setConsumedEnergyJoules(
-                fields.isEmpty(SacctColumn.ENERGY) ? Long.valueOf(-1) : SacctUsage.number(fields, SacctColumn.ENERGY));
+        row.setConsumedEnergyJoules(fields.isEmpty(SacctColumn.ENERGY) ? Long.valueOf(-1) : SacctUsage.joules(fields));
         String flags = fields.text(SacctColumn.FLAGS);
         row.setFlags(flags == null ? null : JobFlags.read(flags));
         row.setSubmitLine(fields.text(SacctColumn.SUBMIT_LINE));

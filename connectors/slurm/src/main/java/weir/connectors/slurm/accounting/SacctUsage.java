@@ -4,7 +4,10 @@ import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
 import com.google.common.primitives.Longs;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Step;
 import weir.schemas.slurm.HostList;
@@ -20,13 +23,16 @@ final class SacctUsage {
 
     private static final List<SacctColumn> OUT = columns("TRESUsageOut");
 
+    /** Such as 101.63K, which a spreadsheet may have given a decimal comma. */
+    private static final Pattern ROUNDED = Pattern.compile("(\\d{1,15}(?:[.,]\\d{1,2})?)([KMGT]?)");
+
     private SacctUsage() {}
 
     static void addTo(Step step, SacctRow fields) {
         Supplier<List<String>> nodes = Suppliers.memoize(() -> nodes(step.getNodeList()));
         step.setUsageIn(usage(fields, IN, nodes));
         step.setUsageOut(usage(fields, OUT, nodes));
-        step.setConsumedEnergyJoules(number(fields, SacctColumn.ENERGY));
+        step.setConsumedEnergyJoules(joules(fields));
         // Only with --noconvert is it exact, and then it is in K.
         String frequency = fields.value(SacctColumn.AVERAGE_FREQUENCY);
         step.setAverageCpuKilohertz(frequency == null ? null : Longs.tryParse(frequency.replace("K", "")));
@@ -41,6 +47,21 @@ final class SacctUsage {
     static @Nullable Long number(SacctRow fields, SacctColumn column) {
         String text = fields.value(column);
         return text == null ? null : Longs.tryParse(text);
+    }
+
+    /** The exact figure if the row has it. The rounded one's suffixes are powers of 1,000, unlike those of sizes. */
+    static @Nullable Long joules(SacctRow fields) {
+        Long exact = number(fields, SacctColumn.ENERGY);
+        String text = fields.value(SacctColumn.ROUNDED_ENERGY);
+        if (exact != null || text == null) {
+            return exact;
+        }
+        Matcher rounded = ROUNDED.matcher(text.toUpperCase(Locale.ROOT));
+        if (!rounded.matches()) {
+            return null;
+        }
+        int power = rounded.group(2).isEmpty() ? 0 : 1 + "KMGT".indexOf(rounded.group(2));
+        return Math.round(Double.parseDouble(rounded.group(1).replace(',', '.')) * Math.pow(1000, power));
     }
 
     /** Null without the averages: the totals and peaks alone have fields of their own. */

@@ -70,6 +70,23 @@ class FileFiguresTest {
                 .isEqualTo(1.5);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+            ConsumedEnergy                   ; 1.25M         ; 1250000
+            ConsumedEnergy                   ; 101,63K       ; 101630
+            ConsumedEnergy                   ; 870           ; 870
+            ConsumedEnergy                   ; lots          ;
+            ConsumedEnergy|ConsumedEnergyRaw ; 1.25M|1254321 ; 1254321
+            """)
+    void roundedEnergyIsReadUnlessTheExactOneIsThere(String titles, String cells, Long joules) throws IOException {
+        String file = Captures.text("sites/gpuutil-of-four.psv")
+                .replace("|JobName", "|JobName|" + titles)
+                .replace("|train", "|train|" + cells)
+                .replace("|batch", "|batch|" + cells);
+
+        assertThat(load(file).onlyRun().getConsumedEnergyJoules()).isEqualTo(joules);
+    }
+
     @Test
     void slurmsGpuFiguresAreShownAsThePeaksThatTheyAre() throws IOException {
         String file = Captures.text("sites/gpuutil-of-four.psv");

@@ -67,7 +67,7 @@ public record RunEnergy(long joules, Meter meter, @Nullable Long gpuJoules, bool
 
     /**
      * Slurm writes 0 where it has no figure. Its steps' figures overlap, so only the job's own will do. A file may
-     * have it in AllocTRES, or as ConsumedEnergyRaw.
+     * have it in AllocTRES, or in a column of its own.
      */
     private static long slurmJoules(Run run) {
         String tres = run.getAllocTres();
