@@ -67,6 +67,10 @@ class WasteIT {
                 .ok();
         await().atMost(TestWeir.PATIENCE)
                 .until(() -> weir.cli("report", "1", "--json").json().hasNonNull("energy"));
+        // The totals follow the runs, and a request waits only a few seconds for them.
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(weir.cli("usage", "--csv").stdout())
+                        .contains(",0.8,0.2,0,16", ",,,,0", ",2,0.5,2,4"));
     }
 
     @AfterAll
