@@ -3,6 +3,7 @@ package weir.deploy.standins.sacct;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -48,6 +49,12 @@ final class NamedJobs {
                             && Runs.leader(run) == job.id();
                     seen.merge(job.text(), new Seen(submit, !isGroup && !mayFollowResize), Seen::and);
                 });
+    }
+
+    List<JobRef> unseen() {
+        return query.jobs().stream()
+                .filter(job -> !seen.containsKey(job.text()))
+                .toList();
     }
 
     /**

@@ -113,6 +113,11 @@ final class SacctCells {
             case "DerivedExitCode" -> knowsDerivedExitCode();
             case "Group" -> run.getGroupName() != null;
             case "Planned", "PlannedCPU", "PlannedCPURAW", "Reserved" -> hasWaited(row);
+            // slurmdbd stores it again with each change of an array's shared record, which the wire then does not mark.
+            case "Priority" ->
+                !run.getRelayed()
+                        || run.getArrayJobId() == null
+                        || !request.layout().release().isBefore(Release.V24_11);
             case "Reason" -> run.getReason() != null;
             // The wire has only the numbers.
             case "Reservation", "WCKey" -> !run.getRelayed();

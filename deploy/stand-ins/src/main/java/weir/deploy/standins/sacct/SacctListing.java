@@ -19,6 +19,7 @@ import weir.deploy.standins.call.Answer;
 import weir.deploy.standins.call.HandOver;
 import weir.deploy.standins.call.Reason;
 import weir.deploy.standins.call.SlurmSite.Sight;
+import weir.schemas.JobRef;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
@@ -79,6 +80,11 @@ final class SacctListing {
             Run run = scan.next();
             print(run, asked.withSteps() ? scan.steps(run) : List.of());
         }
+        List<JobRef> unseen = named.unseen();
+        if (!unseen.isEmpty()) {
+            // They may lie outside the window.
+            index.query(RunQuery.of(unseen)).stream().map(rows).forEach(this::note);
+        }
     }
 
     private static boolean hasNext(RunScan scan) {
@@ -122,10 +128,14 @@ final class SacctListing {
                 throw new HandOver(Reason.FIELD, "Weir does not have accounting's own row of many of these jobs");
             }
         }
+        note(row);
+        return row;
+    }
+
+    private void note(Run row) {
         if (request.byJob() && AccountedRun.isKnown(row) && isVisible(row)) {
             named.see(row);
         }
-        return row;
     }
 
     private boolean isVisible(Run run) {
@@ -134,16 +144,18 @@ final class SacctListing {
                         || Objects.equals(run.getUid(), limits.call().caller().uid()));
     }
 
-    /** The index takes a run that has started to have been eligible, and slurmdbd does not. */
+    /** The index takes a run that has started to have been submitted and eligible by then, and slurmdbd does not. */
     private boolean isSelected(Run run) {
         RunQuery query = request.query();
-        if (!AccountedRun.isKnown(run) || run.getEligibleTime() != null) {
-            return AccountedRun.isKnown(run);
+        if (!AccountedRun.isKnown(run)) {
+            return false;
+        }
+        if (query.states().isEmpty()) {
+            return request.byJob() ? Runs.since(run) < query.window().end() : run.getEligibleTime() != null;
         }
         Set<JobState> others = Sets.difference(query.states(), Set.of(JobState.PENDING));
-        return query.states().isEmpty()
-                ? request.byJob()
-                : !others.isEmpty() && query.inStates(others).matches(run);
+        return run.getEligibleTime() != null
+                || (!others.isEmpty() && query.inStates(others).matches(run));
     }
 
     private void print(Run run, List<Step> all) {
@@ -200,11 +212,12 @@ final class SacctListing {
                                 && Objects.requireNonNullElse(run.getEndTime(), now)
                                         >= query.window().end()
                         : release != Release.V24_11 && selection.withSteps());
-        // Without -S, sacct ends a running step with its job, but does not truncate it.
+        // Without -S, sacct truncates no step, but gives one that has no end that of its truncated job.
         boolean isOddTruncation = selection.truncated()
                 && selection.withSteps()
                 && query.window().start() == 0
-                && !Runs.ended(run)
+                && Objects.requireNonNullElse(run.getEndTime(), Long.MAX_VALUE)
+                        > query.window().end()
                 && run.getStepCount() > 0;
         if (isOddResize || isOddTruncation) {
             throw new HandOver(Reason.FIELD, "Weir does not imitate how sacct shows job " + run.getDisplayId());

@@ -58,8 +58,10 @@ public final class SacctSources {
 
     /** Without a poll, nothing shows what the relay missed before this process began. */
     Coverage.Reach reach(String cluster) {
+        // A poll that has not caught up here may be another instance's, or leave this cluster out.
+        Instant otherwise = poller.isEmpty() ? started : clock.instant().plusSeconds(1);
         Coverage.Reach reach = poller.flatMap(poll -> poll.coverage().of(cluster))
-                .orElseGet(() -> new Coverage.Reach(started.getEpochSecond(), Instant.EPOCH));
+                .orElseGet(() -> new Coverage.Reach(otherwise.getEpochSecond(), Instant.EPOCH));
         long kept = clock.instant().minus(retention).getEpochSecond();
         return new Coverage.Reach(Math.max(reach.since(), kept), reach.logged());
     }

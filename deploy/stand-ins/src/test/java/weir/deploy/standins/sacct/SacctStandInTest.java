@@ -90,6 +90,7 @@ class SacctStandInTest {
         SampleRuns.put(index, accounted(completed(1, NOW - 60, NOW - 30)), running(2, NOW - 2, NOW - 1));
 
         assertThat(ask("-nPX -o JobID,State -j 1")).isEqualTo("1|COMPLETED\n");
+        assertThat(ask("-nPX -j 1 -S now-10")).isEmpty();
         assertThat(ask("-nPX -o JobID,State -j 1,2")).startsWith("unknown_job");
         assertThat(ask("-nPX -o JobID,State -j 1,3")).startsWith("unknown_job");
     }
@@ -174,6 +175,15 @@ class SacctStandInTest {
         assertThat(ask("-nP -j 1 -o TotalCPU")).isEqualTo("00:00.004\n00:00.001\n00:00.002\n");
         assertThat(ask("-nP -j 1 -o TotalCPU -S now-40")).isEqualTo("00:00.001\n00:00.001\n");
         assertThat(ask("-nPX -j 1 -o TotalCPU")).isEqualTo("00:00:00\n");
+    }
+
+    @Test
+    void theRunAfterAResizeHasTheStartThatSlurmGaveItButIsFoundByItsSubmission() {
+        version = "22.05.8";
+        SampleRuns.put(index, accounted(completed(1, NOW - 60, NOW - 30)).setAccountedStartTime(NOW - 70));
+
+        assertThat(ask("-nPX -j 1 -o ElapsedRaw -S now-100 -E now-59")).isEqualTo("40\n");
+        assertThat(ask("-nPX -j 1 -o ElapsedRaw -S now-100 -E now-60")).isEmpty();
     }
 
     @Test

@@ -31,6 +31,9 @@ record SacctQuestions(Lab lab, List<String> ids, long began, long settled) {
     /** A POSIX zone in which it is about noon, so that the default window does not move during the test. */
     private static final String ZONE = "LAB" + (LocalTime.now(ZoneOffset.UTC).getHour() - 12);
 
+    /** The same zone by its name, which counts westwards too. */
+    static final String NAMED_ZONE = "Etc/GMT" + (ZONE.contains("-") ? "" : "+") + ZONE.substring("LAB".length());
+
     private static final List<String> STATES = List.of(
             "PD",
             "pending",

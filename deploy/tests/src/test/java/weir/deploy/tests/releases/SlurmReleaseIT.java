@@ -16,6 +16,7 @@ import com.google.common.primitives.Longs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Clock;
 import java.time.Instant;
@@ -64,6 +65,7 @@ import weir.schemas.testing.Checkout;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class SlurmReleaseIT {
     private static final int QUESTIONS = 150;
+    private static final int SEEDED_CALLS = 200;
 
     /** The jobs that are waited for, and the exit code that each must give. */
     private static final Map<String, Integer> WAITED_FOR = ImmutableMap.<String, Integer>builder()
@@ -101,16 +103,19 @@ class SlurmReleaseIT {
         tap = closing(new WireTap(lab.dbdPort()));
         weirs = closing(new Weirs());
         closing(new RelayProcess(
-                lab.sparePort(), tap.port(), weirs.get(Mode.RELAY).spoolDir(), "--dedupe"));
+                lab.sparePort(), tap.port(), weirs.get(Mode.RELAY).spoolDir(), "--dedupe", "--submit-lines"));
         closing(lab);
         installHook();
         lab.dbdVia(lab.sparePort()).start();
         release = lab.release();
         assertThat(release).startsWith(System.getProperty("weir.slurm", ""));
         Recording.COMMANDS.forEach(lab::program);
+        lab.program("sacctmgr");
         weirs.forEach((mode, weir) -> {
             smtp.put(mode, closing(SmtpServer.start()));
-            weir.set(smtp.get(mode).settings());
+            weir.set(smtp.get(mode).settings())
+                    .set("accounting.submit-lines", true)
+                    .set("stand-ins.patience", "20s");
         });
         weirs.start(lab.program("sacct").getParent(), lab.sqlSettings());
 
@@ -188,8 +193,27 @@ class SlurmReleaseIT {
                 .isEqualTo("c2\n"));
     }
 
+    /** Before the next test mends Slurm's table, since the stand-in must repeat Slurm's mistakes. */
     @Test
     @Order(3)
+    void theStandInPrintsWhatSacctPrintsOrHandsOver() {
+        var cases = new SacctCases(lab, workload, began);
+        var comparison = new SacctComparison(lab, weirs.all(), false);
+        List<SacctCase> seeded = cases.seeded(SEEDED_CALLS);
+
+        comparison.check(cases.ofProgramsById(), mode -> true);
+        // With no poll, nothing shows what the relay missed before Weir began.
+        comparison.check(cases.ofProgramsByWindow(), mode -> mode != Mode.RELAY);
+        comparison.check(cases.ofPeople(), mode -> true);
+        comparison.check(Stream.concat(cases.others().stream(), seeded.stream()).toList(), mode -> false);
+
+        for (Mode mode : Mode.values()) {
+            assertThat(comparison.answered(mode, seeded)).as(mode.label()).isGreaterThan(SEEDED_CALLS / 4);
+        }
+    }
+
+    @Test
+    @Order(4)
     void everyColumnIsSacctsWhileJobsRunAndWait() {
         // An intended difference: 22.05 lets the row after a resize start with the first, and so counts that time
         // twice.
@@ -217,7 +241,7 @@ class SlurmReleaseIT {
     }
 
     @Test
-    @Order(4)
+    @Order(5)
     void filtersSelectTheSameRowsInTheSameOrderAndLayoutsAgreeToTheByte() {
         var ids = new ArrayList<>(workload.ids());
         // Weir differs on purpose in how it shows this name in a table.
@@ -246,7 +270,7 @@ class SlurmReleaseIT {
     }
 
     @Test
-    @Order(5)
+    @Order(6)
     void everyColumnIsSacctsOnceNothingRuns() throws IOException {
         workload.cancelRunning();
         sreport = UsageReport.of(lab);
@@ -261,7 +285,7 @@ class SlurmReleaseIT {
     }
 
     @Test
-    @Order(6)
+    @Order(7)
     void usageIsSreports() {
         Listing sacct = sacct();
 
@@ -269,7 +293,7 @@ class SlurmReleaseIT {
     }
 
     @Test
-    @Order(7)
+    @Order(8)
     void noRunWasDoubledLeftOpenOrClosedEarly() {
         Map<String, String> ends = sacct().runs()
                 .collect(Collectors.toMap(
@@ -304,7 +328,7 @@ class SlurmReleaseIT {
     }
 
     @Test
-    @Order(8)
+    @Order(9)
     void everyMailThatSlurmAskedForCameOnceWithTheJobsOutcome() throws IOException {
         List<String> asked = Recording.callsIn(allCalls()).stream()
                 .filter(Call::isMail)
@@ -345,7 +369,7 @@ class SlurmReleaseIT {
     }
 
     @Test
-    @Order(9)
+    @Order(10)
     void reportsFollowTheFormulasOfThisReleasesSeff() {
         Listing sacct = sacct();
         for (String name : List.of("normal", "long", "multi-step")) {
@@ -381,7 +405,7 @@ class SlurmReleaseIT {
     }
 
     @Test
-    @Order(10)
+    @Order(11)
     void aBackfillPageThatBeginsInTheMiddleOfAJobLosesNoStep() {
         Listing all = sacct();
         long lateInTheJob = all.runs()
@@ -412,7 +436,7 @@ class SlurmReleaseIT {
     }
 
     @Test
-    @Order(11)
+    @Order(12)
     void sacctmgrWritesEachLatestRunsCommentOrIsRefusedWhereItWouldChangeTheCase() throws Exception {
         var comments = new SacctmgrComments(
                 lab.program("sacct").toString(),
@@ -455,6 +479,52 @@ class SlurmReleaseIT {
                 .hasSize(7)
                 .allSatisfy(run -> assertThat(run.get("AdminComment"))
                         .isEqualTo("JS1:H4s+lab/" + run.get("JobIDRaw") + "/" + run.get("Submit") + "=="));
+    }
+
+    /** Last, since it starts slurmdbd and one Weir again. */
+    @Test
+    @Order(13)
+    void underPrivateDataTheStandInShowsNobodyMoreThanSacctDoes() throws IOException {
+        lab.run("sacctmgr", "-i", "add", "coordinator", "account=physics", "names=bob");
+        Files.writeString(lab.dir().resolve("etc/slurmdbd.conf"), "PrivateData=jobs\n", StandardOpenOption.APPEND);
+        lab.stopDaemon("slurmdbd");
+        lab.startDaemon("slurmdbd");
+        TestWeir weir = weirs.get(Mode.SQL);
+        weir.stop();
+        weir.set("access.anonymous", false)
+                .set("access.munge.socket", lab.mungeSocket())
+                .start();
+        var comparison = new SacctComparison(lab, Map.of(Mode.SQL, weir), true);
+        String alices = workload.id("normal");
+        String bobs = workload.id("gpu");
+        SacctCase hidden = SacctCase.of("alice", "-j " + bobs);
+        SacctCase missing = SacctCase.of("alice", "-j 424242");
+        SacctCase everyones = SacctCase.of("alice", "-aXP -o JobID,User,State");
+
+        comparison.check(
+                List.of(
+                        everyones,
+                        SacctCase.of("alice", "-l -j " + alices),
+                        SacctCase.of("alice", "-P -N g1 -o JobID,User"),
+                        SacctCase.of("bob", "-XP"),
+                        SacctCase.of("bob", "-j " + bobs),
+                        SacctCase.of("root", "-XP")),
+                mode -> true);
+        comparison.check(
+                List.of(
+                        hidden,
+                        missing,
+                        SacctCase.of("alice", "-j " + alices + "," + bobs),
+                        SacctCase.of("alice", "-XP -u bob"),
+                        SacctCase.of("alice", "-aXP --name gpu"),
+                        SacctCase.of("bob", "-aXP"),
+                        SacctCase.of("bob", "-j " + alices)),
+                mode -> false);
+
+        assertThat(comparison.reply(Mode.SQL, everyones)).contains("|alice|").doesNotContain("|bob|");
+        assertThat(comparison.reply(Mode.SQL, hidden).replace(bobs, "424242"))
+                .as("the reason for a hand-over")
+                .isEqualTo(comparison.reply(Mode.SQL, missing));
     }
 
     /** A site's own script, which passes each call on to every spool that should have it. */

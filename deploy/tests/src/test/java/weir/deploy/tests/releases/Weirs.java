@@ -31,6 +31,10 @@ final class Weirs implements AutoCloseable {
         return weirs.get(mode);
     }
 
+    Map<Mode, TestWeir> all() {
+        return weirs;
+    }
+
     void forEach(BiConsumer<Mode, TestWeir> action) {
         weirs.forEach(action);
     }
