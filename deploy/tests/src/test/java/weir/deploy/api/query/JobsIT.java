@@ -230,6 +230,10 @@ class JobsIT {
         weir.log().append(weir.topics().jobs(), "not a key", provisional);
         catchUp();
         assertThat(jobs("-nPDj50", "-oState")).isEqualTo("RUNNING\n");
+        // Before the restart: by this test's clock the record is old, and a broker that starts deletes old records.
+        assertThat(weir.read(weir.topics().rejected()))
+                .singleElement()
+                .satisfies(entry -> assertThat(entry.value().getReason()).contains("not a key"));
         weir.log().append(weir.topics().jobs(), provisional.getRunKey(), null);
         publish(completed(50, LAST_YEAR, LAST_YEAR + 1));
         weir.log().flush();
@@ -238,9 +242,6 @@ class JobsIT {
         weir.start();
 
         assertThat(jobs("-nPDj50", "-oState")).isEqualTo("COMPLETED\n");
-        assertThat(weir.read(weir.topics().rejected()))
-                .singleElement()
-                .satisfies(entry -> assertThat(entry.value().getReason()).contains("not a key"));
     }
 
     private static String jobs(String... options) {
