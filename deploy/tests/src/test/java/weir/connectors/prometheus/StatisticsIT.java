@@ -1,5 +1,6 @@
 package weir.connectors.prometheus;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -127,6 +128,11 @@ class StatisticsIT {
         until(() -> weir.cli("report", "300").ok().contains("2.00 GiB of 8.00 GiB"));
         assertThat(weir.cli("report", "300").ok()).contains("RUNNING", "its time so far");
         assertThat(weir.cli("report", "300", "--js1").exitCode()).isEqualTo(1);
+        until(() -> weir.post(
+                        "/api/v1/stand-ins/jobstats",
+                        String.join("\0", "alone=yes", "--", "300", "").getBytes(UTF_8))
+                .body()
+                .matches("(?s)answered 0\n.*\\(in progress\\).*c1: 2.0GB/8GB.*"));
     }
 
     @Test

@@ -15,6 +15,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import weir.deploy.cli.protocol.Sack;
 import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.TestWeir;
+import weir.schemas.testing.Checkout;
 
 /** A Weir with private jobs and no MUNGE, beside a real slurmctld with {@code AuthType=auth/slurm}. */
 @Tag("release")
@@ -114,6 +116,35 @@ class SlurmIdentityIT {
                         .ok())
                 .isEqualTo("of-root\n");
         assertThat(weir.doctor().stdout()).contains("sack.socket checks who they are");
+    }
+
+    @Test
+    void soDoesAStandIn() throws IOException {
+        // Debian 13's root has no curl, so this one only keeps the header that it was to send.
+        Path tools = Files.createDirectory(dir.resolve("tools"));
+        Path curl = Files.writeString(tools.resolve("curl"), "#!/bin/sh\ncat >\"$0.header\"\n");
+        Files.setPosixFilePermissions(curl, PosixFilePermissions.fromString("rwx------"));
+        Map<String, String> variables = Map.of(
+                "PATH",
+                tools + ":" + System.getenv("PATH"),
+                "WEIR_URL",
+                weir.url(),
+                "WEIR_STAND_INS_CONF",
+                "/dev/null",
+                "WEIR_PATIENCE",
+                "600",
+                "WEIR_SERVICE_UID",
+                Integer.toString(OWN_UID),
+                "SLURM_SACK_SOCKET",
+                sack.socket().toString());
+
+        Shell.run(variables, List.of(Checkout.path("deploy/stand-ins/jobstats").toString(), "1"));
+
+        String header = Files.readString(tools.resolve("curl.header")).strip();
+        assertThat(header).startsWith("Authorization: Slurm ");
+        assertThat(jobs(header.replaceFirst(".* ", "")).body())
+                .contains("of-root")
+                .doesNotContain("of-nobody");
     }
 
     @Test
