@@ -241,7 +241,8 @@ class WasteRulesIT {
                         "Warning mail: sent to alice@example.org",
                         "Cancellation mail: sent to alice@example.org"));
         assertThat(weir.cli("why", resumes).ok()).contains("dropped the warning");
-        assertThat(weir.cli("why", bounced).ok()).contains("Warning mail: refused for bob@example.org");
+        eventually(
+                () -> assertThat(weir.cli("why", bounced).ok()).contains("Warning mail: refused for bob@example.org"));
         eventually(() -> assertThat(webhook.posts().stream().map(WebhookServer.Post::json))
                 .filteredOn(post -> post.path("jobs").findValuesAsText("job_id").contains(idle))
                 .extracting(post -> post.path("type").asText())

@@ -20,8 +20,7 @@ public record Exemptions(
     }
 
     boolean cover(Run run, RuleFacts facts) {
-        boolean mayBeInteractive = run.getJobName() == null || "true".equals(facts.text(AdviceFact.INTERACTIVE));
-        return coverByName(run) || (interactive && mayBeInteractive);
+        return coverByName(run) || (interactive && "true".equals(facts.text(AdviceFact.INTERACTIVE)));
     }
 
     /** What is unknown may be one of them. */

@@ -150,16 +150,13 @@ class EnforcerTest {
     }
 
     @Test
-    void jobWhoseNameIsUnknownMayBeAnExemptOne() throws Exception {
-        site.policy(CANCELLING + "exempt: {interactive: true}")
-                .start(site.job(7).setJobName(null), IDLE);
-        site.runUntil(120);
-        assertThat(site.story()).isEmpty();
+    void jobWhoseNameIsUnknownMayBeExemptAndSoIsOnlyWarned() throws Exception {
+        site.policy(CANCELLING + "exempt: {interactive: true}");
+        site.start(site.job(7).setJobName(null), IDLE);
 
-        site.policy("rules: {idle-from-start: {enabled: true, cancel-after: 30m, unless: {job-name: keep-*}}}");
-        site.runUntil(240);
+        site.runUntil(200);
 
-        assertThat(site.story()).containsExactly("125 WARNED 7");
+        assertThat(site.story()).containsExactly("60 WARNED 7");
     }
 
     @Test
