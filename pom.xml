@@ -337,7 +337,7 @@
       </dependencies>
     </profile>
     <profile>
-      <!-- On unless -Dquick is given. To mend the layout: ./mvnw spotless:apply -->
+      <!-- On unless -Dquick is given. To fix the layout: ./mvnw spotless:apply -->
       <id>checks</id>
       <activation>
         <property>

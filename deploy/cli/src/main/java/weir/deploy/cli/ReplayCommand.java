@@ -94,7 +94,7 @@ public final class ReplayCommand implements Callable<Integer> {
             }
             if (left > 0 && now - lastChange > STALLED.toNanos()) {
                 throw new Failure(
-                        "the replay has not moved for ten minutes; 'weir status' shows what it waits for. It goes on by itself once that is mended");
+                        "the replay has not moved for ten minutes; 'weir status' shows what it waits for. It goes on by itself once that is fixed");
             }
             Thread.sleep(BETWEEN_LOOKS.toMillis());
         }

@@ -50,7 +50,7 @@ public final class Main {
             all.add(mail ? new Subcommand(client.word(), client.summary(), ServerMailCommand.class) : client);
             if (client.word().equals("status")) {
                 all.add(new Subcommand(
-                        "doctor", "Check the set-up, and say how to mend each fault", DoctorCommand.class));
+                        "doctor", "Check the set-up, and say how to fix each fault", DoctorCommand.class));
             }
         }
         all.add(new Subcommand("client-config", "Print the settings for a Kafka client", ClientConfigCommand.class));

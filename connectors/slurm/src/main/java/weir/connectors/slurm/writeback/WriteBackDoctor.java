@@ -44,7 +44,7 @@ public record WriteBackDoctor(Findings findings) {
                             : "Check the URL, user and password under writeback.tables.");
         } catch (IOException e) {
             findings.fault(
-                    check, Causes.of(e), "Set writeback.url to slurmdbd's database, or mend writeback.sacctmgr.");
+                    check, Causes.of(e), "Set writeback.url to slurmdbd's database, or correct writeback.sacctmgr.");
         }
     }
 }

@@ -64,7 +64,7 @@ public record HttpSettings(
     private static final Setting<Rate> RATE = Setting.rate(
             "http.rate",
             "50/s",
-            "Requests that one caller may make, after a burst of 20 periods' worth. Anonymous callers on loopback are limited only if this is set.");
+            "Requests that one caller may make, after a first burst of 20 times that many. Anonymous callers on loopback are limited only if this is set.");
 
     private static final Setting<Optional<Boolean>> PRIVATE_JOBS = Setting.optional(
                     "access.private-jobs", "true or false", Values::flag, "Users see only their own jobs.")

@@ -44,7 +44,7 @@ record RejectedRetry(KafkaLog log, String spoolCluster) {
                 append(topics.outbox(), content, Outgoing::getId);
             } else {
                 return Optional.of(
-                        "only hook calls, events and mail can be retried; save it with 'weir rejected show' and mend it for 'weir ingest'");
+                        "only hook calls, events and mail can be retried; save it with 'weir rejected show' and correct it for 'weir ingest'");
             }
             return Optional.empty();
         } catch (SerializationException | DamagedFileException e) {

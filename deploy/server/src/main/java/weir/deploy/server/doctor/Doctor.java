@@ -67,7 +67,7 @@ public final class Doctor {
                 findings.fault(
                         "doctor",
                         "a check could not be made: " + Causes.of(e),
-                        "mend the other faults, and run the doctor again");
+                        "fix the other faults, and run the doctor again");
             }
         }
         return findings.all();

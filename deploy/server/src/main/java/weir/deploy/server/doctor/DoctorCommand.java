@@ -22,7 +22,7 @@ import weir.deploy.server.service.Configuration;
 @Command(
         name = "doctor",
         description =
-                "Check the set-up, and say how to mend each fault. Run it as the service's user, with its configuration. Exits 1 on a fault.")
+                "Check the set-up, and say how to fix each fault. Run it as the service's user, with its configuration. Exits 1 on a fault.")
 public final class DoctorCommand implements Callable<Integer> {
     private final Terminal terminal;
 
