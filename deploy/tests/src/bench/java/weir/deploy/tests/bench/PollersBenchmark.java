@@ -107,6 +107,10 @@ public final class PollersBenchmark {
                     .replace("NAME", job.name());
             commands.add(new RepeatedCommand(site, job.user(), withStandIns, 19, List.of(line.split(" "))));
         }
+        // The very first calls load Weir's classes and have it read the cluster's settings.
+        for (RepeatedCommand command : commands.subList(0, Math.min(pollers, 4 * LINES.size()))) {
+            command.run();
+        }
         Map<String, Long> before = served();
         long began = System.nanoTime();
         var tasks = new ArrayList<Callable<Seen>>();
