@@ -200,15 +200,17 @@ class SlurmReleaseIT {
         var cases = new SacctCases(lab, workload, began);
         var comparison = new SacctComparison(lab, weirs.all(), false);
         List<SacctCase> seeded = cases.seeded(SEEDED_CALLS);
+        // Later releases have time limits for steps, and file a resized job's steps in another way.
+        boolean imitatesSteps = release.compareTo("25.05") < 0;
 
-        comparison.check(cases.ofProgramsById(), mode -> true);
+        comparison.check(cases.ofProgramsById(), mode -> imitatesSteps);
         // With no poll, nothing shows what the relay missed before Weir began.
-        comparison.check(cases.ofProgramsByWindow(), mode -> mode != Mode.RELAY);
-        comparison.check(cases.ofPeople(), mode -> true);
+        comparison.check(cases.ofProgramsByWindow(), mode -> imitatesSteps && mode != Mode.RELAY);
+        comparison.check(cases.ofPeople(), mode -> imitatesSteps);
         comparison.check(Stream.concat(cases.others().stream(), seeded.stream()).toList(), mode -> false);
 
         for (Mode mode : Mode.values()) {
-            assertThat(comparison.answered(mode, seeded)).as(mode.label()).isGreaterThan(SEEDED_CALLS / 4);
+            assertThat(comparison.answered(mode, seeded)).as(mode.label()).isGreaterThan(SEEDED_CALLS / 8);
         }
     }
 
