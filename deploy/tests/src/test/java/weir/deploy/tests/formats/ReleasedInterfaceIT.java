@@ -86,6 +86,7 @@ class ReleasedInterfaceIT {
     void everyRouteOfTheRoleAnswers(String role) throws IOException {
         try (TestWeir weir = inRole(role).start()) {
             assertThat(isRouted(weir, "GET /api/v1/made-up")).isFalse();
+            assertThat(isRouted(weir, "GET /made-up/{id}")).isFalse();
             assertThat(isRouted(weir, "POST /metrics")).isFalse();
 
             assertThat(Release010.lines("interface/routes-" + role + ".txt"))
@@ -197,8 +198,10 @@ class ReleasedInterfaceIT {
         String path = route.substring(route.indexOf(' ') + 1).replaceAll("\\{\\w+}", "1");
         boolean post = route.startsWith("POST ");
         TestWeir.Answer answer = post ? weir.post(path, new byte[0]) : weir.get(path);
-        TestWeir.Answer unrouted = post ? weir.post("/nowhere", new byte[0]) : weir.get("/nowhere");
-        return answer.status() != 405 && !answer.body().equals(unrouted.body().replace("/nowhere", path));
+        // The API refuses in JSON, and any other path in a page whose links depend on its depth.
+        String nowhere = path.replaceFirst("^(/api/v1)?/[^/]*", "$1/nowhere");
+        TestWeir.Answer unrouted = post ? weir.post(nowhere, new byte[0]) : weir.get(nowhere);
+        return answer.status() != 405 && !answer.body().equals(unrouted.body().replace(nowhere, path));
     }
 
     /** Each series' name, and its name with each of its labels. */
