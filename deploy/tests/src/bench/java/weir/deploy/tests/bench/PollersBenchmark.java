@@ -23,10 +23,12 @@ import weir.deploy.tests.testing.TestWeir;
 
 /**
  * Pollers ask every second, each about a job of its own, without the stand-ins and then with them. Slurm's own counters
- * say what it served. Arguments: pollers (200), seconds (60), and how Weir hears of accounting (relay, sql or sacct).
+ * say what it served. Arguments: pollers (200), seconds (60), how Weir hears of accounting (relay, sql or sacct),
+ * and stand-ins.patience.
  *
- * <p>The pollers stand for other hosts, and here need more than two cores. So they run at a low priority, without TLS,
- * and with a WEIR_PATIENCE that their own wait for a core cannot use up.
+ * <p>The pollers stand for other hosts, and here need more than two cores. So they run at the idle priority, without TLS,
+ * and with a WEIR_PATIENCE that their own wait for a core cannot use up. They have a munged of their own, since
+ * each would hold one of its two threads while it waits for a core.
  */
 public final class PollersBenchmark {
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
@@ -70,6 +72,10 @@ public final class PollersBenchmark {
         var source = StandInSite.Source.valueOf(args.length > 2 ? args[2].toUpperCase(Locale.ROOT) : "RELAY");
         try (var site = new StandInSite(source)) {
             site.export("WEIR_PATIENCE", "30");
+            site.useOwnMunged();
+            if (args.length > 3) {
+                site.weir().set("stand-ins.patience", args[3]);
+            }
             site.launch();
             var benchmark = new PollersBenchmark(site, pollers, seconds);
             Round without = benchmark.round(false);
@@ -105,7 +111,7 @@ public final class PollersBenchmark {
             String line = LINES.get(commands.size() % LINES.size())
                     .replace(" ID", " " + job.id())
                     .replace("NAME", job.name());
-            commands.add(new RepeatedCommand(site, job.user(), withStandIns, 19, List.of(line.split(" "))));
+            commands.add(new RepeatedCommand(site, job.user(), withStandIns, true, List.of(line.split(" "))));
         }
         // The very first calls load Weir's classes and have it read the cluster's settings.
         for (RepeatedCommand command : commands.subList(0, Math.min(pollers, 4 * LINES.size()))) {
