@@ -40,8 +40,11 @@ public final class SharedQueuePoll {
 
     private static final Duration LONGEST_PERIOD = Duration.ofSeconds(1);
 
-    /** A poll that is too slow to wait for is tried again after this many times its length. */
-    private static final int RETRY_AFTER_LENGTHS = 20;
+    /**
+     * A poll that is too slow to wait for is tried again soon, since its callers load slurmctld meanwhile. While it
+     * stays slow, the pause doubles, up to this many times its length.
+     */
+    private static final int MOST_LENGTHS_TO_RETRY = 20;
 
     private static final int MOST_WAITING = 20_000;
 
@@ -78,6 +81,9 @@ public final class SharedQueuePoll {
     /** The one user whose jobs all who wait are asking for. */
     private @Nullable Long owner;
 
+    /** By the same key as the costs, and only while callers are being turned away. */
+    private final Map<Boolean, Integer> lengthsToRetry = new HashMap<>();
+
     private @Nullable Running running;
 
     public SharedQueuePoll(SlurmCommands commands, Clock clock, Monitoring monitoring) {
@@ -101,12 +107,16 @@ public final class SharedQueuePoll {
             return Optional.empty();
         }
         Instant now = clock.instant();
-        Cost cost = costs.get(ownerWith(wish) != null);
+        boolean isOfOneUser = ownerWith(wish) != null;
+        Cost cost = costs.get(isOfOneUser);
         if (untilNextPoll(now).plus(expected(cost)).compareTo(patience) < 0) {
+            lengthsToRetry.remove(isOfOneUser);
             return Optional.of(join(wish));
         }
         boolean isIdle = running == null && waiting.isEmpty();
-        if (isIdle && cost != null && now.isAfter(cost.measured.plus(cost.last.multipliedBy(RETRY_AFTER_LENGTHS)))) {
+        int lengths = lengthsToRetry.getOrDefault(isOfOneUser, 0);
+        if (isIdle && cost != null && !now.isBefore(cost.measured.plus(cost.last.multipliedBy(lengths)))) {
+            lengthsToRetry.put(isOfOneUser, Math.min(2 * lengths + 1, MOST_LENGTHS_TO_RETRY));
             var unused = join(wish);
         }
         return Optional.empty();

@@ -101,12 +101,28 @@ class SharedQueuePollTest {
         cost = Duration.ofMillis(30);
 
         assertThat(poll.ask(ANY, PATIENCE)).isEmpty();
-        pass(Duration.ofMinutes(1));
-        assertThat(calls).hasSize(2);
-        assertThat(poll.ask(ANY, PATIENCE)).isEmpty();
         pass(Duration.ofSeconds(1));
         assertThat(calls).hasSize(3);
         assertThat(poll.ask(ANY, PATIENCE)).isPresent();
+    }
+
+    @Test
+    void aPollThatStaysSlowIsTriedLessAndLessOften() throws Exception {
+        cost = Duration.ofSeconds(3);
+        askEverySecondFor(200);
+        calls.clear();
+
+        // A poll of 3 s, and a pause of 20 times that.
+        askEverySecondFor(600);
+
+        assertThat(calls).hasSizeBetween(9, 11);
+    }
+
+    private void askEverySecondFor(int seconds) throws Exception {
+        for (int second = 0; second < seconds; second++) {
+            var unused = poll.ask(ANY, PATIENCE);
+            pass(Duration.ofSeconds(1));
+        }
     }
 
     @Test
