@@ -201,7 +201,12 @@ class ReleasedInterfaceIT {
         // The API refuses in JSON, and any other path in a page whose links depend on its depth.
         String nowhere = path.replaceFirst("^(/api/v1)?/[^/]*", "$1/nowhere");
         TestWeir.Answer unrouted = post ? weir.post(nowhere, new byte[0]) : weir.get(nowhere);
-        return answer.status() != 405 && !answer.body().equals(unrouted.body().replace(nowhere, path));
+        return answer.status() != 405
+                && !withoutTime(answer).equals(withoutTime(unrouted).replace(nowhere, path));
+    }
+
+    private static String withoutTime(TestWeir.Answer answer) {
+        return answer.body().replaceFirst("Shown at [^<]*", "");
     }
 
     /** Each series' name, and its name with each of its labels. */
