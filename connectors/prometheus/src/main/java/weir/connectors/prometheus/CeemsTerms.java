@@ -48,9 +48,7 @@ final class CeemsTerms {
 
     /** The selector for runs of one cluster. */
     static String jobs(List<Run> runs) {
-        List<String> ids =
-                runs.stream().flatMap(run -> Selector.ids(run).stream()).toList();
-        return "{" + Selector.clusterIfAny(runs.get(0).getCluster()) + "," + Selector.anyOf(JOB_LABEL, ids) + "}";
+        return Selector.jobs(JOB_LABEL, runs);
     }
 
     /** The series of a selector's range that show the exporter to be there. */

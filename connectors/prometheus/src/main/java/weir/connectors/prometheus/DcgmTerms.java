@@ -63,9 +63,7 @@ final class DcgmTerms {
 
     /** The selector for runs of one cluster. */
     static String jobs(List<Run> runs) {
-        List<String> ids =
-                runs.stream().flatMap(run -> Selector.ids(run).stream()).toList();
-        return "{" + Selector.clusterIfAny(runs.get(0).getCluster()) + "," + Selector.anyOf(JOB_LABEL, ids) + "}";
+        return Selector.jobs(JOB_LABEL, runs);
     }
 
     /** The GPUs that have any utilisation sample in a selector's range. */

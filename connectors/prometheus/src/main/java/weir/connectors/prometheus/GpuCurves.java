@@ -49,11 +49,6 @@ public final class GpuCurves {
         this.believed = believed;
     }
 
-    /** The latest time of which the server shows the samples. */
-    public long visibleUntil(long now) {
-        return now - source.settings().delay().toSeconds();
-    }
-
     /** A shorter step could lack a sample although no scrape was missed. */
     public long shortestStep() {
         return 2 * source.settings().samplingPeriod().toSeconds();

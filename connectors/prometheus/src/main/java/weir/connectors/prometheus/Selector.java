@@ -45,6 +45,12 @@ final class Selector {
                 .toList();
     }
 
+    /** For runs of one cluster, whose ids an exporter puts in that label. */
+    static String jobs(String label, List<Run> runs) {
+        List<String> ids = runs.stream().flatMap(run -> ids(run).stream()).toList();
+        return "{" + clusterIfAny(runs.get(0).getCluster()) + "," + anyOf(label, ids) + "}";
+    }
+
     static String quote(String text) {
         return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + '"';
     }

@@ -1,7 +1,6 @@
 package weir.deploy.api.alerts;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
 import java.math.BigDecimal;
@@ -92,7 +91,7 @@ record TrialText(AskedPeriod asked, TimeRange period, AlertRules rules, List<Out
     }
 
     String csv() {
-        return outcomes.stream().map(TrialText::cells).map(Csv::line).collect(joining("", Csv.line(COLUMNS), ""));
+        return Csv.table(COLUMNS, outcomes.stream().map(TrialText::cells));
     }
 
     String json() {

@@ -2,7 +2,6 @@ package weir.deploy.api.nodes;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,9 +79,7 @@ record NodeData(NodeReport report, AskedPeriod period) {
     }
 
     private static <T> String csv(Map<String, Field<T>> fields, List<T> rows) {
-        var text = new StringBuilder(Csv.line(List.copyOf(fields.keySet())));
-        objects(fields, rows).forEach(row -> text.append(Csv.line(new ArrayList<>(row.values()))));
-        return text.toString();
+        return Csv.table(fields.keySet(), objects(fields, rows).stream().map(Map::values));
     }
 
     private static <T> List<Map<String, @Nullable Object>> objects(Map<String, Field<T>> fields, List<T> rows) {

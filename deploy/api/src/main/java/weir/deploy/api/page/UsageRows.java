@@ -38,7 +38,7 @@ record UsageRows(PageVisit visit, PagePeriod period, Breakdown breakdown, List<U
         List<Dimension> by = breakdown.by();
         for (int place = 0; place < by.size(); place++) {
             int at = place;
-            table.text(by.get(at).parameter(), by.get(at).title(), row -> name(row, at))
+            table.text(by.get(at).parameter(), by.get(at).title(), row -> row.shownName(at))
                     .link(row -> ran(row).largestFirst("core_hours"));
         }
         Dimension next = next();
@@ -88,13 +88,6 @@ record UsageRows(PageVisit visit, PagePeriod period, Breakdown breakdown, List<U
 
     private static PageTable<Row> rated(PageTable<Row> table, String heading, UsageColumn column) {
         return table.rated(column.toString(), heading, row -> column.of(row.total()));
-    }
-
-    private static @Nullable String name(Row row, int at) {
-        if (row.names().isEmpty()) {
-            return at == 0 ? "Total" : null;
-        }
-        return row.names().get(at).isEmpty() ? "(unknown)" : row.names().get(at);
     }
 
     /** What a row can be divided by: its users, or for one user the accounts. */

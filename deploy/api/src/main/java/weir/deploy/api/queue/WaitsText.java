@@ -47,11 +47,9 @@ record WaitsText(WaitTotals totals, AskedPeriod period) {
     }
 
     String csv() {
-        var text = new StringBuilder(
-                Csv.line(line(totals.by().stream().map(WaitDimension::toString), "runs", WaitsText::key)));
-        totals.rows()
-                .forEach(row -> text.append(Csv.line(new ArrayList<>(fields(row).values()))));
-        return text.toString();
+        return Csv.table(
+                line(totals.by().stream().map(WaitDimension::toString), "runs", WaitsText::key),
+                totals.rows().stream().map(row -> fields(row).values()));
     }
 
     String json() {

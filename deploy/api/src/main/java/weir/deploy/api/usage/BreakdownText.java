@@ -43,13 +43,10 @@ record BreakdownText(Breakdown breakdown, List<? extends UsageFigure> columns) {
     }
 
     String csv() {
-        var text = new StringBuilder(Csv.line(
-                Stream.concat(breakdown.by().stream(), columns.stream()).toList()));
-        for (var row : breakdown.rows()) {
-            text.append(
-                    Csv.line(new ArrayList<>(fields(row.names(), row.total()).values())));
-        }
-        return text.toString();
+        return Csv.table(
+                Stream.concat(breakdown.by().stream(), columns.stream()).toList(),
+                breakdown.rows().stream()
+                        .map(row -> fields(row.names(), row.total()).values()));
     }
 
     String json() {

@@ -74,7 +74,7 @@ record StatementPage(PageVisit visit, PagePeriod period, IssuedStatement issued)
                 : new PageTable<Breakdown.Row>(first.parameter(), "By " + words(first));
         for (Dimension dimension : part.by()) {
             int at = part.by().indexOf(dimension);
-            table.text(dimension.parameter(), dimension.title(), row -> name(row, at));
+            table.text(dimension.parameter(), dimension.title(), row -> row.shownName(at));
             if (at == 0) {
                 table.link(row -> jobs(dimension, row));
             }
@@ -105,13 +105,6 @@ record StatementPage(PageVisit visit, PagePeriod period, IssuedStatement issued)
         }
         JobsLink link = jobs().where(dimension.parameter(), row.names().get(0));
         return dimension == Dimension.ACCOUNT ? link.withChildren(false) : link;
-    }
-
-    private static @Nullable String name(Breakdown.Row row, int at) {
-        if (row.names().isEmpty()) {
-            return at == 0 ? "Total" : null;
-        }
-        return row.names().get(at).isEmpty() ? "(unknown)" : row.names().get(at);
     }
 
     private static String words(Dimension dimension) {

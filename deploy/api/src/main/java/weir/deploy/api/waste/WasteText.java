@@ -52,10 +52,9 @@ record WasteText(WasteTally tally) {
 
     String csv() {
         var heading = new Row(Collections.nCopies(tally.by().size(), ""), "", Waste.NONE);
-        var text = new StringBuilder(Csv.line(List.copyOf(fields(heading).keySet())));
-        tally.rows()
-                .forEach(row -> text.append(Csv.line(new ArrayList<>(fields(row).values()))));
-        return text.toString();
+        return Csv.table(
+                fields(heading).keySet(),
+                tally.rows().stream().map(row -> fields(row).values()));
     }
 
     String json(TimeRange period, List<String> notes) {

@@ -1,10 +1,13 @@
 package weir.streams.views.index;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -35,6 +38,7 @@ import org.rocksdb.WriteOptions;
 public final class RocksStore implements AutoCloseable {
     private static final long CACHE_BYTES = 16 << 20;
     private static final long WRITE_BUFFER_BYTES = 8 << 20;
+    private static final byte[] ORIGIN = {'o'};
 
     public interface Reading<T> {
         T from(View view) throws RocksDBException;
@@ -86,6 +90,17 @@ public final class RocksStore implements AutoCloseable {
         } catch (RocksDBException e) {
             throw failure(e);
         }
+    }
+
+    /** For a copy of the topic that {@code origin} identifies. One made from another is emptied. It takes the key "o". */
+    public static RocksStore copyOf(String origin, Path directory) {
+        var store = new RocksStore(directory);
+        byte[] expected = origin.getBytes(UTF_8);
+        if (!store.read(view -> Arrays.equals(view.get(ORIGIN), expected))) {
+            store.clear();
+            store.write((batch, before) -> batch.put(ORIGIN, expected));
+        }
+        return store;
     }
 
     private RocksDB open() throws RocksDBException {

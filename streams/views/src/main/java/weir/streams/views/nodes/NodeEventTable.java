@@ -8,7 +8,6 @@ import com.google.common.primitives.Longs;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -28,7 +27,6 @@ public final class NodeEventTable implements AutoCloseable {
     /** A longer event, or one with a wrong date, stays among the open ones instead of filling years of weeks. */
     private static final long MOST_WEEKS = 100;
 
-    private static final byte[] ORIGIN = {'o'};
     private static final byte[] POSITION = {'p'};
     private static final byte BY_KEY = 'k';
     private static final byte BY_WEEK = 'w';
@@ -39,12 +37,7 @@ public final class NodeEventTable implements AutoCloseable {
 
     /** @param origin identifies the topic; a table made from another is emptied */
     public NodeEventTable(Path directory, String origin) {
-        store = new RocksStore(directory);
-        byte[] expected = origin.getBytes(UTF_8);
-        if (!store.read(view -> Arrays.equals(view.get(ORIGIN), expected))) {
-            store.clear();
-            store.write((batch, before) -> batch.put(ORIGIN, expected));
-        }
+        store = RocksStore.copyOf(origin, directory);
     }
 
     /** The offset to go on from, in the topic's one partition. */

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Usage;
 
 /**
@@ -19,7 +20,15 @@ public record Breakdown(long start, long end, List<Dimension> by, List<Row> rows
      * @param names one for each dimension; empty where it is unknown
      * @param leavesOutChildren accounts below the row's have usage that is not in its total
      */
-    public record Row(List<String> names, Usage total, boolean leavesOutChildren) {}
+    public record Row(List<String> names, Usage total, boolean leavesOutChildren) {
+        /** For people. A row without names is the total, which says so in its first column. */
+        public @Nullable String shownName(int at) {
+            if (names.isEmpty()) {
+                return at == 0 ? "Total" : null;
+            }
+            return names.get(at).isEmpty() ? "(unknown)" : names.get(at);
+        }
+    }
 
     /** Each account by itself, from the table alone. The range grows outwards to whole hours. */
     public static Breakdown of(

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -18,7 +17,6 @@ import weir.streams.views.index.RocksStore;
 /** The topic {@code usage} on disk, by hour, so that a query costs the hours it asks for. One thread writes. */
 public final class UsageTable implements AutoCloseable {
     private static final StateSerde<Usage> SERDE = StateSerde.of(Usage.class);
-    private static final byte[] ORIGIN = {'o'};
     private static final byte POSITION = 'p';
     private static final byte TOTAL = 't';
 
@@ -26,12 +24,7 @@ public final class UsageTable implements AutoCloseable {
 
     /** @param origin identifies the topic; a table made from another is emptied */
     public UsageTable(Path directory, String origin) {
-        store = new RocksStore(directory);
-        byte[] expected = origin.getBytes(UTF_8);
-        if (!store.read(view -> Arrays.equals(view.get(ORIGIN), expected))) {
-            store.clear();
-            store.write((batch, before) -> batch.put(ORIGIN, expected));
-        }
+        store = RocksStore.copyOf(origin, directory);
     }
 
     /** By partition, the offset to go on from. */
