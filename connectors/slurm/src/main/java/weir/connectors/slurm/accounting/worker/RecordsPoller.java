@@ -20,6 +20,7 @@ import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.runtime.text.Secrets;
 import weir.connectors.runtime.text.Words;
 import weir.connectors.runtime.worker.Lease;
+import weir.connectors.slurm.accounting.Accounting;
 import weir.connectors.slurm.accounting.AccountingException;
 import weir.connectors.slurm.accounting.ClusterRecords;
 import weir.connectors.slurm.accounting.SqlAccounting;
@@ -32,13 +33,13 @@ import weir.streams.views.accounts.AccountTree;
 public final class RecordsPoller {
     private static final Logger logger = LoggerFactory.getLogger(RecordsPoller.class);
     private static final long NAP_MILLIS = 200;
-    /** Keeps it to a hundredth of accounting's time, however large the site. */
+    /** A slow poll is followed by a pause this many times as long, so a large site is not polled all the time. */
     private static final int REST_FACTOR = 100;
 
     private static final Duration QUICK = Duration.ofSeconds(2);
     private static final Duration FIRST_RETRY = Duration.ofSeconds(5);
     private static final Duration LONGEST_REST = Duration.ofMinutes(30);
-    /** A role that cannot be checked must not last for ever. */
+    /** If the tree cannot be read for this long, its coordinators are dropped, since they may have lost the role. */
     private static final Duration LONGEST_TRUST = Duration.ofDays(1);
     /** Within Kafka's default limit on a record. */
     private static final long LARGEST_TREE_BYTES = 900_000;
@@ -60,7 +61,7 @@ public final class RecordsPoller {
         T get() throws AccountingException, InterruptedException;
     }
 
-    /** One poll's questions. */
+    /** What went wrong in one poll, and how long it took. */
     private final class Round {
         final List<String> troubles = new ArrayList<>();
         /** How long accounting took over those that it answered. */
@@ -69,14 +70,16 @@ public final class RecordsPoller {
         boolean metOutage;
 
         <T> T ask(Reading<T> reading) throws AccountingException, InterruptedException {
-            return gate.peek(began -> {
+            AccountingGate.Question<T> timed = began -> {
                 T answer = reading.get();
                 asking = asking.plus(Duration.between(began, clock.instant()));
                 return answer;
-            });
+            };
+            // Only a source that also serves lookups needs their lock. A sacctmgr that hangs must not hold them up.
+            return source instanceof Accounting ? gate.peek(timed) : timed.ask(clock.instant());
         }
 
-        /** The lookups share the database's connection, and say once why it is down. */
+        /** The cause of an outage of the database is left out, since the status of the lookups gives it already. */
         void failed(String what, AccountingException e) {
             metOutage |= !e.isRefusal();
             boolean told = !e.isRefusal() && source instanceof SqlAccounting;
