@@ -1,14 +1,17 @@
 package weir.connectors.runtime.text;
 
+import java.util.Comparator;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.regex.Pattern;
 
 /** The secrets that this process knows, so that no message can carry one out by accident. */
 public final class Secrets {
     // Masking "weir" or "slurm" everywhere would garble the log, and betray that password besides.
     private static final int SHORTEST = 6;
-    private static final Set<String> KNOWN = ConcurrentHashMap.newKeySet();
+    // The longest first, or masking one that is part of another would leave the rest of that other to be read.
+    private static final Set<String> KNOWN = new ConcurrentSkipListSet<>(
+            Comparator.comparingInt(String::length).reversed().thenComparing(Comparator.naturalOrder()));
     private static final Pattern IN_URL =
             Pattern.compile("(?i)(?<=://)[^/\\s@]+:[^/\\s@]+(?=@)|(?<=[?&;](?:p|password|token)=)[^&;\\s\"]+");
 
