@@ -84,11 +84,7 @@ public final class Runs {
 
     /** The names of its nodes. Empty if they are unknown, or their list cannot be read. */
     public static List<String> nodes(Run run) {
-        try {
-            return HostList.expand(run.getNodeList() == null ? "" : run.getNodeList());
-        } catch (IllegalArgumentException unreadable) {
-            return List.of();
-        }
+        return HostList.expandOrEmpty(run.getNodeList());
     }
 
     public static List<Suspension> suspensions(Run run) {

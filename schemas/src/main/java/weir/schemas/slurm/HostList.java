@@ -12,6 +12,7 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Slurm's host lists, such as c[01-04,7],rack[1-2]n[1-2]. */
 public final class HostList {
@@ -42,6 +43,15 @@ public final class HostList {
         var hosts = new ArrayList<String>((int) measure(list).hosts());
         forEachPattern(list, parts -> expand("", parts, hosts));
         return hosts;
+    }
+
+    /** The same, but empty if there is no list or it cannot be read, as when sacct has cut it short. */
+    public static List<String> expandOrEmpty(@Nullable String list) {
+        try {
+            return list == null ? List.of() : expand(list);
+        } catch (IllegalArgumentException unreadable) {
+            return List.of();
+        }
     }
 
     /** A list that expands to these hosts, with ranges of the numbers in which their names end. */

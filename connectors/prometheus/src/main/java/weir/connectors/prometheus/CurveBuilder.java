@@ -33,47 +33,47 @@ final class CurveBuilder {
     private final long runStart;
     private final long runEnd;
     private final RunNodes nodes;
-    private final GpuClaims claims;
+    private final GpuOwners owners;
     private final RunGpus<Steps> gpus = new RunGpus<>();
-    private final Set<String> strangers = new HashSet<>();
+    private final Set<String> otherNodes = new HashSet<>();
     private boolean hasOwnNode;
 
     /** Steps end at the latest end of all windows, and at whole steps before it. */
-    CurveBuilder(RunInterval window, long step, GpuClaims claims) {
+    CurveBuilder(RunInterval window, long step, GpuOwners owners) {
         this.window = window;
         this.step = step;
-        this.claims = claims;
-        origin = stepStart(window.start(), step, claims);
+        this.owners = owners;
+        origin = stepStart(window.start(), step, owners);
         count = (int) Math.max(1, (window.end() - origin + step - 1) / step);
         runStart = requireNonNullElse(window.run().getStartTime(), window.start());
         runEnd = requireNonNullElse(window.run().getEndTime(), Long.MAX_VALUE);
         nodes = new RunNodes(window.run());
     }
 
-    static long stepStart(long time, long step, GpuClaims claims) {
-        return time - Math.floorMod(time - claims.latest(), step);
+    static long stepStart(long time, long step, GpuOwners owners) {
+        return time - Math.floorMod(time - owners.latest(), step);
     }
 
-    void add(GpuClaim claim, RangeSeries series) {
-        Series holding = claim.holding();
-        String node = nodes.of(holding == null ? series.labels() : holding.labels());
+    void add(GpuMatcher matcher, RangeSeries series) {
+        Series assignment = matcher.assignment();
+        String node = nodes.of(assignment == null ? series.labels() : assignment.labels());
         hasOwnNode |= node != null;
-        if (node == null && claim.exporter() == ExporterKind.JOBSTATS) {
+        if (node == null && matcher.exporter() == ExporterKind.JOBSTATS) {
             node = RunNodes.instance(series.labels());
-            strangers.add(node);
+            otherNodes.add(node);
         }
         if (node == null) {
             return;
         }
-        var gpu = new Found(claim.exporter(), node, GpuId.of(claim.exporter(), series.labels()));
-        long firstStep = stepStart(runStart, step, claims);
-        boolean earlier = holding == null && series.values().containsKey(firstStep);
+        var gpu = new Found(matcher.exporter(), node, GpuId.of(matcher.exporter(), series.labels()));
+        long firstStep = stepStart(runStart, step, owners);
+        boolean earlier = assignment == null && series.values().containsKey(firstStep);
         if (earlier) {
             gpus.markEarlier(gpu);
         }
         // The step in which the run began may hold the work of the job before it.
-        long from =
-                Math.max(origin, firstStep < runStart && (earlier || holding != null) ? firstStep + step : firstStep);
+        long from = Math.max(
+                origin, firstStep < runStart && (earlier || assignment != null) ? firstStep + step : firstStep);
         long to = Math.min(origin + count * step, runEnd);
         if (from >= to) {
             return;
@@ -83,7 +83,7 @@ final class CurveBuilder {
             int index = (int) ((end - 1 - origin) / step);
             percents[index] = Double.isNaN(percents[index]) ? percent : Math.max(percents[index], percent);
         });
-        Long newest = claims.newest(series.labels());
+        Long newest = owners.newest(series.labels());
         if (newest != null && newest >= runStart) {
             Steps steps = gpus.at(gpu, () -> new Steps(count));
             steps.newest = Math.max(newest, requireNonNullElse(steps.newest, newest));
@@ -92,9 +92,9 @@ final class CurveBuilder {
 
     RunCurves build(Predicate<String> believed, long oldestSeconds) {
         // jobstats' exporters may go by other names than Slurm's. After a requeue, such a node may be the old one.
-        boolean takesStrangers = !hasOwnNode && requireNonNullElse(window.run().getRestartCount(), 0L) == 0;
+        boolean takesOtherNodes = !hasOwnNode && requireNonNullElse(window.run().getRestartCount(), 0L) == 0;
         var chosen = gpus.choose(
-                gpu -> believed.test(gpu.node()) && (takesStrangers || !strangers.contains(gpu.node())),
+                gpu -> believed.test(gpu.node()) && (takesOtherNodes || !otherNodes.contains(gpu.node())),
                 any -> true,
                 window.run().getGpus());
         var curves = new ArrayList<GpuCurve>();
@@ -105,7 +105,7 @@ final class CurveBuilder {
                         origin,
                         step,
                         steps.percents,
-                        window.end() == claims.latest() ? new GpuCurve.Newest(window.end(), steps.newest) : null))));
+                        window.end() == owners.latest() ? new GpuCurve.Newest(window.end(), steps.newest) : null))));
         return new RunCurves(window.run(), curves, oldestSeconds);
     }
 }

@@ -30,8 +30,8 @@ public final class GpuCurves {
     private static final long MOST_STEPS = 10_000;
 
     private static final long STEPS_OF_A_MEAN = 100;
-    /** A window shares its steps with those up to so many times as long. */
-    private static final long MOST_UNLIKE = 4;
+    /** A window joins a batch only if the batch's step is at most this many times the one that it would get alone. */
+    private static final long MOST_STEP_RATIO = 4;
 
     private static final long MISSED_SCRAPES = 4;
     private static final long LEAST_OLDEST_SECONDS = 15;
@@ -74,10 +74,10 @@ public final class GpuCurves {
         if (windows.isEmpty()) {
             return List.of();
         }
-        GpuClaims claims = GpuClaims.ask(source, throttle, windows);
+        GpuOwners owners = GpuOwners.ask(source, throttle, windows);
         var curves = new IdentityHashMap<RunInterval, RunCurves>();
         for (List<RunInterval> batch : batches(windows, stepOfSpan)) {
-            fetchOrHalve(batch, stepOfSpan.applyAsLong(span(batch)), claims, curves);
+            fetchOrHalve(batch, stepOfSpan.applyAsLong(span(batch)), owners, curves);
         }
         return windows.stream().map(curves::get).toList();
     }
@@ -100,7 +100,7 @@ public final class GpuCurves {
                     || batch.size() == MOST_RUNS
                     || !batch.get(0).run().getCluster().equals(window.run().getCluster())
                     || (gpus + own) * (span / step) > MOST_POINTS
-                    || step > MOST_UNLIKE * stepOfSpan.applyAsLong(window.seconds())) {
+                    || step > MOST_STEP_RATIO * stepOfSpan.applyAsLong(window.seconds())) {
                 batch = new ArrayList<>();
                 batches.add(batch);
                 gpus = 0;
@@ -113,56 +113,56 @@ public final class GpuCurves {
         return batches;
     }
 
-    private void fetchOrHalve(List<RunInterval> batch, long step, GpuClaims claims, Map<RunInterval, RunCurves> curves)
+    private void fetchOrHalve(List<RunInterval> batch, long step, GpuOwners owners, Map<RunInterval, RunCurves> curves)
             throws PrometheusException, InterruptedException {
         Map<Lookup, ListMultimap<String, RangeSeries>> found;
         try {
-            found = query(batch, step, claims);
+            found = query(batch, step, owners);
         } catch (PrometheusException e) {
             if (!e.isTooHeavy() || batch.size() == 1) {
                 throw e;
             }
-            fetchOrHalve(batch.subList(0, batch.size() / 2), step, claims, curves);
-            fetchOrHalve(batch.subList(batch.size() / 2, batch.size()), step, claims, curves);
+            fetchOrHalve(batch.subList(0, batch.size() / 2), step, owners, curves);
+            fetchOrHalve(batch.subList(batch.size() / 2, batch.size()), step, owners, curves);
             return;
         }
         long oldest = Math.max(
                 LEAST_OLDEST_SECONDS,
                 MISSED_SCRAPES * source.settings().samplingPeriod().toSeconds());
         for (RunInterval window : batch) {
-            var builder = new CurveBuilder(window, step, claims);
-            for (GpuClaim claim : claims.of(window)) {
-                requireNonNull(found.get(new Lookup(claim.exporter(), claim.label()))).get(claim.value()).stream()
-                        .filter(series -> claim.covers(series.labels()))
-                        .forEach(series -> builder.add(claim, series));
+            var builder = new CurveBuilder(window, step, owners);
+            for (GpuMatcher matcher : owners.of(window)) {
+                requireNonNull(found.get(new Lookup(matcher.exporter(), matcher.label()))).get(matcher.value()).stream()
+                        .filter(series -> matcher.covers(series.labels()))
+                        .forEach(series -> builder.add(matcher, series));
             }
             curves.put(window, builder.build(believed, oldest));
         }
     }
 
     /** The series of each lookup, by their value under its label. */
-    private Map<Lookup, ListMultimap<String, RangeSeries>> query(List<RunInterval> batch, long step, GpuClaims claims)
+    private Map<Lookup, ListMultimap<String, RangeSeries>> query(List<RunInterval> batch, long step, GpuOwners owners)
             throws PrometheusException, InterruptedException {
         var values = new LinkedHashMap<Lookup, List<String>>();
-        batch.forEach(window -> claims.of(window)
-                .forEach(claim -> values.computeIfAbsent(
-                                new Lookup(claim.exporter(), claim.label()), lookup -> new ArrayList<>())
-                        .add(claim.value())));
+        batch.forEach(window -> owners.of(window)
+                .forEach(matcher -> values.computeIfAbsent(
+                                new Lookup(matcher.exporter(), matcher.label()), lookup -> new ArrayList<>())
+                        .add(matcher.value())));
         List<Lookup> lookups = List.copyOf(values.keySet());
         var found = new HashMap<Lookup, ListMultimap<String, RangeSeries>>();
         var terms = new ArrayList<String>();
         values.forEach((lookup, wanted) -> {
             found.put(lookup, ArrayListMultimap.create());
-            String range =
-                    "{" + GpuClaim.cluster(lookup.exporter(), batch.get(0).run().getCluster()) + ","
-                            + Selector.anyOf(lookup.label(), wanted) + "}[" + step + "s])";
-            List<String> metrics = GpuClaim.metrics(lookup.exporter());
+            String range = "{"
+                    + GpuMatcher.cluster(lookup.exporter(), batch.get(0).run().getCluster()) + ","
+                    + Selector.anyOf(lookup.label(), wanted) + "}[" + step + "s])";
+            List<String> metrics = GpuMatcher.metrics(lookup.exporter());
             terms.add("(avg_over_time(" + metrics.get(0) + range + " or 100*avg_over_time(" + metrics.get(1) + range
                     + ")");
         });
         // The step before the first shows which labels were there before a run began.
-        long first = CurveBuilder.stepStart(batch.get(0).start(), step, claims);
-        long last = CurveBuilder.stepStart(batch.get(0).start() + span(batch) + step - 1, step, claims);
+        long first = CurveBuilder.stepStart(batch.get(0).start(), step, owners);
+        long last = CurveBuilder.stepStart(batch.get(0).start() + span(batch) + step - 1, step, owners);
         for (long from = first; from <= last && !terms.isEmpty(); from += MOST_STEPS * step) {
             throttle.acquire();
             List<RangeSeries> answer = source.prometheus()

@@ -53,7 +53,7 @@ final class RunGpus<T> {
             long most = -1;
             for (List<Found> offer : offers.values()) {
                 long count = offer.stream().map(found::get).filter(measured).count();
-                // More than were allocated is no merit.
+                // GPUs beyond the allocation must not make an exporter win.
                 count = allocated == null ? count : Math.min(count, allocated);
                 if (count > most) {
                     best = offer;

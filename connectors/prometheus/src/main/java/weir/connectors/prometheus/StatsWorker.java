@@ -49,10 +49,10 @@ public final class StatsWorker {
     private static final Logger logger = LoggerFactory.getLogger(StatsWorker.class);
     private static final Backoff AFTER_FAILURE = new Backoff(Duration.ofMillis(25), Duration.ofSeconds(10));
     private static final Backoff OF_ONE_RUN = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(10));
-    private static final Duration GIVING_WAY = Duration.ofMillis(100);
+    private static final Duration BACKLOG_PAUSE = Duration.ofMillis(100);
     private static final Duration LONGEST_HOLD = Duration.ofSeconds(2);
     /** After so long, batches are tried again on a server that refused one, in case it was upgraded. */
-    private static final Duration PER_JOB_SPELL = Duration.ofMinutes(30);
+    private static final Duration PER_JOB_PERIOD = Duration.ofMinutes(30);
 
     private static final int MOST_TAKEN = 500;
     private static final int BAD_QUERY = 400;
@@ -169,7 +169,7 @@ public final class StatsWorker {
                 release();
                 return hidden;
             }
-            return isLive || !liveIsWaiting ? throttle.tryAcquire() : GIVING_WAY;
+            return isLive || !liveIsWaiting ? throttle.tryAcquire() : BACKLOG_PAUSE;
         }
 
         /** The time until the server shows the last samples of these runs. */
@@ -215,7 +215,7 @@ public final class StatsWorker {
             }
             if (batchWasRefused && first.equals(alone)) {
                 logger.warn("Prometheus refuses batched queries, which need 2.33 or later; asking job by job");
-                perJobUntil = clock.instant().plus(PER_JOB_SPELL);
+                perJobUntil = clock.instant().plus(PER_JOB_PERIOD);
             }
             batchWasRefused = false;
             // The backlog gives way to live requests at any moment, so it keeps nothing back.

@@ -24,7 +24,7 @@ public final class Summarizer {
 
     /** Enough for a year on VictoriaMetrics, whose subqueries have 30,000 points at most. */
     private static final int MOST_PARTS = 256;
-    /** What a term gains in a batch, in characters. */
+    /** The characters that joining a term to a batch adds to it. */
     private static final int JOINT_LENGTH = 48;
 
     private static final Pattern LONGEST_QUERY = Pattern.compile("maxQueryLen=(\\d{1,9})");

@@ -1,5 +1,6 @@
 package weir.connectors.runtime.log;
 
+import java.io.IOException;
 import java.time.Duration;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -13,16 +14,14 @@ public record KafkaWatch(Admin admin, Upstream kafka) {
     private static final Duration INTERVAL = Duration.ofSeconds(5);
 
     public void run() throws InterruptedException {
-        for (Duration pause = INTERVAL; ; ) {
-            Thread.sleep(pause.toMillis());
+        kafka.watch(INTERVAL, () -> {
             try {
-                KafkaCalls.countBrokers(admin);
-                kafka.answered();
-                pause = INTERVAL;
-            } catch (RetriableException | AuthenticationException | AuthorizationException e) {
-                pause = kafka.failed(
-                        e instanceof RetriableException ? "does not answer" : "refuses Weir: " + Causes.of(e));
+                return KafkaCalls.countBrokers(admin);
+            } catch (RetriableException e) {
+                throw new IOException("does not answer");
+            } catch (AuthenticationException | AuthorizationException e) {
+                throw new IOException("refuses Weir: " + Causes.of(e));
             }
-        }
+        });
     }
 }

@@ -120,24 +120,18 @@ public final class RegistryClient implements SchemaIds {
 
     /** Runs until interrupted. Schemas are cached, so no other call would show an outage before the next start. */
     public void watch() throws InterruptedException {
-        for (Duration pause = BETWEEN_PROBES; ; ) {
-            Thread.sleep(pause.toMillis());
-            try {
-                // Any answer but these will do, since Weir may have no right to read this.
-                int status = web.send(WebClient.get(URI.create(url + "/config")), TIMEOUT)
-                        .status();
-                if (status == 401 || !isFinal(status)) {
-                    throw new IOException(url
-                            + (status == 401
-                                    ? " refused schema-registry.user and schema-registry.password"
-                                    : " answered " + status));
-                }
-                upstream.answered();
-                pause = BETWEEN_PROBES;
-            } catch (IOException e) {
-                pause = upstream.failed(Causes.of(e));
+        upstream.watch(BETWEEN_PROBES, () -> {
+            // Any answer but these will do, since Weir may have no right to read this.
+            int status = web.send(WebClient.get(URI.create(url + "/config")), TIMEOUT)
+                    .status();
+            if (status == 401 || !isFinal(status)) {
+                throw new IOException(url
+                        + (status == 401
+                                ? " refused schema-registry.user and schema-registry.password"
+                                : " answered " + status));
             }
-        }
+            return status;
+        });
     }
 
     /** One attempt to list the subjects, for the doctor. */

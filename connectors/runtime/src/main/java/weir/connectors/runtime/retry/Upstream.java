@@ -78,6 +78,20 @@ public final class Upstream {
         }
     }
 
+    /** Probes the service until interrupted, where no other call would show an outage. An IOException is an outage. */
+    public void watch(Duration interval, Retry.Call<?, IOException> probe) throws InterruptedException {
+        for (Duration pause = interval; ; ) {
+            Thread.sleep(pause.toMillis());
+            try {
+                probe.call();
+                answered();
+                pause = interval;
+            } catch (IOException e) {
+                pause = failed(Causes.of(e));
+            }
+        }
+    }
+
     /** Why the last call failed, with secrets masked; empty while the service answers. */
     public Optional<String> trouble() {
         return part.trouble().map(HealthPart.Trouble::cause);

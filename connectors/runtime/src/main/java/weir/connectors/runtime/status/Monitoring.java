@@ -106,8 +106,8 @@ public final class Monitoring {
     }
 
     /**
-     * Adds a line to the status, whose supplier runs on a request's thread and must not wait: see {@link SlowFigure}. The value is text, a number, or a map or
-     * record of those; null leaves the line out.
+     * Adds a line to the status, whose supplier runs on a request's thread and must not wait: see {@link SlowFigure}.
+     * The value is text, a number, or a map or record of those; null leaves the line out.
      */
     public void status(String name, Supplier<?> value) {
         lines.put(name, value);

@@ -58,7 +58,7 @@ public final class RetryQueue<V> {
     /** Entries whose time has come. Each must again be done or postponed. */
     public List<TopicRecord<V>> takeDue(int max) {
         Instant now = clock.instant();
-        moveStragglers(now.minus(LONGEST_HOLD));
+        appendOldAgain(now.minus(LONGEST_HOLD));
         List<TopicRecord<V>> due = held.values().stream()
                 .filter(entry -> !failuresOf(entry, now).due.isAfter(now))
                 .limit(max)
@@ -100,8 +100,8 @@ public final class RetryQueue<V> {
         return byKey.getOrDefault(entry.key(), new Failures(0, now, now));
     }
 
-    private void moveStragglers(Instant cutOff) {
-        // With nothing done beyond them, moving would only make the topic grow.
+    private void appendOldAgain(Instant cutOff) {
+        // If no later entry is done, moving these would not advance the commit, and only make the topic grow.
         if (held.isEmpty() || newest - held.firstKey() < consumer.countOpen()) {
             return;
         }

@@ -115,7 +115,7 @@ public final class Workers {
                     return;
                 }
                 inRow = System.nanoTime() - started > HEALTHY_AFTER.toNanos() ? 1 : inRow + 1;
-                // One that keeps failing has to run for longer before it is believed.
+                // One that keeps failing has to run for longer before it counts as up again.
                 part.degradeFor(
                         "it failed, and is started again: " + Causes.of(e),
                         BACKOFF.delay(inRow).plus(inRow == 1 ? RECOVERED_AFTER : HEALTHY_AFTER));

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -51,6 +52,24 @@ class UpstreamTest {
         assertThat(gauge.getDataPoints())
                 .extracting(point -> point.getLabels().get("upstream"), GaugeDataPointSnapshot::getValue)
                 .containsExactly(tuple("influx", 0.0));
+    }
+
+    @Test
+    void aWatchShowsAnOutageUntilAProbeSucceeds() {
+        var upstream = new Upstream("kafka", new Backoff(Duration.ZERO, Duration.ZERO), () -> now);
+        var shown = new ArrayList<String>();
+
+        assertThatThrownBy(() -> upstream.watch(Duration.ZERO, () -> {
+                    shown.add(upstream.trouble().orElse("up"));
+                    return switch (shown.size()) {
+                        case 1 -> throw new IOException("does not answer");
+                        case 2 -> "answered";
+                        default -> throw new InterruptedException();
+                    };
+                }))
+                .isInstanceOf(InterruptedException.class);
+
+        assertThat(shown).containsExactly("up", "does not answer", "up");
     }
 
     @Test

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.relay.dbd.Release;
 import weir.connectors.runtime.sql.Database;
 
 /**
@@ -16,11 +17,8 @@ import weir.connectors.runtime.sql.Database;
  */
 final class DatabaseCatalogue {
     private static final String JOB_TABLE = "_job_table";
-    /** The high byte of the protocol version counts releases, and was this in the first of the list. */
-    private static final int FIRST_PROTOCOL = 36;
-
-    private static final List<String> RELEASES =
-            List.of("20.11", "21.08", "22.05", "23.02", "23.11", "24.05", "24.11", "25.05", "25.11", "26.05", "26.11");
+    /** By protocol version. A slurmdbd also serves clusters of releases that are older than any the relay reads. */
+    private static final Map<Integer, String> OLDER_RELEASES = Map.of(0x2400, "20.11", 0x2500, "21.08");
 
     private final Database database;
     private final long readAt;
@@ -46,7 +44,7 @@ final class DatabaseCatalogue {
         }
         if (has("cluster_table")) {
             database.query("SELECT name, rpc_version, deleted FROM cluster_table", row -> {
-                protocols.put(row.getString(1), row.getInt(2) >> 8);
+                protocols.put(row.getString(1), row.getInt(2) & 0xFF00);
                 if (row.getInt(3) != 0) {
                     deleted.add(row.getString(1));
                 }
@@ -94,7 +92,7 @@ final class DatabaseCatalogue {
 
     @Nullable
     String release(String cluster) {
-        int at = protocols.getOrDefault(cluster, 0) - FIRST_PROTOCOL;
-        return at >= 0 && at < RELEASES.size() ? RELEASES.get(at) : null;
+        int protocol = protocols.getOrDefault(cluster, 0);
+        return Release.of(protocol).map(Release::toString).orElse(OLDER_RELEASES.get(protocol));
     }
 }

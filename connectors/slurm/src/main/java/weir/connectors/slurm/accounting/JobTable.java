@@ -165,12 +165,12 @@ final class JobTable {
                             + " AND deleted + 0 = 0 ORDER BY job_db_inx",
                     in -> {
                         long index = TableRows.dbIndex(in);
-                        release(found.headMap(index, false), sink);
+                        emit(found.headMap(index, false), sink);
                         var job = found.firstEntry().getValue().job();
                         job.row().getSteps().add(rows.step(in, job));
                     });
         }
-        release(found, sink);
+        emit(found, sink);
     }
 
     private void readSuspensions(List<Long> suspended, NavigableMap<Long, Found> found) throws SQLException {
@@ -188,7 +188,7 @@ final class JobTable {
                 });
     }
 
-    private void release(NavigableMap<Long, Found> finished, Consumer<JobWithSteps> sink) {
+    private void emit(NavigableMap<Long, Found> finished, Consumer<JobWithSteps> sink) {
         while (!finished.isEmpty()) {
             var next = finished.pollFirstEntry().getValue();
             settle(next);

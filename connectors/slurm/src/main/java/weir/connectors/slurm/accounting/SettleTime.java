@@ -4,7 +4,7 @@ import weir.schemas.slurm.JobState;
 
 /** How long after a job's end the rest of its record is still expected. */
 final class SettleTime {
-    /** In a burst, a step's end can job's history its job's by many seconds. */
+    /** In a burst, a step's end can arrive many seconds after its job's. */
     static final long PATIENT_SECONDS = 120;
     /** For what may never come. */
     static final long BRIEF_SECONDS = 10;

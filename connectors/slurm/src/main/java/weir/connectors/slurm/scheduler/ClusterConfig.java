@@ -76,6 +76,11 @@ public record ClusterConfig(Map<String, String> values) {
         return value("SlurmUser").split("\\(", 2)[0];
     }
 
+    /** Whether the user is root or SlurmUser, who have every right without being operators. */
+    public boolean isSuperuser(String user) {
+        return user.equals("root") || user.equals(slurmUser());
+    }
+
     /** Such as 24.11.5. */
     public String version() {
         return values.getOrDefault("SLURMDBD_VERSION", value("SLURM_VERSION"));

@@ -20,8 +20,7 @@ public record ClusterRules(
 
     /** Whether it is sure that this daemon hides nothing from the user. */
     public boolean isPrivileged(ClusterConfig daemon, String user) {
-        return user.equals("root")
-                || user.equals(daemon.slurmUser())
+        return daemon.isSuperuser(user)
                 || operators.filter(names -> names.contains(user)).isPresent();
     }
 }

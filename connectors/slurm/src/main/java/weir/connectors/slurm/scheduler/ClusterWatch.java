@@ -25,7 +25,7 @@ public final class ClusterWatch {
     private static final Logger log = LoggerFactory.getLogger(ClusterWatch.class);
     private static final Duration READ_AGAIN_AFTER = Duration.ofMinutes(1);
 
-    /** So a change of PrivateData holds for the stand-ins this much later at most. */
+    /** Older rules are not used, so the stand-ins follow a change of PrivateData within this time. */
     private static final Duration TRUSTED_FOR = Duration.ofMinutes(2);
 
     private static final Duration TRY_AGAIN_AFTER = Duration.ofSeconds(15);
@@ -92,10 +92,8 @@ public final class ClusterWatch {
         }
         String self = System.getProperty("user.name");
         Optional<Set<String>> operators = ask("scontrol", Operators.ARGUMENTS, Operators::parse)
-                .filter(names -> !slurmctld.has("PrivateData", "users")
-                        || names.contains(self)
-                        || self.equals("root")
-                        || self.equals(slurmctld.slurmUser()));
+                .filter(names ->
+                        !slurmctld.has("PrivateData", "users") || names.contains(self) || slurmctld.isSuperuser(self));
         Optional<Map<String, Partition>> partitions = ask("scontrol", Partition.ARGUMENTS, Partition::parse);
         boolean mayBeFederated = ask(
                         "scontrol",

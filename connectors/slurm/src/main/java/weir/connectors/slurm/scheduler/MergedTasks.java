@@ -19,7 +19,6 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import weir.schemas.RunKey;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.TaskSet;
@@ -125,7 +124,7 @@ final class MergedTasks {
                     job.jobId(),
                     limit != null
                             ? limit
-                            : ledger.apply(new RunKey(cluster, job.jobId(), job.submitTime(), false).toString())
+                            : ledger.apply(job.runKey(cluster))
                                     .map(Run::getArrayTasks)
                                     .map(MergedTasks::limitIn)
                                     .orElse(""));

@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.function.Function;
 import weir.connectors.runtime.host.HostAccounts;
 import weir.schemas.Events;
-import weir.schemas.RunKey;
 import weir.schemas.Runs;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Run;
@@ -59,7 +58,7 @@ final class QueueChanges {
             if (last != null) {
                 stillListed.put(job.jobId(), last);
             }
-            if (QueueEntries.canTell(job) && (last == null || last != job.fingerprint())) {
+            if (QueueEntries.hasKnownState(job) && (last == null || last != job.fingerprint())) {
                 boolean isAsked = asked.contains(job.jobId()) || asked.contains(job.leader());
                 (isAsked ? urgent : last == null ? fresh : changed).add(job);
             }
@@ -67,7 +66,7 @@ final class QueueChanges {
         told = stillListed;
         // After a start every job is new, and the newest are those that no other source has told of.
         fresh.sort(Comparator.comparingLong(QueuedJob::jobId).reversed());
-        // Going on from where the last poll stopped keeps restless jobs from using up every poll's share.
+        // Going on from where the last poll stopped keeps jobs that change often from filling every poll.
         changed.sort(Comparator.comparing((QueuedJob job) -> job.jobId() <= lastChanged)
                 .thenComparingLong(QueuedJob::jobId));
 
@@ -100,7 +99,7 @@ final class QueueChanges {
     }
 
     private boolean isInLedger(String cluster, QueuedJob job) {
-        return ledger.apply(new RunKey(cluster, job.jobId(), job.submitTime(), false).toString())
+        return ledger.apply(job.runKey(cluster))
                 .filter(run -> Runs.state(run).ended()
                         || (run.getState().equals(job.state())
                                 && Long.valueOf(job.startTime()).equals(run.getStartTime())))

@@ -16,7 +16,7 @@ final class QueueEntries {
     private QueueEntries() {}
 
     /** False while squeue hides the state behind COMPLETING or STAGE_OUT, and for a federation's spare copy. */
-    static boolean canTell(QueuedJob job) {
+    static boolean hasKnownState(QueuedJob job) {
         boolean ended = job.ended() && !job.state().equals(JobState.REVOKED.name()) && job.number(SqueueColumn.END) > 0;
         return job.submitTime() > 0
                 && (job.pending() || job.running() || ended || job.state().equals(JobState.SUSPENDED.name()));

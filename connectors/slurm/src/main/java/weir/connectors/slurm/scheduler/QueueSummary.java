@@ -109,7 +109,7 @@ public final class QueueSummary {
     }
 
     private void place(QueuedJob job) {
-        List<String> nodes = nodesOf(job);
+        List<String> nodes = HostList.expandOrEmpty(job.nodeList());
         double count = nodes.size();
         for (String node : nodes) {
             NodeLoad load = loads.computeIfAbsent(
@@ -118,14 +118,6 @@ public final class QueueSummary {
             load.setCpus(load.getCpus() + amount(job, "cpu") / count);
             load.setMemoryMib(load.getMemoryMib() + amount(job, "mem") / count);
             load.setGpus(load.getGpus() + job.tres().gpus() / count);
-        }
-    }
-
-    private static List<String> nodesOf(QueuedJob job) {
-        try {
-            return HostList.expand(job.nodeList());
-        } catch (IllegalArgumentException malformed) {
-            return List.of();
         }
     }
 

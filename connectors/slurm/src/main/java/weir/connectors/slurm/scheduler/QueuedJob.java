@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.RunKey;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.TaskSet;
 import weir.schemas.slurm.Tres;
@@ -39,6 +40,10 @@ public final class QueuedJob {
 
     public long jobId() {
         return jobId;
+    }
+
+    String runKey(String cluster) {
+        return new RunKey(cluster, jobId, submitTime(), false).toString();
     }
 
     /** squeue shows a flag in place of the state that it modifies. This is that state. */

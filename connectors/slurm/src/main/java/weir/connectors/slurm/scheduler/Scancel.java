@@ -47,7 +47,7 @@ public record Scancel(SlurmCommands commands) implements JobCanceller {
         }
     }
 
-    /** The state keeps it from a job that has been requeued in the last moment. */
+    /** With --state, a job that has just been requeued and is pending again is left alone. */
     @Override
     public void cancel(Run run) throws IOException, InterruptedException {
         commands.run("scancel", List.of("--clusters=" + run.getCluster(), "--state=RUNNING", id(run)), output -> true);
@@ -63,8 +63,7 @@ public record Scancel(SlurmCommands commands) implements JobCanceller {
                     "squeue",
                     List.of("--clusters=" + config.cluster(), "--noheader", "--user=" + user),
                     output -> true);
-            if (user.equals("root")
-                    || user.equals(config.slurmUser())
+            if (config.isSuperuser(user)
                     || commands.run("scontrol", Operators.ARGUMENTS, Operators::parse)
                             .value()
                             .contains(user)) {

@@ -2,9 +2,7 @@ package weir.connectors.slurm.scheduler;
 
 import java.io.IOException;
 import java.time.Instant;
-import java.util.Objects;
 import weir.connectors.runtime.status.Findings;
-import weir.schemas.avro.Sample;
 
 /** Runs one poll as the service would. */
 public final class SchedulerDoctor {
@@ -19,10 +17,7 @@ public final class SchedulerDoctor {
             SchedulerPoll poll = settings.poll();
             ClusterConfig cluster = poll.config(Instant.now());
             SchedulerPoll.Result result = poll.poll(cluster, Instant.now());
-            result.samples().stream()
-                    .map(Sample::getFailure)
-                    .filter(Objects::nonNull)
-                    .findFirst()
+            result.failure()
                     .ifPresentOrElse(
                             failure -> findings.fault("scheduler", failure, remedy),
                             () -> findings.ok("scheduler", "the commands answer for " + cluster.cluster()));

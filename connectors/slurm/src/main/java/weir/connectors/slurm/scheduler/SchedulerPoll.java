@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,14 @@ public final class SchedulerPoll {
     public record Result(Sample queue, Sample nodes, Sample scheduler, Optional<List<QueuedJob>> jobs) {
         public List<Sample> samples() {
             return List.of(queue, nodes, scheduler);
+        }
+
+        /** Why the first sample that failed did so. */
+        Optional<String> failure() {
+            return samples().stream()
+                    .map(Sample::getFailure)
+                    .filter(Objects::nonNull)
+                    .findFirst();
         }
     }
 
@@ -87,10 +96,10 @@ public final class SchedulerPoll {
 
     /**
      * Whether squeue shows this user every job. Under PrivateData=jobs another user's job in the list does not prove it,
-     * since a coordinator sees those of their accounts. Unless slurmctld says that it does, it does not.
+     * since a coordinator sees those of their accounts. If slurmctld does not answer, the result is false.
      */
     public boolean showsEveryJob(ClusterConfig cluster, String user) throws InterruptedException {
-        if (!cluster.privateJobs() || user.equals("root") || user.equals(cluster.slurmUser())) {
+        if (!cluster.privateJobs() || cluster.isSuperuser(user)) {
             return true;
         }
         try {

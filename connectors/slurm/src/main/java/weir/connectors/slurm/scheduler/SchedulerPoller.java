@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -97,7 +96,7 @@ public final class SchedulerPoller {
                     once(now);
                     due = nextAfter(clock.instant());
                 } else if (isAsked && !now.isBefore(rested)) {
-                    Duration rest = early(now);
+                    Duration rest = pollEarly(now);
                     rested = clock.instant().plus(rest);
                 }
             }
@@ -121,24 +120,20 @@ public final class SchedulerPoller {
         }
         nodeEvents.hear(result.nodes());
         if (result.jobs().isPresent()) {
-            tell(config, result.jobs().get(), now);
+            appendJobs(config, result.jobs().get(), now);
         }
         log.flush();
         status = "polling " + config.cluster() + " every " + poll.interval().toSeconds() + " s";
-        result.samples().stream()
-                .map(Sample::getFailure)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .ifPresentOrElse(upstream::failed, upstream::answered);
+        result.failure().ifPresentOrElse(upstream::failed, upstream::answered);
     }
 
     /** Runs squeue alone, and appends no sample. Returns how long to rest. */
-    private Duration early(Instant now) throws InterruptedException {
+    private Duration pollEarly(Instant now) throws InterruptedException {
         Duration took;
         try {
             var answer = poll.squeue(List.of());
             took = Duration.ofMillis(Math.round(answer.seconds() * 1000));
-            tell(poll.config(now), answer.value(), now);
+            appendJobs(poll.config(now), answer.value(), now);
         } catch (IOException e) {
             upstream.failed(String.valueOf(e.getMessage()));
             took = Duration.between(now, clock.instant());
@@ -146,7 +141,7 @@ public final class SchedulerPoller {
         return Comparators.max(LEAST_REST, took.multipliedBy(REST_PER_CALL));
     }
 
-    private void tell(ClusterConfig config, List<QueuedJob> listed, Instant now) throws InterruptedException {
+    private void appendJobs(ClusterConfig config, List<QueuedJob> listed, Instant now) throws InterruptedException {
         String name = config.cluster();
         // An index that is behind may hold as unfinished a run whose end is already in the log.
         boolean isCurrent = index.awaitCaughtUp(INDEX_PATIENCE);
@@ -179,7 +174,7 @@ public final class SchedulerPoller {
         return log.join(log.topics().samples(), "scheduler-poll-" + name);
     }
 
-    /** On the boundary, so that each minute gets one sample. A poll that overran skips its turn. */
+    /** The next multiple of the interval, so that each minute gets one sample. A poll that overran skips one. */
     private Instant nextAfter(Instant now) {
         long interval = poll.interval().toSeconds();
         return Instant.ofEpochSecond((now.getEpochSecond() / interval + 1) * interval);

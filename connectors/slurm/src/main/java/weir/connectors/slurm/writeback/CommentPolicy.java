@@ -35,7 +35,7 @@ public record CommentPolicy(boolean overwrite) {
         return Optional.empty();
     }
 
-    WriteBackOutcome rehearse(Run run) {
+    WriteBackOutcome dryRun(Run run) {
         String detail = objection(run, run.getAdminComment())
                 .map(outcome -> "would write nothing: " + outcome.detail())
                 .orElse("would set AdminComment to " + run.getStatsSummary());

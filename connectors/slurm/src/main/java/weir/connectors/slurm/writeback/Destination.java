@@ -22,7 +22,7 @@ public interface Destination extends AutoCloseable {
     Map<String, WriteBackOutcome> store(String cluster, List<Run> runs) throws IOException, InterruptedException;
 
     /** What {@link #store} would do, as far as can be told without asking anybody. */
-    WriteBackOutcome rehearse(Run run);
+    WriteBackOutcome dryRun(Run run);
 
     /** Lets go of any connection. The destination can be used again. */
     @Override

@@ -109,7 +109,7 @@ public final class JobstatsTables implements Destination {
     }
 
     @Override
-    public WriteBackOutcome rehearse(Run run) {
+    public WriteBackOutcome dryRun(Run run) {
         return new WriteBackOutcome(
                 WriteBackOutcome.Kind.SHADOW, "would store in jobstats' tables " + run.getStatsSummary());
     }

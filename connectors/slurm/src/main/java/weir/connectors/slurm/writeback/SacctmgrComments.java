@@ -88,8 +88,8 @@ public final class SacctmgrComments implements Destination {
     }
 
     @Override
-    public WriteBackOutcome rehearse(Run run) {
-        return policy.rehearse(run);
+    public WriteBackOutcome dryRun(Run run) {
+        return policy.dryRun(run);
     }
 
     @Override

@@ -70,8 +70,8 @@ public final class SqlComments implements Destination {
     }
 
     @Override
-    public WriteBackOutcome rehearse(Run run) {
-        return policy.rehearse(run);
+    public WriteBackOutcome dryRun(Run run) {
+        return policy.dryRun(run);
     }
 
     @Override

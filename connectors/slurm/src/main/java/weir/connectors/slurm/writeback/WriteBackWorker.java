@@ -115,7 +115,7 @@ public final class WriteBackWorker {
                     && fresh.size() < size
                     && Duration.between(freshSince, clock.instant()).abs().compareTo(LINGER) < 0;
             if (batches.isEmpty() && !filling) {
-                // Half at most, so that a crowd of rows that never come cannot keep new ones waiting.
+                // Retries fill half a batch at most, so that runs which accounting lacks cannot hold up new ones.
                 List<Item> batch = items(retries.takeDue(Math.max(1, size / 2)));
                 while (batch.size() < size && !fresh.isEmpty()) {
                     batch.add(fresh.removeFirst());
@@ -142,7 +142,7 @@ public final class WriteBackWorker {
 
         private void store(List<Item> batch) throws IOException, InterruptedException {
             if (shadow) {
-                batch.forEach(item -> settle(item, destination.rehearse(item.run())));
+                batch.forEach(item -> settle(item, destination.dryRun(item.run())));
                 return;
             }
             try {
@@ -176,11 +176,11 @@ public final class WriteBackWorker {
             long now = clock.instant().getEpochSecond();
             WriteBackOutcome.Kind kind = outcome.kind();
             if (kind == WriteBackOutcome.Kind.LATER) {
-                // Imported history was in accounting already, if it is ever to be.
-                boolean hopeless = item.run().getImported()
+                // A loaded run is tried only twice, since accounting has it by now or never will.
+                boolean givesUp = item.run().getImported()
                         ? retries.failures(item.entry()) > 0
                         : now - item.outgoing().getCreatedTime() > LONGEST_WAIT_FOR_ROW.toSeconds();
-                if (!hopeless) {
+                if (!givesUp) {
                     retries.postpone(item.entry());
                     return;
                 }

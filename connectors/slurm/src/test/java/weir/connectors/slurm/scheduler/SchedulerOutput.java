@@ -14,7 +14,7 @@ public final class SchedulerOutput {
     /** Returns how many hosts the lines stand for, since a short line can rightly name very many. */
     public static long squeue(String text) throws IOException {
         List<QueuedJob> jobs = new Squeue("|").parse(reader(text));
-        jobs.stream().filter(QueueEntries::canTell).forEach(job -> QueueEntries.of(job, null));
+        jobs.stream().filter(QueueEntries::hasKnownState).forEach(job -> QueueEntries.of(job, null));
         new QueueSummary(jobs, RecordedSlurm.TIME.getEpochSecond()).groups();
         long named = 0;
         for (QueuedJob job : jobs) {

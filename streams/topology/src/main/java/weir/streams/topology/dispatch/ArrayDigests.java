@@ -30,7 +30,7 @@ public final class ArrayDigests {
     private static final int START_OF_LIST = 200;
     private static final int MOST_CAUSES = 10;
 
-    /** A figure that is not known is NaN, since a million tasks have no room for boxes. */
+    /** A figure that is not known is NaN, since boxed numbers would take too much memory for a million tasks. */
     private record Task(
             long since,
             JobState state,

@@ -206,14 +206,14 @@ final class ComposeNotices {
         long polled = mail.getWindowCloses() + 2 * settings.pauseAfter(1) + ANSWER_MILLIS;
         boolean awaitsPoll = isRequeue && nextReason == null && now < polled;
         // With no accounting source to ask, the figures can still come by the relay.
-        boolean awaitsWire = !settings.accounting() && !draft.complete() && leftToTheWire(request, group, mail, now);
-        if (now >= deadline || (!awaitsPoll && !awaitsWire && isReady(draft, mail, scan.began()))) {
+        boolean awaitsRelay = !settings.accounting() && !draft.complete() && waitsForRelay(request, group, mail, now);
+        if (now >= deadline || (!awaitsPoll && !awaitsRelay && isReady(draft, mail, scan.began()))) {
             forget(key);
             send(draft, nextReason, leader, now);
             return;
         }
         if (now >= mail.getNextLookup()) {
-            if (needsLookup(draft, mail) && !leftToTheWire(request, group, mail, now)) {
+            if (needsLookup(draft, mail) && !waitsForRelay(request, group, mail, now)) {
                 lookUp(draft, leader, mail.getLookups(), now);
             }
             mail.setLookups(mail.getLookups() + 1);
@@ -258,7 +258,7 @@ final class ComposeNotices {
                 settings.mailDeadline().toMillis(),
                 WINDOWS_OF_GRACE * settings.window().toMillis() + ANSWER_MILLIS);
         long deadline = Math.max(mail.getDeadline(), started + patience);
-        // Other mail has no figures to wait long for.
+        // A mail that is not about an end has no figures, so it waits for two lookups at most.
         return MailMatch.isAboutAnEnd(mail.getRequest())
                 ? deadline
                 : Math.min(deadline, mail.getWindowCloses() + settings.pauseAfter(1) + ANSWER_MILLIS);
@@ -282,8 +282,8 @@ final class ComposeNotices {
         return settings.accounting() && !satisfied && !draft.lookedUpAnyway();
     }
 
-    private boolean leftToTheWire(MailRequest request, GroupRuns group, WaitingMail mail, long now) {
-        return now < mail.getWindowCloses() + settings.graceForTheWire()
+    private boolean waitsForRelay(MailRequest request, GroupRuns group, WaitingMail mail, long now) {
+        return now < mail.getWindowCloses() + settings.relayGrace()
                 && group.attemptsUntil(request.getJobId(), Events.secondOf(request.getStamp())).stream()
                         .anyMatch(run -> run.getRelayed() && !run.getImported());
     }
@@ -291,7 +291,7 @@ final class ComposeNotices {
     private void lookUp(NoticeDraft draft, long leader, int before, long now) {
         var request = draft.request();
         long jobId = draft.spansGroup() ? leader : request.getJobId();
-        // A narrow look is enough for one run, unless the call was very late.
+        // The first two lookups of one run cover a short period, which is enough unless the call was very late.
         long since = draft.spansGroup() || before >= 2 ? 0 : Events.secondOf(request.getStamp()) - LOOK_BACK_SECONDS;
         var lookup = new Lookup(request.getCluster(), jobId, draft.spansGroup(), since);
         TO_LOOKUPS.send(context, RunKey.job(request.getCluster(), jobId), lookup, now);
@@ -299,7 +299,7 @@ final class ComposeNotices {
 
     private long nextReview(NoticeDraft draft, WaitingMail mail, long now) {
         boolean inHand = draft.certain() && (draft.complete() || draft.lookedUpAnyway());
-        // News of loaded history does not come this way.
+        // Changes to a loaded run may not reach this processor, so a mail about one needs its timer.
         boolean heard = draft.runs().stream().noneMatch(Run::getImported);
         if (settings.accounting() && inHand && heard && !draft.spansGroup()) {
             // Only news of its run can change anything, and that brings a review.

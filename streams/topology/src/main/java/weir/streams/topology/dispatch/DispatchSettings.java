@@ -23,9 +23,9 @@ public record DispatchSettings(
 
     /**
      * In milliseconds, how much longer than the window a relayed run waits before accounting is asked. slurmdbd knows no
-     * more than the wire, on which a cancelled job's steps end up to KillWait after the job.
+     * more than the relay has seen, and a cancelled job's steps can end up to KillWait after the job.
      */
-    long graceForTheWire() {
+    long relayGrace() {
         return Math.min(KILL_WAIT_AND_MORE.toMillis(), mailDeadline.toMillis() / 2);
     }
 

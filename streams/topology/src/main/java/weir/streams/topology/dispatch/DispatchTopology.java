@@ -39,6 +39,11 @@ public final class DispatchTopology {
 
     private DispatchTopology() {}
 
+    /** Also the name of its consumer group. */
+    public static String applicationId(Topics topics) {
+        return topics.prefix() + "dispatcher";
+    }
+
     /** One that knows only the runs that it holds. */
     public static Topology build(Topics topics, TopicSerdes serdes, DispatchSettings settings, Listener listener) {
         return build(topics, serdes, settings, PastRuns.NONE, listener);

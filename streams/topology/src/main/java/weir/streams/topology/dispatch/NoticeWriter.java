@@ -7,6 +7,7 @@ import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.text.PlainText;
 import weir.schemas.RunKey;
+import weir.schemas.Runs;
 import weir.schemas.Topics;
 import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.Notice;
@@ -65,9 +66,9 @@ record NoticeWriter(Topics topics, TopicSerdes serdes) {
         return StateSerde.of(Outgoing.class).encode(outgoing).length;
     }
 
-    /** Such as the node list of a huge job. The mail then does without them, and keeps its figures. */
+    /** Drops long texts, such as the node list of a huge job, so that the mail fits into a record with its figures. */
     private static Run withoutLongTexts(Run run) {
-        Run lean = Run.newBuilder(run).build();
+        Run lean = Runs.copy(run);
         for (var field : lean.getSchema().getFields()) {
             if (field.schema().isNullable()
                     && lean.get(field.pos()) instanceof String text

@@ -130,7 +130,10 @@ final class SettleRuns {
         return copy;
     }
 
-    /** Then nothing is stored either, which is what makes a load cheap. Of a run past its retention, the memory has gone. */
+    /**
+     * Such a run is not stored either, which keeps a load cheap. A run past its retention asks for nothing, because the
+     * record of what was done for it has expired.
+     */
     private boolean asksForNothing(Run run, long heard, long now) {
         return now - heard > settings.retention().toMillis() || (run.getImported() && !lacksStatistics(run));
     }
@@ -194,7 +197,7 @@ final class SettleRuns {
         return asking || (!windowClosed && (needsStatistics || (countable && !memory.getCounted())));
     }
 
-    /** A loaded row is whole, while a recording of the wire tells of a run piece by piece. */
+    /** Whether no more is to come of a loaded run. A row of accounting is whole, but a DBD capture comes in pieces. */
     private static boolean isFinalHistory(Run run) {
         return run.getImported() && !run.getProvisional() && (run.getComplete() || !run.getRelayed());
     }
@@ -202,7 +205,7 @@ final class SettleRuns {
     private long longestPause(RunMemory memory) {
         return memory.getLookups() == 0
                 ? settings.window().toMillis()
-                : Math.max(settings.pauseAfter(memory.getLookups()), settings.graceForTheWire());
+                : Math.max(settings.pauseAfter(memory.getLookups()), settings.relayGrace());
     }
 
     /** What a load, an export or a replay asks for goes after all live work. */
@@ -210,7 +213,7 @@ final class SettleRuns {
         return run.getImported() || !Recency.isRecent(memory.getHeard(), now);
     }
 
-    /** Its window has passed already, under its provisional key or on the way here. */
+    /** Whether a live run ended at least a window ago, as when it has waited under its provisional key. */
     private boolean isOld(Run run, long now) {
         Long end = run.getEndTime();
         return !run.getImported()
@@ -228,13 +231,13 @@ final class SettleRuns {
 
     private void lookUp(Run run, RunMemory memory, long now) {
         if (run.getRelayed() && memory.getLookups() == 0) {
-            // The first turn is the wire's.
+            // The relay will probably bring the rest, so the first lookup is skipped.
             memory.setLookups(1);
-            memory.setNextLookup(now + settings.graceForTheWire());
+            memory.setNextLookup(now + settings.relayGrace());
             return;
         }
         Long end = run.getEndTime();
-        // A narrow look is enough unless the hook was very late.
+        // The first two lookups cover a short period, which is enough unless the hook was very late.
         long since = end == null || memory.getLookups() >= 2 ? 0 : Math.min(end - END_SLACK_SECONDS, Runs.since(run));
         String key = canWait(run, memory, now) ? LookupKeys.ofBacklog(run.getRunKey()) : run.getRunKey();
         TO_LOOKUPS.send(context, key, new Lookup(run.getCluster(), run.getJobId(), false, since), now);

@@ -111,7 +111,7 @@ public final class TopologyRunner {
                 writesBack,
                 firstHeard);
         Topology topology = DispatchTopology.build(log.topics(), log.serdes(), dispatch, past, metrics);
-        try (StreamsApp app = start("dispatcher", log.topics().prefix() + "dispatcher", topology)) {
+        try (StreamsApp app = start("dispatcher", DispatchTopology.applicationId(log.topics()), topology)) {
             while (true) {
                 Thread.sleep(WATCH_MILLIS);
                 app.throwIfFailed();

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.apache.avro.specific.SpecificRecord;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -17,9 +16,11 @@ import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.log.KafkaCalls;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.Position;
+import weir.connectors.runtime.pace.StageWatch;
 import weir.connectors.runtime.retry.Retry;
 import weir.schemas.Topic;
 import weir.schemas.avro.LedgerCommand;
+import weir.streams.topology.dispatch.DispatchTopology;
 import weir.streams.topology.processor.LedgerControl;
 
 /** Gives the ledger its commands a few at a time, so that new events never wait behind many. */
@@ -36,6 +37,7 @@ final class CommandSender {
     private final Clock clock;
     private final BooleanSupplier wanted;
     private final Topic<LedgerCommand> topic;
+    private final StageWatch dispatcher;
     private int rounds;
 
     /** @param wanted false once the work has passed to another instance, or has been overtaken */
@@ -45,6 +47,11 @@ final class CommandSender {
         this.clock = clock;
         this.wanted = wanted;
         topic = log.topics().ledgerCommands();
+        dispatcher = new StageWatch(log);
+        dispatcher.addApplication(
+                "the dispatcher",
+                () -> DispatchTopology.applicationId(log.topics()),
+                log.topics().jobs());
     }
 
     List<Integer> partitions() {
@@ -60,7 +67,7 @@ final class CommandSender {
         var unused = log.append(topic, key, new LedgerCommand(command));
     }
 
-    /** Waits until the ledger has obeyed, and the dispatcher has kept up. False if the work is no longer wanted. */
+    /** Waits until the ledger has executed them and the dispatcher has kept up. False if the work is no longer wanted. */
     boolean endRound() throws InterruptedException {
         log.flush();
         Map<Integer, Long> ends = log.endOffsets(topic);
@@ -68,9 +75,7 @@ final class CommandSender {
             purge();
         }
         while (wanted.getAsBoolean()) {
-            if (Retry.until(
-                            () -> Position.behind(obeyed(), ends) == 0 && dispatcherLag() <= MOST_DISPATCHER_LAG,
-                            BETWEEN_LOOKS)
+            if (Retry.until(() -> Position.behind(executed(), ends) == 0 && dispatcherKeepsUp(), BETWEEN_LOOKS)
                     && ledger.awaitFacts(BETWEEN_LOOKS)) {
                 return true;
             }
@@ -78,13 +83,14 @@ final class CommandSender {
         return false;
     }
 
-    /** The commands of a replay hold a copy of every event. */
+    /** Deletes the commands that have been carried out, since those of a replay hold a copy of every event. */
     void purge() {
-        var obeyed = new HashMap<TopicPartition, RecordsToDelete>();
-        obeyed().forEach((partition, offset) ->
-                obeyed.put(new TopicPartition(topic.name(), partition), RecordsToDelete.beforeOffset(offset)));
+        var executed = new HashMap<TopicPartition, RecordsToDelete>();
+        executed()
+                .forEach((partition, offset) -> executed.put(
+                        new TopicPartition(topic.name(), partition), RecordsToDelete.beforeOffset(offset)));
         try {
-            KafkaCalls.await(log.admin().deleteRecords(obeyed).all());
+            KafkaCalls.await(log.admin().deleteRecords(executed).all());
         } catch (InterruptException e) {
             throw e;
         } catch (KafkaException e) {
@@ -92,15 +98,11 @@ final class CommandSender {
         }
     }
 
-    private Map<Integer, Long> obeyed() {
+    private Map<Integer, Long> executed() {
         return log.committed(ledger.applicationId(), topic.name());
     }
 
-    private long dispatcherLag() {
-        var jobs = log.topics().jobs();
-        var read = new HashMap<>(log.offsets(jobs, OffsetSpec.earliest()));
-        log.committed(log.topics().prefix() + "dispatcher", jobs.name())
-                .forEach((partition, offset) -> read.merge(partition, offset, Math::max));
-        return Position.behind(read, log.endOffsets(jobs));
+    private boolean dispatcherKeepsUp() {
+        return dispatcher.look().stream().allMatch(stage -> stage.left() <= MOST_DISPATCHER_LAG);
     }
 }

@@ -109,7 +109,7 @@ public final class AccountingGate {
         }
     }
 
-    /** For what the source knows without asking. It takes no turn of the throttle. */
+    /** Holds the lock but does not wait for the throttle, for a call that is cheap or has a rate of its own. */
     <T> T peek(Question<T> question) throws AccountingException, InterruptedException {
         lock.lockInterruptibly();
         try {

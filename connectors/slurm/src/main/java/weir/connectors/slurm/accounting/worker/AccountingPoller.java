@@ -22,7 +22,7 @@ public final class AccountingPoller {
 
     private static final int REST_PER_POLL = 4;
 
-    /** @param since as in a {@link Coverage.Reach} */
+    /** @param since the log has every run that ended at or after this epoch second */
     private record Turn(LiveAccounting.Progress progress, long since, WatchedRuns.Round round) {}
 
     /** A little less than the first poll looks back. */

@@ -17,12 +17,12 @@ public final class AnswerWriter {
 
     private record Row(String cluster, long jobId, @Nullable Long submitTime) {}
 
-    private record Said(long fingerprint, boolean complete) {}
+    private record Written(long fingerprint, boolean complete) {}
 
     private final TopicLog log;
-    private final Cache<Row, Said> said =
+    private final Cache<Row, Written> written =
             Caffeine.newBuilder().maximumSize(REMEMBERED).build();
-    private final Cache<Row, Said> saidOfWatched =
+    private final Cache<Row, Written> writtenOfWatched =
             Caffeine.newBuilder().maximumSize(REMEMBERED).build();
     private final AtomicLong polledNews = new AtomicLong();
 
@@ -32,7 +32,7 @@ public final class AnswerWriter {
 
     void lookedUp(JobWithSteps job, Instant asked) {
         job.events(asked, false).forEach(log::append);
-        said.put(row(job), said(job));
+        written.put(row(job), fingerprint(job));
     }
 
     /** A run that came with a load stays history, so that its statistics wait too and it is not counted as live. */
@@ -41,19 +41,19 @@ public final class AnswerWriter {
     }
 
     void polled(JobWithSteps job, Instant asked) {
-        var before = said.getIfPresent(row(job));
+        var before = written.getIfPresent(row(job));
         // sacct's poll leaves out the steps, and so knows less of an ended run than a lookup did.
         boolean knowsLess = before != null && before.complete() && !job.row().getSettled();
-        if (!knowsLess && !said(job).equals(before)) {
+        if (!knowsLess && !fingerprint(job).equals(before)) {
             polledNews.incrementAndGet();
             lookedUp(job, asked);
         }
     }
 
-    /** Remembered apart, since sacct's poll gives the same row without its steps. */
+    /** For {@link WatchedRuns}. These rows are remembered apart, since sacct's poll gives the same row without its steps. */
     void watched(JobWithSteps job, Instant asked) {
-        Said now = said(job);
-        if (!now.equals(saidOfWatched.asMap().put(row(job), now))) {
+        Written now = fingerprint(job);
+        if (!now.equals(writtenOfWatched.asMap().put(row(job), now))) {
             job.events(asked, false).forEach(log::append);
         }
     }
@@ -63,8 +63,8 @@ public final class AnswerWriter {
         try {
             log.flush();
         } catch (RuntimeException e) {
-            said.invalidateAll();
-            saidOfWatched.invalidateAll();
+            written.invalidateAll();
+            writtenOfWatched.invalidateAll();
             throw e;
         }
     }
@@ -77,10 +77,10 @@ public final class AnswerWriter {
         return new Row(job.cluster(), job.jobId(), job.row().getSubmitTime());
     }
 
-    private static Said said(JobWithSteps job) {
+    private static Written fingerprint(JobWithSteps job) {
         long fingerprint = Hashing.farmHashFingerprint64()
                 .hashString(job.row().toString(), UTF_8)
                 .asLong();
-        return new Said(fingerprint, job.ended() && job.row().getSettled());
+        return new Written(fingerprint, job.ended() && job.row().getSettled());
     }
 }

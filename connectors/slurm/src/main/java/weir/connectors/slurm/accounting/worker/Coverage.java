@@ -38,7 +38,7 @@ public final class Coverage {
     }
 
     synchronized void backfilled(String cluster, Reach reach) {
-        // An earlier one that left a gap is of no use.
+        // It replaces any earlier backfill, unless the log is known to reach back as far already.
         if (of(cluster).filter(known -> known.since() <= reach.since()).isEmpty()) {
             backfilled.put(key(cluster), reach);
         }

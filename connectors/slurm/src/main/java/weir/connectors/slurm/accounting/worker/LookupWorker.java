@@ -23,7 +23,10 @@ import weir.connectors.slurm.accounting.worker.WaitingLookups.Item;
 import weir.schemas.LookupKeys;
 import weir.schemas.avro.Lookup;
 
-/** Answers the topic accounting-requests in batches. It has one partition, so one instance at a time holds it. The backlog gets a batch only while no live lookup waits. */
+/**
+ * Answers the topic accounting-requests in batches. It has one partition, so one instance at a time holds it. The
+ * backlog gets a batch only while no live lookup waits.
+ */
 public final class LookupWorker {
     /** Its consumer group, without the prefix of the topics. */
     public static final String GROUP = "accounting";

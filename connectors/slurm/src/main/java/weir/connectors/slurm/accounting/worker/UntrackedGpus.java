@@ -1,6 +1,5 @@
 package weir.connectors.slurm.accounting.worker;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.HashMap;
@@ -80,7 +79,8 @@ public final class UntrackedGpus implements LiveAccounting {
     private Consumer<JobWithSteps> marking(Consumer<JobWithSteps> sink) {
         return job -> {
             Set<String> untracked = untrackedNodes(job.cluster());
-            if (!untracked.isEmpty() && nodesOf(job).stream().anyMatch(untracked::contains)) {
+            if (!untracked.isEmpty()
+                    && HostList.expandOrEmpty(job.row().getNodeList()).stream().anyMatch(untracked::contains)) {
                 job.row().setGpusUntracked(true);
             }
             sink.accept(job);
@@ -105,13 +105,5 @@ public final class UntrackedGpus implements LiveAccounting {
             byCluster.put(cluster, known);
         }
         return known.names();
-    }
-
-    private static List<String> nodesOf(JobWithSteps job) {
-        try {
-            return HostList.expand(requireNonNullElse(job.row().getNodeList(), ""));
-        } catch (IllegalArgumentException malformed) {
-            return List.of();
-        }
     }
 }

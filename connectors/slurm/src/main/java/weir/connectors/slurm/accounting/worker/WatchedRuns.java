@@ -26,30 +26,30 @@ public final class WatchedRuns {
     /** @param keys of the runs */
     record Round(Set<String> keys, List<Lookup> lookups, Instant began) {}
 
-    private record Wish(Lookup lookup, Instant until) {}
+    private record Watch(Lookup lookup, Instant until) {}
 
-    private final Map<String, Wish> wishes = new HashMap<>();
+    private final Map<String, Watch> watches = new HashMap<>();
     private Round last = new Round(Set.of(), List.of(), Instant.EPOCH);
     private Instant logged = Instant.EPOCH;
     private CompletableFuture<Void> next = new CompletableFuture<>();
 
     /** False, and nothing is added, if there would be too many. */
     public synchronized boolean watch(Collection<Run> runs, Instant now) {
-        wishes.values().removeIf(wish -> wish.until().isBefore(now));
+        watches.values().removeIf(watch -> watch.until().isBefore(now));
         long added = runs.stream()
-                .filter(run -> !wishes.containsKey(run.getRunKey()))
+                .filter(run -> !watches.containsKey(run.getRunKey()))
                 .count();
-        if (wishes.size() + added > MOST) {
+        if (watches.size() + added > MOST) {
             return false;
         }
         for (Run run : runs) {
             var lookup = new Lookup(run.getCluster(), run.getJobId(), false, Runs.since(run));
-            wishes.put(run.getRunKey(), new Wish(lookup, now.plus(KEPT)));
+            watches.put(run.getRunKey(), new Watch(lookup, now.plus(KEPT)));
         }
         return true;
     }
 
-    /** When the last round was in the log, if it had all these runs and began no earlier than {@code oldest}. */
+    /** When the last round's answers reached the log, if it had all these runs and began no earlier than {@code oldest}. */
     public synchronized Optional<Instant> logged(Collection<Run> runs, Instant oldest) {
         boolean serves = !last.began().isBefore(oldest)
                 && runs.stream().map(Run::getRunKey).allMatch(last.keys()::contains);
@@ -63,10 +63,10 @@ public final class WatchedRuns {
 
     /** @param cluster empty for sacct's local one */
     synchronized Round begin(String cluster, Instant now) {
-        wishes.values().removeIf(wish -> wish.until().isBefore(now));
+        watches.values().removeIf(watch -> watch.until().isBefore(now));
         var byJob = new HashMap<Long, Lookup>();
-        for (Wish wish : wishes.values()) {
-            Lookup lookup = wish.lookup();
+        for (Watch watch : watches.values()) {
+            Lookup lookup = watch.lookup();
             if (cluster.isEmpty() || cluster.equalsIgnoreCase(lookup.getCluster())) {
                 byJob.merge(
                         lookup.getJobId(),
@@ -74,7 +74,7 @@ public final class WatchedRuns {
                         (one, other) -> one.getSinceTime() < other.getSinceTime() ? one : other);
             }
         }
-        return new Round(Set.copyOf(wishes.keySet()), List.copyOf(byJob.values()), now);
+        return new Round(Set.copyOf(watches.keySet()), List.copyOf(byJob.values()), now);
     }
 
     void end(Round round, Instant now) {

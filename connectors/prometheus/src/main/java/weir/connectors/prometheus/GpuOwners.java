@@ -13,49 +13,49 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.retry.Throttle;
 
-/** What one look at Prometheus says before the curves are asked for: whose GPUs are whose, and their newest samples. */
-final class GpuClaims {
+/** Which GPUs each run holds, and when each was last sampled. Prometheus is asked this before it is asked for curves. */
+final class GpuOwners {
     /** These keep a request within the longest query that VictoriaMetrics takes. */
     private static final int MOST_TERMS = 50;
 
     private static final int MOST_IDS = 10;
-    private static final long HOLDING_SECONDS = 300;
+    private static final long ASSIGNMENT_SECONDS = 300;
 
     private record Moment(String cluster, long time) {}
 
     private final Summarizer.Settings settings;
     private final long latest;
-    private final Map<RunInterval, List<GpuClaim>> held = new IdentityHashMap<>();
+    private final Map<RunInterval, List<GpuMatcher>> held = new IdentityHashMap<>();
     private final Map<Map<String, String>, Long> newest = new HashMap<>();
     private final TermRound round = new TermRound();
 
-    private GpuClaims(Summarizer.Settings settings, long latest) {
+    private GpuOwners(Summarizer.Settings settings, long latest) {
         this.settings = settings;
         this.latest = latest;
     }
 
-    static GpuClaims ask(Summarizer source, Throttle throttle, List<RunInterval> windows)
+    static GpuOwners ask(Summarizer source, Throttle throttle, List<RunInterval> windows)
             throws PrometheusException, InterruptedException {
-        var claims = new GpuClaims(
+        var gpuOwners = new GpuOwners(
                 source.settings(),
                 windows.stream().mapToLong(RunInterval::end).max().orElseThrow());
         windows.stream()
                 .collect(groupingBy(window -> new Moment(window.run().getCluster(), window.end())))
-                .forEach(claims::addTerms);
-        claims.round.ask(terms -> {
+                .forEach(gpuOwners::addTerms);
+        gpuOwners.round.ask(terms -> {
             var answers = new ArrayList<List<Series>>();
             for (List<String> some : Lists.partition(terms, MOST_TERMS)) {
                 throttle.acquire();
                 List<Series> answer = source.prometheus()
                         .query(
                                 TermUnion.of(some),
-                                claims.latest,
+                                gpuOwners.latest,
                                 source.settings().timeout());
                 answers.addAll(TermUnion.sort(answer, Series::labels, some.size()));
             }
             return answers;
         });
-        return claims;
+        return gpuOwners;
     }
 
     /** The last end of any window. */
@@ -63,17 +63,17 @@ final class GpuClaims {
         return latest;
     }
 
-    List<GpuClaim> of(RunInterval window) {
-        var claims = new ArrayList<>(held.getOrDefault(window, List.of()));
+    List<GpuMatcher> of(RunInterval window) {
+        var matchers = new ArrayList<>(held.getOrDefault(window, List.of()));
         if (uses(ExporterKind.JOBSTATS) && settings.promQl().gpuJobIdLabel()) {
-            claims.add(new GpuClaim(
+            matchers.add(new GpuMatcher(
                     ExporterKind.JOBSTATS, "jobid", Long.toString(window.run().getJobId()), null));
         }
         if (uses(ExporterKind.DCGM)) {
             Selector.ids(window.run())
-                    .forEach(id -> claims.add(new GpuClaim(ExporterKind.DCGM, DcgmTerms.JOB_LABEL, id, null)));
+                    .forEach(id -> matchers.add(new GpuMatcher(ExporterKind.DCGM, DcgmTerms.JOB_LABEL, id, null)));
         }
-        return claims;
+        return matchers;
     }
 
     /** The time of a series' newest sample as of {@link #latest}. Null if the series has ended. */
@@ -88,7 +88,7 @@ final class GpuClaims {
         long shortest = Math.max(
                 2,
                 Math.min(
-                        HOLDING_SECONDS,
+                        ASSIGNMENT_SECONDS,
                         windows.stream().mapToLong(RunInterval::seconds).min().orElseThrow()));
         long ago = latest - moment.time();
         if (uses(ExporterKind.CEEMS)) {
@@ -101,7 +101,7 @@ final class GpuClaims {
                         for (String label : CeemsTerms.CARD_LABELS) {
                             hold(
                                     byId.get(flag.label(CeemsTerms.JOB_LABEL)),
-                                    new GpuClaim(ExporterKind.CEEMS, label, GpuId.card(flag.labels()), flag));
+                                    new GpuMatcher(ExporterKind.CEEMS, label, GpuId.card(flag.labels()), flag));
                         }
                     });
         }
@@ -113,12 +113,12 @@ final class GpuClaims {
                     owners + (windows.size() == 1 ? "==" + windows.get(0).run().getJobId() : ">0"),
                     owner -> hold(
                             byId.get(owner.value()),
-                            new GpuClaim(ExporterKind.JOBSTATS, "instance", owner.label("instance"), owner)));
+                            new GpuMatcher(ExporterKind.JOBSTATS, "instance", owner.label("instance"), owner)));
         }
         if (ago == 0) {
             settings.exporters().stream()
-                    .flatMap(exporter -> GpuClaim.metrics(exporter).stream()
-                            .map(metric -> metric + "{" + GpuClaim.cluster(exporter, moment.cluster()) + "}"))
+                    .flatMap(exporter -> GpuMatcher.metrics(exporter).stream()
+                            .map(metric -> metric + "{" + GpuMatcher.cluster(exporter, moment.cluster()) + "}"))
                     .distinct()
                     .forEach(series -> round.add(
                             "(timestamp(" + series + ") and " + series + "<Inf)",
@@ -129,10 +129,10 @@ final class GpuClaims {
         }
     }
 
-    private void hold(List<RunInterval> windows, GpuClaim claim) {
-        if (!claim.value().isEmpty()) {
+    private void hold(List<RunInterval> windows, GpuMatcher matcher) {
+        if (!matcher.value().isEmpty()) {
             windows.forEach(window ->
-                    held.computeIfAbsent(window, absent -> new ArrayList<>()).add(claim));
+                    held.computeIfAbsent(window, absent -> new ArrayList<>()).add(matcher));
         }
     }
 

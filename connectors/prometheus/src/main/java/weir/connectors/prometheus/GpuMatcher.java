@@ -7,13 +7,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where a run's GPUs may be found: in the series that have a value under a label.
  *
- * @param holding if the value names no job, the series that says which of those GPUs the run holds
+ * @param assignment if the value names no job, the series that says which of those GPUs the run holds
  */
-record GpuClaim(
+record GpuMatcher(
         ExporterKind exporter,
         String label,
         String value,
-        @Nullable Series holding) {
+        @Nullable Series assignment) {
     /** The exporter's series in percent, and the ratio that stands in for it. */
     static List<String> metrics(ExporterKind exporter) {
         return exporter == ExporterKind.JOBSTATS
@@ -25,13 +25,13 @@ record GpuClaim(
         return exporter == ExporterKind.JOBSTATS ? Selector.cluster(name) : Selector.clusterIfAny(name);
     }
 
-    /** Of a series that has the value. */
+    /** Whether a series that has the label's value is of a GPU that the run holds. */
     boolean covers(Map<String, String> labels) {
-        if (holding == null) {
+        if (assignment == null) {
             return true;
         }
         return exporter == ExporterKind.CEEMS
-                ? GpuId.slice(labels).equals(GpuId.slice(holding.labels()))
-                : GpuId.of(exporter, labels).equals(GpuId.of(exporter, holding.labels()));
+                ? GpuId.slice(labels).equals(GpuId.slice(assignment.labels()))
+                : GpuId.of(exporter, labels).equals(GpuId.of(exporter, assignment.labels()));
     }
 }
