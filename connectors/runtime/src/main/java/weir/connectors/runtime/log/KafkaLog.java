@@ -91,6 +91,8 @@ public final class KafkaLog implements TopicLog, Closeable {
                 Integer.MAX_VALUE,
                 "max.block.ms",
                 (long) Integer.MAX_VALUE));
+        // Each batch of facts costs a sync, so a load should make few. Whoever waits for a record flushes at once.
+        settings.put("linger.ms", 25);
         // If a new partition refuses our first batch and takes the second, it refuses the first for ever.
         settings.put("max.in.flight.requests.per.connection", 1);
         settings.putAll(properties);

@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.status.Monitoring;
 
 /**
- * Holds loads of history back, so that live work never finds more than about a second's work ahead of it at any stage.
- * A stage may have as much left as it has lately done in a second. One serves all the loads of a process.
+ * Holds loads of history back, so that live work never finds more than 1.5 seconds' work ahead of it at any stage.
+ * A stage may have as much left as it has lately done in that time. One serves all the loads of a process.
  */
 public final class LoadPace {
     /** What any stage may have left. A load begins with this, and one that is smaller never waits. */
     static final int LEAST = 2000;
 
-    private static final long ALLOWED_MILLIS = 1000;
+    private static final long ALLOWED_MILLIS = 1500;
     private static final long REMEMBERED_MILLIS = 3000;
     private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
     private static final Duration PATIENCE = Duration.ofMinutes(2);

@@ -21,12 +21,12 @@ class LoadPaceTest {
     private final LoadPace pace = new LoadPace(this::stages, () -> Instant.ofEpochMilli(now), this::pass);
 
     @Test
-    void millionRowsLeaveTheLedgerASecondsWorkAndKeepItBusy() {
+    void millionRowsLeaveTheLedgerOneAndAHalfSecondsOfWorkAndKeepItBusy() {
         long began = now;
 
         load(1_000_000);
 
-        assertThat(mostUnfolded).isLessThanOrEqualTo(ledgerRate);
+        assertThat(mostUnfolded).isLessThanOrEqualTo(ledgerRate * 3L / 2);
         assertThat((now - began) / 1000).isBetween(48L, 53L);
         assertThat(looks).isLessThan(5 * 53);
     }
@@ -37,7 +37,7 @@ class LoadPaceTest {
 
         load(200_000);
 
-        assertThat(mostUnindexed).isLessThanOrEqualTo(3L * indexRate);
+        assertThat(mostUnindexed).isLessThanOrEqualTo(4L * indexRate);
     }
 
     @Test

@@ -15,23 +15,24 @@ final class SacctRow {
     private static final int BYTES_PER_VALUE = 56;
 
     private final long line;
+    private final long textBytes;
     private final Map<SacctColumn, String> values = new EnumMap<>(SacctColumn.class);
 
     SacctRow(long line, List<SacctColumn> columns, List<String> fields, boolean keepsSubmitLine) {
         this.line = line;
+        long bytes = 0;
         for (int at = 0; at < columns.size(); at++) {
             var column = columns.get(at);
             boolean isKept = column == SacctColumn.SUBMIT_LINE
                     ? keepsSubmitLine && Events.submitLine(fields.get(at)) != null
                     : column != SacctColumn.OTHER && column != SacctColumn.OTHER_TEXT;
-            if (isKept) {
-                values.putIfAbsent(
-                        column,
-                        column.shape() == ValueShape.TEXT
-                                ? fields.get(at)
-                                : fields.get(at).strip());
+            if (isKept && !values.containsKey(column)) {
+                String value = column.shape() == ValueShape.TEXT ? fields.get(at) : fields.get(at).strip();
+                values.put(column, value);
+                bytes += Utf8.encodedLength(value);
             }
         }
+        textBytes = bytes;
     }
 
     long line() {
@@ -40,11 +41,7 @@ final class SacctRow {
 
     /** Of the values that Weir keeps, in UTF-8. */
     long textBytes() {
-        long bytes = 0;
-        for (String value : values.values()) {
-            bytes += Utf8.encodedLength(value);
-        }
-        return bytes;
+        return textBytes;
     }
 
     /** About how much of the heap it takes, or the record that is made of it. */

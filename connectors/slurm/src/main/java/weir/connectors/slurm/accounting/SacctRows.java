@@ -68,8 +68,9 @@ final class SacctRows {
         Long start = times.read(fields, SacctColumn.START, orZero(job.row().getStartTime()));
         step.setStartTime(positive(start));
 
-        step.setEndTime(positive(times.read(fields, SacctColumn.END, orZero(start) + orZero(elapsed(fields)))));
-        step.setSuspendedSeconds(suspended(step, fields));
+        Long elapsed = elapsed(fields);
+        step.setEndTime(positive(times.read(fields, SacctColumn.END, orZero(start) + orZero(elapsed))));
+        step.setSuspendedSeconds(suspended(step, fields, elapsed));
         step.setNodeList(fields.value(SacctColumn.NODE_LIST));
         step.setNodes(nodes(fields));
         step.setTasks(fields.count(SacctColumn.TASKS));
@@ -136,7 +137,7 @@ final class SacctRows {
         row.setEligibleTime(times.read(fields, SacctColumn.ELIGIBLE, orZero(submit)));
         row.setElapsedSeconds(elapsed(fields));
         row.setSuspendedSeconds(fields.seconds(SacctColumn.SUSPENDED));
-        long earliestEnd = Math.max(orZero(submit), orZero(start) + orZero(elapsed(fields)));
+        long earliestEnd = Math.max(orZero(submit), orZero(start) + orZero(row.getElapsedSeconds()));
         row.setEndTime(positive(times.read(fields, SacctColumn.END, earliestEnd)));
         // Older releases show the end as the start of a job that never ran.
         boolean neverRan = "None assigned".equals(fields.text(SacctColumn.NODE_LIST))
@@ -220,11 +221,10 @@ final class SacctRows {
     }
 
     /** Without the column, it is what Elapsed lacks of the step's span. */
-    private static @Nullable Long suspended(Step step, SacctRow fields) {
+    private static @Nullable Long suspended(Step step, SacctRow fields, @Nullable Long elapsed) {
         Long given = fields.seconds(SacctColumn.SUSPENDED);
         Long start = step.getStartTime();
         Long end = step.getEndTime();
-        Long elapsed = elapsed(fields);
         return given != null || start == null || end == null || elapsed == null
                 ? given
                 : positive(end - start - elapsed);

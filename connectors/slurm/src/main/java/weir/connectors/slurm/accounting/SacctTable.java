@@ -27,6 +27,11 @@ final class SacctTable {
     /** Spent on joining lines, in about the time that one character takes. */
     private long effort;
 
+    /** The line below a row is read to see where the row ends, and then again as a row itself. */
+    private @Nullable Aligned lastAligned;
+
+    private record Aligned(Header header, String text, Optional<List<String>> fields) {}
+
     /** A row's text, and how many lines it takes. */
     private record Span(String text, int length, List<String> fields) {}
 
@@ -120,9 +125,12 @@ final class SacctTable {
     }
 
     private Optional<List<String>> align(String text) {
-        List<String> pieces = split(text);
-        effort += EFFORT_PER_SHARING * header.sharings(pieces);
-        return header.align(pieces);
+        if (lastAligned == null || !lastAligned.text().equals(text) || !lastAligned.header().equals(header)) {
+            List<String> pieces = split(text);
+            effort += EFFORT_PER_SHARING * header.sharings(pieces);
+            lastAligned = new Aligned(header, text, header.align(pieces));
+        }
+        return lastAligned.fields();
     }
 
     private boolean canContinue(CharSequence start, String line) {
@@ -175,6 +183,9 @@ final class SacctTable {
     }
 
     private boolean beginsSomethingElse(String line, int at) throws IOException {
+        if (header.countDelimiters(line) == header.columns().size() - 1 && align(line).isPresent()) {
+            return true;
+        }
         var pieces = split(line);
         return header.resemblesRow(pieces)
                 || headerAt(line, at).isPresent()

@@ -1,5 +1,6 @@
 package weir.connectors.slurm.accounting;
 
+import com.google.common.base.CharMatcher;
 import java.util.regex.Pattern;
 import weir.schemas.slurm.JobState;
 
@@ -30,6 +31,8 @@ enum ValueShape {
     SIZE("a size such as 512K", "(?i)\\d{1,18}(?:\\.00?|(?:\\.\\d+)?[KMGTP])?|16\\?"),
     MEMORY("a size such as 4G", "(?i)\\d{1,18}(?:\\.00?|(?:\\.\\d+)?[KMGTP?])?[nc]?"),
     TRES("a list such as cpu=1,mem=4G", "[^=,\\s]++=[^=,\\s]*+(?:,[^=,\\s]++=[^=,\\s]*+)*+");
+
+    private static final CharMatcher DIGITS = CharMatcher.inRange('0', '9');
 
     private final String description;
     private final Pattern pattern;
@@ -67,8 +70,13 @@ enum ValueShape {
             case WORD, LIST -> true;
             case STATE -> JobState.parse(value).isPresent();
             case TIME -> isSacctsOwnTime(value) || pattern.matcher(value).matches();
+            case JOB_ID, RAW_JOB_ID, COUNT, INDEX -> isShortNumber(value) || pattern.matcher(value).matches();
             default -> pattern.matcher(value).matches();
         };
+    }
+
+    private static boolean isShortNumber(String text) {
+        return text.length() < 10 && DIGITS.matchesAllOf(text);
     }
 
     /** 2026-03-01T12:00:00. A row has four, and the pattern for every spelling is slow. */

@@ -3,7 +3,9 @@ package weir.streams.topology.processor;
 import java.util.Map;
 import org.apache.kafka.streams.state.RocksDBConfigSetter;
 import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
 import org.rocksdb.Cache;
+import org.rocksdb.Filter;
 import org.rocksdb.CompressionType;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
@@ -21,6 +23,9 @@ public final class BoundedRocksDb implements RocksDBConfigSetter {
     private static final Cache CACHE = new LRUCache(72 * MIB);
     private static final WriteBufferManager WRITE_BUFFERS = new WriteBufferManager(40 * MIB, CACHE);
 
+    /** Every new job is looked for in vain in each of some ten files, so false hits must be rare. */
+    private static final Filter FILTER = new BloomFilter(16);
+
     @Override
     public void setConfig(String store, Options options, Map<String, Object> configs) {
         var table = (BlockBasedTableConfig) options.tableFormatConfig();
@@ -28,7 +33,10 @@ public final class BoundedRocksDb implements RocksDBConfigSetter {
         table.setCacheIndexAndFilterBlocks(true);
         table.setCacheIndexAndFilterBlocksWithHighPriority(true);
         table.setPinL0FilterAndIndexBlocksInCache(true);
+        table.setFilterPolicy(FILTER);
         options.setTableFormatConfig(table);
+        options.setMemtableWholeKeyFiltering(true);
+        options.setMemtablePrefixBloomSizeRatio(0.01);
         options.setWriteBufferManager(WRITE_BUFFERS);
         options.setWriteBufferSize(8 * MIB);
         // Buffers this small make many small files, which would otherwise be merged again and again.

@@ -65,6 +65,8 @@ public final class RocksStore implements AutoCloseable {
                 .setCreateIfMissing(true)
                 .setWriteBufferSize(WRITE_BUFFER_BYTES)
                 .setMaxWriteBufferNumber(2)
+                .setMemtableWholeKeyFiltering(true)
+                .setMemtablePrefixBloomSizeRatio(0.02)
                 .setMaxOpenFiles(256)
                 // Each flush spans every list, and so rewrites the whole first level. That must be as small as the
                 // buffers.
