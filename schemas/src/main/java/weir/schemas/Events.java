@@ -35,10 +35,7 @@ public final class Events {
         int from = 0;
         do {
             int to = endOfPart(steps, from);
-            var part = new AccountingRow();
-            for (int field = 0; field < row.getSchema().getFields().size(); field++) {
-                part.put(field, row.get(field));
-            }
+            var part = Records.copy(row, new AccountingRow());
             part.setStepCount(steps.size());
             part.setSteps(List.copyOf(steps.subList(from, to)));
             events.add(new Event(cluster, jobId, stamp, 0L, imported, part));

@@ -20,9 +20,7 @@ public final class Runs {
 
     /** Far quicker than Avro's builder. Every field is immutable, so the copy shares nothing that can change. */
     public static Run copy(Run run) {
-        var copy = new Run();
-        run.getSchema().getFields().forEach(field -> copy.put(field.pos(), run.get(field.pos())));
-        return copy;
+        return Records.copy(run, new Run());
     }
 
     public static JobState state(Run run) {

@@ -3,6 +3,7 @@ package weir.schemas.slurm;
 import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Durations as Slurm writes them. */
 public final class SlurmTime {
@@ -51,6 +52,15 @@ public final class SlurmTime {
     public static OptionalLong parseSeconds(String text) {
         var micros = parseMicros(text);
         return micros.isPresent() ? OptionalLong.of(micros.getAsLong() / MICROS) : micros;
+    }
+
+    /** A limit that squeue or a hook shows as a duration, in the form of {@link #timeLimit}. Null if it is none. */
+    public static @Nullable String parseTimeLimit(String text) {
+        var seconds = parseSeconds(text);
+        if (seconds.isPresent()) {
+            return Long.toString(seconds.getAsLong() / 60);
+        }
+        return text.equals(UNLIMITED) ? text : null;
     }
 
     /** The limit of the wire or the job table as sacct's TimelimitRaw: minutes, UNLIMITED or Partition_Limit. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static weir.streams.fold.Numbers.positive;
 
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Records;
 import weir.schemas.avro.AccountingRow;
 import weir.schemas.avro.Event;
 import weir.schemas.avro.Step;
@@ -47,7 +48,7 @@ final class AccountingClaims {
             var stepPhase = StepFold.ended(step) ? Phase.ENDED : Phase.RUNNING;
             claim.steps()
                     .add(new Claim.OfStep(
-                            Authority.ACCOUNTING.rank(stepPhase, event), Layers.copy(step, new Step()), true));
+                            Authority.ACCOUNTING.rank(stepPhase, event), Records.copy(step, new Step()), true));
         }
         return claim;
     }

@@ -107,7 +107,7 @@ final class HookClaims {
         facts.setNodeList(env.get("NODES"));
         facts.setNodes(positive("NODECNT"));
         facts.setCpus(positive("PROCS"));
-        facts.setTimeLimit(timeLimit(env.getOrDefault("LIMIT", "")));
+        facts.setTimeLimit(SlurmTime.parseTimeLimit(env.getOrDefault("LIMIT", "")));
         group(facts, "ARRAYJOBID", "ARRAYTASKID", "HETJOBID", "HETJOBOFFSET");
         String stateName = env.getOrDefault("JOBSTATE", "");
         var state = JobState.parse(stateName)
@@ -120,14 +120,6 @@ final class HookClaims {
         facts.setArrayTaskId(facts.getArrayJobId() == null ? null : number(arrayTask));
         facts.setHetJobId(positive(hetJob));
         facts.setHetJobOffset(facts.getHetJobId() == null ? null : number(hetOffset));
-    }
-
-    private static @Nullable String timeLimit(String text) {
-        var seconds = SlurmTime.parseSeconds(text);
-        if (seconds.isPresent()) {
-            return Long.toString(seconds.getAsLong() / 60);
-        }
-        return text.equals(SlurmTime.UNLIMITED) ? text : null;
     }
 
     /** Slurm prints these without checking that the job has one. */

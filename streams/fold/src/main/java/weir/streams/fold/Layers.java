@@ -105,13 +105,6 @@ final class Layers<L> {
         return into;
     }
 
-    static <R extends IndexedRecord> R copy(R from, R into) {
-        for (int field = 0; field < from.getSchema().getFields().size(); field++) {
-            into.put(field, from.get(field));
-        }
-        return into;
-    }
-
     /** Breaks a tie. Any rule would do that ignores which came first; this one prefers a value to an empty one. */
     private static boolean isLess(Object one, Object other) {
         if (one instanceof Long first && other instanceof Long second) {

@@ -7,7 +7,6 @@ import static java.util.stream.Collectors.toMap;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Ints;
 import java.io.Closeable;
-import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -61,8 +60,6 @@ public final class KafkaLog implements TopicLog, Closeable {
     public static final Duration TIME_TO_LEAVE = Duration.ofMillis(300);
 
     private static final Logger log = LoggerFactory.getLogger(KafkaLog.class);
-    private static final int MAX_REJECTED_BYTES = 900_000;
-    private static final int MAX_REASON_LENGTH = 2000;
     private static final Duration GRACE = Duration.ofSeconds(3);
 
     private final Map<String, Object> properties;
@@ -171,17 +168,8 @@ public final class KafkaLog implements TopicLog, Closeable {
 
     @Override
     public void reject(String source, String reason, byte[] content) {
-        String why = reason.length() > MAX_REASON_LENGTH ? reason.substring(0, MAX_REASON_LENGTH) + "..." : reason;
-        if (content.length > MAX_REJECTED_BYTES) {
-            why += " (only the first " + MAX_REJECTED_BYTES + " of " + content.length + " bytes are kept)";
-        }
-        log.warn("Rejected {}: {}", source, why);
-        Rejected rejected = Rejected.newBuilder()
-                .setSource(source)
-                .setReason(why)
-                .setRejectedTime(clock.instant().getEpochSecond())
-                .setContent(ByteBuffer.wrap(content, 0, Math.min(content.length, MAX_REJECTED_BYTES)))
-                .build();
+        Rejected rejected = RejectedInput.of(source, reason, content, clock.millis());
+        log.warn("Rejected {}: {}", source, rejected.getReason());
         var unused = append(topics.rejected(), null, clock.millis(), null, rejected);
     }
 

@@ -27,7 +27,9 @@ final class SacctRow {
                     ? keepsSubmitLine && Events.submitLine(fields.get(at)) != null
                     : column != SacctColumn.OTHER && column != SacctColumn.OTHER_TEXT;
             if (isKept && !values.containsKey(column)) {
-                String value = column.shape() == ValueShape.TEXT ? fields.get(at) : fields.get(at).strip();
+                String value = column.shape() == ValueShape.TEXT
+                        ? fields.get(at)
+                        : fields.get(at).strip();
                 values.put(column, value);
                 bytes += Utf8.encodedLength(value);
             }

@@ -125,7 +125,9 @@ final class SacctTable {
     }
 
     private Optional<List<String>> align(String text) {
-        if (lastAligned == null || !lastAligned.text().equals(text) || !lastAligned.header().equals(header)) {
+        if (lastAligned == null
+                || !lastAligned.text().equals(text)
+                || !lastAligned.header().equals(header)) {
             List<String> pieces = split(text);
             effort += EFFORT_PER_SHARING * header.sharings(pieces);
             lastAligned = new Aligned(header, text, header.align(pieces));
@@ -183,7 +185,8 @@ final class SacctTable {
     }
 
     private boolean beginsSomethingElse(String line, int at) throws IOException {
-        if (header.countDelimiters(line) == header.columns().size() - 1 && align(line).isPresent()) {
+        if (header.countDelimiters(line) == header.columns().size() - 1
+                && align(line).isPresent()) {
             return true;
         }
         var pieces = split(line);

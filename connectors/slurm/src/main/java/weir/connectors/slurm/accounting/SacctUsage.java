@@ -29,7 +29,7 @@ final class SacctUsage {
     private SacctUsage() {}
 
     static void addTo(Step step, SacctRow fields) {
-        Supplier<List<String>> nodes = Suppliers.memoize(() -> nodes(step.getNodeList()));
+        Supplier<List<String>> nodes = Suppliers.memoize(() -> HostList.expandOrEmpty(step.getNodeList()));
         step.setUsageIn(usage(fields, IN, nodes));
         step.setUsageOut(usage(fields, OUT, nodes));
         step.setConsumedEnergyJoules(joules(fields));
@@ -97,14 +97,6 @@ final class SacctUsage {
                     : Size.parse(text, 1);
         } catch (IllegalArgumentException notAFigure) {
             return -1;
-        }
-    }
-
-    private static List<String> nodes(@Nullable String list) {
-        try {
-            return list == null ? List.of() : HostList.expand(list);
-        } catch (IllegalArgumentException cutShort) {
-            return List.of();
         }
     }
 

@@ -70,7 +70,8 @@ enum ValueShape {
             case WORD, LIST -> true;
             case STATE -> JobState.parse(value).isPresent();
             case TIME -> isSacctsOwnTime(value) || pattern.matcher(value).matches();
-            case JOB_ID, RAW_JOB_ID, COUNT, INDEX -> isShortNumber(value) || pattern.matcher(value).matches();
+            case JOB_ID, RAW_JOB_ID, COUNT, INDEX ->
+                isShortNumber(value) || pattern.matcher(value).matches();
             default -> pattern.matcher(value).matches();
         };
     }

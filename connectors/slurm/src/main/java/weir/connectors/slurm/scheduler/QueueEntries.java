@@ -11,7 +11,6 @@ import weir.schemas.slurm.SlurmTime;
 
 /** Turns lines of squeue into the records of the log. */
 final class QueueEntries {
-    private static final long SECONDS_PER_MINUTE = 60;
 
     private QueueEntries() {}
 
@@ -47,7 +46,7 @@ final class QueueEntries {
         entry.setWorkDir(text(job, SqueueColumn.WORK_DIR));
         entry.setComment(text(job, SqueueColumn.COMMENT));
 
-        entry.setTimeLimit(timeLimit(job.text(SqueueColumn.TIME_LIMIT)));
+        entry.setTimeLimit(SlurmTime.parseTimeLimit(job.text(SqueueColumn.TIME_LIMIT)));
         // Accounting does not count the time behind an array's limit as waiting.
         entry.setEligibleTime(job.reason().equals("JobArrayTaskLimit") ? 0 : job.eligibleTime());
         entry.setTres(job.tres().counts().isEmpty() ? null : job.tres().toString());
@@ -64,14 +63,6 @@ final class QueueEntries {
 
     private static @Nullable String text(QueuedJob job, SqueueColumn column) {
         return Strings.emptyToNull(job.text(column));
-    }
-
-    private static @Nullable String timeLimit(String text) {
-        var seconds = SlurmTime.parseSeconds(text);
-        if (seconds.isPresent()) {
-            return Long.toString(seconds.getAsLong() / SECONDS_PER_MINUTE);
-        }
-        return text.equals(SlurmTime.UNLIMITED) ? text : null;
     }
 
     private static @Nullable String exitStatus(String text) {

@@ -1,10 +1,10 @@
 package weir.streams.topology.dispatch;
 
-import java.nio.ByteBuffer;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.log.RejectedInput;
 import weir.connectors.runtime.text.PlainText;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
@@ -25,7 +25,6 @@ record NoticeWriter(Topics topics, TopicSerdes serdes) {
 
     private static final Logger log = LoggerFactory.getLogger(NoticeWriter.class);
     private static final int LONG_TEXT = 2000;
-    private static final int MOST_REJECTED_BYTES = 900_000;
 
     /** Returns false if it was rejected. */
     boolean write(ProcessorContext<String, ?> context, Notice notice, long now) {
@@ -53,11 +52,11 @@ record NoticeWriter(Topics topics, TopicSerdes serdes) {
         var topic = topics.mailRequests();
         String job = RunKey.job(request.getCluster(), request.getJobId());
         byte[] content = serdes.of(topic).serializer().serialize(topic.name(), request);
-        var rejected = new Rejected(
-                now / 1000,
+        var rejected = RejectedInput.of(
                 topic.name() + " key " + job,
                 "the mail cannot be written: " + PlainText.excerpt(reason, LONG_TEXT),
-                ByteBuffer.wrap(content, 0, Math.min(content.length, MOST_REJECTED_BYTES)));
+                content,
+                now);
         log.warn("Rejected {}: {}", rejected.getSource(), rejected.getReason());
         TO_REJECTED.send(context, job, rejected, now);
     }

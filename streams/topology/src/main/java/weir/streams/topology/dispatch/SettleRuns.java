@@ -9,6 +9,7 @@ import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.LookupKeys;
+import weir.schemas.Records;
 import weir.schemas.RunKey;
 import weir.schemas.Runs;
 import weir.schemas.avro.Lookup;
@@ -106,8 +107,9 @@ final class SettleRuns {
         if (held) {
             regroup(run.getCluster(), leader, run.getRunKey(), run, now);
         }
-        var memory =
-                stored != null ? copy(stored) : new RunMemory(leader, heard, false, 0L, 0, false, false, false, null);
+        var memory = stored != null
+                ? Records.copy(stored, new RunMemory())
+                : new RunMemory(leader, heard, false, 0L, 0, false, false, false, null);
         memory.setLeader(leader);
         memory.setHeard(Math.max(memory.getHeard(), heard));
         memory.setEnded(Runs.ended(run));
@@ -122,12 +124,6 @@ final class SettleRuns {
         if (!memory.equals(stored)) {
             memories.put(run.getRunKey(), memory);
         }
-    }
-
-    private static RunMemory copy(RunMemory memory) {
-        var copy = new RunMemory();
-        memory.getSchema().getFields().forEach(field -> copy.put(field.pos(), memory.get(field.pos())));
-        return copy;
     }
 
     /**

@@ -1,7 +1,5 @@
 package weir.streams.topology.ledger;
 
-import com.google.common.base.Ascii;
-import java.nio.ByteBuffer;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.avro.specific.SpecificRecord;
@@ -13,10 +11,10 @@ import org.apache.kafka.streams.errors.StreamsException;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.log.RejectedInput;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 import weir.schemas.avro.LoggedEvent;
-import weir.schemas.avro.Rejected;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 import weir.schemas.avro.Usage;
@@ -29,8 +27,6 @@ final class LedgerOutput {
     private static final String TO_STEPS = "to-steps";
     private static final String TO_REJECTED = "to-rejected";
     private static final String TO_FACTS = "to-cluster-facts";
-    private static final int MOST_REJECTED_BYTES = 256 * 1024;
-    private static final int LONGEST_REASON = 2000;
 
     private final ProcessorContext<String, Object> context;
     private final Topics topics;
@@ -113,11 +109,7 @@ final class LedgerOutput {
     }
 
     private void reject(String source, String reason, byte[] content) {
-        var rejected = new Rejected(
-                now() / 1000,
-                source,
-                Ascii.truncate(reason, LONGEST_REASON, "..."),
-                ByteBuffer.wrap(content, 0, Math.min(content.length, MOST_REJECTED_BYTES)));
+        var rejected = RejectedInput.of(source, reason, content, now());
         context.forward(new Record<>(null, encoder(serdes, topics.rejected()).apply(rejected), now()), TO_REJECTED);
     }
 

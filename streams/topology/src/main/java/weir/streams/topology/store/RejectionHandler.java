@@ -2,9 +2,7 @@ package weir.streams.topology.store;
 
 import static java.util.Objects.requireNonNull;
 
-import java.nio.ByteBuffer;
 import java.time.InstantSource;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -16,8 +14,8 @@ import org.apache.kafka.streams.errors.ErrorHandlerContext;
 import org.apache.kafka.streams.errors.ProcessingExceptionHandler;
 import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.log.RejectedInput;
 import weir.schemas.Topics;
-import weir.schemas.avro.Rejected;
 import weir.schemas.serde.TopicSerdes;
 import weir.streams.fold.InvalidEventException;
 
@@ -27,7 +25,6 @@ import weir.streams.fold.InvalidEventException;
  */
 public final class RejectionHandler implements DeserializationExceptionHandler, ProcessingExceptionHandler {
     private static final String DESTINATION = "weir.rejection.destination";
-    private static final int MOST_BYTES = 256 * 1024;
 
     private @Nullable Destination destination;
 
@@ -72,11 +69,11 @@ public final class RejectionHandler implements DeserializationExceptionHandler, 
     private record Destination(Topics topics, TopicSerdes serdes, InstantSource clock) {
         List<ProducerRecord<byte[], byte[]>> reject(ErrorHandlerContext context, Exception cause) {
             byte[] content = context.sourceRawValue();
-            var rejected = new Rejected(
-                    clock.instant().getEpochSecond(),
+            var rejected = RejectedInput.of(
                     context.topic() + "-" + context.partition() + "@" + context.offset(),
                     String.valueOf(cause.getMessage()),
-                    ByteBuffer.wrap(Arrays.copyOf(content, Math.min(content.length, MOST_BYTES))));
+                    content,
+                    clock.millis());
             var topic = topics.rejected();
             byte[] value = serdes.of(topic).serializer().serialize(topic.name(), rejected);
             // A record from another program may have no timestamp.

@@ -74,14 +74,12 @@ class RejectionHandlerTest {
     @Test
     void largeDamagedRecordIsCutShort() {
         start(SERDES, (kind, changed) -> {});
-        byte[] damaged = new byte[300 * 1024];
+        byte[] damaged = new byte[950_000];
         Arrays.fill(damaged, (byte) 7);
 
         pipe(EVENTS, damaged);
 
-        assertThat(rejected())
-                .extracting(Rejected::getContent)
-                .containsExactly(ByteBuffer.wrap(damaged, 0, 256 * 1024));
+        assertThat(rejected()).extracting(Rejected::getContent).containsExactly(ByteBuffer.wrap(damaged, 0, 900_000));
     }
 
     @Test
