@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.io.Closer;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,7 +17,6 @@ import weir.connectors.runtime.text.Json;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.TestWeir;
-import weir.deploy.tests.testing.Tethered;
 import weir.schemas.testing.Checkout;
 
 /** A lab with the stand-ins installed, and a Weir for them that has not been started. */
@@ -81,24 +79,6 @@ public final class StandInSite implements AutoCloseable {
     /** Sets a variable for later commands. */
     public void export(String name, String value) {
         variables.put(name, value);
-    }
-
-    /** Has later calls of the stand-ins get their credentials from another munged, as on a login node. */
-    public void useOwnMunged() {
-        Path socket = lab.dir().resolve("run/login-munge.sock");
-        Process munged = Tethered.start(
-                lab.dir().resolve("log/login-munged.log"),
-                List.of(
-                        "munged",
-                        "--foreground",
-                        "--force",
-                        "--key-file=" + lab.dir().resolve("etc/munge.key"),
-                        "--socket=" + socket,
-                        "--pid-file=" + socket + ".pid",
-                        "--seed-file=" + socket + ".seed"));
-        closer.register(munged.getOutputStream());
-        await().atMost(TestWeir.PATIENCE).until(() -> Files.exists(socket));
-        export("WEIR_MUNGE_SOCKET", socket.toString());
     }
 
     /** For Weir's next start. */

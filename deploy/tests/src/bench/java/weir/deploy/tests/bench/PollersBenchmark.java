@@ -5,6 +5,8 @@ import static weir.deploy.tests.bench.Limit.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -26,13 +29,16 @@ import weir.deploy.tests.testing.TestWeir;
  * say what it served. Arguments: pollers (200), seconds (60), how Weir hears of accounting (relay, sql or sacct),
  * and stand-ins.patience.
  *
- * <p>The pollers stand for other hosts, and here need more than two cores. So they run at the idle priority, without TLS,
- * and with a WEIR_PATIENCE that their own wait for a core cannot use up. They have a munged of their own, since
- * each would hold one of its two threads while it waits for a core.
+ * <p>The pollers stand for other hosts, and here need more than two cores. So they do without TLS, and take turns to
+ * begin a call when the machine has room for it. A low priority would not do: a process that waits long for a core can
+ * hold a lock of the kernel's, for which Slurm's daemons and commands then wait.
  */
 public final class PollersBenchmark {
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
     private static final int GRACE_SECONDS = 120;
+    /** Enough to keep every core busy. */
+    private static final int MOST_RUNNABLE = 4 * Runtime.getRuntime().availableProcessors();
+
     private static final Pattern COUNT = Pattern.compile("(?m)^\\s*([A-Z]+_[A-Z_]+) *\\( *\\d+\\) count:(\\d+)");
 
     /** What running the jobs takes, whoever polls. */
@@ -58,6 +64,7 @@ public final class PollersBenchmark {
     private final Lab lab;
     private final int pollers;
     private final int seconds;
+    private final Semaphore turn = new Semaphore(1, true);
 
     private PollersBenchmark(StandInSite site, int pollers, int seconds) {
         this.site = site;
@@ -71,8 +78,6 @@ public final class PollersBenchmark {
         int seconds = args.length > 1 ? Integer.parseInt(args[1]) : 60;
         var source = StandInSite.Source.valueOf(args.length > 2 ? args[2].toUpperCase(Locale.ROOT) : "RELAY");
         try (var site = new StandInSite(source)) {
-            site.export("WEIR_PATIENCE", "30");
-            site.useOwnMunged();
             if (args.length > 3) {
                 site.weir().set("stand-ins.patience", args[3]);
             }
@@ -111,7 +116,7 @@ public final class PollersBenchmark {
             String line = LINES.get(commands.size() % LINES.size())
                     .replace(" ID", " " + job.id())
                     .replace("NAME", job.name());
-            commands.add(new RepeatedCommand(site, job.user(), withStandIns, true, List.of(line.split(" "))));
+            commands.add(new RepeatedCommand(site, job.user(), withStandIns, List.of(line.split(" "))));
         }
         // The very first calls load Weir's classes and have it read the cluster's settings.
         for (RepeatedCommand command : commands.subList(0, Math.min(pollers, 4 * LINES.size()))) {
@@ -145,6 +150,7 @@ public final class PollersBenchmark {
                     next - first < (ended == 0 ? seconds + GRACE_SECONDS : seconds) * SECOND;
                     next = Math.max(next + SECOND, System.nanoTime())) {
                 TimeUnit.NANOSECONDS.sleep(next - System.nanoTime());
+                awaitRoom();
                 String answer = command.run();
                 calls++;
                 if (ended == 0 && showsTheEnd(answer)) {
@@ -153,6 +159,23 @@ public final class PollersBenchmark {
             }
             return new Seen(calls, ended);
         }
+    }
+
+    /** A turn lasts 50 ms at most, so that other work on the machine cannot stop the pollers. */
+    private void awaitRoom() throws IOException, InterruptedException {
+        turn.acquire();
+        try {
+            for (int naps = 0; naps < 25 && runnableThreads() > MOST_RUNNABLE; naps++) {
+                Thread.sleep(2);
+            }
+        } finally {
+            turn.release();
+        }
+    }
+
+    /** The file reads as in "0.50 0.40 0.30 3/412 9001". */
+    private static int runnableThreads() throws IOException {
+        return Integer.parseInt(Files.readString(Path.of("/proc/loadavg")).split("[ /]", -1)[3]);
     }
 
     /** squeue then prints only its heading. */

@@ -15,11 +15,9 @@ final class RepeatedCommand implements AutoCloseable {
     private final Process shell;
     private final BufferedReader output;
 
-    /** @param yielding whether it runs only when no other process wants a core */
-    RepeatedCommand(StandInSite site, String user, boolean withStandIns, boolean yielding, List<String> command)
-            throws IOException {
-        var line = new ArrayList<>(List.of("chrt", yielding ? "--idle" : "--other", "0", "sh", "-c"));
-        line.addAll(List.of("while read -r _; do \"$@\" </dev/null 2>&1; echo " + END + "; done", "sh"));
+    RepeatedCommand(StandInSite site, String user, boolean withStandIns, List<String> command) throws IOException {
+        var line = new ArrayList<>(
+                List.of("sh", "-c", "while read -r _; do \"$@\" </dev/null 2>&1; echo " + END + "; done", "sh"));
         line.addAll(command);
         shell = site.command(user, withStandIns, line).start();
         output = shell.inputReader(UTF_8);

@@ -66,7 +66,7 @@ public final class StandInsBenchmark {
     }
 
     private void whileAnswered(String transport, int rounds) throws IOException, InterruptedException {
-        try (var standIn = new RepeatedCommand(site, "alice", true, false, lookup)) {
+        try (var standIn = new RepeatedCommand(site, "alice", true, lookup)) {
             await().atMost(TestWeir.PATIENCE).until(() -> {
                 standIn.run();
                 return site.load().path("answered").asLong() > 0;
@@ -86,8 +86,8 @@ public final class StandInsBenchmark {
     private void compare(String what, int rounds, Duration pause) throws IOException, InterruptedException {
         var own = new ArrayList<Double>();
         var real = new ArrayList<Double>();
-        try (var standIn = new RepeatedCommand(site, "alice", true, false, lookup);
-                var sacct = new RepeatedCommand(site, "alice", false, false, lookup)) {
+        try (var standIn = new RepeatedCommand(site, "alice", true, lookup);
+                var sacct = new RepeatedCommand(site, "alice", false, lookup)) {
             for (int round = 0; round < rounds; round++) {
                 Thread.sleep(pause.toMillis());
                 String answer = timed(standIn, own);
