@@ -1,9 +1,12 @@
 package weir.connectors.slurm.scheduler;
 
 import java.util.BitSet;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.TaskSet;
 
 /**
@@ -25,18 +28,10 @@ public record ListedJob(
         String state,
         Map<String, Integer> columns,
         List<String> values) {
-    private static final Set<String> NOT_PENDING = Set.of(
-            "RUNNING",
-            "SUSPENDED",
-            "COMPLETED",
-            "CANCELLED",
-            "FAILED",
-            "TIMEOUT",
-            "NODE_FAIL",
-            "PREEMPTED",
-            "BOOT_FAIL",
-            "DEADLINE",
-            "OUT_OF_MEMORY");
+    /** Slurm's base states, except the first. */
+    private static final Set<String> NOT_PENDING = EnumSet.range(JobState.RUNNING, JobState.OUT_OF_MEMORY).stream()
+            .map(JobState::name)
+            .collect(Collectors.toUnmodifiableSet());
 
     public enum Form {
         PLAIN,

@@ -1,14 +1,17 @@
 package weir.deploy.standins.squeue;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import weir.connectors.slurm.scheduler.ListedJob;
 import weir.deploy.standins.call.HandOver;
 import weir.deploy.standins.call.Reason;
+import weir.schemas.slurm.JobState;
 
 /**
  * The filter {@code --states}. A job has a base state and flags. squeue prints only the first flag, or else the base
@@ -19,12 +22,17 @@ import weir.deploy.standins.call.Reason;
 record SqueueStates(boolean isAll, Set<String> wanted) {
     static final SqueueStates USUAL = new SqueueStates(false, Set.of());
 
-    private static final Map<String, String> NAMES = Splitter.on(' ')
-            .withKeyValueSeparator('=')
-            .split(
-                    "PD=PENDING R=RUNNING S=SUSPENDED CD=COMPLETED CA=CANCELLED F=FAILED TO=TIMEOUT NF=NODE_FAIL PR=PREEMPTED"
-                            + " BF=BOOT_FAIL DL=DEADLINE OOM=OUT_OF_MEMORY CG=COMPLETING SO=STAGE_OUT CF=CONFIGURING RS=RESIZING"
-                            + " RQ=REQUEUED RH=REQUEUE_HOLD SE=SPECIAL_EXIT ST=STOPPED RV=REVOKED RD=RESV_DEL_HOLD SI=SIGNALING");
+    /** By abbreviation. Accounting knows only some of the flags. */
+    private static final Map<String, String> NAMES = ImmutableMap.<String, String>builder()
+            .putAll(Stream.of(JobState.values()).collect(Collectors.toMap(JobState::abbreviation, JobState::name)))
+            .put("CF", "CONFIGURING")
+            .put("RD", "RESV_DEL_HOLD")
+            .put("RH", "REQUEUE_HOLD")
+            .put("SE", "SPECIAL_EXIT")
+            .put("SI", "SIGNALING")
+            .put("SO", "STAGE_OUT")
+            .put("ST", "STOPPED")
+            .buildOrThrow();
 
     /** In the order in which each hides those after it. */
     private static final List<String> FLAGS = List.of(
