@@ -35,16 +35,8 @@ public final class SharedQueuePoll {
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(1));
     private static final Rate MOST_POLLS = Rate.perSecond(20);
 
-    /** Each caller of a poll puts off the next one this much, so a crowd gathers and a lone caller hardly waits. */
-    private static final Duration PERIOD_PER_CALLER = Duration.ofMillis(100);
-
+    private static final Duration SHORTEST_PERIOD = Duration.ofMillis(100);
     private static final Duration LONGEST_PERIOD = Duration.ofSeconds(1);
-
-    /**
-     * A poll that is too slow to wait for is tried again soon, since its callers load slurmctld meanwhile. While it
-     * stays slow, the pause doubles, up to this many times its length.
-     */
-    private static final int MOST_LENGTHS_TO_RETRY = 20;
 
     private static final int MOST_WAITING = 20_000;
 
@@ -54,20 +46,31 @@ public final class SharedQueuePoll {
     private static final Duration NAP = Duration.ofMillis(50);
 
     /** @param needsUnmerged whether the listing leaves the answer open, so that tasks must also be listed apart */
-    public record Wish(ListingCall call, Predicate<QueueListing> needsUnmerged) {}
+    public record Request(ListingCall call, Predicate<QueueListing> needsUnmerged) {}
 
-    /** @param unmerged the listing itself, unless the wish needed more */
-    public record Seen(QueueListing listing, QueueListing unmerged) {}
+    /** @param unmerged the listing itself, unless the request needed more */
+    public record Listings(QueueListing listing, QueueListing unmerged) {}
 
     interface Source {
         QueueListing list(ListingCall call) throws IOException, InterruptedException;
     }
 
-    private record Waiter(Wish wish, CompletableFuture<Seen> seen) {}
+    private record Waiter(Request request, CompletableFuture<Listings> listings) {}
 
-    /** @param expected the shorter of the last two, so that one slow answer does not send a crowd to slurmctld */
-    private record Cost(Duration last, Duration expected, Instant measured) {}
+    /**
+     * @param expected the shorter of the last two, so that one slow answer does not send a crowd to slurmctld
+     * @param slowInRow how many of the latest polls outlasted the longest period
+     */
+    private record Cost(Duration last, Duration expected, int slowInRow, Instant measured) {
+        static final Cost UNKNOWN = new Cost(Duration.ZERO, Duration.ZERO, 0, Instant.EPOCH);
 
+        Cost after(Duration took, Instant now) {
+            return new Cost(
+                    took, Comparators.min(took, last), took.compareTo(LONGEST_PERIOD) > 0 ? slowInRow + 1 : 0, now);
+        }
+    }
+
+    /** @param callers of this poll or the one before, whichever had more, since programs call in bursts */
     private record Running(Instant began, int callers, Duration expected) {}
 
     private final Source source;
@@ -81,10 +84,8 @@ public final class SharedQueuePoll {
     /** The one user whose jobs all who wait are asking for. */
     private @Nullable Long owner;
 
-    /** By the same key as the costs, and only while callers are being turned away. */
-    private final Map<Boolean, Integer> lengthsToRetry = new HashMap<>();
-
     private @Nullable Running running;
+    private int lastCallers;
 
     public SharedQueuePoll(SlurmCommands commands, Clock clock, Monitoring monitoring) {
         this(
@@ -102,22 +103,18 @@ public final class SharedQueuePoll {
     }
 
     /** Joins the next poll. Empty if slurmctld is failing, or if the poll is not likely to be over in time. */
-    public synchronized Optional<CompletableFuture<Seen>> ask(Wish wish, Duration patience) {
+    public synchronized Optional<CompletableFuture<Listings>> ask(Request request, Duration patience) {
         if (!upstream.isUp() || waiting.size() >= MOST_WAITING) {
             return Optional.empty();
         }
         Instant now = clock.instant();
-        boolean isOfOneUser = ownerWith(wish) != null;
-        Cost cost = costs.get(isOfOneUser);
-        if (untilNextPoll(now).plus(expected(cost)).compareTo(patience) < 0) {
-            lengthsToRetry.remove(isOfOneUser);
-            return Optional.of(join(wish));
+        Cost cost = cost(ownerWith(request) != null);
+        if (untilNextPoll(now).plus(cost.expected).compareTo(patience) < 0) {
+            return Optional.of(join(request));
         }
-        boolean isIdle = running == null && waiting.isEmpty();
-        int lengths = lengthsToRetry.getOrDefault(isOfOneUser, 0);
-        if (isIdle && cost != null && !now.isBefore(cost.measured.plus(cost.last.multipliedBy(lengths)))) {
-            lengthsToRetry.put(isOfOneUser, Math.min(2 * lengths + 1, MOST_LENGTHS_TO_RETRY));
-            var unused = join(wish);
+        // Only a poll can show that polls are quick again, so now and then one runs for which nobody waits.
+        if (running == null && waiting.isEmpty() && !now.isBefore(cost.measured.plus(BACKOFF.delay(cost.slowInRow)))) {
+            var unused = join(request);
         }
         return Optional.empty();
     }
@@ -135,6 +132,7 @@ public final class SharedQueuePoll {
         List<Waiter> callers;
         Instant began = clock.instant();
         boolean isOfOneUser;
+        int mostCallers;
         synchronized (this) {
             if (waiting.isEmpty()) {
                 return Duration.ZERO;
@@ -146,22 +144,24 @@ public final class SharedQueuePoll {
             callers = waiting;
             waiting = new ArrayList<>();
             isOfOneUser = owner != null;
-            running = new Running(began, callers.size(), expected(costs.get(isOfOneUser)));
+            mostCallers = Math.max(callers.size(), lastCallers);
+            lastCallers = callers.size();
+            running = new Running(began, mostCallers, cost(isOfOneUser).expected);
         }
         IOException outage = null;
         try {
             for (List<Waiter> alike : callers.stream()
-                    .collect(groupingBy(caller -> caller.wish.call.mode(), TreeMap::new, Collectors.toList()))
+                    .collect(groupingBy(caller -> caller.request.call.mode(), TreeMap::new, Collectors.toList()))
                     .values()) {
                 serve(alike);
             }
         } catch (IOException e) {
             outage = e;
         } finally {
-            finish(callers.size(), isOfOneUser, Duration.between(began, clock.instant()), outage);
+            finish(mostCallers, isOfOneUser, Duration.between(began, clock.instant()), outage);
             for (Waiter caller : callers) {
-                if (!caller.seen.isDone()) {
-                    caller.seen.completeExceptionally(
+                if (!caller.listings.isDone()) {
+                    caller.listings.completeExceptionally(
                             outage != null ? outage : new IOException("the poll was cut short"));
                 }
             }
@@ -174,20 +174,20 @@ public final class SharedQueuePoll {
             QueueListing listing = source.list(callFor(callers, false));
             var unsure = new ArrayList<Waiter>();
             for (Waiter caller : callers) {
-                if (caller.wish.needsUnmerged.test(listing)) {
+                if (caller.request.needsUnmerged.test(listing)) {
                     unsure.add(caller);
                 } else {
-                    caller.seen.complete(new Seen(listing, listing));
+                    caller.listings.complete(new Listings(listing, listing));
                 }
             }
             if (!unsure.isEmpty()) {
                 ListingCall call = callFor(unsure, true);
                 requireFewTasks(listing, call.owner());
                 QueueListing unmerged = source.list(call);
-                unsure.forEach(caller -> caller.seen.complete(new Seen(listing, unmerged)));
+                unsure.forEach(caller -> caller.listings.complete(new Listings(listing, unmerged)));
             }
         } catch (ListingCall.TooLarge e) {
-            callers.forEach(caller -> caller.seen.completeExceptionally(e));
+            callers.forEach(caller -> caller.listings.completeExceptionally(e));
         }
     }
 
@@ -203,39 +203,39 @@ public final class SharedQueuePoll {
 
     /** Asks only for what these callers need, since squeue's time grows with every column. */
     private static ListingCall callFor(List<Waiter> callers, boolean unmerged) {
-        ListingCall first = callers.get(0).wish.call;
+        ListingCall first = callers.get(0).request.call;
         var columns = new TreeMap<String, Character>();
-        callers.forEach(caller -> columns.putAll(caller.wish.call.columns()));
+        callers.forEach(caller -> columns.putAll(caller.request.call.columns()));
         boolean isOneOwner =
-                callers.stream().allMatch(caller -> Objects.equals(caller.wish.call.owner(), first.owner()));
+                callers.stream().allMatch(caller -> Objects.equals(caller.request.call.owner(), first.owner()));
         return new ListingCall(first.mode(), columns, isOneOwner ? first.owner() : null, unmerged);
     }
 
     private synchronized void finish(int callers, boolean isOfOneUser, Duration took, @Nullable IOException outage) {
         running = null;
         if (outage != null) {
-            throttle.restFor(Comparators.max(upstream.failed(Causes.of(outage)), restAfter(took, 1)));
-            waiting.forEach(caller -> caller.seen.completeExceptionally(outage));
+            throttle.restFor(Comparators.max(upstream.failed(Causes.of(outage)), restAfter(took, took, 1)));
+            waiting.forEach(caller -> caller.listings.completeExceptionally(outage));
             waiting = new ArrayList<>();
             // Nobody joins during an outage, so the poll has to find its end by itself.
-            var unused = join(new Wish(new ListingCall(ListingCall.Mode.BY_NAME, Map.of(), null, false), any -> false));
+            var unused =
+                    join(new Request(new ListingCall(ListingCall.Mode.BY_NAME, Map.of(), null, false), any -> false));
             return;
         }
         upstream.answered();
-        Cost before = costs.get(isOfOneUser);
-        costs.put(
-                isOfOneUser,
-                new Cost(took, Comparators.min(took, before == null ? Duration.ZERO : before.last), clock.instant()));
-        throttle.restFor(restAfter(took, callers));
+        Cost cost = cost(isOfOneUser).after(took, clock.instant());
+        costs.put(isOfOneUser, cost);
+        throttle.restFor(restAfter(took, cost.expected, callers));
     }
 
     /**
-     * Twice the poll's length for one caller, and down to half of it for many. A long rest would hand a crowd over, and
-     * their own calls cost slurmctld more than the poll does.
+     * The period grows steeply with the callers, so that a few a second already share polls and a lone one hardly waits.
+     * The rest is at least twice a poll's expected length for one caller, and down to half of it for many. A longer one
+     * would hand callers over, and their own calls cost slurmctld more than the poll does.
      */
-    private static Duration restAfter(Duration took, int callers) {
-        Duration period = Comparators.min(PERIOD_PER_CALLER.multipliedBy(callers), LONGEST_PERIOD);
-        return Comparators.max(period.minus(took), took.multipliedBy(2).dividedBy(Math.min(callers, 4)));
+    private static Duration restAfter(Duration took, Duration expected, int callers) {
+        Duration period = Comparators.min(SHORTEST_PERIOD.multipliedBy((long) callers * callers), LONGEST_PERIOD);
+        return Comparators.max(period.minus(took), expected.multipliedBy(2).dividedBy(Math.min(callers, 4)));
     }
 
     private Duration untilNextPoll(Instant now) {
@@ -243,24 +243,25 @@ public final class SharedQueuePoll {
             return throttle.restLeft();
         }
         Duration elapsed = Duration.between(running.began, now);
-        Duration whole = Comparators.max(elapsed, running.expected);
-        return whole.minus(elapsed).plus(restAfter(whole, running.callers));
+        // A poll that is overdue is taken to need as long again, so that callers do not queue behind one that hangs.
+        Duration left = running.expected.minus(elapsed).abs();
+        return left.plus(restAfter(elapsed.plus(left), running.expected, running.callers));
     }
 
-    private static Duration expected(@Nullable Cost cost) {
-        return cost == null ? Duration.ZERO : cost.expected;
+    private Cost cost(boolean isOfOneUser) {
+        return costs.getOrDefault(isOfOneUser, Cost.UNKNOWN);
     }
 
-    private @Nullable Long ownerWith(Wish wish) {
-        return waiting.isEmpty() || Objects.equals(owner, wish.call.owner()) ? wish.call.owner() : null;
+    private @Nullable Long ownerWith(Request request) {
+        return waiting.isEmpty() || Objects.equals(owner, request.call.owner()) ? request.call.owner() : null;
     }
 
-    private CompletableFuture<Seen> join(Wish wish) {
-        var waiter = new Waiter(wish, new CompletableFuture<>());
-        owner = ownerWith(wish);
+    private CompletableFuture<Listings> join(Request request) {
+        var waiter = new Waiter(request, new CompletableFuture<>());
+        owner = ownerWith(request);
         waiting.add(waiter);
         notifyAll();
-        return waiter.seen;
+        return waiter.listings;
     }
 
     private synchronized void awaitCallers() throws InterruptedException {

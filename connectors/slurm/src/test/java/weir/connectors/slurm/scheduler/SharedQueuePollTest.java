@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -19,12 +20,12 @@ import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Rate;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
-import weir.connectors.slurm.scheduler.SharedQueuePoll.Seen;
-import weir.connectors.slurm.scheduler.SharedQueuePoll.Wish;
+import weir.connectors.slurm.scheduler.SharedQueuePoll.Listings;
+import weir.connectors.slurm.scheduler.SharedQueuePoll.Request;
 
 class SharedQueuePollTest {
     private static final Duration PATIENCE = Duration.ofSeconds(2);
-    private static final Wish ANY = wish("Name", null, false);
+    private static final Request ANY = request("Name", null, false);
 
     private Instant now = Instant.parse("2026-03-02T12:00:00Z");
     private final Clock clock = ((InstantSource) () -> now).withZone(ZoneOffset.UTC);
@@ -41,7 +42,7 @@ class SharedQueuePollTest {
     @Test
     void aCallerWhoComesDuringAPollWaitsForTheNext() throws Exception {
         var first = ask(ANY);
-        var late = new ArrayList<CompletableFuture<Seen>>();
+        var late = new ArrayList<CompletableFuture<Listings>>();
         meanwhile = () -> {
             meanwhile = () -> {};
             queue.add(job(7, ""));
@@ -59,7 +60,7 @@ class SharedQueuePollTest {
     @Test
     void twoHundredCallersASecondShareOnePollASecond() throws Exception {
         cost = Duration.ZERO;
-        var answers = new ArrayList<CompletableFuture<Seen>>();
+        var answers = new ArrayList<CompletableFuture<Listings>>();
         for (int call = 0; call < 200 * 60; call++) {
             answers.add(ask(ANY));
             pass(Duration.ofMillis(5));
@@ -68,6 +69,45 @@ class SharedQueuePollTest {
 
         assertThat(answers).allMatch(answer -> answer.isDone() && !answer.isCompletedExceptionally());
         assertThat(calls).hasSizeBetween(60, 65);
+    }
+
+    @Test
+    void sixCallersASecondAlreadySharePolls() throws Exception {
+        var random = new Random(1);
+        int callers = 0;
+        for (Instant end = now.plusSeconds(100); now.isBefore(end); callers++) {
+            var unused = ask(ANY);
+            pass(Duration.ofMillis(Math.round(random.nextExponential() * 1000 / 6)));
+        }
+
+        assertThat(calls).hasSizeLessThan(callers / 3);
+    }
+
+    @Test
+    void aLullBetweenBurstsDoesNotQuickenThePolls() throws Exception {
+        var rests = new ArrayList<Long>();
+        for (int callers : new int[] {20, 1, 1}) {
+            for (int each = 0; each < callers; each++) {
+                var unused = ask(ANY);
+            }
+            pass(Duration.ofSeconds(1));
+            rests.add(throttle.rest().toMillis());
+        }
+
+        assertThat(rests).containsExactly(970L, 970L, 70L);
+    }
+
+    @Test
+    void onePollThatStalledTurnsNobodyAwayAfterwards() throws Exception {
+        askEverySecondFor(3);
+        cost = Duration.ofSeconds(25);
+        askEverySecondFor(1);
+        cost = Duration.ofMillis(30);
+
+        var next = ask(ANY);
+        pass(Duration.ofMillis(100));
+
+        assertThat(next).isCompleted();
     }
 
     @Test
@@ -83,8 +123,10 @@ class SharedQueuePollTest {
         var rests = new ArrayList<Long>();
         for (long millis : new long[] {10, 200, 600}) {
             cost = Duration.ofMillis(millis);
-            var unused = ask(ANY);
-            pass(Duration.ofSeconds(5));
+            for (int twice = 0; twice < 2; twice++) {
+                var unused = ask(ANY);
+                pass(Duration.ofSeconds(5));
+            }
             rests.add(throttle.rest().toMillis());
         }
 
@@ -112,7 +154,7 @@ class SharedQueuePollTest {
         askEverySecondFor(200);
         calls.clear();
 
-        // A poll of 3 s, and a pause of 20 times that.
+        // A poll of 3 s, and a pause of a minute.
         askEverySecondFor(600);
 
         assertThat(calls).hasSizeBetween(9, 11);
@@ -127,7 +169,7 @@ class SharedQueuePollTest {
 
     @Test
     void nobodyQueuesBehindAPollThatHangs() throws Exception {
-        var late = new ArrayList<Optional<CompletableFuture<Seen>>>();
+        var late = new ArrayList<Optional<CompletableFuture<Listings>>>();
         cost = Duration.ofSeconds(5);
         meanwhile = () -> late.add(poll.ask(ANY, PATIENCE));
         var unused = ask(ANY);
@@ -155,9 +197,11 @@ class SharedQueuePollTest {
 
     @Test
     void aPollAsksOnlyForWhatItsCallersNeed() throws Exception {
-        Stream.of(wish("Name", 1000L, false), wish("Account", 1000L, false)).forEach(wish -> poll.ask(wish, PATIENCE));
+        Stream.of(request("Name", 1000L, false), request("Account", 1000L, false))
+                .forEach(request -> poll.ask(request, PATIENCE));
         pass(Duration.ofSeconds(1));
-        Stream.of(wish("Name", 1000L, false), wish("QOS", 1001L, true)).forEach(wish -> poll.ask(wish, PATIENCE));
+        Stream.of(request("Name", 1000L, false), request("QOS", 1001L, true))
+                .forEach(request -> poll.ask(request, PATIENCE));
         pass(Duration.ofSeconds(1));
 
         assertThat(calls)
@@ -168,7 +212,7 @@ class SharedQueuePollTest {
     @Test
     void millionsOfTasksAreNotListedApartAndSpoilNoOtherAnswer() throws Exception {
         queue.add(job(7, "0-3999999"));
-        var apart = ask(wish("Name", null, true));
+        var apart = ask(request("Name", null, true));
         var usual = ask(ANY);
         pass(Duration.ofSeconds(1));
 
@@ -189,8 +233,8 @@ class SharedQueuePollTest {
         return listing;
     }
 
-    private CompletableFuture<Seen> ask(Wish wish) {
-        return poll.ask(wish, PATIENCE).orElseThrow();
+    private CompletableFuture<Listings> ask(Request request) {
+        return poll.ask(request, PATIENCE).orElseThrow();
     }
 
     private void pass(Duration time) throws InterruptedException {
@@ -199,8 +243,8 @@ class SharedQueuePollTest {
         }
     }
 
-    private static Wish wish(String column, Long owner, boolean needsUnmerged) {
-        return new Wish(
+    private static Request request(String column, Long owner, boolean needsUnmerged) {
+        return new Request(
                 new ListingCall(ListingCall.Mode.BY_NAME, Map.of(column, ListingCall.NO_LETTER), owner, false),
                 any -> needsUnmerged);
     }

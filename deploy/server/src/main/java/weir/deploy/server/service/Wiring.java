@@ -610,7 +610,7 @@ final class Wiring {
     }
 
     private StandIn squeue(SlurmSite site) {
-        SqueueStandIn.Poll poll = (wish, left) -> Optional.empty();
+        SqueueStandIn.Poll poll = (request, left) -> Optional.empty();
         if (config.scheduler().isEnabled()) {
             var shared = new SharedQueuePoll(config.scheduler().commands(), clock, monitoring);
             workers.start("squeue-poll", shared::run);

@@ -52,15 +52,15 @@ final class SqueueArrays {
     }
 
     /** With {@code --array}, squeue leaves out the last task of a range such as 1-41:4. Its filters still find that one. */
-    static List<ListedJob> withLastTasks(List<ListedJob> unmerged, SharedQueuePoll.Seen seen) {
-        if (seen.unmerged().equals(seen.listing())) {
+    static List<ListedJob> withLastTasks(List<ListedJob> unmerged, SharedQueuePoll.Listings listings) {
+        if (listings.unmerged().equals(listings.listing())) {
             return unmerged;
         }
         Map<Long, Set<Integer>> apart = unmerged.stream()
                 .filter(job -> job.form() == ListedJob.Form.TASK)
                 .collect(groupingBy(ListedJob::leader, mapping(ListedJob::index, toSet())));
         return unmerged.stream()
-                .map(job -> seen.listing()
+                .map(job -> listings.listing()
                         .job(job.id())
                         .filter(usual -> usual.form() == ListedJob.Form.TASKS && job.form() == ListedJob.Form.TASKS)
                         .map(usual -> withLastTask(job, usual, apart.getOrDefault(job.leader(), Set.of())))
@@ -80,7 +80,7 @@ final class SqueueArrays {
     }
 
     /** @param kept the records of the unmerged listing that passed the filters */
-    List<ListedJob> lines(List<ListedJob> kept, SharedQueuePoll.Seen seen) {
+    List<ListedJob> lines(List<ListedJob> kept, SharedQueuePoll.Listings listings) {
         Map<Long, List<ListedJob>> pendingTasks = kept.stream()
                 .filter(job -> job.form() == ListedJob.Form.TASK
                         && job.id() != job.leader()
@@ -90,12 +90,12 @@ final class SqueueArrays {
         var lines = new ArrayList<ListedJob>();
         for (ListedJob job : kept) {
             ListedJob usual = job.isOfArray() && job.id() == job.leader()
-                    ? seen.listing().job(job.id()).orElseThrow(SqueueArrays::changed)
+                    ? listings.listing().job(job.id()).orElseThrow(SqueueArrays::changed)
                     : job;
             if (usual.form() == ListedJob.Form.TASKS) {
                 boolean isAsPolled =
                         request.expandsArrays() && !request.filters().jobs().namesTasksOf(job);
-                ListedJob tasks = isAsPolled ? seen.unmerged().job(job.id()).orElse(job) : job;
+                ListedJob tasks = isAsPolled ? listings.unmerged().job(job.id()).orElse(job) : job;
                 lines.add(shared(tasks, usual, pendingTasks.getOrDefault(job.leader(), List.of()), merged));
             } else if (job.form() == ListedJob.Form.TASKS) {
                 throw changed();

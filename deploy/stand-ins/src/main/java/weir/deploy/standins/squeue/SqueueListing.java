@@ -50,18 +50,18 @@ final class SqueueListing {
                         + (request.namesCluster() ? "CLUSTER: " + call.cluster() + "\n" : "");
     }
 
-    SharedQueuePoll.Wish wish(Release release) {
+    SharedQueuePoll.Request pollRequest(Release release) {
         Set<SqueueField> fields = request.layout().fields();
         fields.addAll(request.order().fields());
         fields.addAll(request.filters().lists().keySet());
         fields.addAll(viewer.fields());
         if (request.isOnlyState()) {
-            return new SharedQueuePoll.Wish(
+            return new SharedQueuePoll.Request(
                     new ListingCall(ListingCall.Mode.ONLY_STATE, columns(fields), null, false), any -> false);
         }
         request.filters().jobs().only().ifPresent(id -> fields.add(SqueueField.START_TIME));
         boolean byLetter = fields.contains(SqueueField.EXCLUDED_NODES) && !SqueueLayout.namesExcludedNodes(release);
-        return new SharedQueuePoll.Wish(
+        return new SharedQueuePoll.Request(
                 new ListingCall(
                         byLetter ? ListingCall.Mode.BY_LETTER : ListingCall.Mode.BY_NAME,
                         columns(fields),
@@ -70,12 +70,12 @@ final class SqueueListing {
                 this::needsUnmerged);
     }
 
-    Answer.Printed print(SharedQueuePoll.Seen seen) {
+    Answer.Printed print(SharedQueuePoll.Listings listings) {
         List<ListedJob> visible =
-                SqueueArrays.withLastTasks(viewer.among(seen.unmerged().jobs()), seen);
+                SqueueArrays.withLastTasks(viewer.among(listings.unmerged().jobs()), listings);
         viewer.requireSureOfIds(visible);
         Predicate<ListedJob> isOfUsers = viewer.userFilter(visible);
-        List<ListedJob> loaded = request.isOnlyState() ? statesOf(seen.listing()) : visible;
+        List<ListedJob> loaded = request.isOnlyState() ? statesOf(listings.listing()) : visible;
         Optional<Long> only = request.filters().jobs().only();
         if (only.isPresent() && !request.isOnlyState()) {
             loaded = recordsOf(only.get(), visible);
@@ -92,9 +92,9 @@ final class SqueueListing {
         var output = new StringBuilder(preamble);
         var cells = new SqueueCells(request, times, output);
         if (request.hasHeader()) {
-            cells.header(seen.listing());
+            cells.header(listings.listing());
         }
-        for (ListedJob line : request.order().sort(arrays.lines(kept, seen))) {
+        for (ListedJob line : request.order().sort(arrays.lines(kept, listings))) {
             if (request.expandsArrays() && line.form() == ListedJob.Form.TASKS) {
                 line.taskIds().stream().forEach(task -> cells.line(line.asTask(task)));
             } else {

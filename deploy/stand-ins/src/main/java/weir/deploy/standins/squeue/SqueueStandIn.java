@@ -24,7 +24,7 @@ import weir.deploy.standins.call.StandIn;
 public final class SqueueStandIn implements StandIn {
     /** As {@link SharedQueuePoll#ask}. */
     public interface Poll {
-        Optional<CompletableFuture<SharedQueuePoll.Seen>> ask(SharedQueuePoll.Wish wish, Duration patience);
+        Optional<CompletableFuture<SharedQueuePoll.Listings>> ask(SharedQueuePoll.Request request, Duration patience);
     }
 
     private static final Pattern CLOCK_TIME = Pattern.compile(" {0,20}(?:\\d{1,3}-)?\\d{1,2}(?::\\d\\d){1,2} {0,20}");
@@ -95,15 +95,15 @@ public final class SqueueStandIn implements StandIn {
         var viewer = new SqueueViewer(call.caller(), site.sight(call.caller(), rules, slurmctld), rules, request);
         var listing = new SqueueListing(call, request, viewer, hostClock.instant());
         Duration left = patience.get().minus(Duration.between(call.received(), clock.instant()));
-        CompletableFuture<SharedQueuePoll.Seen> next = poll.ask(listing.wish(release), left)
-                .orElseThrow(() -> new HandOver(Reason.BEHIND, "the next poll of the queue would take too long"));
+        CompletableFuture<SharedQueuePoll.Listings> next = poll.ask(listing.pollRequest(release), left)
+                .orElseThrow(() -> new HandOver(Reason.BEHIND, "the poll of the queue is failing or too slow"));
         return new Answer.Later(next, "a new poll of the queue", () -> {
-            SharedQueuePoll.Seen seen = next.join();
-            if (!isPrivileged && seen.listing().jobs().isEmpty()) {
+            SharedQueuePoll.Listings listings = next.join();
+            if (!isPrivileged && listings.listing().jobs().isEmpty()) {
                 // That is also how the queue looks if PrivateData has been set since the rules were read.
                 throw new HandOver(Reason.PRIVACY, "Weir's user " + self + " sees no job, and is no operator");
             }
-            return listing.print(seen);
+            return listing.print(listings);
         });
     }
 }

@@ -46,7 +46,7 @@ class SqueueStandInTest {
     private final AccountTrees accounts = new AccountTrees();
     private final List<ListedJob> queue =
             new ArrayList<>(List.of(job(7, "alice", 1000, "RUNNING"), job(8, "bob", 1001, "PENDING")));
-    private final List<SharedQueuePoll.Wish> wishes = new ArrayList<>();
+    private final List<SharedQueuePoll.Request> requests = new ArrayList<>();
     private Optional<Set<String>> operators = Optional.of(Set.of("weir"));
     private Caller caller = new Caller(false, true, "alice", 1000L, null, accounts);
     private boolean isFederated;
@@ -85,7 +85,7 @@ class SqueueStandInTest {
             })
     void whatWeirDoesNotImitateCostsNoPoll(String line) {
         assertThat(answer(line)).isInstanceOf(Answer.HandedOver.class);
-        assertThat(wishes).isEmpty();
+        assertThat(requests).isEmpty();
     }
 
     @ParameterizedTest
@@ -94,7 +94,7 @@ class SqueueStandInTest {
         environment.put(name, value);
 
         assertThat(reason("-o%S")).isEqualTo(Reason.ENVIRONMENT);
-        assertThat(wishes).isEmpty();
+        assertThat(requests).isEmpty();
     }
 
     @Test
@@ -162,7 +162,7 @@ class SqueueStandInTest {
         makePrivate();
 
         assertThat(ids("-j9")).containsExactly("9");
-        assertThat(wishes).extracting(wish -> wish.call().owner()).containsOnlyNulls();
+        assertThat(requests).extracting(request -> request.call().owner()).containsOnlyNulls();
         assertThat(reason("--me")).isEqualTo(Reason.FIELD);
         // They may be an operator.
         assertThat(reason("-a")).isEqualTo(Reason.PRIVACY);
@@ -213,10 +213,10 @@ class SqueueStandInTest {
         queue.clear();
         assertThat(reason("--me")).isEqualTo(Reason.PRIVACY);
 
-        wishes.clear();
+        requests.clear();
         makePrivate();
         assertThat(reason("--me")).isEqualTo(Reason.PRIVACY);
-        assertThat(wishes).isEmpty();
+        assertThat(requests).isEmpty();
     }
 
     @Test
@@ -270,12 +270,13 @@ class SqueueStandInTest {
     }
 
     /** It lists everybody's jobs, as when other users share it. */
-    private Optional<CompletableFuture<SharedQueuePoll.Seen>> poll(SharedQueuePoll.Wish wish, Duration patience) {
-        wishes.add(wish);
+    private Optional<CompletableFuture<SharedQueuePoll.Listings>> poll(
+            SharedQueuePoll.Request request, Duration patience) {
+        requests.add(request);
         var listing = new QueueListing(Map.of(), queue);
         return isPollTooSlow
                 ? Optional.empty()
-                : Optional.of(completedFuture(new SharedQueuePoll.Seen(listing, listing)));
+                : Optional.of(completedFuture(new SharedQueuePoll.Listings(listing, listing)));
     }
 
     private static ListedJob job(long id, String user, long uid, String state) {
