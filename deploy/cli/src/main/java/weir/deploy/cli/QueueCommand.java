@@ -22,7 +22,7 @@ import weir.deploy.cli.protocol.WaitDurations;
 public final class QueueCommand implements Callable<Integer> {
     private static final String CLEAR_SCREEN = "\033[H\033[2J";
     private static final String LINES_ON_A_SCREEN = "5";
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
 
     @Option(names = "--me", description = "Only your own jobs. Default: all that you may see.")
     private boolean me;
@@ -77,7 +77,7 @@ public final class QueueCommand implements Callable<Integer> {
     /** A mistake in the first request ends the command. After that, an outage only delays it. */
     private void watch(RequestTarget target, Duration pause, boolean screen) throws InterruptedException {
         PrintStream out = client.terminal().out();
-        client.readTimeout(PATIENCE);
+        client.readTimeout(READ_TIMEOUT);
         String shown = null;
         boolean failing = false;
         while (true) {

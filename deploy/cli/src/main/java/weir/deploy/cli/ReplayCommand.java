@@ -21,7 +21,7 @@ import weir.deploy.cli.protocol.RequestTarget;
                 "Rebuild jobs, steps, usage and the index from the events, or feed one sink again. No mail is repeated and nothing is fetched again.")
 public final class ReplayCommand implements Callable<Integer> {
     private static final String PATH = "/api/v1/replay";
-    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(500);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
     private static final Duration BETWEEN_LINES = Duration.ofSeconds(2);
     private static final Duration STALLED = Duration.ofMinutes(10);
 
@@ -96,7 +96,7 @@ public final class ReplayCommand implements Callable<Integer> {
                 throw new Failure(
                         "the replay has not moved for ten minutes; 'weir status' shows what it waits for. It goes on by itself once that is fixed");
             }
-            Thread.sleep(BETWEEN_LOOKS.toMillis());
+            Thread.sleep(POLL_INTERVAL.toMillis());
         }
     }
 }

@@ -14,7 +14,7 @@ import weir.connectors.runtime.text.PlainText;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
 
-/** Prints the service's account of itself. */
+/** {@code weir status}. */
 @Command(name = "status", description = "Show what is degraded, lag, queues, throttles and the latest rejected input.")
 public final class StatusCommand implements Callable<Integer> {
     @Mixin

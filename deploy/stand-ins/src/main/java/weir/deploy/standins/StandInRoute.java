@@ -18,8 +18,8 @@ import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import weir.deploy.api.http.Access;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.RequestBody;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Resumption;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.http.UserNames;
@@ -63,7 +63,8 @@ public final class StandInRoute {
 
     public void addTo(Routes routes) {
         routes.describe(StandInRoute.class);
-        routes.in(Lane.STAND_INS).route(HandlerType.POST, "/api/v1/stand-ins/{command}", Access.USER, this::take);
+        routes.in(RequestQueue.STAND_INS)
+                .route(HandlerType.POST, "/api/v1/stand-ins/{command}", Access.USER, this::take);
     }
 
     private void take(Context request) {

@@ -13,13 +13,13 @@ import org.apache.avro.io.DecoderFactory;
 /** An Avro file whose lengths are checked before Avro sees them, since it allocates whatever a damaged one says. */
 final class CheckedBlocks extends InputStream {
     private static final int LARGEST_HEADER = 1 << 20;
-    /** An export's are of 1 MiB and one record at most. */
+    /** An export's blocks hold at most 1 MiB plus one record. */
     private static final int LARGEST_BLOCK = 16 << 20;
 
-    private static final int TWO_NUMBERS = 20;
+    private static final int LONGEST_BLOCK_HEADER = 20;
 
     private final BufferedInputStream in;
-    /** Of the header or the block that is being read. */
+    /** The bytes that remain of the header or the block that is being read. */
     private long left;
 
     CheckedBlocks(InputStream file) throws IOException {
@@ -55,7 +55,7 @@ final class CheckedBlocks extends InputStream {
     }
 
     private long nextBlock() throws IOException {
-        in.mark(TWO_NUMBERS);
+        in.mark(LONGEST_BLOCK_HEADER);
         try {
             var counted = new CountingInputStream(in);
             BinaryDecoder block = DecoderFactory.get().directBinaryDecoder(counted, null);
@@ -66,7 +66,7 @@ final class CheckedBlocks extends InputStream {
             }
             return counted.getCount() + size + DataFileConstants.SYNC_SIZE;
         } catch (EOFException endOfFile) {
-            return TWO_NUMBERS;
+            return LONGEST_BLOCK_HEADER;
         } finally {
             in.reset();
         }

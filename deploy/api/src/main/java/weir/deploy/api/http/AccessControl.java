@@ -101,7 +101,7 @@ public final class AccessControl {
                         .toString());
     }
 
-    /** A stand-in says who its user is unasked, since Slurm's commands show each user something else. */
+    /** A stand-in sends a credential even where none is needed, since Slurm's commands answer each user differently. */
     private Caller identifyIfPossible(Context request) {
         try {
             return identify(request);

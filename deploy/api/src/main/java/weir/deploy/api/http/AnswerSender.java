@@ -26,17 +26,17 @@ final class AnswerSender implements WriteListener {
 
     private final Context request;
     private final Peer peer;
-    private final Lanes lanes;
+    private final RequestQueues queues;
     private final CompletableFuture<Void> over = new CompletableFuture<>();
     private @Nullable LongAnswer rest;
     private byte[] piece = NOTHING;
     private int sent;
     private @Nullable ServletOutputStream out;
 
-    AnswerSender(Context request, Peer peer, Lanes lanes) {
+    AnswerSender(Context request, Peer peer, RequestQueues queues) {
         this.request = request;
         this.peer = peer;
-        this.lanes = lanes;
+        this.queues = queues;
     }
 
     /** Sends what the handler has left. The result completes when that is done, or the client has gone. */
@@ -110,7 +110,7 @@ final class AnswerSender implements WriteListener {
         piece = NOTHING;
         sent = 0;
         // To the back of the queue after each piece, so that long answers take turns.
-        var unused = lanes.resume(Lane.LISTINGS, peer, () -> {
+        var unused = queues.resume(RequestQueue.LISTINGS, peer, () -> {
                     take(source.next().getBytes(UTF_8), source);
                     return true;
                 })

@@ -11,26 +11,27 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /** One request's way from its head to the end of its answer. It holds a thread only while it is being worked on. */
-record Exchange(Context request, Peer peer, Lanes lanes) {
+record Exchange(Context request, Peer peer, RequestQueues queues) {
     private static final int LONGEST_USUAL_TARGET = 2000;
 
-    CompletableFuture<Caller> identify(AccessControl gate, Access access) {
-        return gate.isSlowToAdmit(request)
-                ? lanes.admit(Lane.LOGINS, peer, () -> gate.admit(request, access))
-                : CompletableFuture.completedFuture(gate.admit(request, access));
+    CompletableFuture<Caller> identify(AccessControl accessControl, Access access) {
+        return accessControl.isSlowToAdmit(request)
+                ? queues.admit(RequestQueue.LOGINS, peer, () -> accessControl.admit(request, access))
+                : CompletableFuture.completedFuture(accessControl.admit(request, access));
     }
 
-    CompletableFuture<Void> answer(Lane usual, Handler handler) {
+    CompletableFuture<Void> answer(RequestQueue usual, Handler handler) {
         int target = request.path().length()
                 + requireNonNullElse(request.queryString(), "").length();
-        Lane lane = target > LONGEST_USUAL_TARGET && !usual.isPatient() ? Lane.LONG_REQUESTS : usual;
+        RequestQueue queue =
+                target > LONGEST_USUAL_TARGET && !usual.isForAdministration() ? RequestQueue.LONG_REQUESTS : usual;
         // The administrator's handlers read a body of any size themselves.
-        boolean hasBody = request.method().equals(HandlerType.POST) && !usual.isPatient();
+        boolean hasBody = request.method().equals(HandlerType.POST) && !usual.isForAdministration();
         try {
             return (hasBody ? RequestBody.read(request, peer) : CompletableFuture.completedFuture(null))
-                    .thenCompose(read -> run(lane, handler))
+                    .thenCompose(read -> run(queue, handler))
                     .exceptionallyCompose(failure -> needsMore(failure)
-                            ? run(Lane.LARGE_ANSWERS, handler)
+                            ? run(RequestQueue.LARGE_ANSWERS, handler)
                             : CompletableFuture.failedFuture(failure))
                     .thenCompose(sent -> sent);
         } catch (IOException e) {
@@ -39,14 +40,14 @@ record Exchange(Context request, Peer peer, Lanes lanes) {
     }
 
     /** Completes when the handler has run, with what completes when its answer is sent. */
-    private CompletableFuture<CompletableFuture<Void>> run(Lane lane, Handler handler) {
-        return lanes.admit(lane, peer, () -> {
-            request.attribute(RequestMemory.class.getName(), new RequestMemory(lane == Lane.LARGE_ANSWERS));
+    private CompletableFuture<CompletableFuture<Void>> run(RequestQueue queue, Handler handler) {
+        return queues.admit(queue, peer, () -> {
+            request.attribute(RequestMemory.class.getName(), new RequestMemory(queue == RequestQueue.LARGE_ANSWERS));
             handler.handle(request);
             Optional<Resumption> later = Resumption.takeFrom(request);
             return later.isPresent()
-                    ? later.get().next().thenCompose(next -> run(lane, next)).thenCompose(sent -> sent)
-                    : new AnswerSender(request, peer, lanes).send();
+                    ? later.get().next().thenCompose(next -> run(queue, next)).thenCompose(sent -> sent)
+                    : new AnswerSender(request, peer, queues).send();
         });
     }
 

@@ -20,27 +20,27 @@ import weir.deploy.cli.protocol.Notices;
 
 /** Keeps requests from waiting out an outage, as every call to the log would. */
 public final class KafkaGuard implements Closeable {
-    public static final Duration PATIENCE = Duration.ofSeconds(5);
+    public static final Duration TIMEOUT = Duration.ofSeconds(5);
 
-    /** In an outage a new question gets this long, which is enough to notice that the outage is over. */
-    private static final Duration BRIEF_PATIENCE = Duration.ofMillis(500);
+    /** In an outage a new probe gets this long, which is enough to notice that the outage is over. */
+    private static final Duration OUTAGE_TIMEOUT = Duration.ofMillis(500);
 
-    private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
+    private static final Duration PROBE_INTERVAL = Duration.ofSeconds(1);
 
-    private record Question(CompletableFuture<Boolean> answered, long deadlineNanos) {}
+    private record Probe(CompletableFuture<Boolean> answered, long deadlineNanos) {}
 
     private final Predicate<Duration> answersWithin;
-    private final Duration patience;
+    private final Duration timeout;
     private final ExecutorService threads = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
             .setNameFormat("weir-http-kafka-%d")
             .setDaemon(true)
             .build());
-    private Question latest = new Question(CompletableFuture.completedFuture(true), 0);
+    private Probe latest = new Probe(CompletableFuture.completedFuture(true), 0);
 
     /** @param answersWithin asks Kafka something */
-    public KafkaGuard(Predicate<Duration> answersWithin, Duration patience) {
+    public KafkaGuard(Predicate<Duration> answersWithin, Duration timeout) {
         this.answersWithin = answersWithin;
-        this.patience = patience;
+        this.timeout = timeout;
     }
 
     /** Tells the caller, in a header that commands print, that the answer may be out of date. */
@@ -68,7 +68,7 @@ public final class KafkaGuard implements Closeable {
         try {
             while (true) {
                 try {
-                    return Optional.of(result.get(BETWEEN_LOOKS.toMillis(), MILLISECONDS));
+                    return Optional.of(result.get(PROBE_INTERVAL.toMillis(), MILLISECONDS));
                 } catch (TimeoutException slow) {
                     if (!answers()) {
                         return Optional.empty();
@@ -88,21 +88,21 @@ public final class KafkaGuard implements Closeable {
     }
 
     private boolean answers() throws InterruptedException {
-        Question question = ask();
+        Probe probe = probe();
         try {
-            return question.answered().get(question.deadlineNanos() - System.nanoTime(), NANOSECONDS);
+            return probe.answered().get(probe.deadlineNanos() - System.nanoTime(), NANOSECONDS);
         } catch (TimeoutException | ExecutionException e) {
             return false;
         }
     }
 
-    /** Callers share the question that is under way. */
-    private synchronized Question ask() {
+    /** Callers share the probe that is under way. */
+    private synchronized Probe probe() {
         if (latest.answered().isDone()) {
             boolean wasUp = latest.answered().exceptionally(failure -> false).join();
-            latest = new Question(
-                    CompletableFuture.supplyAsync(() -> answersWithin.test(patience), threads),
-                    System.nanoTime() + (wasUp ? patience : BRIEF_PATIENCE).toNanos());
+            latest = new Probe(
+                    CompletableFuture.supplyAsync(() -> answersWithin.test(timeout), threads),
+                    System.nanoTime() + (wasUp ? timeout : OUTAGE_TIMEOUT).toNanos());
         }
         return latest;
     }

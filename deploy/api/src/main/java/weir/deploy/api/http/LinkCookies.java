@@ -54,7 +54,7 @@ record LinkCookies(SignedLinks links, Optional<URI> publicUrl) {
         return new Caller.Link(latest.cluster(), latest.jobId(), latest.owner(), all);
     }
 
-    /** Under a proxy's path, the host's other sites get none of them. */
+    /** The cookie is limited to Weir's path, so other sites behind the same proxy do not get it. */
     private void set(Context request, String cookie) {
         String path =
                 publicUrl.map(URI::getRawPath).filter(own -> !own.isEmpty()).orElse("/");

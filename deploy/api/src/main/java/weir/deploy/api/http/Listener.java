@@ -43,7 +43,7 @@ import weir.connectors.runtime.tls.PemTls;
 
 /** The listening socket. It opens before anything else starts, so that a taken port is found at once. */
 public final class Listener implements Closeable {
-    /** They only read heads and write what is ready. The work is done in the lanes. */
+    /** They only read heads and write what is ready. Handlers run on the threads of their {@link RequestQueue}. */
     private static final int MAX_THREADS = 32;
     /** Left to itself the kernel takes megabytes of an answer that nobody reads, all of which Weir must make. */
     private static final int SEND_BUFFER_BYTES = 128 * 1024;
@@ -55,16 +55,16 @@ public final class Listener implements Closeable {
 
     private final HttpSettings settings;
     private final FrontServlet front = new FrontServlet();
-    private final Lanes lanes;
+    private final RequestQueues queues;
     private final Server jetty;
     private final ServerConnector connector;
 
     public Listener(HttpSettings settings) {
-        this(settings, OpenConnections.Limits.ofThisProcess(), Lanes.LONGEST_WAIT);
+        this(settings, OpenConnections.Limits.ofThisProcess(), RequestQueues.LONGEST_WAIT);
     }
 
     Listener(HttpSettings settings, OpenConnections.Limits limits, Duration longestWait) {
-        lanes = new Lanes(longestWait);
+        queues = new RequestQueues(longestWait);
         this.settings = settings;
         var threads = new QueuedThreadPool(MAX_THREADS, 4);
         threads.setName("weir-http");
@@ -95,7 +95,7 @@ public final class Listener implements Closeable {
     /** Starts serving the routes. The service is ready whenever {@code waitingFor} names nothing. */
     public void serve(Routes routes, Supplier<List<String>> waitingFor) {
         try {
-            front.open(routes.servlet(lanes, jetty::isRunning), waitingFor);
+            front.open(routes.servlet(queues, jetty::isRunning), waitingFor);
         } catch (ServletException e) {
             throw new IllegalStateException(e);
         }
@@ -134,7 +134,7 @@ public final class Listener implements Closeable {
     @Override
     public void close() {
         LifeCycle.stop(jetty);
-        lanes.close();
+        queues.close();
     }
 
     private static ServerConnector connector(Server jetty, HttpSettings settings, OpenConnections connections) {

@@ -25,7 +25,7 @@ final class Munge {
     // Anchored at both ends, because the payload that follows the blank line is the caller's own text.
     private static final Pattern ANSWER = Pattern.compile("UID: +(\\S+) \\((\\d{1,10})\\)\n\n" + MungePayload.TEXT);
 
-    private static final long PATIENCE_SECONDS = 20;
+    private static final long TIMEOUT_SECONDS = 20;
 
     record Identity(String user, long uid) {}
 
@@ -80,7 +80,7 @@ final class Munge {
             try (OutputStream in = unmunge.getOutputStream()) {
                 in.write(credential.getBytes(UTF_8));
             }
-            if (!unmunge.waitFor(PATIENCE_SECONDS, SECONDS)) {
+            if (!unmunge.waitFor(TIMEOUT_SECONDS, SECONDS)) {
                 throw ApiException.unavailable("munged does not answer on the service's host");
             }
             if (unmunge.exitValue() != 0) {

@@ -40,7 +40,7 @@ final class OpenConnections {
 
     private final Limits limits;
     private final Executor executor;
-    // Both have the longest in that state first.
+    // Each is in the order in which its connections entered that state.
     private final Set<Peer> idle = new LinkedHashSet<>();
     private final Set<Peer> busy = new LinkedHashSet<>();
     private final Map<Peer, Holding> holdings = new HashMap<>();
@@ -94,7 +94,7 @@ final class OpenConnections {
         }
     }
 
-    /** Among those that have stalled, if any has. */
+    /** The connection that holds the most, preferring those that have stalled. */
     private Peer heaviest() {
         long now = System.nanoTime();
         Comparator<Holding> order = Comparator.comparing((Holding each) -> now - each.since() > STALLED_NANOS)

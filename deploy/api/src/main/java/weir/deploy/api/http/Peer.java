@@ -21,7 +21,7 @@ public final class Peer extends SocketChannelEndPoint {
 
     private static final int BYTES_PER_CHARACTER = 6;
     private static final int BYTES_PER_HEADER = 160;
-    /** Every waiter has a head, and they have a limit of their own. */
+    /** Not counted, since every waiter holds this much, and waiters have a limit of their own. */
     private static final int USUAL_HEAD = 4096;
 
     private final OpenConnections connections;

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 
 /** Tells a person, in a page, what a program is told in JSON. */
 public interface RefusalPage {
-    /** Those of the API, the Schema Registry and monitoring. */
+    /** The paths of the API, the Schema Registry and monitoring, which always answer in JSON. */
     Pattern PATHS_OF_PROGRAMS =
             Pattern.compile("/(api|subjects|schemas|config|mode|compatibility|contexts|metrics|health)(/.*)?");
 

@@ -14,10 +14,10 @@ import weir.connectors.runtime.retry.Rate;
 final class RequestLimits {
 
     private static final int BURST_PERIODS = 20;
-    // Waiters do not count.
+    // A waiter is not counted, since its handler returns as soon as the wait has begun.
     private static final int AT_ONCE = 32;
 
-    // They have no rate, since whatever is refused here goes to Slurm, where it costs far more.
+    // The stand-ins have no rate limit, since whatever is refused here goes to Slurm, where it costs far more.
     private static final int STAND_INS_AT_ONCE = 1000;
 
     private record Allowance(Bucket requests, Semaphore underWay, Semaphore standIns) {}
@@ -42,7 +42,8 @@ final class RequestLimits {
     }
 
     /** Throws the refusal, or counts the request until its answer is sent. */
-    CompletableFuture<Void> serve(Caller caller, Context request, Lane lane, Supplier<CompletableFuture<Void>> answer) {
+    CompletableFuture<Void> serve(
+            Caller caller, Context request, RequestQueue queue, Supplier<CompletableFuture<Void>> answer) {
         if (!caller.isAdmin() && request.req().getContentLengthLong() > RequestBody.MOST_BYTES) {
             throw RequestBody.tooLarge();
         }
@@ -50,7 +51,7 @@ final class RequestLimits {
             return answer.get();
         }
         Allowance allowance = allowances.get(name(caller, request));
-        boolean standIn = lane == Lane.STAND_INS;
+        boolean standIn = queue == RequestQueue.STAND_INS;
         if (!standIn && !allowance.requests().tryConsume(1)) {
             throw tooMany(request, "too many requests; the limit is " + rate);
         }

@@ -6,7 +6,7 @@ import io.javalin.http.Context;
 import weir.schemas.slurm.Size;
 
 /**
- * What a handler has gathered in the heap. One that needs more than a little is stopped and run again in the lane for
+ * What a handler has gathered in the heap. One that needs more than a little is stopped and run again in the queue for
  * large answers, where it is alone. So a handler that reserves memory must change nothing.
  */
 public final class RequestMemory {
@@ -18,7 +18,7 @@ public final class RequestMemory {
         private static final long serialVersionUID = 1;
 
         NeedsMore() {
-            super("needs the lane for large answers", null, false, false);
+            super("needs the queue for large answers", null, false, false);
         }
     }
 

@@ -38,7 +38,7 @@ import weir.connectors.runtime.text.Secrets;
 /**
  * The routes of the HTTP server, gathered while the service is wired.
  *
- * <p>A handler runs on a thread of its {@link Lane}. It leaves a result or a {@link LongAnswer}, which is sent without
+ * <p>A handler runs on a thread of its {@link RequestQueue}. It leaves a result or a {@link LongAnswer}, which is sent without
  * blocking, or uses {@link #answerLater}. Only the administrator's may write to {@code outputStream()}.
  */
 public final class Routes {
@@ -47,54 +47,54 @@ public final class Routes {
     private static final int LONGEST_REASON = 1500;
 
     private record Route(
-            HandlerType method, String path, Access access, Function<Context, Lane> lane, Handler handler) {}
+            HandlerType method, String path, Access access, Function<Context, RequestQueue> queue, Handler handler) {}
 
-    private final AccessControl gate;
+    private final AccessControl accessControl;
     private final RequestLimits limits;
     private final OpenApi openApi;
     private final AtomicReference<@Nullable RefusalPage> refusalPage;
     private final SortedMap<String, Access> routes;
     private final List<Route> endpoints;
-    private final @Nullable Function<Context, Lane> lane;
+    private final @Nullable Function<Context, RequestQueue> queue;
     private final @Nullable KafkaGuard kafka;
 
-    public Routes(HttpSettings settings, AccessControl gate) {
-        this.gate = gate;
+    public Routes(HttpSettings settings, AccessControl accessControl) {
+        this.accessControl = accessControl;
         this.limits = new RequestLimits(settings);
         this.openApi = new OpenApi();
         this.refusalPage = new AtomicReference<>();
         this.routes = new TreeMap<>();
         this.endpoints = new ArrayList<>();
-        this.lane = null;
+        this.queue = null;
         this.kafka = null;
         describe(Routes.class);
         route(HandlerType.GET, "/api/v1/openapi.json", Access.OPEN, request -> request.json(openApi.document()));
         adminGet("/api/v1/admin", request -> request.json(Map.of("admin", true)));
     }
 
-    private Routes(Routes all, @Nullable Function<Context, Lane> lane, @Nullable KafkaGuard kafka) {
-        this.gate = all.gate;
+    private Routes(Routes all, @Nullable Function<Context, RequestQueue> queue, @Nullable KafkaGuard kafka) {
+        this.accessControl = all.accessControl;
         this.limits = all.limits;
         this.openApi = all.openApi;
         this.refusalPage = all.refusalPage;
         this.routes = all.routes;
         this.endpoints = all.endpoints;
-        this.lane = lane;
+        this.queue = queue;
         this.kafka = kafka;
     }
 
-    /** The same routes. Those added through the result run in this lane, and not in the usual one for their access. */
-    public Routes in(Lane chosen) {
+    /** The same routes. Those added through the result run in this queue, and not in the usual one for their access. */
+    public Routes in(RequestQueue chosen) {
         return in(request -> chosen);
     }
 
-    public Routes in(Function<Context, Lane> choice) {
+    public Routes in(Function<Context, RequestQueue> choice) {
         return new Routes(this, choice, kafka);
     }
 
     /** The same routes. Those added through the result are refused during an outage of Kafka. */
     public Routes needing(KafkaGuard guard) {
-        return new Routes(this, lane, guard);
+        return new Routes(this, queue, guard);
     }
 
     /**
@@ -151,7 +151,7 @@ public final class Routes {
                 method,
                 path,
                 access,
-                lane != null ? lane : request -> usualLane(access),
+                queue != null ? queue : request -> usualQueue(access),
                 kafka == null ? handler : guarded(kafka, handler)));
     }
 
@@ -170,16 +170,16 @@ public final class Routes {
         return Collections.unmodifiableSortedMap(routes);
     }
 
-    Servlet servlet(Lanes lanes, BooleanSupplier running) {
-        return Javalin.create(javalin -> configure(javalin, lanes, running)).javalinServlet();
+    Servlet servlet(RequestQueues queues, BooleanSupplier running) {
+        return Javalin.create(javalin -> configure(javalin, queues, running)).javalinServlet();
     }
 
-    private static Lane usualLane(Access access) {
+    private static RequestQueue usualQueue(Access access) {
         return switch (access) {
-            case OPEN -> Lane.SCHEMAS;
-            case USER -> Lane.PAGES;
-            case EVERY_JOB -> Lane.MONITORING;
-            case ADMIN -> Lane.ADMINISTRATION;
+            case OPEN -> RequestQueue.SCHEMAS;
+            case USER -> RequestQueue.PAGES;
+            case EVERY_JOB -> RequestQueue.MONITORING;
+            case ADMIN -> RequestQueue.ADMINISTRATION;
         };
     }
 
@@ -196,16 +196,16 @@ public final class Routes {
         };
     }
 
-    private CompletableFuture<Void> serve(Route route, Context request, Lanes lanes) {
-        var exchange = new Exchange(request, Peer.of(request), lanes);
-        return exchange.identify(gate, route.access()).thenCompose(caller -> {
+    private CompletableFuture<Void> serve(Route route, Context request, RequestQueues queues) {
+        var exchange = new Exchange(request, Peer.of(request), queues);
+        return exchange.identify(accessControl, route.access()).thenCompose(caller -> {
             request.attribute(Caller.class.getName(), caller);
-            Lane chosen = route.lane().apply(request);
+            RequestQueue chosen = route.queue().apply(request);
             return limits.serve(caller, request, chosen, () -> exchange.answer(chosen, route.handler()));
         });
     }
 
-    private void configure(JavalinConfig javalin, Lanes lanes, BooleanSupplier running) {
+    private void configure(JavalinConfig javalin, RequestQueues queues, BooleanSupplier running) {
         javalin.startup.startupWatcherEnabled = false;
         javalin.http.compressionStrategy = CompressionStrategy.NONE;
         javalin.http.prefer405over404 = true;
@@ -213,7 +213,7 @@ public final class Routes {
         javalin.http.defaultContentType = "text/plain; charset=utf-8";
         javalin.jsonMapper(new JavalinJackson(Json.MAPPER, false));
         endpoints.forEach(route -> javalin.routes.addEndpoint(new Endpoint(
-                route.method(), route.path(), request -> answerLater(request, () -> serve(route, request, lanes)))));
+                route.method(), route.path(), request -> answerLater(request, () -> serve(route, request, queues)))));
         javalin.routes.exception(ApiException.class, (e, request) -> quietly(() -> refuse(request, e.status(), e)));
         javalin.routes.exception(
                 HttpResponseException.class, (e, request) -> quietly(() -> refuse(request, e.getStatus(), e)));

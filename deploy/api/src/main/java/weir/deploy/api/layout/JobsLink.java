@@ -19,7 +19,7 @@ import weir.streams.views.index.TimeRange;
 public record JobsLink(PageAddress address) {
     public static final JobsLink ALL = new JobsLink(PageAddress.of(Tab.JOBS.path()));
 
-    /** Those that a name selects, in the parameter of that name. All but {@code name} take a list with commas. */
+    /** The parameters that filter by a name. All but {@code name} take a comma-separated list. */
     public static final List<String> NAMES =
             List.of("user", "account", "partition", "qos", "gpu_type", "wckey", "cluster", "node", "name", "reason");
 

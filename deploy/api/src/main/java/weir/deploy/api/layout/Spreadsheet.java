@@ -15,7 +15,7 @@ import weir.connectors.runtime.text.Words;
 final class Spreadsheet {
     static final String TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
-    /** What a cell holds, less the mark of a cut. */
+    /** In code points, so that even surrogate pairs fit the 32,767 characters of a cell. */
     private static final int LONGEST_TEXT = 16_000;
 
     record Sheet<T>(

@@ -25,8 +25,8 @@ import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.KafkaGuard;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.NamedJob;
@@ -50,7 +50,7 @@ public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> c
     }
 
     public void addPreviewTo(Routes routes, CurrentIndex index) {
-        routes.in(Lane.REPORTS).get("/api/v1/mail/preview/{id}", request -> preview(request, index));
+        routes.in(RequestQueue.REPORTS).get("/api/v1/mail/preview/{id}", request -> preview(request, index));
     }
 
     private void preview(Context request, CurrentIndex index) {
@@ -68,13 +68,13 @@ public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> c
         MailComposer writer = job.runs().stream().anyMatch(Caller.of(request)::seesOnlyAsCoordinator)
                 ? composer.get().withoutLinks()
                 : composer.get();
-        ComposedMail letter =
+        ComposedMail mail =
                 writer.compose(MessageIds.ofOutgoing(notice.getRequest().getId()), notice);
         // Never served as a page: a site's template would run with the API's origin.
         switch (format) {
-            case "html" -> request.result(letter.html());
-            case "eml" -> request.result(Mime.bytes(factory.get().mime().message(letter, List.of())));
-            default -> request.result("Subject: " + letter.subject() + "\n\n" + letter.text());
+            case "html" -> request.result(mail.html());
+            case "eml" -> request.result(Mime.bytes(factory.get().mime().message(mail, List.of())));
+            default -> request.result("Subject: " + mail.subject() + "\n\n" + mail.text());
         }
     }
 

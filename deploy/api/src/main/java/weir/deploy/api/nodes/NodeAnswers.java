@@ -30,7 +30,7 @@ public record NodeAnswers(
     static final Set<String> FILTERS = Set.of("node", "cluster", "state");
     static final int USUAL_DAYS = 30;
 
-    private static final Duration TABLE_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TABLE_TIMEOUT = Duration.ofSeconds(30);
     private static final int BYTES_PER_NAME = 150;
     private static final String ADVICE = "ask for a shorter time, or for fewer nodes";
 
@@ -45,7 +45,7 @@ public record NodeAnswers(
                 })),
                 Set.copyOf(given.list("state", NodeAnswers::kinds)));
         var runs = new PeriodRuns(index.current(), Caller.of(request), period, RunFilter.ALL);
-        if (!kafka.attempt(() -> events.topic().awaitCommitted(TABLE_PATIENCE)).orElseGet(() -> {
+        if (!kafka.attempt(() -> events.topic().awaitCommitted(TABLE_TIMEOUT)).orElseGet(() -> {
             KafkaGuard.markStale(request);
             return events.isLoaded();
         })) {

@@ -11,8 +11,8 @@ import java.util.Set;
 import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.Access;
 import weir.deploy.api.http.AnswerNotes;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.Tab;
@@ -30,8 +30,8 @@ public record NodeRoutes(NodeAnswers answers, Clock clock) {
 
     public void addTo(Routes routes, PageLayout pages) {
         routes.describe(NodeRoutes.class);
-        routes.in(Lane.TOTALS).route(HandlerType.GET, "/api/v1/nodes", Access.EVERY_JOB, this::answer);
-        pages.add(routes.in(Lane.TOTALS), Tab.NODES, "nodes", new NodesPage(answers)::show);
+        routes.in(RequestQueue.TOTALS).route(HandlerType.GET, "/api/v1/nodes", Access.EVERY_JOB, this::answer);
+        pages.add(routes.in(RequestQueue.TOTALS), Tab.NODES, "nodes", new NodesPage(answers)::show);
     }
 
     private void answer(Context request) throws InterruptedException {

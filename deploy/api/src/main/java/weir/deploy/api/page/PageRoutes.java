@@ -7,7 +7,7 @@ import java.util.Optional;
 import weir.connectors.prometheus.Utilisation;
 import weir.connectors.runtime.health.Health;
 import weir.deploy.api.http.Access;
-import weir.deploy.api.http.Lane;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.Formats;
 import weir.deploy.api.layout.PageLayout;
@@ -39,16 +39,18 @@ public record PageRoutes(
 
         routes.explainRefusals(layout::explain);
         layout.add(routes, Tab.CLUSTER, "overview", overview::show);
-        layout.add(routes.in(PageRoutes::laneOfList), Tab.JOBS, "jobs", jobs::show);
-        layout.addBelow(routes.in(Lane.REPORTS), Tab.JOBS, "/jobs/{cluster}/{id}", "job", job::show);
-        layout.add(routes.in(Lane.TOTALS), Tab.USAGE, "usage", usage::show);
+        layout.add(routes.in(PageRoutes::queueOfList), Tab.JOBS, "jobs", jobs::show);
+        layout.addBelow(routes.in(RequestQueue.REPORTS), Tab.JOBS, "/jobs/{cluster}/{id}", "job", job::show);
+        layout.add(routes.in(RequestQueue.TOTALS), Tab.USAGE, "usage", usage::show);
         layout.add(routes, Tab.STATUS, "status", new StatusPage(health, words)::show);
         routes.route(HandlerType.GET, "/page.css", Access.OPEN, PageLayout.asset("page.css", "text/css"));
         routes.route(HandlerType.GET, "/icon.svg", Access.OPEN, PageLayout.asset("icon.svg", "image/svg+xml"));
     }
 
     /** The list of a period reads all of the period's runs, as a total does. */
-    private static Lane laneOfList(Context request) {
-        return Collections.disjoint(request.queryParamMap().keySet(), PagePeriod.PARAMETERS) ? Lane.PAGES : Lane.TOTALS;
+    private static RequestQueue queueOfList(Context request) {
+        return Collections.disjoint(request.queryParamMap().keySet(), PagePeriod.PARAMETERS)
+                ? RequestQueue.PAGES
+                : RequestQueue.TOTALS;
     }
 }

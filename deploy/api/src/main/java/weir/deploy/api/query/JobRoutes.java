@@ -15,9 +15,9 @@ import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.status.Monitoring;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.RequestMemory;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.cli.protocol.JobFilter;
 import weir.schemas.slurm.TimeSpelling;
@@ -43,10 +43,12 @@ public final class JobRoutes {
 
     public void addTo(Routes routes) {
         routes.describe(JobRoutes.class);
-        routes.in(request -> request.queryParam(JobFilter.JOBS.parameter()) == null ? Lane.LISTINGS : Lane.LOOKUPS)
+        routes.in(request -> request.queryParam(JobFilter.JOBS.parameter()) == null
+                        ? RequestQueue.LISTINGS
+                        : RequestQueue.LOOKUPS)
                 .get("/api/v1/jobs", this::list);
-        routes.in(Lane.LOOKUPS).get("/api/v1/jobs/{id}", this::one);
-        routes.in(Lane.LOOKUPS)
+        routes.in(RequestQueue.LOOKUPS).get("/api/v1/jobs/{id}", this::one);
+        routes.in(RequestQueue.LOOKUPS)
                 .get("/api/v1/columns", request -> request.result(String.join("\n", JobColumns.names()) + "\n"));
     }
 

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Set;
 import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.AnswerNotes;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.Tab;
@@ -36,10 +36,10 @@ public final class QueueRoutes {
 
     public void addTo(Routes routes) {
         routes.describe(QueueRoutes.class);
-        routes.in(Lane.LISTINGS).get("/api/v1/queue", this::queue);
-        routes.in(Lane.TOTALS).get("/api/v1/waits", this::waits);
-        pages.add(routes.in(Lane.LISTINGS), Tab.QUEUE, "queue", new QueuePage(queue)::show);
-        pages.add(routes.in(Lane.TOTALS), Tab.WAITS, "waits", new WaitsPage(waits)::show);
+        routes.in(RequestQueue.LISTINGS).get("/api/v1/queue", this::queue);
+        routes.in(RequestQueue.TOTALS).get("/api/v1/waits", this::waits);
+        pages.add(routes.in(RequestQueue.LISTINGS), Tab.QUEUE, "queue", new QueuePage(queue)::show);
+        pages.add(routes.in(RequestQueue.TOTALS), Tab.WAITS, "waits", new WaitsPage(waits)::show);
     }
 
     private void queue(Context request) {

@@ -5,8 +5,8 @@ import java.time.Clock;
 import java.util.Set;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.schemas.JobRef;
@@ -20,7 +20,7 @@ public record ReportRoute(CurrentIndex index, Reports reports, Clock clock) {
 
     public void addTo(Routes routes) {
         routes.describe(ReportRoute.class);
-        routes.in(Lane.REPORTS).get("/api/v1/reports/{job}", this::handle);
+        routes.in(RequestQueue.REPORTS).get("/api/v1/reports/{job}", this::handle);
     }
 
     private void handle(Context request) {

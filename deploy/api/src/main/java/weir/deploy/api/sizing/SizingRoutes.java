@@ -7,8 +7,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.ApiException;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.Tab;
@@ -25,8 +25,8 @@ public record SizingRoutes(CurrentIndex runs, PageLayout pages) {
 
     public void addTo(Routes routes) {
         routes.describe(SizingRoutes.class);
-        routes.in(Lane.TOTALS).get("/api/v1/advise", this::answer);
-        pages.add(routes.in(Lane.TOTALS), Tab.ADVICE, "advise", new SizingPage(new SizingAnswers(runs))::show);
+        routes.in(RequestQueue.TOTALS).get("/api/v1/advise", this::answer);
+        pages.add(routes.in(RequestQueue.TOTALS), Tab.ADVICE, "advise", new SizingPage(new SizingAnswers(runs))::show);
     }
 
     private void answer(Context request) {

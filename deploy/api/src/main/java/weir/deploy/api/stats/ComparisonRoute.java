@@ -112,7 +112,7 @@ public record ComparisonRoute(
 
     private Found find(Iterator<Run> runs, int limit) {
         var stored = new ArrayList<Stored>();
-        // It can take hours, so it must not occupy the lane for large answers.
+        // It can take hours, so it must not occupy the queue for large answers.
         var memory = new RequestMemory(true);
         long without = 0;
         try (JobstatsTables tables = writeBack.get().tables().orElse(null)) {

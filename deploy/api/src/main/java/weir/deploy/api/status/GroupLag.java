@@ -35,7 +35,7 @@ import weir.schemas.Topics;
  * @param lag in offsets, of which Kafka spends one on the end of each transaction
  */
 public record GroupLag(String group, String topic, long lag, int members) {
-    private static final long PATIENCE_SECONDS = 10;
+    private static final long TIMEOUT_SECONDS = 10;
 
     /** Asks Kafka about every group of Weir's. It gives up within seconds, since people and scrapers wait for it. */
     public static List<GroupLag> measure(Admin admin, Topics topics) {
@@ -106,7 +106,7 @@ public record GroupLag(String group, String topic, long lag, int members) {
 
     private static <T> T answer(KafkaFuture<T> future) {
         try {
-            return future.get(PATIENCE_SECONDS, SECONDS);
+            return future.get(TIMEOUT_SECONDS, SECONDS);
         } catch (InterruptedException e) {
             throw new InterruptException(e);
         } catch (ExecutionException e) {

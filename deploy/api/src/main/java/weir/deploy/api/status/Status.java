@@ -29,13 +29,13 @@ record Status(
         String kafka,
         List<GroupLag> lag,
         Map<String, Long> queues,
-        List<Pace> throttles,
-        SetAside rejected,
+        List<ThrottleState> throttles,
+        Rejected rejected,
         Map<String, String> workerFailures,
         Map<String, Object> details) {
 
     @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
-    record Pace(String name, String rate, long calls, double restSeconds) {}
+    record ThrottleState(String name, String rate, long calls, double restSeconds) {}
 
     /** The cause, and its time in epoch seconds, are null while the part is up. */
     record Part(
@@ -57,5 +57,5 @@ record Status(
         }
     }
 
-    record SetAside(long count, List<Rejection> latest) {}
+    record Rejected(long count, List<Rejection> latest) {}
 }

@@ -97,10 +97,10 @@ public final class StatusCollector {
         List<Status.Part> health =
                 monitoring.health().readings().stream().map(Status.Part::of).toList();
         List<GroupLag> lag = lag();
-        var throttles = new ArrayList<Status.Pace>();
+        var throttles = new ArrayList<Status.ThrottleState>();
         monitoring
                 .throttles()
-                .forEach((name, throttle) -> throttles.add(new Status.Pace(
+                .forEach((name, throttle) -> throttles.add(new Status.ThrottleState(
                         name,
                         throttle.rate().toString(),
                         throttle.calls(),
@@ -158,7 +158,7 @@ public final class StatusCollector {
         }
     }
 
-    private static Status.SetAside latest(List<Rejection> all) {
-        return new Status.SetAside(all.size(), all.subList(Math.max(0, all.size() - LATEST_REJECTIONS), all.size()));
+    private static Status.Rejected latest(List<Rejection> all) {
+        return new Status.Rejected(all.size(), all.subList(Math.max(0, all.size() - LATEST_REJECTIONS), all.size()));
     }
 }

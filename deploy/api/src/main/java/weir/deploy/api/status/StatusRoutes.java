@@ -15,7 +15,7 @@ import weir.connectors.runtime.text.Secrets;
 import weir.deploy.api.http.Access;
 import weir.deploy.api.http.Routes;
 
-/** Weir's account of itself: {@code weir status} and {@code /metrics}, in every role. */
+/** Serves {@code weir status} and {@code /metrics}, in every role. */
 public record StatusRoutes(StatusCollector collector, PrometheusRegistry metrics, Clock clock) {
     public void addTo(Routes routes) {
 

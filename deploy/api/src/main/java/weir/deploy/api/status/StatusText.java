@@ -69,7 +69,7 @@ final class StatusText {
         page.section(
                 "Worker failures",
                 status.workerFailures().entrySet().stream().map(each -> each.getKey() + ": " + each.getValue()));
-        Status.SetAside rejected = status.rejected();
+        Status.Rejected rejected = status.rejected();
         if (rejected != null) {
             page.text.append("\nRejected: ").append(rejected.count()).append('\n');
             rejected.latest().forEach(each -> page.item(each.describe(zone)));

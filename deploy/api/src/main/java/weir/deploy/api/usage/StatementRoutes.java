@@ -9,8 +9,8 @@ import java.util.Set;
 import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.AnswerNotes;
 import weir.deploy.api.http.Caller;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.PagePeriod;
@@ -27,8 +27,8 @@ public record StatementRoutes(UsageRoutes usage) {
     private static final Set<String> PARAMETERS = PeriodRuns.parameters("format");
 
     public void addTo(Routes routes, PageLayout pages) {
-        routes.in(Lane.TOTALS).get("/api/v1/statement", this::answer);
-        pages.addBelow(routes.in(Lane.TOTALS), Tab.USAGE, "/statement", "statement", this::show);
+        routes.in(RequestQueue.TOTALS).get("/api/v1/statement", this::answer);
+        pages.addBelow(routes.in(RequestQueue.TOTALS), Tab.USAGE, "/statement", "statement", this::show);
     }
 
     private void answer(Context request) throws InterruptedException {

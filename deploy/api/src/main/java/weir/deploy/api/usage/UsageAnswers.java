@@ -43,10 +43,10 @@ public record UsageAnswers(UsageTable table, CurrentIndex runs) {
             List<Dimension> by,
             RunFilter filter,
             RequestMemory memory,
-            UnaryOperator<UsageTally> manner) {
+            UnaryOperator<UsageTally> adjust) {
         TimeRange hours = period.hours();
         var query = new UsageQuery(hours.start(), hours.end(), period.zone(), by, filter);
-        UsageTally tally = manner.apply(new UsageTally(
+        UsageTally tally = adjust.apply(new UsageTally(
                 query, caller, () -> memory.reserve(BYTES_PER_ROW, "group by less, or ask for a shorter time")));
         Breakdown breakdown;
         if (query.needsRuns()) {

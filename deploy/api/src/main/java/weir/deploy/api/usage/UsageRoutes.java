@@ -13,8 +13,8 @@ import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.AnswerNotes;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.KafkaGuard;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.AskedPeriod;
 import weir.deploy.api.query.Csv;
@@ -36,16 +36,16 @@ public record UsageRoutes(
         Reporter reporter,
         Clock clock) {
     /** A ledger that is behind or stopped delays a query this long, and the answer is then as of its last commit. */
-    private static final Duration LEDGER_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration LEDGER_TIMEOUT = Duration.ofSeconds(5);
 
-    private static final Duration TABLE_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TABLE_TIMEOUT = Duration.ofSeconds(30);
 
     private static final Set<String> PARAMETERS = PeriodRuns.parameters("by", "format");
 
     public void addTo(Routes routes) {
-        routes.in(Lane.TOTALS)
+        routes.in(RequestQueue.TOTALS)
                 .get("/api/v1/usage", request -> answer(request, UsageColumn.OF_USAGE, UsageColumn.EXACT));
-        routes.in(Lane.TOTALS)
+        routes.in(RequestQueue.TOTALS)
                 .get("/api/v1/efficiency", request -> answer(request, UsageColumn.OF_EFFICIENCY, List.of()));
         routes.describe(UsageRoutes.class);
     }
@@ -79,8 +79,8 @@ public record UsageRoutes(
     /** Waits until the table shows what the ledger has heard. */
     UsageAnswers current(Context request) throws InterruptedException {
         Optional<Boolean> current = kafka.attempt(() -> {
-            ledger.awaitFolded(LEDGER_PATIENCE);
-            return usage.topic().awaitCommitted(TABLE_PATIENCE);
+            ledger.awaitFolded(LEDGER_TIMEOUT);
+            return usage.topic().awaitCommitted(TABLE_TIMEOUT);
         });
         if (current.isEmpty()) {
             KafkaGuard.markStale(request);

@@ -25,7 +25,7 @@ final class AccountingFinder implements JobFinder {
     private static final long LARGEST_ID = 0xFFFF_FFF0L;
 
     private static final Backoff BACKOFF = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(15));
-    private static final long NAP_MILLIS = 250;
+    private static final long POLL_MILLIS = 250;
 
     private final AccountingHistory source;
     private final KafkaLog log;
@@ -86,7 +86,7 @@ final class AccountingFinder implements JobFinder {
         while (log.committed(log.topics().prefix() + LookupWorker.GROUP, topic.name())
                         .getOrDefault(last.partition(), 0L)
                 <= last.offset()) {
-            Thread.sleep(NAP_MILLIS);
+            Thread.sleep(POLL_MILLIS);
         }
     }
 }

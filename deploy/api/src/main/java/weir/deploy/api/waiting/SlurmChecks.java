@@ -30,7 +30,7 @@ public final class SlurmChecks {
     /** Keeps a question far below Kafka's limit on a record. */
     private static final int MOST_AT_ONCE = 10_000;
 
-    private static final long NAP_MILLIS = 1000;
+    private static final long RETRY_MILLIS = 1000;
 
     /** One thing to make sure of. It is told apart from others by identity. */
     static final class Check {
@@ -143,7 +143,7 @@ public final class SlurmChecks {
                 return;
             } catch (ApiException stalled) {
                 logger.debug("Waiters wait for the ledger: {}", stalled.getMessage());
-                Thread.sleep(NAP_MILLIS);
+                Thread.sleep(RETRY_MILLIS);
             }
         }
     }

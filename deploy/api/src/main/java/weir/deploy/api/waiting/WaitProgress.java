@@ -25,7 +25,7 @@ import weir.schemas.slurm.TaskSet;
  * What is known of one awaited job, array or heterogeneous job, and whether that is enough.
  *
  * <p>News of one job travels in several partitions, so there are moments when a run has gone and what replaces it has
- * not come. A verdict reached in such a moment is held back for a grace.
+ * not come. A verdict reached in such a moment is held back for a grace period.
  */
 final class WaitProgress {
     /** No job waits this long between its runs unseen, and no cluster goes round its ids this fast. */

@@ -15,9 +15,9 @@ import weir.connectors.runtime.text.Json;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.ApiSettings;
 import weir.deploy.api.http.Caller;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.Peer;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.cli.protocol.Goal;
@@ -46,8 +46,8 @@ public final class WaitRoutes {
 
     public void addTo(Routes routes) {
         routes.describe(WaitRoutes.class);
-        routes.in(Lane.WAITS).get("/api/v1/wait", this::poll);
-        routes.in(Lane.WAITS).get("/api/v1/wait/events", this::events);
+        routes.in(RequestQueue.WAITS).get("/api/v1/wait", this::poll);
+        routes.in(RequestQueue.WAITS).get("/api/v1/wait/events", this::events);
     }
 
     private void poll(Context request) {

@@ -123,9 +123,9 @@ public final class Waiters implements Closeable {
     private void shed() {
         while (heldBytes.get() > mostBytes && !all.isEmpty()) {
             Waiter largest = Collections.max(all, Comparator.comparingLong(waiter -> waiter.bytes));
-            boolean hopeless = largest.bytes > mostBytes * 0.9;
+            boolean tooLargeAlone = largest.bytes > mostBytes * 0.9;
             largest.refuse(
-                    hopeless
+                    tooLargeAlone
                             ? ApiException.badRequest("this wait alone would use up the waiters' limit of "
                                     + Size.readable(mostBytes) + " of memory; wait for fewer tasks at a time")
                             : full());

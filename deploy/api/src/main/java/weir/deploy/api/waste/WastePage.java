@@ -114,7 +114,7 @@ record WastePage(WasteAnswers answers) {
         return table.fixed();
     }
 
-    /** It shows neither what was held, nor hours that nobody has. */
+    /** Adds a column, which is hidden if it gives the hours held, or would be zero in every row. */
     private static PageTable<Row> add(PageTable<Row> table, WasteColumn column, Waste total) {
         String key = column.toString();
         boolean empty = key.contains("gpu") && total.gpus().held() == 0;

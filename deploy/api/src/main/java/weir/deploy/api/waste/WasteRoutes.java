@@ -10,8 +10,8 @@ import java.util.Set;
 import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.AnswerNotes;
 import weir.deploy.api.http.Caller;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.Tab;
@@ -33,9 +33,9 @@ public record WasteRoutes(CurrentIndex runs, Reporter reporter, Clock clock) {
 
     public void addTo(Routes routes, PageLayout pages) {
         var answers = new WasteAnswers(runs, reporter);
-        routes.in(Lane.TOTALS).get("/api/v1/waste", request -> answer(request, answers));
+        routes.in(RequestQueue.TOTALS).get("/api/v1/waste", request -> answer(request, answers));
         routes.describe(WasteRoutes.class);
-        pages.add(routes.in(Lane.TOTALS), Tab.WASTE, "waste", new WastePage(answers)::show);
+        pages.add(routes.in(RequestQueue.TOTALS), Tab.WASTE, "waste", new WastePage(answers)::show);
     }
 
     static WasteOrder order(String word) {

@@ -111,7 +111,7 @@ public final class WasteSeries implements MultiCollector {
         return runs.examined();
     }
 
-    /** Each resource names its own worst. */
+    /** Which names get a series of their own is decided for each resource, by its waste. */
     private void add(Gauges gauges, Group group, Resource resource, Map<String, Waste> byName) {
         boolean ofGpus = resource.equals(GPUS);
         var holders = new HashMap<>(byName);

@@ -57,15 +57,15 @@ record MailVerdicts(
                             || scope.jobIds().size() == 1
                     ? ""
                     : " (task " + request.getArrayTaskId() + ")";
-            fates(request, requests, waiting)
-                    .forEach(fate -> sentences.add(
-                            PlainText.line(EventTimeline.request(request) + " mail" + task + ": " + fate)));
+            outcomes(request, requests, waiting)
+                    .forEach(outcome -> sentences.add(
+                            PlainText.line(EventTimeline.request(request) + " mail" + task + ": " + outcome)));
         }
         JobRecords.values(records.alerts())
                 .filter(alert -> !alert.getRecipients().isEmpty())
-                .forEach(alert -> fatesOnOutbox(AlertNotices.of(alert).getRequest(), waiting)
-                        .forEach(fate -> sentences.add(
-                                PlainText.line(StringUtils.capitalize(AlertWords.message(alert)) + " mail: " + fate))));
+                .forEach(alert -> outcomesOnOutbox(AlertNotices.of(alert).getRequest(), waiting)
+                        .forEach(outcome -> sentences.add(PlainText.line(
+                                StringUtils.capitalize(AlertWords.message(alert)) + " mail: " + outcome))));
         if (requests.isEmpty()) {
             sentences.add(neverAsked());
         } else if (requests.stream().noneMatch(MailVerdicts::isAboutTheEnd)
@@ -108,7 +108,7 @@ record MailVerdicts(
         return scope.runs().stream().allMatch(Runs::ended);
     }
 
-    private List<String> fates(MailRequest request, List<MailRequest> all, List<QueuePosition> waiting) {
+    private List<String> outcomes(MailRequest request, List<MailRequest> all, List<QueuePosition> waiting) {
         if (!isOnOutbox(request)) {
             boolean repeat = request.getArraySummary()
                     && all.stream()
@@ -121,18 +121,18 @@ record MailVerdicts(
                             ? "Slurm asked twice for the same summary, and one is enough."
                             : "not written yet. It waits for the job's figures, for at most mail.deadline; if that has passed, see \"weir status\".");
         }
-        return fatesOnOutbox(request, waiting);
+        return outcomesOnOutbox(request, waiting);
     }
 
-    private List<String> fatesOnOutbox(MailRequest request, List<QueuePosition> waiting) {
+    private List<String> outcomesOnOutbox(MailRequest request, List<QueuePosition> waiting) {
         Map<String, String> byRecipient = new LinkedHashMap<>();
         JobRecords.values(records.receipts())
                 .filter(receipt ->
                         receipt.getKind().equals(MailChannel.KIND) && isFor(request, receipt.getOutgoingId()))
-                .forEach(receipt -> byRecipient.put(String.valueOf(receipt.getRecipient()), fate(receipt)));
+                .forEach(receipt -> byRecipient.put(String.valueOf(receipt.getRecipient()), outcome(receipt)));
         waiting.stream()
                 .filter(item -> isFor(request, item.outgoingId()))
-                .forEach(item -> byRecipient.put(item.recipient(), fate(item)));
+                .forEach(item -> byRecipient.put(item.recipient(), outcome(item)));
         if (byRecipient.isEmpty()) {
             return List.of("in the outbox, and not sent yet. "
                     + outage().orElse("\"weir status\" on the host that sends mail shows its queue."));
@@ -140,7 +140,7 @@ record MailVerdicts(
         return List.copyOf(byRecipient.values());
     }
 
-    private String fate(Delivery receipt) {
+    private String outcome(Delivery receipt) {
         String to = requireNonNullElse(receipt.getAddress(), String.valueOf(receipt.getRecipient()));
         String when = time.apply(Instant.ofEpochSecond(receipt.getDeliveredTime()));
         if (DeliveryOutcome.DIGESTED.isOf(receipt)) {
@@ -148,7 +148,7 @@ record MailVerdicts(
                     + JobRecords.values(records.receipts())
                             .filter(digest -> digest.getMessageId().equals(receipt.getDigestId()))
                             .findFirst()
-                            .map(digest -> (DeliveryOutcome.SENT.isOf(digest) ? "was " : "") + fate(digest))
+                            .map(digest -> (DeliveryOutcome.SENT.isOf(digest) ? "was " : "") + outcome(digest))
                             .orElse("has not gone yet.");
         }
         if (DeliveryOutcome.SENT.isOf(receipt)) {
@@ -164,7 +164,7 @@ record MailVerdicts(
                         + "). An administrator can send it again with \"weir mail retry\".";
     }
 
-    private String fate(QueuePosition item) {
+    private String outcome(QueuePosition item) {
         String next = item.notBefore() == null ? "" : " not before " + time.apply(item.notBefore());
         String behind = item.aheadInAll() == 0 ? "" : ", behind " + Words.count(item.aheadInAll(), "other mail");
         String place = item.inDigest()

@@ -27,8 +27,8 @@ import weir.connectors.runtime.text.PlainText;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.KafkaGuard;
-import weir.deploy.api.http.Lane;
 import weir.deploy.api.http.Parameters;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.NamedJob;
@@ -41,7 +41,7 @@ import weir.schemas.slurm.TimeSpelling;
 /** Serves {@code weir why}. */
 public final class WhyRoute {
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss");
-    private static final int MOST_LETTERS = 5;
+    private static final int MOST_MAILS = 5;
 
     private final TopicLog log;
     private final Clock clock;
@@ -71,7 +71,7 @@ public final class WhyRoute {
 
     public void addTo(Routes routes) {
         routes.describe(WhyRoute.class);
-        routes.in(Lane.SEARCHES).get("/api/v1/why/{id}", this::answer);
+        routes.in(RequestQueue.SEARCHES).get("/api/v1/why/{id}", this::answer);
     }
 
     private void answer(Context request) throws InterruptedException {
@@ -135,13 +135,13 @@ public final class WhyRoute {
                 .filter(outgoing -> ids.contains(outgoing.getId()))
                 .toList();
         return held.stream()
-                .skip(Math.max(0, held.size() - MOST_LETTERS))
+                .skip(Math.max(0, held.size() - MOST_MAILS))
                 .map(outgoing -> {
                     Notice notice = records.alert(outgoing.getId())
                             .map(AlertNotices::of)
                             .orElse((Notice) outgoing.getBody());
-                    ComposedMail letter = composer.get().compose(MessageIds.ofOutgoing(outgoing.getId()), notice);
-                    return "Subject: " + letter.subject() + "\n\n" + letter.text();
+                    ComposedMail mail = composer.get().compose(MessageIds.ofOutgoing(outgoing.getId()), notice);
+                    return "Subject: " + mail.subject() + "\n\n" + mail.text();
                 })
                 .toList();
     }

@@ -106,11 +106,11 @@ class QueryLimitsTest {
     @Test
     void whatNeedsMuchMemoryRunsOnlyAlone() {
         var nodes = Map.of("jobs", "7", "nodes", "c[1-499999]");
-        assertThatThrownBy(() -> select(nodes, false)).hasMessageContaining("lane for large answers");
+        assertThatThrownBy(() -> select(nodes, false)).hasMessageContaining("queue for large answers");
         assertThat(select(nodes, true).scan(index).stream()).hasSize(1);
 
         assertThatThrownBy(() -> new GatheredRuns(index, new RequestMemory(false)).named(JobRef.of(100), run -> true))
-                .hasMessageContaining("lane for large answers");
+                .hasMessageContaining("queue for large answers");
         var memory = new RequestMemory(true);
         assertThat(new GatheredRuns(index, memory).named(JobRef.of(100), run -> true))
                 .hasSize(TASKS);

@@ -36,7 +36,7 @@ public final class ServiceClient {
     private static final int CONNECT_MILLIS = 10_000;
 
     private final Terminal terminal;
-    private Duration patience = Duration.ZERO;
+    private Duration readTimeout = Duration.ZERO;
 
     @Option(
             names = "--url",
@@ -66,7 +66,7 @@ public final class ServiceClient {
 
     /** Gives up on a service that is silent for this long. By default there is no limit. */
     public void readTimeout(Duration limit) {
-        patience = limit;
+        readTimeout = limit;
     }
 
     /** The body of the answer, as it arrives. The caller closes it. */
@@ -180,7 +180,7 @@ public final class ServiceClient {
     private HttpURLConnection open(RequestTarget target, @Nullable String authorization) throws IOException {
         HttpURLConnection connection = connectionTo(target);
         connection.setConnectTimeout(CONNECT_MILLIS);
-        connection.setReadTimeout((int) Math.min(patience.toMillis(), Integer.MAX_VALUE));
+        connection.setReadTimeout((int) Math.min(readTimeout.toMillis(), Integer.MAX_VALUE));
         connection.setInstanceFollowRedirects(false);
         connection.setRequestProperty("Accept", "*/*");
         if (authorization != null) {

@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 
 /** One request to a local daemon, and its reply. */
 public final class UnixCall {
-    private static final long PATIENCE_SECONDS = 20;
+    private static final long TIMEOUT_SECONDS = 20;
 
     /** Reads the daemon's reply. */
     public interface Reply<T> {
@@ -28,8 +28,7 @@ public final class UnixCall {
         try (var channel = SocketChannel.open(StandardProtocolFamily.UNIX)) {
             // A Unix channel has no time-out of its own.
             var over = new CompletableFuture<Boolean>();
-            var unused =
-                    over.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).whenComplete((done, late) -> close(channel));
+            var unused = over.orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS).whenComplete((done, late) -> close(channel));
             try {
                 channel.connect(UnixDomainSocketAddress.of(socket));
                 Channels.newOutputStream(channel).write(request.array());
@@ -38,7 +37,7 @@ public final class UnixCall {
                 over.complete(true);
             }
         } catch (AsynchronousCloseException e) {
-            throw new IOException("no answer within " + PATIENCE_SECONDS + " s", e);
+            throw new IOException("no answer within " + TIMEOUT_SECONDS + " s", e);
         }
     }
 

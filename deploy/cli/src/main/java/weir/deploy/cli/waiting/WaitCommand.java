@@ -109,7 +109,7 @@ public final class WaitCommand implements Callable<Integer> {
 
     private WaitOutcome await(Goal goal, @Nullable Duration limit, IntFunction<Duration> delays)
             throws InterruptedException {
-        var narrator = new WaitPrinter(terminal, goal);
+        var printer = new WaitPrinter(terminal, goal);
         long began = System.nanoTime();
         int failures = 0;
         while (true) {
@@ -118,7 +118,7 @@ public final class WaitCommand implements Callable<Integer> {
             String trouble = "the service closed the connection";
             try (var events = new BufferedReader(new InputStreamReader(service.get(target(goal, left)), UTF_8))) {
                 failures = 0;
-                Optional<WaitOutcome> outcome = narrator.follow(events);
+                Optional<WaitOutcome> outcome = printer.follow(events);
                 if (outcome.isPresent()) {
                     return outcome.get();
                 }

@@ -72,7 +72,7 @@ public record KafkaConnection(KafkaLog log, int replicationFactor, String secret
             }
             var log = closer.register(new KafkaLog(withTopics, settings.topics(), serdes, clock));
             if (settings.isEmbedded()) {
-                dismissOldMembers(log);
+                removeOldMembers(log);
             }
             return new KafkaConnection(log, copies, secret);
         } catch (KafkaException e) {
@@ -106,7 +106,7 @@ public record KafkaConnection(KafkaLog log, int replicationFactor, String secret
     }
 
     /** The broker died with the last Weir, so members it remembers are dead, and would block their groups until they time out. */
-    private static void dismissOldMembers(KafkaLog log) {
+    private static void removeOldMembers(KafkaLog log) {
         for (GroupListing group :
                 KafkaCalls.untilAnswered(() -> log.admin().listGroups().all())) {
             if (group.groupId().startsWith(log.topics().prefix())

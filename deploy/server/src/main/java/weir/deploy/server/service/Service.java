@@ -59,7 +59,7 @@ public final class Service implements AutoCloseable {
         directory = closer.register(
                 DataDirectory.lock(config.service().dataDir(), config.service().diskReserve()));
         NativeLibraries.load(directory.path());
-        var gate = new AccessControl(config.http(), clock, directory.secret(Installation.TOKEN_FILE));
+        var accessControl = new AccessControl(config.http(), clock, directory.secret(Installation.TOKEN_FILE));
         listener = closer.register(new Listener(config.http()));
         reloader.add(next -> listener.prepareCertificate(next.http()));
         listener.startsAfter("the schema registry");
@@ -68,12 +68,12 @@ public final class Service implements AutoCloseable {
                 : TopicSerdes.embedded(config.kafka().topics());
         listener.startsAfter("Kafka");
         kafka = KafkaConnection.open(config.kafka(), config.service().retention(), serdes, directory, clock, closer);
-        wiring = new Wiring(reloader, kafka, directory, gate, recorded, workers, monitoring, closer, clock);
+        wiring = new Wiring(reloader, kafka, directory, accessControl, recorded, workers, monitoring, closer, clock);
         listener.serve(wiring.start(listener.url()), monitoring::waitingFor);
         // Last, since it makes a new token if the file has been deleted.
         reloader.add(next -> {
             String token = directory.secret(Installation.TOKEN_FILE);
-            return () -> gate.use(next.http(), token);
+            return () -> accessControl.use(next.http(), token);
         });
     }
 

@@ -78,7 +78,7 @@ import weir.deploy.api.export.ExportRoute;
 import weir.deploy.api.http.AccessControl;
 import weir.deploy.api.http.ApiSettings;
 import weir.deploy.api.http.KafkaGuard;
-import weir.deploy.api.http.Lane;
+import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.ingest.CaptureFormat;
 import weir.deploy.api.ingest.FileFormat;
@@ -116,7 +116,7 @@ import weir.deploy.api.waste.WasteSeries;
 import weir.deploy.api.why.WhyRoute;
 import weir.deploy.server.kafka.ClientConfigRoute;
 import weir.deploy.server.kafka.KafkaConnection;
-import weir.deploy.standins.NewsCheck;
+import weir.deploy.standins.PipelineCheck;
 import weir.deploy.standins.StandInRoute;
 import weir.deploy.standins.StandInSettings;
 import weir.deploy.standins.call.Freshness;
@@ -153,7 +153,7 @@ final class Wiring {
     private final KafkaConnection kafka;
     private final KafkaLog log;
     private final DataDirectory directory;
-    private final AccessControl gate;
+    private final AccessControl accessControl;
     private final Workers workers;
     private final Monitoring monitoring;
     private final Closer closer;
@@ -182,7 +182,7 @@ final class Wiring {
             Reloader reloader,
             KafkaConnection kafka,
             DataDirectory directory,
-            AccessControl gate,
+            AccessControl accessControl,
             Optional<Accounting> recorded,
             Workers workers,
             Monitoring monitoring,
@@ -193,25 +193,25 @@ final class Wiring {
         this.kafka = kafka;
         this.log = kafka.log();
         this.directory = directory;
-        this.gate = gate;
+        this.accessControl = accessControl;
         this.workers = workers;
         this.monitoring = monitoring;
         this.closer = closer;
         this.clock = clock;
 
-        routes = new Routes(config.http(), gate);
+        routes = new Routes(config.http(), accessControl);
         List<TopicPartition> events = log.partitionsOf(log.topics().events());
         kafkaGuard = closer.register(new KafkaGuard(
                 limit -> log.endsWithin(events, IsolationLevel.READ_UNCOMMITTED, limit)
                         .isPresent(),
-                KafkaGuard.PATIENCE));
+                KafkaGuard.TIMEOUT));
         ledger = new LedgerControl(log, clock);
         replay = new LedgerReplay(ledger, log, config.service().retention(), clock);
         cluster = new ClusterView(clock);
         reporter = new Reporter(config.report(), new NodeSizes(cluster)::cpus);
         reloader.onChange(next -> reporter.use(next.report()));
         Supplier<Supplier<MailComposer>> whenNeeded = reloader.follow(
-                next -> Suppliers.memoize(() -> next.mailFactory().composer(reporter, gate::jobLink)));
+                next -> Suppliers.memoize(() -> next.mailFactory().composer(reporter, accessControl::jobLink)));
         composer = () -> whenNeeded.get().get();
         accounting = recorded.map(this::recordedAccounting).or(this::liveAccounting);
         statistics = config.prometheus()
@@ -489,7 +489,7 @@ final class Wiring {
     private WebhookChannel webhookChannel(WebhookSettings settings) {
         return new WebhookChannel(
                 settings.webhooks(),
-                new Payloads(reporter, gate::jobLink),
+                new Payloads(reporter, accessControl::jobLink),
                 settings.timeout(),
                 config.service().shadow(),
                 clock,
@@ -515,9 +515,10 @@ final class Wiring {
         var wasteSeries = new WasteSeries(follower, reporter, clock, settings.maxNames());
         workers.start("waste-series", wasteSeries::keepFresh);
         monitoring.registry().register(wasteSeries);
-        // Roles that nobody checks any more are not believed.
+        // Stored coordinators are not trusted once the workers no longer read them from Slurm.
         boolean checked = !has(ServiceRole.WORKERS) || config.accounting().readsRecords();
-        var accounts = new AccountFollower(log, gate.accounts(), config.http().coordinators() && checked);
+        var accounts =
+                new AccountFollower(log, accessControl.accounts(), config.http().coordinators() && checked);
         workers.start("account-trees", accounts::run);
         monitoring.readyWhen("the account trees", accounts::isLoaded);
 
@@ -549,7 +550,7 @@ final class Wiring {
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, kafkaGuard, clock).addTo(routes);
         new PageRoutes(runs, usage, cluster, reports, charts, monitoring.health(), pages).addTo(routes);
         new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log)
-                .addTo(routes.in(Lane.UPLOADS).needing(kafkaGuard));
+                .addTo(routes.in(RequestQueue.UPLOADS).needing(kafkaGuard));
         new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, pace, log, clock)
                 .addTo(routes.needing(kafkaGuard));
         ComparisonRoute.addTo(
@@ -578,8 +579,9 @@ final class Wiring {
     private void standIns(CurrentIndex runs, Reports reports, PageLayout pages) {
         IndexFollower follower = runs.follower();
         Optional<Spool> spool = Optional.of(new Spool(config.spool().dir())).filter(any -> has(ServiceRole.AGENT));
-        var sources = new NewsCheck.Sources(spool, accountingPoller, monitoring.health());
-        var freshness = new Freshness(new NewsCheck(sources, log, ledger, follower, config.standIns(), clock), clock);
+        var sources = new PipelineCheck.Sources(spool, accountingPoller, monitoring.health());
+        var freshness =
+                new Freshness(new PipelineCheck(sources, log, ledger, follower, config.standIns(), clock), clock);
         workers.start("stand-in-freshness", freshness::run);
         SlurmSite site = slurmSite();
         var jobs = new JobAccess(site, freshness, runs::current);

@@ -78,9 +78,9 @@ public final class Freshness {
 
     /** Goes on once the index shows all that Weir had heard at that moment. */
     public Answer whenShown(Instant moment, Supplier<Answer> then) {
-        CompletableFuture<Optional<Answer>> objection = objection(moment.plus(TOLERANCE));
-        Supplier<Answer> answer = () -> objection.join().orElseGet(then);
-        return objection.isDone() ? answer.get() : new Answer.Later(objection, "the latest news of Slurm", answer);
+        CompletableFuture<Optional<Answer>> handOver = handOver(moment.plus(TOLERANCE));
+        Supplier<Answer> answer = () -> handOver.join().orElseGet(then);
+        return handOver.isDone() ? answer.get() : new Answer.Later(handOver, "the latest news of Slurm", answer);
     }
 
     /** Runs until interrupted. */
@@ -105,7 +105,7 @@ public final class Freshness {
         }
     }
 
-    private synchronized CompletableFuture<Optional<Answer>> objection(Instant received) {
+    private synchronized CompletableFuture<Optional<Answer>> handOver(Instant received) {
         Instant oldest = received.minus(TOLERANCE);
         if (!confirmed.isBefore(oldest)) {
             if (lastBegun.isBefore(received.minus(CHECK_AGAIN_AFTER))) {

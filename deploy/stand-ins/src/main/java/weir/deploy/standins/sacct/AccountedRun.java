@@ -10,7 +10,7 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 
 /**
- * Turns a run back into Slurm's own row. A run is what all sources say together, with Slurm's mistakes mended, while
+ * Turns a run back into Slurm's own row. A run is what all sources say together, with Slurm's mistakes corrected, while
  * sacct prints the row: later than a hook, and mistakes included.
  *
  * @param storesComments whether slurmctld gives slurmdbd the comment of a job that ends
@@ -44,7 +44,7 @@ record AccountedRun(Release release, boolean storesComments) implements UnaryOpe
         if (!Runs.ended(run)) {
             forgetTheEnd(run);
         }
-        // With the wire, any other comment is squeue's or a hook's.
+        // With the relay, any other comment is squeue's or a hook's.
         if ((merged.getRelayed() || !isCurrent(merged)) && !(storesComments && Runs.ended(run))) {
             run.setComment(null);
         }

@@ -90,7 +90,7 @@ final class SacctCells {
 
     private boolean isSureOfEither(String name, String text, @Nullable Step step) {
         return switch (name) {
-            // Slurm converts even these.
+            // sacct writes even node counts with a unit, such as 1K.
             case "AllocNodes", "ReqNodes" ->
                 Long.parseLong(text) < Size.KIB
                         && (name.equals("AllocNodes")
@@ -113,13 +113,14 @@ final class SacctCells {
             case "DerivedExitCode" -> knowsDerivedExitCode();
             case "Group" -> run.getGroupName() != null;
             case "Planned", "PlannedCPU", "PlannedCPURAW", "Reserved" -> hasWaited(row);
-            // slurmdbd stores it again with each change of an array's shared record, which the wire then does not mark.
+            // slurmdbd stores it again with each change of an array's shared record, and the relayed message does not
+            // show that.
             case "Priority" ->
                 !run.getRelayed()
                         || run.getArrayJobId() == null
                         || !request.layout().release().isBefore(Release.V24_11);
             case "Reason" -> run.getReason() != null;
-            // The wire has only the numbers.
+            // Relayed messages have only the ids.
             case "Reservation", "WCKey" -> !run.getRelayed();
             case "SystemCPU", "UserCPU" -> !hasRoundedSteps();
             case "TotalCPU" -> hasEveryStep || !hasRoundedSteps();
@@ -157,7 +158,7 @@ final class SacctCells {
                                 || !request.selection().truncated()));
     }
 
-    /** Newer releases of slurmdbd raise it as each step ends, and the wire does not say so. */
+    /** Newer releases of slurmdbd raise it as each step ends, which the relay cannot see. */
     private boolean knowsDerivedExitCode() {
         JobState state = Runs.state(found);
         return Row.NO_NODES.equals(found.getNodeList())

@@ -44,7 +44,7 @@ class SlowClientsTest {
 
     @Test
     void readersThatStallHoldNoThreadAndLaterGetTheirWholeAnswers() throws IOException {
-        serve(ROOMY, Lanes.LONGEST_WAIT);
+        serve(ROOMY, RequestQueues.LONGEST_WAIT);
         var stalled = new ArrayList<RawClient>();
         for (int client = 0; client < 140; client++) {
             stalled.add(send(RawClient.get(client % 2 == 0 ? "/long" : "/whole")));
@@ -64,7 +64,7 @@ class SlowClientsTest {
 
     @Test
     void sendersThatStallAndReadersOfManyShortAnswersHoldNoThreadEither() throws IOException {
-        serve(ROOMY, Lanes.LONGEST_WAIT);
+        serve(ROOMY, RequestQueues.LONGEST_WAIT);
         var senders = new ArrayList<RawClient>();
         for (int client = 0; client < 50; client++) {
             senders.add(send("POST /body HTTP/1.1\r\nHost: weir\r\nConnection: close\r\nContent-Length: 4\r\n\r\nab"));
@@ -79,7 +79,7 @@ class SlowClientsTest {
 
     @Test
     void aBodyWithoutALengthEndsAtTheLimit() throws IOException {
-        serve(ROOMY, Lanes.LONGEST_WAIT);
+        serve(ROOMY, RequestQueues.LONGEST_WAIT);
         String chunk = "100001\r\n" + "x".repeat(0x100001) + "\r\n";
 
         assertThat(send("POST /body HTTP/1.1\r\nHost: weir\r\nTransfer-Encoding: chunked\r\n\r\n" + chunk)
@@ -89,7 +89,7 @@ class SlowClientsTest {
 
     @Test
     void atTheLimitOnMemoryStalledReadersAreCutOffAndNeverGetAnEnd() throws IOException {
-        serve(new OpenConnections.Limits(10_000, 10_000, 500_000), Lanes.LONGEST_WAIT);
+        serve(new OpenConnections.Limits(10_000, 10_000, 500_000), RequestQueues.LONGEST_WAIT);
         var stalled = new ArrayList<RawClient>();
         for (int client = 0; client < 30; client++) {
             stalled.add(send("GET /long HTTP/1.1\r\nHost: weir\r\n\r\n"));
@@ -108,7 +108,7 @@ class SlowClientsTest {
 
     @Test
     void aHeadThatNeverEndsCountsAgainstThatLimit() throws IOException {
-        serve(new OpenConnections.Limits(10_000, 10_000, 500_000), Lanes.LONGEST_WAIT);
+        serve(new OpenConnections.Limits(10_000, 10_000, 500_000), RequestQueues.LONGEST_WAIT);
 
         assertThat(send("GET /ping HTTP/1.1\r\n" + "a:b\r\n".repeat(4000)).status())
                 .isZero();
@@ -134,7 +134,7 @@ class SlowClientsTest {
 
     @Test
     void requestThatIsTooLongIsToldTheLimit() throws IOException {
-        serve(ROOMY, Lanes.LONGEST_WAIT);
+        serve(ROOMY, RequestQueues.LONGEST_WAIT);
 
         assertThat(send(RawClient.get("/ping?" + "x".repeat(65_600))).read(1000))
                 .contains(" 414 ", "limit of 64 KiB");
@@ -142,7 +142,7 @@ class SlowClientsTest {
 
     @Test
     void idleConnectionsMakeWayForNewOnes() throws IOException {
-        serve(new OpenConnections.Limits(10_000, 20, Size.GIB), Lanes.LONGEST_WAIT);
+        serve(new OpenConnections.Limits(10_000, 20, Size.GIB), RequestQueues.LONGEST_WAIT);
         RawClient first = send("GET /ping HTTP/1.1\r\nHost: weir\r\n\r\n");
         assertThat(first.status()).isEqualTo(200);
         for (int client = 0; client < 100; client++) {
@@ -155,13 +155,13 @@ class SlowClientsTest {
     }
 
     @Test
-    void aFullLaneRefusesAtOnceAndDelaysNoOther() throws IOException {
+    void aFullQueueRefusesAtOnceAndDelaysNoOther() throws IOException {
         serve(ROOMY, Duration.ofHours(1));
         var answers = new ArrayList<CompletableFuture<java.net.http.HttpResponse<String>>>();
         var http = java.net.http.HttpClient.newBuilder()
                 .version(java.net.http.HttpClient.Version.HTTP_1_1)
                 .build();
-        for (int client = 0; client < 2 * Lane.SEARCHES.queue(); client++) {
+        for (int client = 0; client < 2 * RequestQueue.SEARCHES.capacity(); client++) {
             answers.add(http.sendAsync(
                     WebClient.get(URI.create(url + "/stuck")).build(),
                     java.net.http.HttpResponse.BodyHandlers.ofString()));
@@ -179,23 +179,23 @@ class SlowClientsTest {
         assertOthersAreAnswered();
         release.countDown();
         assertThat(answers.stream().filter(answer -> answer.join().statusCode() == 200))
-                .hasSizeGreaterThan(Lane.SEARCHES.queue());
+                .hasSizeGreaterThan(RequestQueue.SEARCHES.capacity());
     }
 
     @Test
     void aRequestLeavesTheQueueWhenItsTurnIsTooLongInComing() throws IOException {
         serve(ROOMY, Duration.ofSeconds(1));
-        for (int thread = 0; thread < Lane.SEARCHES.threads(); thread++) {
+        for (int thread = 0; thread < RequestQueue.SEARCHES.threads(); thread++) {
             send(RawClient.get("/stuck"));
         }
-        await().atMost(TestWeir.PATIENCE).until(() -> piecesMade.get() == Lane.SEARCHES.threads());
+        await().atMost(TestWeir.PATIENCE).until(() -> piecesMade.get() == RequestQueue.SEARCHES.threads());
 
         assertThat(send(RawClient.get("/stuck")).read(1000)).contains(" 503 ", "queued for 1 s");
     }
 
     @Test
     void aLongAnswerThatFailsHalfWayIsNotPassedOffAsWhole() throws IOException {
-        serve(ROOMY, Lanes.LONGEST_WAIT);
+        serve(ROOMY, RequestQueues.LONGEST_WAIT);
 
         assertThatThrownBy(() -> new WebClient("Weir", Map.of(), null)
                         .send(WebClient.get(URI.create(url + "/long?fail")), TestWeir.PATIENCE))
@@ -203,8 +203,8 @@ class SlowClientsTest {
     }
 
     @Test
-    void aHandlerThatNeedsMuchMemoryRunsAgainInItsLane() throws IOException {
-        serve(ROOMY, Lanes.LONGEST_WAIT);
+    void aHandlerThatNeedsMuchMemoryRunsAgainInItsQueue() throws IOException {
+        serve(ROOMY, RequestQueues.LONGEST_WAIT);
 
         assertThat(send(RawClient.get("/reserve?mib=1")).read(1000)).contains("weir-http-pages");
         assertThat(send(RawClient.get("/reserve?mib=100")).read(1000)).contains("weir-http-large-answers");
@@ -226,12 +226,12 @@ class SlowClientsTest {
     private void serve(OpenConnections.Limits limits, Duration longestWait) {
         var settings = HttpSettings.read(Config.of(HttpSettings.ALL, "http.listen=127.0.0.1:0"));
         var routes = new Routes(settings, new AccessControl(settings, Clock.systemUTC(), "token"));
-        routes.in(Lane.LISTINGS).get("/ping", request -> request.result("pong"));
+        routes.in(RequestQueue.LISTINGS).get("/ping", request -> request.result("pong"));
         routes.get("/short", request -> request.result("x".repeat(8000)));
         routes.get("/whole", request -> request.result(PIECE.repeat(20)));
         routes.get("/long", request -> new Pieces(request.queryParam("fail") != null).sendTo(request));
         routes.route(HandlerType.POST, "/body", Access.USER, request -> request.result(RequestBody.of(request)));
-        routes.in(Lane.SEARCHES).get("/stuck", request -> {
+        routes.in(RequestQueue.SEARCHES).get("/stuck", request -> {
             piecesMade.incrementAndGet();
             release.await();
         });

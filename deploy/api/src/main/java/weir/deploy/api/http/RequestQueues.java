@@ -17,22 +17,22 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
 
-/** The threads and queues of the lanes. A request that waits for its turn holds no thread. */
-final class Lanes implements AutoCloseable {
+/** Runs the work of each {@link RequestQueue} on its threads. A request that waits for its turn holds no thread. */
+final class RequestQueues implements AutoCloseable {
     static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
 
-    private final Map<Lane, ThreadPoolExecutor> pools = new EnumMap<>(Lane.class);
+    private final Map<RequestQueue, ThreadPoolExecutor> pools = new EnumMap<>(RequestQueue.class);
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, named("queues"));
     private final Duration longestWait;
 
-    Lanes(Duration longestWait) {
+    RequestQueues(Duration longestWait) {
         this.longestWait = longestWait;
         timer.setRemoveOnCancelPolicy(true);
-        for (Lane lane : Lane.values()) {
+        for (RequestQueue queue : RequestQueue.values()) {
             var pool = new ThreadPoolExecutor(
-                    lane.threads(), lane.threads(), 1, MINUTES, new LinkedBlockingQueue<>(), named(lane.toString()));
+                    queue.threads(), queue.threads(), 1, MINUTES, new LinkedBlockingQueue<>(), named(queue.toString()));
             pool.allowCoreThreadTimeOut(true);
-            pools.put(lane, pool);
+            pools.put(queue, pool);
         }
     }
 
@@ -40,17 +40,17 @@ final class Lanes implements AutoCloseable {
      * Does new work in its turn. The result is a refusal if the queue is full or the turn is too long in coming.
      * Work whose connection closes leaves the queue.
      */
-    <T> CompletableFuture<T> admit(Lane lane, Peer peer, Callable<T> work) {
-        if (pool(lane).getQueue().size() >= lane.queue()) {
+    <T> CompletableFuture<T> admit(RequestQueue queue, Peer peer, Callable<T> work) {
+        if (pool(queue).getQueue().size() >= queue.capacity()) {
             return CompletableFuture.failedFuture(ApiException.unavailable(
-                    "too many " + lane + " are queued; the limit is " + lane.queue() + ". Try again in a moment"));
+                    "too many " + queue + " are queued; the limit is " + queue.capacity() + ". Try again in a moment"));
         }
-        return enqueue(lane, peer, !lane.isPatient(), work);
+        return enqueue(queue, peer, !queue.isForAdministration(), work);
     }
 
     /** The same for the next part of work that has begun, which is never refused. */
-    <T> CompletableFuture<T> resume(Lane lane, Peer peer, Callable<T> work) {
-        return enqueue(lane, peer, false, work);
+    <T> CompletableFuture<T> resume(RequestQueue queue, Peer peer, Callable<T> work) {
+        return enqueue(queue, peer, false, work);
     }
 
     @Override
@@ -59,7 +59,7 @@ final class Lanes implements AutoCloseable {
         pools.values().forEach(ThreadPoolExecutor::shutdownNow);
     }
 
-    private <T> CompletableFuture<T> enqueue(Lane lane, Peer peer, boolean expires, Callable<T> work) {
+    private <T> CompletableFuture<T> enqueue(RequestQueue queue, Peer peer, boolean expires, Callable<T> work) {
         var result = new CompletableFuture<T>();
         Runnable task = () -> {
             try {
@@ -71,15 +71,15 @@ final class Lanes implements AutoCloseable {
             }
         };
         Consumer<ApiException> withdraw = reason -> {
-            if (pool(lane).remove(task)) {
+            if (pool(queue).remove(task)) {
                 result.completeExceptionally(reason);
             }
         };
         peer.whenClosed(() -> withdraw.accept(ApiException.unavailable("the connection was closed")));
-        pool(lane).execute(task);
+        pool(queue).execute(task);
         if (expires) {
             Future<?> expiry = timer.schedule(
-                    () -> withdraw.accept(ApiException.unavailable("other " + lane + " kept this request queued for "
+                    () -> withdraw.accept(ApiException.unavailable("other " + queue + " kept this request queued for "
                             + longestWait.toSeconds() + " s, which is the limit. Try again in a moment")),
                     longestWait.toMillis(),
                     MILLISECONDS);
@@ -88,8 +88,8 @@ final class Lanes implements AutoCloseable {
         return result;
     }
 
-    private ThreadPoolExecutor pool(Lane lane) {
-        return requireNonNull(pools.get(lane));
+    private ThreadPoolExecutor pool(RequestQueue queue) {
+        return requireNonNull(pools.get(queue));
     }
 
     private static ThreadFactory named(String name) {

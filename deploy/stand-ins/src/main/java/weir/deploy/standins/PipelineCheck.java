@@ -27,8 +27,8 @@ import weir.deploy.standins.call.Reason;
 import weir.streams.topology.processor.LedgerControl;
 import weir.streams.views.index.IndexFollower;
 
-/** Follows Slurm's news through each stage on its way: the relay or the poll, the spool, the ledger and the index. */
-public final class NewsCheck implements Freshness.Check {
+/** Waits until Slurm's latest changes have passed each stage: the relay or the poll, the spool, the ledger and the index. */
+public final class PipelineCheck implements Freshness.Check {
     /** A little more than a relay keeps a file open. */
     private static final Duration OPEN_SEGMENT = Duration.ofMillis(60);
 
@@ -47,9 +47,9 @@ public final class NewsCheck implements Freshness.Check {
     private final StandInSettings settings;
     private final Clock clock;
     private final List<TopicPartition> events;
-    private Map<Integer, Long> shown = Map.of();
+    private Map<Integer, Long> confirmedEnds = Map.of();
 
-    public NewsCheck(
+    public PipelineCheck(
             Sources sources,
             KafkaLog log,
             LedgerControl ledger,
@@ -79,7 +79,7 @@ public final class NewsCheck implements Freshness.Check {
         }
         Map<Integer, Long> ends = Map.copyOf(log.endsWithin(events, IsolationLevel.READ_COMMITTED, settings.patience())
                 .orElseThrow(() -> behind("Kafka does not answer")));
-        if (!ends.equals(shown)) {
+        if (!ends.equals(confirmedEnds)) {
             require(
                     () -> Position.behind(
                                     log.committed(
@@ -91,7 +91,7 @@ public final class NewsCheck implements Freshness.Check {
             if (!index.awaitCaughtUp(settings.patience())) {
                 throw behind("the query index is behind");
             }
-            shown = ends;
+            confirmedEnds = ends;
         }
     }
 

@@ -2,9 +2,9 @@ package weir.deploy.api.http;
 
 import java.util.Locale;
 
-/** A kind of request. Each has threads and a queue of its own, so that a flood of one kind delays no other. */
-public enum Lane {
-    /** Asks MUNGE or Slurm who the caller is, before the request goes on to its own lane. */
+/** The queue for one kind of request. Each has threads of its own, so that a flood of one kind delays no other. */
+public enum RequestQueue {
+    /** Asks MUNGE or Slurm who the caller is, before the request goes on to its own queue. */
     LOGINS(4, 2000),
     LOOKUPS(4, 2000),
     LISTINGS(4, 1000),
@@ -27,23 +27,23 @@ public enum Lane {
     UPLOADS(2, 100);
 
     private final int threads;
-    private final int queue;
+    private final int capacity;
 
-    Lane(int threads, int queue) {
+    RequestQueue(int threads, int capacity) {
         this.threads = threads;
-        this.queue = queue;
+        this.capacity = capacity;
     }
 
     int threads() {
         return threads;
     }
 
-    int queue() {
-        return queue;
+    int capacity() {
+        return capacity;
     }
 
     /** The administrator's work can rightly take hours, so what waits behind it is not turned away. */
-    boolean isPatient() {
+    boolean isForAdministration() {
         return this == ADMINISTRATION || this == UPLOADS;
     }
 
