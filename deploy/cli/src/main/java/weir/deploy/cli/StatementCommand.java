@@ -2,7 +2,6 @@ package weir.deploy.cli;
 
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
 
 /** {@code weir statement}. */
@@ -12,20 +11,10 @@ import weir.deploy.cli.protocol.RequestTarget;
         sortOptions = false)
 public final class StatementCommand implements Runnable {
     @Mixin
-    private PeriodOptions period;
-
-    @Mixin
-    private FilterOptions filters;
-
-    @Mixin
-    private FormatOptions format;
-
-    @Mixin
-    private ServiceClient client;
+    private TotalsOptions options;
 
     @Override
     public void run() {
-        RequestTarget target = period.addTo(RequestTarget.of("/api/v1/statement"), client.terminal());
-        client.print(client.get(format.addTo(filters.addTo(target))));
+        options.print(RequestTarget.of("/api/v1/statement"));
     }
 }

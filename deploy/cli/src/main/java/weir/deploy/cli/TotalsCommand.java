@@ -3,7 +3,6 @@ package weir.deploy.cli;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
 
 /** What {@code weir usage} and {@code weir efficiency} share, which is all but the route. */
@@ -18,16 +17,7 @@ abstract class TotalsCommand implements Runnable {
     private @Nullable String by;
 
     @Mixin
-    private final PeriodOptions period = new PeriodOptions();
-
-    @Mixin
-    private final FilterOptions filter = new FilterOptions();
-
-    @Mixin
-    private final FormatOptions format = new FormatOptions();
-
-    @Mixin
-    private ServiceClient client;
+    private TotalsOptions options;
 
     TotalsCommand(String route) {
         this.route = route;
@@ -35,7 +25,6 @@ abstract class TotalsCommand implements Runnable {
 
     @Override
     public void run() {
-        RequestTarget target = RequestTarget.of(route).with("by", by);
-        client.print(client.get(format.addTo(filter.addTo(period.addTo(target, client.terminal())))));
+        options.print(RequestTarget.of(route).with("by", by));
     }
 }

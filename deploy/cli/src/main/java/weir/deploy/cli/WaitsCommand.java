@@ -4,7 +4,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
 
 /** {@code weir waits}. */
@@ -21,20 +20,10 @@ public final class WaitsCommand implements Runnable {
     private @Nullable String by;
 
     @Mixin
-    private PeriodOptions period;
-
-    @Mixin
-    private FilterOptions filters;
-
-    @Mixin
-    private FormatOptions format;
-
-    @Mixin
-    private ServiceClient client;
+    private TotalsOptions options;
 
     @Override
     public void run() {
-        RequestTarget target = RequestTarget.of("/api/v1/waits").with("by", by);
-        client.print(client.get(format.addTo(filters.addTo(period.addTo(target, client.terminal())))));
+        options.print(RequestTarget.of("/api/v1/waits").with("by", by));
     }
 }

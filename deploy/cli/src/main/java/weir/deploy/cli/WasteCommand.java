@@ -4,7 +4,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
 
 /** {@code weir waste}. */
@@ -31,16 +30,7 @@ public final class WasteCommand implements Runnable {
     private @Nullable String limit;
 
     @Mixin
-    private PeriodOptions period;
-
-    @Mixin
-    private FilterOptions filters;
-
-    @Mixin
-    private FormatOptions format;
-
-    @Mixin
-    private ServiceClient client;
+    private TotalsOptions options;
 
     @Override
     public void run() {
@@ -48,6 +38,6 @@ public final class WasteCommand implements Runnable {
                 .with("by", by)
                 .with("worst", worst)
                 .with("limit", limit);
-        client.print(client.get(format.addTo(filters.addTo(period.addTo(target, client.terminal())))));
+        options.print(target);
     }
 }

@@ -15,7 +15,7 @@ import weir.deploy.cli.protocol.RequestTarget;
 @Command(
         name = "try",
         description =
-                "Shows whom the rules against waste would have warned, cancelled or mailed, and sends nothing. By default, in the last 7 days.",
+                "Shows whom the rules against waste would have warned, cancelled or mailed, and sends nothing. By default, in the last 7 days, or as many as waste.mail.days says.",
         sortOptions = false)
 public final class WasteTryCommand implements Runnable {
     @Parameters(

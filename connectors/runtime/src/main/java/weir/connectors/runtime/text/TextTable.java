@@ -1,5 +1,7 @@
 package weir.connectors.runtime.text;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Strings;
 import java.util.Arrays;
 import java.util.List;
@@ -30,6 +32,19 @@ public final class TextTable {
                                         .mapToInt(row -> row.get(at).length())
                                         .reduce(Math.abs(widths[at]), Math::max))
                         .toArray());
+    }
+
+    /** The rows in columns as wide as they need, each with a line feed at its end. */
+    public String text(List<List<String>> rows) {
+        return rows.stream().map(fitting(rows)::line).collect(joining("\n", "", "\n"));
+    }
+
+    /** The same for rows that begin with so many names, aligned left, and go on with figures, aligned right. */
+    public static String namesThenFigures(int names, List<List<String>> rows) {
+        int[] widths = IntStream.range(0, rows.get(0).size())
+                .map(at -> at < names ? -1 : 1)
+                .toArray();
+        return new TextTable(2, widths).text(rows);
     }
 
     public String line(String... cells) {

@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import weir.connectors.runtime.config.ConfigException;
-import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.AnswerNotes;
 import weir.deploy.api.http.ApiException;
@@ -20,9 +19,9 @@ import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
+import weir.deploy.api.query.TableFormat;
 import weir.streams.views.alerts.AlertRules;
 import weir.streams.views.alerts.AlertSettings;
 import weir.streams.views.alerts.GpuSampler;
@@ -54,7 +53,7 @@ public record TrialRoute(
 
     private void answer(Context request) throws InterruptedException {
         var given = new Parameters(request.queryParamMap(), PARAMETERS);
-        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "csv", "text")));
+        TableFormat format = TableFormat.of(given);
         AlertSettings site = settings.get();
         AskedPeriod asked = AskedPeriod.of(
                 given,
@@ -106,11 +105,7 @@ public record TrialRoute(
                 .ifPresent(notes::add);
         var text = new TrialText(asked, period, rules, outcomes, notes);
         AnswerNotes.add(request, notes);
-        switch (format) {
-            case "json" -> request.contentType("application/json").result(text.json());
-            case "csv" -> request.contentType(Csv.TYPE).result(text.csv());
-            default -> request.result(text.table());
-        }
+        format.send(request, text::json, text::csv, text::table);
     }
 
     /** A rule that is not enabled has not been checked against the interval. */

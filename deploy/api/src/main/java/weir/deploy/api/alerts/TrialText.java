@@ -85,9 +85,7 @@ record TrialText(AskedPeriod asked, TimeRange period, AlertRules rules, List<Out
                     job,
                     outcome.detail()));
         }
-        TextTable table = new TextTable(2, -1, -1, -1, -1, -1).fitting(lines);
-        lines.forEach(line -> text.append(table.line(line)).append('\n'));
-        return text.toString();
+        return text + new TextTable(2, -1, -1, -1, -1, -1).text(lines);
     }
 
     String csv() {

@@ -114,11 +114,16 @@ public record Caller(
         return user != null && accounts.isCoordinator(user);
     }
 
+    /** Whether the caller may see any jobs but their own, links aside. */
+    public boolean seesOthers() {
+        return seesAll || isCoordinator();
+    }
+
     /** The same query over the runs that the caller may see. Where it can, it reads only their owners' lists. */
     public RunQuery visible(RunQuery query) {
         List<String> linked =
                 link == null ? List.of() : link.withOthers().map(Link::owner).toList();
-        boolean anyOwner = seesAll || isCoordinator() || linked.contains("");
+        boolean anyOwner = seesOthers() || linked.contains("");
         if (anyOwner || !query.users().isEmpty()) {
             return query.where(this::maySee);
         }

@@ -7,6 +7,7 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.javalin.http.Context;
 import java.io.Closeable;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -16,11 +17,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import weir.connectors.runtime.log.TopicLog;
 import weir.deploy.cli.protocol.Notices;
 
 /** Keeps requests from waiting out an outage, as every call to the log would. */
 public final class KafkaGuard implements Closeable {
-    public static final Duration TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
     /** In an outage a new probe gets this long, which is enough to notice that the outage is over. */
     private static final Duration OUTAGE_TIMEOUT = Duration.ofMillis(500);
@@ -41,6 +45,14 @@ public final class KafkaGuard implements Closeable {
     public KafkaGuard(Predicate<Duration> answersWithin, Duration timeout) {
         this.answersWithin = answersWithin;
         this.timeout = timeout;
+    }
+
+    public static KafkaGuard of(TopicLog log) {
+        List<TopicPartition> events = log.partitionsOf(log.topics().events());
+        return new KafkaGuard(
+                limit -> log.endsWithin(events, IsolationLevel.READ_UNCOMMITTED, limit)
+                        .isPresent(),
+                TIMEOUT);
     }
 
     /** Tells the caller, in a header that commands print, that the answer may be out of date. */

@@ -10,6 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.config.Spelling;
+import weir.connectors.runtime.config.Values;
 import weir.schemas.slurm.TimeSpelling;
 
 /** A query string, read strictly: a misspelt filter would otherwise give a wrong answer that looks right. */
@@ -52,6 +53,11 @@ public final class Parameters {
     public <T> T get(String name, T otherwise, Function<String, T> parser) {
         String text = text(name);
         return text == null ? otherwise : read(text, parser);
+    }
+
+    /** One of a few words, in any case. The first is the default. */
+    public String choice(String name, String... choices) {
+        return get(name, choices[0], text -> Values.choice(text, List.of(choices)));
     }
 
     public boolean flag(String name, boolean otherwise) {

@@ -163,9 +163,6 @@ public final class PageLayout {
         templates.compile(template + ".html").execute(html, new Object[] {frame, content});
         request.contentType("text/html; charset=utf-8")
                 .header("Content-Security-Policy", POLICY)
-                .header("X-Content-Type-Options", "nosniff")
-                // The link in a mail carries a signature.
-                .header("Referrer-Policy", "no-referrer")
                 .header("Cache-Control", "no-store")
                 .result(html.toString());
     }

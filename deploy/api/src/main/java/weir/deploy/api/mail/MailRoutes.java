@@ -18,7 +18,6 @@ import weir.connectors.notify.outbox.MessageIds;
 import weir.connectors.notify.outbox.Resender;
 import weir.connectors.notify.outbox.SendResult;
 import weir.connectors.notify.webhook.WebhookSettings;
-import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.text.PlainText;
 import weir.connectors.runtime.text.Words;
@@ -55,7 +54,7 @@ public record MailRoutes(Supplier<MailFactory> factory, Supplier<MailComposer> c
 
     private void preview(Context request, CurrentIndex index) {
         var given = new Parameters(request.queryParamMap(), Set.of("cluster", "type", "format"));
-        String format = given.get("format", "text", text -> Values.choice(text, List.of("text", "html", "eml")));
+        String format = given.choice("format", "text", "html", "eml");
         NamedJob job = NamedJob.find(
                 index.gatherFor(request), request.pathParam("id"), given.text("cluster"), Caller.of(request));
         if (job.runs().isEmpty()) {

@@ -6,9 +6,7 @@ import io.javalin.http.HandlerType;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneId;
-import java.util.List;
 import java.util.Set;
-import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.Access;
 import weir.deploy.api.http.AnswerNotes;
 import weir.deploy.api.http.Parameters;
@@ -17,7 +15,7 @@ import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.Tab;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.Csv;
+import weir.deploy.api.query.TableFormat;
 import weir.streams.views.nodes.NodeReport;
 
 /** {@code /api/v1/nodes} and its page. They are for operators, since reasons name users and the counts cover every job. */
@@ -36,7 +34,7 @@ public record NodeRoutes(NodeAnswers answers, Clock clock) {
 
     private void answer(Context request) throws InterruptedException {
         var given = new Parameters(request.queryParamMap(), PARAMETERS);
-        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "csv", "text")));
+        TableFormat format = TableFormat.of(given);
         boolean onlyEvents = given.flag("events", false);
         AskedPeriod period =
                 AskedPeriod.of(given, clock, ZoneId.systemDefault(), Duration.ofDays(NodeAnswers.USUAL_DAYS));
@@ -44,10 +42,10 @@ public record NodeRoutes(NodeAnswers answers, Clock clock) {
         AnswerNotes.add(request, report.notes());
         var data = new NodeData(report, period);
         var text = new NodeText(report, period);
-        switch (format) {
-            case "json" -> request.contentType("application/json").result(data.json());
-            case "csv" -> request.contentType(Csv.TYPE).result(onlyEvents ? data.eventsCsv() : data.nodesCsv());
-            default -> request.result(onlyEvents ? text.events() : text.whole(given.text("node") != null));
-        }
+        format.send(
+                request,
+                data::json,
+                onlyEvents ? data::eventsCsv : data::nodesCsv,
+                () -> onlyEvents ? text.events() : text.whole(given.text("node") != null));
     }
 }

@@ -1,7 +1,5 @@
 package weir.deploy.api.nodes;
 
-import static java.util.stream.Collectors.joining;
-
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
@@ -156,8 +154,7 @@ record NodeText(NodeReport report, AskedPeriod period) {
                 .toList()));
         int[] sides =
                 columns.stream().mapToInt(column -> column.isFigure() ? 1 : -1).toArray();
-        TextTable table = new TextTable(2, sides).fitting(lines);
-        return lines.stream().map(table::line).collect(joining("\n", "", "\n"));
+        return new TextTable(2, sides).text(lines);
     }
 
     private @Nullable String time(@Nullable Long time) {

@@ -12,6 +12,7 @@ import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.layout.StateLabel;
+import weir.deploy.api.query.Efficiency;
 import weir.deploy.api.report.ReportSubject;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
@@ -100,14 +101,9 @@ record JobFamily(
                         "elapsed",
                         "Run time",
                         run -> run.getStartTime() == null ? null : Runs.elapsedSeconds(run, formats.now()))
-                .rated("cpu", "CPU use", run -> either(run.getStatsCpuEfficiency(), run.getCpuEfficiency()))
-                .share("memory", "Memory use", run -> either(run.getStatsMemoryEfficiency(), run.getMemoryEfficiency()))
+                .rated("cpu", "CPU use", Efficiency::cpu)
+                .share("memory", "Memory use", Efficiency::memory)
                 .fixed();
-    }
-
-    /** Prometheus' figure first, as in the job's own report. */
-    private static @Nullable Double either(@Nullable Double sampled, @Nullable Double accounted) {
-        return sampled != null ? sampled : accounted;
     }
 
     private static int rank(Run run) {

@@ -13,6 +13,7 @@ import weir.connectors.runtime.text.Words;
 import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.StateLabel;
+import weir.deploy.api.query.Efficiency;
 import weir.deploy.api.usage.UsageColumn;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -24,9 +25,6 @@ import weir.streams.views.waste.Waste;
 /** The columns of the job list. */
 final class JobListColumns {
     static final String USUAL_ORDER = "-submitted";
-
-    private static final Function<ListedRun, @Nullable Number> MEMORY_USE =
-            either(Run::getStatsMemoryEfficiency, Run::getMemoryEfficiency);
 
     private JobListColumns() {}
 
@@ -43,7 +41,7 @@ final class JobListColumns {
                 .link(row -> JobsLink.of(row.run()))
                 .note(row -> severalClusters ? row.run().getCluster() : null)
                 .text("name", "Name", row -> row.run().getJobName())
-                .text("user", "User", row -> user(row.run()))
+                .text("user", "User", row -> ListedRun.owner(row.run()))
                 .note(row -> row.run().getAccount())
                 .text("partition", "Partition", row -> row.run().getPartition())
                 .text("state", "State", row -> StateLabel.text(row.run().getState()))
@@ -83,9 +81,8 @@ final class JobListColumns {
                 .onRequest()
                 .hours("billing_hours", "Billing-hours", hours(UsageColumn.BILLING_HOURS, Run::getAllocTres))
                 .onRequest()
-                // Prometheus' figure first, as in the job's own report.
-                .rated("cpu_efficiency", "CPU use", either(Run::getStatsCpuEfficiency, Run::getCpuEfficiency))
-                .rated("memory_efficiency", "Memory use", MEMORY_USE)
+                .rated("cpu_efficiency", "CPU use", row -> Efficiency.cpu(row.run()))
+                .rated("memory_efficiency", "Memory use", row -> Efficiency.memory(row.run()))
                 .tone(row -> lackedMemory(row) ? "poor" : null)
                 .text("cluster", "Cluster", row -> row.run().getCluster())
                 .shownIf(false)
@@ -102,12 +99,8 @@ final class JobListColumns {
 
     /** Using all of the memory is good only if it was enough. */
     private static boolean lackedMemory(ListedRun row) {
-        Number percent = MEMORY_USE.apply(row);
-        return Runs.state(row.run()) == JobState.OUT_OF_MEMORY || (percent != null && percent.doubleValue() > 100);
-    }
-
-    private static @Nullable String user(Run run) {
-        return run.getUserName() != null || run.getUid() == null ? run.getUserName() : "uid " + run.getUid();
+        Double percent = Efficiency.memory(row.run());
+        return Runs.state(row.run()) == JobState.OUT_OF_MEMORY || (percent != null && percent > 100);
     }
 
     private static long place(Run run) {
@@ -135,11 +128,6 @@ final class JobListColumns {
 
     private static Function<ListedRun, @Nullable Number> ifStarted(Function<ListedRun, @Nullable Number> figure) {
         return row -> row.run().getStartTime() == null ? null : figure.apply(row);
-    }
-
-    private static Function<ListedRun, @Nullable Number> either(
-            Function<Run, @Nullable Double> first, Function<Run, @Nullable Double> second) {
-        return row -> first.apply(row.run()) != null ? first.apply(row.run()) : second.apply(row.run());
     }
 
     private static @Nullable Double idle(Waste.Hours hours) {

@@ -195,8 +195,7 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
                 Formats.name(run.getJobName()),
                 StateLabel.text(run.getState()),
                 StateLabel.tone(run.getState()),
-                Formats.name(
-                        run.getUserName() != null || run.getUid() == null ? run.getUserName() : "uid " + run.getUid()));
+                Formats.name(ListedRun.owner(run)));
     }
 
     private static @Nullable Why why(Run run, @Nullable FailureCause cause, List<Fact> where, boolean known) {

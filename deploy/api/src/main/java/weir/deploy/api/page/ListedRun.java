@@ -39,6 +39,11 @@ record ListedRun(Run run, Usage usage, Supplier<Waste> waste, Supplier<Waste> gp
         return Math.max(0, Math.min(Runs.since(run), first));
     }
 
+    /** The user's name, or else their uid. */
+    static @Nullable String owner(Run run) {
+        return run.getUserName() != null || run.getUid() == null ? run.getUserName() : "uid " + run.getUid();
+    }
+
     /** More than one for the record that an array's waiting tasks share, and null if sacct has cut their list short. */
     static @Nullable Integer tasks(Run run) {
         String waiting = run.getArrayTasks();

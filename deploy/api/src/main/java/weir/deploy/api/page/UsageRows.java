@@ -3,7 +3,6 @@ package weir.deploy.api.page;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import weir.deploy.api.http.Caller;
 import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.JobsLink.During;
 import weir.deploy.api.layout.PageAddress;
@@ -95,7 +94,8 @@ record UsageRows(PageVisit visit, PagePeriod period, Breakdown breakdown, List<U
         return List.of(Dimension.USER, Dimension.ACCOUNT).stream()
                 .filter(dimension -> !breakdown.by().contains(dimension))
                 .filter(dimension -> visit.filter().names(dimension).size() != 1)
-                .filter(dimension -> dimension != Dimension.USER || seesOthers())
+                .filter(dimension ->
+                        dimension != Dimension.USER || visit.caller().seesOthers())
                 .findFirst()
                 .orElse(null);
     }
@@ -128,11 +128,6 @@ record UsageRows(PageVisit visit, PagePeriod period, Breakdown breakdown, List<U
     /** A breakdown adds the children only to an account that the caller named, or sees all of. */
     private boolean includesChildren(String account) {
         Set<String> named = visit.filter().names(Dimension.ACCOUNT);
-        return named.contains(account) || seesOthers();
-    }
-
-    private boolean seesOthers() {
-        Caller caller = visit.caller();
-        return caller.seesAll() || caller.isCoordinator();
+        return named.contains(account) || visit.caller().seesOthers();
     }
 }

@@ -15,7 +15,6 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Parameters;
-import weir.deploy.cli.protocol.RequestTarget;
 import weir.schemas.slurm.TimeSpelling;
 import weir.streams.views.index.TimeRange;
 import weir.streams.views.usage.Hours;
@@ -84,13 +83,6 @@ public record AskedPeriod(
     /** The day, with the minute unless it is midnight. */
     public String words(long time) {
         return MINUTE.format(Instant.ofEpochSecond(time).atZone(zone)).replace(" 00:00", "");
-    }
-
-    /** Makes a link ask about the same period. */
-    public RequestTarget addTo(RequestTarget link) {
-        return month != null
-                ? link.with("month", month)
-                : link.with("start", "uts" + start).with("end", hasEnd ? "uts" + end : null);
     }
 
     /** A form sends its empty fields too. */

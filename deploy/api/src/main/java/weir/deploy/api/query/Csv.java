@@ -11,8 +11,6 @@ import weir.connectors.runtime.text.PlainText;
 
 /** Writes CSV for programs. */
 public final class Csv {
-    public static final String TYPE = "text/csv; charset=utf-8";
-
     private Csv() {}
 
     /** Null is an empty cell, and a number has no exponent. */

@@ -17,6 +17,10 @@ public record JobColumn(String name, int width, Overflow overflow, Cell cell) {
         Object of(Row row, Notation notation);
     }
 
+    static JobColumn text(String name, int width, Cell cell) {
+        return new JobColumn(name, width, Overflow.END_WITH_PLUS, cell);
+    }
+
     public JobColumn withWidth(int newWidth) {
         return new JobColumn(name, newWidth, overflow, cell);
     }

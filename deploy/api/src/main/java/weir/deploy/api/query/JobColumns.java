@@ -1,6 +1,7 @@
 package weir.deploy.api.query;
 
 import static java.util.Objects.requireNonNullElse;
+import static weir.deploy.api.query.JobColumn.text;
 
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -116,14 +117,8 @@ public final class JobColumns {
             .toList();
 
     private static final List<JobColumn> OWN = List.of(
-            percent(
-                    "CPUEff",
-                    run -> run.getStatsCpuEfficiency() != null ? run.getStatsCpuEfficiency() : run.getCpuEfficiency()),
-            percent(
-                    "MemEff",
-                    run -> run.getStatsMemoryEfficiency() != null
-                            ? run.getStatsMemoryEfficiency()
-                            : run.getMemoryEfficiency()),
+            percent("CPUEff", Efficiency::cpu),
+            percent("MemEff", Efficiency::memory),
             percent("GPUEff", Run::getGpuEfficiency),
             percent("GPUMemEff", Run::getGpuMemoryEfficiency),
             percent("TimeEff", Run::getTimeEfficiency),
@@ -218,10 +213,6 @@ public final class JobColumns {
         }
         long number = new BigInteger(dbIndex).longValue();
         return Sluid.isSluid(number) ? Sluid.format(number) : null;
-    }
-
-    private static JobColumn text(String name, int width, Cell cell) {
-        return new JobColumn(name, width, Overflow.END_WITH_PLUS, cell);
     }
 
     private static JobColumn ofRun(String name, int width, Function<Run, @Nullable Object> value) {

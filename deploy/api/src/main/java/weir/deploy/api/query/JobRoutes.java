@@ -78,8 +78,7 @@ public final class JobRoutes {
         RunScan scan = selection.scan(index.current());
         given.optional("after", scan::after);
         var out = new StringWriter();
-        RunWriter answer = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")))
-                        .equals("json")
+        RunWriter answer = given.choice("format", "json", "text").equals("json")
                 ? new JsonRunWriter(out, now)
                 : new TableRunWriter(out, given, now, zone);
         if (mustExist && !scan.hasNext()) {

@@ -7,12 +7,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
-import weir.deploy.cli.protocol.RequestTarget;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.streams.views.index.RunIndex;
@@ -42,10 +40,6 @@ public record PeriodRuns(RunIndex index, Caller caller, AskedPeriod period, RunF
         return Set.copyOf(all);
     }
 
-    public static PeriodRuns of(CurrentIndex index, Caller caller, AskedPeriod period, Parameters given) {
-        return new PeriodRuns(index.current(), caller, period, filter(given));
-    }
-
     public static RunFilter filter(Parameters given) {
         var wanted = new EnumMap<Dimension, Set<String>>(Dimension.class);
         for (Dimension dimension : FILTERS) {
@@ -55,12 +49,6 @@ public record PeriodRuns(RunIndex index, Caller caller, AskedPeriod period, RunF
             }
         }
         return new RunFilter(wanted, given.flag(WITH_CHILDREN, false));
-    }
-
-    /** Makes a link ask with the same filter. */
-    public static RequestTarget addTo(RequestTarget link, RunFilter filter) {
-        FILTERS.forEach(dimension -> link.with(dimension.parameter(), new TreeSet<>(filter.names(dimension))));
-        return link.with(WITH_CHILDREN, filter.withChildren());
     }
 
     /** Every attempt that was eligible or running in the period, in order of submission. */

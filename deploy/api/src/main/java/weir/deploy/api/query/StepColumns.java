@@ -1,6 +1,7 @@
 package weir.deploy.api.query;
 
 import static java.util.stream.Collectors.joining;
+import static weir.deploy.api.query.JobColumn.text;
 
 import com.google.common.base.Splitter;
 import java.util.ArrayList;
@@ -8,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import weir.deploy.api.query.JobColumn.Cell;
 import weir.deploy.api.query.JobColumn.Overflow;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
@@ -154,9 +154,5 @@ public final class StepColumns {
         } catch (IllegalArgumentException cutShortBySacct) {
             return List.of();
         }
-    }
-
-    private static JobColumn text(String name, int width, Cell cell) {
-        return new JobColumn(name, width, Overflow.END_WITH_PLUS, cell);
     }
 }

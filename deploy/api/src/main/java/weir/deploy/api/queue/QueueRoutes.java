@@ -2,7 +2,6 @@ package weir.deploy.api.queue;
 
 import io.javalin.http.Context;
 import java.time.ZoneId;
-import java.util.List;
 import java.util.Set;
 import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.AnswerNotes;
@@ -12,9 +11,9 @@ import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.Tab;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
+import weir.deploy.api.query.TableFormat;
 import weir.streams.views.cluster.ClusterView;
 import weir.streams.views.waits.RecentWaits;
 import weir.streams.views.waits.WaitTotals;
@@ -44,7 +43,7 @@ public final class QueueRoutes {
 
     private void queue(Context request) {
         var given = new Parameters(request.queryParamMap(), OF_QUEUE);
-        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")));
+        String format = given.choice("format", "json", "text");
         int limit = given.get("limit", Integer.MAX_VALUE, text -> Values.integer(text, 1, Integer.MAX_VALUE));
         var answer = new QueueText(queue.of(request, given, PeriodRuns.filter(given)), limit);
         if (format.equals("json")) {
@@ -56,16 +55,12 @@ public final class QueueRoutes {
 
     private void waits(Context request) {
         var given = new Parameters(request.queryParamMap(), OF_WAITS);
-        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "csv", "text")));
+        TableFormat format = TableFormat.of(given);
         var clock = pages.formats().clock();
         AskedPeriod period = AskedPeriod.of(given, clock, ZoneId.systemDefault(), null);
         WaitTotals totals = waits.of(request, given, period, PeriodRuns.filter(given));
         AnswerNotes.add(request, totals.notes());
         var answer = new WaitsText(totals, period);
-        switch (format) {
-            case "json" -> request.contentType("application/json").result(answer.json());
-            case "csv" -> request.contentType(Csv.TYPE).result(answer.csv());
-            default -> request.result(answer.table());
-        }
+        format.send(request, answer::json, answer::csv, answer::table);
     }
 }

@@ -1,7 +1,6 @@
 package weir.deploy.api.queue;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
@@ -56,9 +55,8 @@ record QueueText(QueueAnswers.Explained answer, int limit) {
                     Words.span(job.waited()),
                     job.start() + (range == null ? "" : " (from " + Words.count(range.jobs(), "job") + ")")));
         }
-        TextTable table = new TextTable(2, -1, -1, -1, -1, -1, 1).fitting(lines);
         int more = group.jobs().size() - shown(group).size();
-        return lines.stream().map(table::line).collect(joining("\n", "", "\n"))
+        return new TextTable(2, -1, -1, -1, -1, -1, 1).text(lines)
                 + (more == 0 ? "" : "and " + Words.count(more, "more line") + "\n");
     }
 

@@ -59,7 +59,6 @@ record SizingPage(SizingAnswers answers) {
                 MOST_SERIES);
         SizingAnswers.Sized answer = answers.of(visit.request(), question);
         boolean one = answer.series().size() == 1 && !visit.isDownload();
-        boolean seesOthers = visit.caller().seesAll() || visit.caller().isCoordinator();
         boolean onlyOwn = own != null
                 && !answer.series().isEmpty()
                 && answer.series().stream()
@@ -69,7 +68,7 @@ record SizingPage(SizingAnswers answers) {
                 answer.basis(),
                 PagePeriod.chooser(chosen.orElse(null), "recent runs", address, formats),
                 visit.filters(List.of("name", "job", "user", "account", "partition", "qos", "cluster")),
-                onlyOwn && seesOthers && address.get("user") == null && question.job() == null
+                onlyOwn && visit.caller().seesOthers() && address.get("user") == null && question.job() == null
                         ? address.with(ALL_USERS, true).toString()
                         : null,
                 one ? detail(address, answer, answer.series().get(0)) : null,

@@ -2,7 +2,6 @@ package weir.deploy.api.sizing;
 
 import io.javalin.http.Context;
 import java.time.ZoneId;
-import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import weir.connectors.runtime.config.Values;
@@ -31,7 +30,7 @@ public record SizingRoutes(CurrentIndex runs, PageLayout pages) {
 
     private void answer(Context request) {
         var given = new Parameters(request.queryParamMap(), PARAMETERS);
-        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")));
+        String format = given.choice("format", "json", "text");
         if (given.text("job") != null && given.text("name") != null) {
             throw ApiException.badRequest("give either a job or a name");
         }

@@ -69,8 +69,7 @@ record IssuedStatement(Statement statement, AskedPeriod period, RunFilter filter
         var parts = new StringJoiner("\n");
         parts.add("Statement of usage, " + period.describe() + "\n");
         List<List<String>> heading = Lists.transform(heading(), fact -> List.of(fact.label(), fact.value()));
-        TextTable table = new TextTable(2, -1, -1).fitting(heading);
-        parts.add(heading.stream().map(table::line).collect(joining("\n", "", "\n")));
+        parts.add(new TextTable(2, -1, -1).text(heading));
         notes().forEach(note -> parts.add(Words.wrap(note) + "\n"));
         if (statement.sections().isEmpty()) {
             parts.add("Nothing ran.\n");

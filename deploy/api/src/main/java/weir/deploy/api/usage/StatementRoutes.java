@@ -4,9 +4,7 @@ import io.javalin.http.Context;
 import java.time.Instant;
 import java.time.YearMonth;
 import java.time.ZoneId;
-import java.util.List;
 import java.util.Set;
-import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.AnswerNotes;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
@@ -17,8 +15,8 @@ import weir.deploy.api.layout.PagePeriod;
 import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.layout.Tab;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.PeriodRuns;
+import weir.deploy.api.query.TableFormat;
 import weir.streams.views.usage.RunFilter;
 import weir.streams.views.usage.Statement;
 
@@ -33,20 +31,16 @@ public record StatementRoutes(UsageRoutes usage) {
 
     private void answer(Context request) throws InterruptedException {
         var given = new Parameters(request.queryParamMap(), PARAMETERS);
-        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "csv", "text")));
+        TableFormat format = TableFormat.of(given);
         AskedPeriod period = AskedPeriod.of(given, usage.clock(), ZoneId.systemDefault(), null);
         if (period.start() == 0 && !period.hasEnd() && given.text("start") == null) {
             period = AskedPeriod.of(lastMonth(period.now(), period.zone()), period.zone(), period.now());
         }
         IssuedStatement statement = issue(request, period, PeriodRuns.filter(given));
-        switch (format) {
-            case "json" -> request.contentType("application/json").result(statement.json());
-            case "csv" -> {
-                AnswerNotes.add(request, statement.notes());
-                request.contentType(Csv.TYPE).result(statement.csv());
-            }
-            default -> request.result(statement.text());
+        if (format == TableFormat.CSV) {
+            AnswerNotes.add(request, statement.notes());
         }
+        format.send(request, statement::json, statement::csv, statement::text);
     }
 
     private Object show(PageVisit visit) throws InterruptedException {

@@ -25,25 +25,22 @@ public record UsageAnswers(UsageTable table, CurrentIndex runs) {
     private static final int BYTES_PER_ROW = 1280;
 
     public Breakdown of(Context request, AskedPeriod period, List<Dimension> by, RunFilter filter) {
-        return of(Caller.of(request), period, by, filter, RequestMemory.of(request));
-    }
-
-    public Breakdown of(Caller caller, AskedPeriod period, List<Dimension> by, RunFilter filter, RequestMemory memory) {
-        return of(caller, period, by, filter, memory, tally -> tally);
+        return of(request, period, by, filter, tally -> tally);
     }
 
     /** The same with each account's own usage in its row, also where the filter takes in the accounts below. */
     Breakdown itemised(Context request, AskedPeriod period, List<Dimension> by, RunFilter filter) {
-        return of(Caller.of(request), period, by, filter, RequestMemory.of(request), UsageTally::itemised);
+        return of(request, period, by, filter, UsageTally::itemised);
     }
 
     private Breakdown of(
-            Caller caller,
+            Context request,
             AskedPeriod period,
             List<Dimension> by,
             RunFilter filter,
-            RequestMemory memory,
             UnaryOperator<UsageTally> adjust) {
+        Caller caller = Caller.of(request);
+        RequestMemory memory = RequestMemory.of(request);
         TimeRange hours = period.hours();
         var query = new UsageQuery(hours.start(), hours.end(), period.zone(), by, filter);
         UsageTally tally = adjust.apply(new UsageTally(

@@ -9,7 +9,6 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import weir.connectors.runtime.config.Values;
 import weir.deploy.api.http.AnswerNotes;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.KafkaGuard;
@@ -17,9 +16,9 @@ import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.RequestQueue;
 import weir.deploy.api.http.Routes;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
+import weir.deploy.api.query.TableFormat;
 import weir.schemas.avro.Usage;
 import weir.streams.topology.processor.LedgerControl;
 import weir.streams.views.report.Reporter;
@@ -52,7 +51,7 @@ public record UsageRoutes(
 
     private void answer(Context request, List<UsageColumn> shown, List<UsageColumn> exact) throws InterruptedException {
         var given = new Parameters(request.queryParamMap(), PARAMETERS);
-        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "csv", "text")));
+        TableFormat format = TableFormat.of(given);
         Breakdown breakdown = breakdown(given, request);
         boolean withEnergy = shown.equals(UsageColumn.OF_USAGE);
         var energy = new UsageEnergy(withEnergy ? breakdown.total() : new Usage(), reporter.carbonFactor());
@@ -63,11 +62,7 @@ public record UsageRoutes(
         var full = new BreakdownText(
                 breakdown, ImmutableList.copyOf(Iterables.concat(shown, exact, energy.columns(), energy.details())));
         var brief = new BreakdownText(breakdown, ImmutableList.copyOf(Iterables.concat(shown, energy.columns())));
-        switch (format) {
-            case "json" -> request.contentType("application/json").result(full.json());
-            case "csv" -> request.contentType(Csv.TYPE).result(full.csv());
-            default -> request.result(brief.table());
-        }
+        format.send(request, full::json, full::csv, brief::table);
     }
 
     private Breakdown breakdown(Parameters given, Context request) throws InterruptedException {

@@ -3,6 +3,7 @@ package weir.deploy.api.waiting;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -11,6 +12,7 @@ import java.util.stream.Stream;
 import weir.connectors.runtime.log.Position;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.log.TopicRecord;
+import weir.connectors.runtime.retry.Retry;
 import weir.connectors.slurm.scheduler.QueueQuestions;
 import weir.schemas.avro.ClusterFact;
 
@@ -18,8 +20,6 @@ import weir.schemas.avro.ClusterFact;
 final class QueueFinder implements JobFinder {
     /** A cluster that has not been polled for this long is no longer waited for. */
     private static final Duration GIVEN_UP_AFTER = Duration.ofHours(1);
-
-    private static final long NAP_MILLIS = 50;
 
     private final TopicLog log;
     private final Clock clock;
@@ -46,13 +46,11 @@ final class QueueFinder implements JobFinder {
     }
 
     @Override
-    public void find(Set<Long> jobIds) throws InterruptedException {
+    public void find(Set<Long> jobIds) {
         CompletableFuture<Position> stored = QueueQuestions.ask(log, jobIds);
         log.flush();
         long question = stored.join().offset();
-        while (polled().anyMatch(answer -> answer.offset() < question)) {
-            Thread.sleep(NAP_MILLIS);
-        }
+        Retry.until(() -> polled().allMatch(answer -> answer.offset() >= question), ChronoUnit.FOREVER.getDuration());
     }
 
     private Stream<QueueQuestions.Answer> polled() {

@@ -2,6 +2,7 @@ package weir.deploy.api.waiting;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.io.Closeable;
 import java.time.Clock;
@@ -310,7 +311,7 @@ public final class Waiters implements Closeable {
                 if (!check.equals(Instant.MAX)) {
                     verdict = progress.verdictUntilChecked();
                     if (check.isAfter(now)) {
-                        nextCheck = earlier(nextCheck, check);
+                        nextCheck = Comparators.min(nextCheck, check);
                     } else {
                         check(progress, now);
                     }
@@ -319,17 +320,17 @@ public final class Waiters implements Closeable {
                 if (verdict.outcome() == WaitOutcome.UNKNOWN) {
                     // A mistyped id is reported without waiting for the other jobs.
                     unknown.add(progress.job().text());
-                    giveUp = earlier(giveUp, verdict.from());
+                    giveUp = Comparators.min(giveUp, verdict.from());
                 }
             }
             attempts.forEach(this::tell);
-            Instant due = earlier(whole.from(), giveUp);
+            Instant due = Comparators.min(whole.from(), giveUp);
             if (!due.isAfter(now) && deadline.isAfter(now) && awaitsIndex(whole.outcome())) {
                 due = deadline;
             }
             caughtUp = false;
             cancelAlarm();
-            Instant wake = earlier(due, nextCheck);
+            Instant wake = Comparators.min(due, nextCheck);
             if (!due.isAfter(now)) {
                 leave();
                 WaitOutcome outcome =
@@ -430,9 +431,5 @@ public final class Waiters implements Closeable {
                 alarm.cancel(false);
             }
         }
-    }
-
-    private static Instant earlier(Instant one, Instant other) {
-        return one.isBefore(other) ? one : other;
     }
 }

@@ -16,9 +16,9 @@ import weir.deploy.api.http.Routes;
 import weir.deploy.api.layout.PageLayout;
 import weir.deploy.api.layout.Tab;
 import weir.deploy.api.query.AskedPeriod;
-import weir.deploy.api.query.Csv;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
+import weir.deploy.api.query.TableFormat;
 import weir.streams.views.report.Reporter;
 import weir.streams.views.waste.WasteDimension;
 import weir.streams.views.waste.WasteOrder;
@@ -44,7 +44,7 @@ public record WasteRoutes(CurrentIndex runs, Reporter reporter, Clock clock) {
 
     private void answer(Context request, WasteAnswers answers) {
         var given = new Parameters(request.queryParamMap(), PARAMETERS);
-        String format = given.get("format", "json", text -> Values.choice(text, List.of("json", "csv", "text")));
+        TableFormat format = TableFormat.of(given);
         AskedPeriod period = AskedPeriod.of(given, clock, ZoneId.systemDefault(), Duration.ofDays(USUAL_DAYS));
         WasteTally tally = WasteAnswers.tally(
                 request,
@@ -57,11 +57,7 @@ public record WasteRoutes(CurrentIndex runs, Reporter reporter, Clock clock) {
             AnswerNotes.add(request, List.of("No such run held anything in this period: " + period.describe() + "."));
         }
         var text = new WasteText(tally);
-        switch (format) {
-            case "json" -> request.contentType("application/json").result(text.json(period.hours(), notes));
-            case "csv" -> request.contentType(Csv.TYPE).result(text.csv());
-            default -> request.result(text.table());
-        }
+        format.send(request, () -> text.json(period.hours(), notes), text::csv, text::table);
     }
 
     private static int limit(String text) {

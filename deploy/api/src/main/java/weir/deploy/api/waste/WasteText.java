@@ -1,7 +1,5 @@
 package weir.deploy.api.waste;
 
-import static java.util.stream.Collectors.joining;
-
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,7 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.Json;
@@ -42,12 +39,7 @@ record WasteText(WasteTally tally) {
         total.set(0, "Total");
         lines.add(cells(total, tally.total()));
 
-        // Names to the left, figures to the right.
-        int[] widths = IntStream.range(0, lines.get(0).size())
-                .map(at -> at < names ? -1 : 1)
-                .toArray();
-        TextTable table = new TextTable(2, widths).fitting(lines);
-        return lines.stream().map(table::line).collect(joining("\n", "", "\n"));
+        return TextTable.namesThenFigures(names, lines);
     }
 
     String csv() {

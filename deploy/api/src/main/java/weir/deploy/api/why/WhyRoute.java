@@ -21,7 +21,6 @@ import weir.connectors.notify.outbox.AlertNotices;
 import weir.connectors.notify.outbox.DeliveryOutcome;
 import weir.connectors.notify.outbox.MessageIds;
 import weir.connectors.notify.outbox.OutboxWorker;
-import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.text.PlainText;
 import weir.deploy.api.http.ApiException;
@@ -76,8 +75,7 @@ public final class WhyRoute {
 
     private void answer(Context request) throws InterruptedException {
         var given = new Parameters(request.queryParamMap(), Set.of("cluster", "format", "tz"));
-        boolean asText = given.get("format", "json", text -> Values.choice(text, List.of("json", "text")))
-                .equals("text");
+        boolean asText = given.choice("format", "json", "text").equals("text");
         ZoneId zone = given.get("tz", ZoneId.systemDefault(), TimeSpelling::zone);
         Function<Instant, String> time = instant -> TIME.format(instant.atZone(zone));
         Caller caller = Caller.of(request);

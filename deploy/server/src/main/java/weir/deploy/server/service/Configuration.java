@@ -144,6 +144,17 @@ public record Configuration(
         return service.roles().contains(ServiceRole.WORKERS) || service.roles().contains(ServiceRole.API);
     }
 
+    boolean pollsScheduler() {
+        return service.roles().contains(ServiceRole.AGENT) && scheduler.isEnabled();
+    }
+
+    /** The clusters that the configuration names, if any. */
+    List<String> clusters() {
+        return accounting.clusters().isEmpty() && spool.clusterIsGiven()
+                ? List.of(spool.cluster())
+                : accounting.clusters();
+    }
+
     public MailFactory mailFactory() {
         return new MailFactory(mail, service.dataDir(), service.shadow());
     }

@@ -11,18 +11,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.TopicPartition;
 import weir.connectors.notify.alerts.AlertWorker;
 import weir.connectors.notify.mail.MailComposer;
 import weir.connectors.notify.outbox.OutboxWorker;
 import weir.connectors.notify.webhook.Payloads;
 import weir.connectors.notify.webhook.WebhookChannel;
 import weir.connectors.notify.webhook.WebhookSettings;
-import weir.connectors.prometheus.GpuCurves;
 import weir.connectors.prometheus.LiveSummaries;
 import weir.connectors.prometheus.Prometheus;
-import weir.connectors.prometheus.PrometheusSampler;
 import weir.connectors.prometheus.PrometheusSettings;
 import weir.connectors.prometheus.StatsWorker;
 import weir.connectors.prometheus.Summarizer;
@@ -173,10 +169,8 @@ final class Wiring {
     private final StageWatch stages;
     private final LoadPace pace;
     private final Optional<AccountingSource> accounting;
-    private final Optional<Statistics> statistics;
+    private final Optional<StatisticsSource> statistics;
     private Optional<AccountingPoller> accountingPoller = Optional.empty();
-
-    private record Statistics(PrometheusSettings settings, Summarizer summarizer, Throttle throttle) {}
 
     Wiring(
             Reloader reloader,
@@ -200,11 +194,7 @@ final class Wiring {
         this.clock = clock;
 
         routes = new Routes(config.http(), accessControl);
-        List<TopicPartition> events = log.partitionsOf(log.topics().events());
-        kafkaGuard = closer.register(new KafkaGuard(
-                limit -> log.endsWithin(events, IsolationLevel.READ_UNCOMMITTED, limit)
-                        .isPresent(),
-                KafkaGuard.TIMEOUT));
+        kafkaGuard = closer.register(KafkaGuard.of(log));
         ledger = new LedgerControl(log, clock);
         replay = new LedgerReplay(ledger, log, config.service().retention(), clock);
         cluster = new ClusterView(clock);
@@ -221,7 +211,7 @@ final class Wiring {
         // there the runs that it no longer holds.
         boolean needsIndex = has(ServiceRole.API)
                 || has(ServiceRole.PROCESSOR)
-                || pollsScheduler()
+                || config.pollsScheduler()
                 || pollsAccounting()
                 || (has(ServiceRole.WORKERS) && !config.alerts().rules().isEmpty());
         index = needsIndex
@@ -357,7 +347,7 @@ final class Wiring {
         new SpoolWatch(spool, agent, clock).showIn(monitoring);
         new RelayWatch(settings.dir(), clock).showIn(monitoring);
         workers.start("relay-watch", new RelayHealth(settings.dir(), monitoring.health(), clock)::run);
-        if (pollsScheduler()) {
+        if (config.pollsScheduler()) {
             var poller = new SchedulerPoller(config.scheduler(), index.orElseThrow(), log, clock, monitoring);
             workers.start("scheduler-lease", poller::contend);
             workers.start("scheduler-poll", poller::run);
@@ -435,7 +425,7 @@ final class Wiring {
         }
     }
 
-    private void statisticsWorkers(Statistics source) {
+    private void statisticsWorkers(StatisticsSource source) {
         var stats = new StatsWorker(log, source.summarizer(), source.throttle(), pace, clock, monitoring);
         workers.start("stats", stats::runLive);
         workers.start("stats-backlog", stats::runBacklog);
@@ -466,12 +456,11 @@ final class Wiring {
     }
 
     private Optional<GpuSampler> gpuSampler() {
-        return statistics.map(source ->
-                new PrometheusSampler(new GpuCurves(source.summarizer(), source.throttle(), reporter::believesGpusOf)));
+        return statistics.map(source -> source.gpuSampler(reporter));
     }
 
     private Duration prometheusDelay() {
-        return statistics.map(source -> source.settings().summarizer().delay()).orElse(Duration.ZERO);
+        return statistics.map(StatisticsSource::delay).orElse(Duration.ZERO);
     }
 
     /** It runs even with no webhook, so that one added later starts from the present and not from the outbox's beginning. */
@@ -525,11 +514,11 @@ final class Wiring {
         var reports = new Reports(
                 reporter,
                 statistics
-                        .map(source -> new LiveSummaries(source.summarizer(), liveThrottle(source), clock))
+                        .map(source -> new LiveSummaries(source.summarizer(), source.liveThrottle(monitoring), clock))
                         .orElse(null),
                 clock);
         Optional<Utilisation> charts =
-                statistics.map(source -> new Utilisation(source.summarizer(), liveThrottle(source)));
+                statistics.map(source -> new Utilisation(source.summarizer(), source.liveThrottle(monitoring)));
         List<FileFormat> formats = List.of(
                 new ExportFormat(log),
                 new CaptureFormat(log),
@@ -549,7 +538,7 @@ final class Wiring {
         new WasteRoutes(runs, reporter, clock).addTo(routes, pages);
         new WhyRoute(runs, composer, mail, settings.searchRecords(), log, kafkaGuard, clock).addTo(routes);
         new PageRoutes(runs, usage, cluster, reports, charts, monitoring.health(), pages).addTo(routes);
-        new IngestRoute(formats, configuredClusters(), follower.index(), visibility, pace, log)
+        new IngestRoute(formats, config.clusters(), follower.index(), visibility, pace, log)
                 .addTo(routes.in(RequestQueue.UPLOADS).needing(kafkaGuard));
         new BackfillRoute(accounting.flatMap(AccountingSource::history), visibility, pace, log, clock)
                 .addTo(routes.needing(kafkaGuard));
@@ -623,7 +612,7 @@ final class Wiring {
     }
 
     /** What the stand-ins know of Slurm's settings. Slurm is asked only while they are used. */
-    SlurmSite slurmSite() {
+    private SlurmSite slurmSite() {
         if (!config.scheduler().isEnabled()) {
             return new SlurmSite(() -> CompletableFuture.completedFuture(Optional.empty()));
         }
@@ -658,31 +647,17 @@ final class Wiring {
                 source, accountingGate, Optional.of(history), Optional.of(settings.records(Optional.of(opened)))));
     }
 
-    private Statistics statistics(PrometheusSettings settings) {
+    private StatisticsSource statistics(PrometheusSettings settings) {
         Throttle throttle = monitoring.throttle("prometheus", settings.rate());
         var prometheus = new Prometheus(settings.endpoint(), throttle::observe);
         prometheus.showIn(monitoring);
         reloader.onChange(
                 next -> prometheus.useLogin(next.prometheus().orElseThrow().endpoint()));
-        return new Statistics(settings, new Summarizer(prometheus, settings.summarizer()), throttle);
-    }
-
-    private Throttle liveThrottle(Statistics source) {
-        return monitoring.throttle("prometheus-live", source.settings().liveRate());
+        return new StatisticsSource(settings, new Summarizer(prometheus, settings.summarizer()), throttle);
     }
 
     private MailRoutes mailRoutes() {
         return new MailRoutes(() -> reloader.current().mailFactory(), composer, log, clock);
-    }
-
-    private List<String> configuredClusters() {
-        boolean bySpool =
-                config.accounting().clusters().isEmpty() && config.spool().clusterIsGiven();
-        return bySpool ? List.of(config.spool().cluster()) : config.accounting().clusters();
-    }
-
-    private boolean pollsScheduler() {
-        return has(ServiceRole.AGENT) && config.scheduler().isEnabled();
     }
 
     private boolean pollsAccounting() {

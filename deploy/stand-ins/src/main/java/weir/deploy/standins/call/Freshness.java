@@ -42,31 +42,6 @@ public final class Freshness {
         this.clock = clock;
     }
 
-    /** The same stand-in, which answers only from a fresh index. */
-    public StandIn around(StandIn command) {
-        return new StandIn() {
-            @Override
-            public String name() {
-                return command.name();
-            }
-
-            @Override
-            public Answer answer(Invocation call) {
-                return whenCurrent(call, () -> command.answer(call));
-            }
-
-            @Override
-            public Answer withoutRealCommand(Invocation call, Answer.HandedOver why) {
-                return command.withoutRealCommand(call, why);
-            }
-
-            @Override
-            public String comparable(String output) {
-                return command.comparable(output);
-            }
-        };
-    }
-
     public Answer whenCurrent(Invocation call, Supplier<Answer> then) {
         return whenShown(shownUntil(call), then);
     }

@@ -52,10 +52,6 @@ public final class SacctSources {
         return self;
     }
 
-    Duration maxAge() {
-        return maxAge;
-    }
-
     /** Without a poll, nothing shows what the relay missed before this process began. */
     Coverage.Reach reach(String cluster) {
         // A poll that has not caught up here may be another instance's, or leave this cluster out.
