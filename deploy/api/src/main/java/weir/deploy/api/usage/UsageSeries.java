@@ -1,11 +1,10 @@
 package weir.deploy.api.usage;
 
-import io.prometheus.metrics.model.registry.MultiCollector;
+import com.google.common.collect.Comparators;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.HashMap;
@@ -21,8 +20,8 @@ import weir.streams.views.usage.Breakdown;
 import weir.streams.views.usage.Dimension;
 import weir.streams.views.usage.UsageFollower;
 
-/** The usage of the last day, week and month as gauges. A worker sums them up, so that a scrape only reads memory. */
-public final class UsageSeries implements MultiCollector {
+/** The usage of the last day, week and month as gauges. */
+public record UsageSeries(UsageFollower usage, int mostNames) implements CachedGauges.Source {
     private static final List<Integer> WINDOW_DAYS = List.of(1, 7, 30);
     private static final List<Dimension> SCOPES =
             List.of(Dimension.CLUSTER, Dimension.PARTITION, Dimension.ACCOUNT, Dimension.USER);
@@ -32,40 +31,28 @@ public final class UsageSeries implements MultiCollector {
 
     private static final Duration LONGEST_REST = Duration.ofMinutes(5);
 
-    private final UsageFollower usage;
-    private final Clock clock;
-    private final int mostNames;
-    private volatile MetricSnapshots latest = new MetricSnapshots();
-
-    public UsageSeries(UsageFollower usage, Clock clock, int mostNames) {
-        this.usage = usage;
-        this.clock = clock;
-        this.mostNames = mostNames;
+    @Override
+    public boolean isLoaded() {
+        return usage.isLoaded();
     }
 
     @Override
-    public MetricSnapshots collect() {
-        return latest;
+    public Object version(long now) {
+        return List.of(usage.topic().positions(), now / 3600);
     }
 
-    public void keepFresh() throws InterruptedException {
+    @Override
+    public CachedGauges.Result sumUp(long now) {
+        // By the wall clock, a busy host would make the gauges minutes old.
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        List<Object> summed = List.of();
-        while (true) {
-            // By the wall clock, a busy host would make the gauges minutes old.
-            long began = threads.getCurrentThreadCpuTime();
-            long now = clock.instant().getEpochSecond();
-            List<Object> state = List.of(usage.topic().positions(), now / 3600);
-            if (!state.equals(summed)) {
-                latest = sumUp(now);
-                summed = state;
-            }
-            long rest = (threads.getCurrentThreadCpuTime() - began) / 1_000_000 * REST_FACTOR;
-            Thread.sleep(Math.max(1000, Math.min(rest, LONGEST_REST.toMillis())));
-        }
+        long began = threads.getCurrentThreadCpuTime();
+        MetricSnapshots gauges = gauges(now);
+        Duration rest =
+                Duration.ofNanos(threads.getCurrentThreadCpuTime() - began).multipliedBy(REST_FACTOR);
+        return new CachedGauges.Result(gauges, Comparators.min(rest, LONGEST_REST));
     }
 
-    private MetricSnapshots sumUp(long now) {
+    private MetricSnapshots gauges(long now) {
         var gauges = new Gauges();
         for (int days : WINDOW_DAYS) {
             var byCluster = new HashMap<String, Map<Dimension, Map<String, Usage>>>();

@@ -1,15 +1,14 @@
 package weir.deploy.api.waste;
 
-import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.Labels;
-import io.prometheus.metrics.model.snapshots.MetricSnapshots;
-import java.time.Clock;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import weir.connectors.runtime.status.Gauges;
+import weir.deploy.api.usage.CachedGauges;
 import weir.schemas.slurm.Size;
 import weir.streams.views.index.IndexFollower;
 import weir.streams.views.index.RunQuery;
@@ -22,8 +21,8 @@ import weir.streams.views.waste.PeriodWaste;
 import weir.streams.views.waste.Waste;
 import weir.streams.views.waste.WasteDimension;
 
-/** The waste of the last day, week and month as gauges. A worker sums it up, so that a scrape only reads memory. */
-public final class WasteSeries implements MultiCollector {
+/** The waste of the last day, week and month as gauges. */
+public record WasteSeries(IndexFollower index, Reporter reporter, int mostNames) implements CachedGauges.Source {
     private static final List<Integer> WINDOW_DAYS = List.of(30, 7, 1);
     private static final List<WasteDimension> SCOPES =
             List.of(WasteDimension.CLUSTER, WasteDimension.PARTITION, WasteDimension.ACCOUNT, WasteDimension.USER);
@@ -32,8 +31,6 @@ public final class WasteSeries implements MultiCollector {
 
     /** A run is a list entry and a record, which together take some tens of microseconds to sum up. */
     private static final long REST_MILLIS_PER_ENTRY = 2;
-
-    private static final long LEAST_REST_MILLIS = 1000;
     /** Running jobs go on holding their hours while the index stands still. */
     private static final long LONGEST_UNCHANGED_SECONDS = 300;
 
@@ -51,40 +48,18 @@ public final class WasteSeries implements MultiCollector {
 
     private record Group(String cluster, int days, WasteDimension scope) {}
 
-    private final IndexFollower index;
-    private final Reporter reporter;
-    private final Clock clock;
-    private final int mostNames;
-    private volatile MetricSnapshots latest = new MetricSnapshots();
-
-    public WasteSeries(IndexFollower index, Reporter reporter, Clock clock, int mostNames) {
-        this.index = index;
-        this.reporter = reporter;
-        this.clock = clock;
-        this.mostNames = mostNames;
+    @Override
+    public boolean isLoaded() {
+        return index.behindStart() == 0;
     }
 
     @Override
-    public MetricSnapshots collect() {
-        return latest;
+    public Object version(long now) {
+        return List.of(index.index().offsets().jobs(), now / LONGEST_UNCHANGED_SECONDS);
     }
 
-    public void keepFresh() throws InterruptedException {
-        List<Object> summed = List.of();
-        while (true) {
-            long now = clock.instant().getEpochSecond();
-            List<Object> state = List.of(index.index().offsets().jobs(), now / LONGEST_UNCHANGED_SECONDS);
-            long entries = 0;
-            if (index.behindStart() == 0 && !state.equals(summed)) {
-                entries = sumUp(now);
-                summed = state;
-            }
-            Thread.sleep(Math.max(LEAST_REST_MILLIS, entries * REST_MILLIS_PER_ENTRY));
-        }
-    }
-
-    /** Returns how many entries of the index it read. */
-    private long sumUp(long now) throws InterruptedException {
+    @Override
+    public CachedGauges.Result sumUp(long now) throws InterruptedException {
         List<PeriodWaste> windows = WINDOW_DAYS.stream()
                 .map(days -> new TimeRange(Hours.down(now - days * DAY), Hours.up(now)))
                 .map(period -> new PeriodWaste(reporter, period, RunFilter.ALL, now))
@@ -107,8 +82,7 @@ public final class WasteSeries implements MultiCollector {
         }
         var gauges = new Gauges();
         totals.forEach((group, byName) -> RESOURCES.forEach(resource -> add(gauges, group, resource, byName)));
-        latest = gauges.snapshots();
-        return runs.examined();
+        return new CachedGauges.Result(gauges.snapshots(), Duration.ofMillis(runs.examined() * REST_MILLIS_PER_ENTRY));
     }
 
     /** Which names get a series of their own is decided for each resource, by its waste. */

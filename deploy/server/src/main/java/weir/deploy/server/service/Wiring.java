@@ -101,6 +101,7 @@ import weir.deploy.api.sizing.SizingRoutes;
 import weir.deploy.api.stats.ComparisonRoute;
 import weir.deploy.api.status.StatusCollector;
 import weir.deploy.api.status.StatusRoutes;
+import weir.deploy.api.usage.CachedGauges;
 import weir.deploy.api.usage.StatementRoutes;
 import weir.deploy.api.usage.UsageRoutes;
 import weir.deploy.api.usage.UsageSeries;
@@ -498,12 +499,8 @@ final class Wiring {
         var usage = closer.register(new UsageFollower(log, directory.privateDirectory("usage")));
         workers.start("usage-table", usage.topic()::run);
         stages.addView("the usage table", log.topics().usage(), usage.topic()::positions);
-        var usageSeries = new UsageSeries(usage, clock, settings.maxNames());
-        workers.start("usage-series", usageSeries::keepFresh);
-        monitoring.registry().register(usageSeries);
-        var wasteSeries = new WasteSeries(follower, reporter, clock, settings.maxNames());
-        workers.start("waste-series", wasteSeries::keepFresh);
-        monitoring.registry().register(wasteSeries);
+        gauges("usage-series", new UsageSeries(usage, settings.maxNames()));
+        gauges("waste-series", new WasteSeries(follower, reporter, settings.maxNames()));
         // Stored coordinators are not trusted once the workers no longer read them from Slurm.
         boolean checked = !has(ServiceRole.WORKERS) || config.accounting().readsRecords();
         var accounts =
@@ -554,6 +551,12 @@ final class Wiring {
         new TrialRoute(runs, () -> reloader.current().alerts(), reporter, gpuSampler(), prometheusDelay(), clock)
                 .addTo(routes);
         standIns(runs, reports, pages);
+    }
+
+    private void gauges(String worker, CachedGauges.Source source) {
+        var gauges = new CachedGauges(source, clock);
+        workers.start(worker, gauges::run);
+        monitoring.registry().register(gauges);
     }
 
     private NodeRoutes nodes(CurrentIndex runs) {
