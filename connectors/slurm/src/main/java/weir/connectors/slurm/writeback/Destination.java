@@ -7,6 +7,9 @@ import weir.schemas.avro.Run;
 
 /** A place where jobstats' readers look for summaries. Storing a summary twice does no harm. For one thread. */
 public interface Destination extends AutoCloseable {
+    String ADMIN_COMMENT = "admin-comment";
+    String TABLES = "tables";
+
     /** Names the consumer group and the receipts. */
     String name();
 

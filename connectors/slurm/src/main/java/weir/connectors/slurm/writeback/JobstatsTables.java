@@ -42,7 +42,7 @@ public final class JobstatsTables implements Destination {
 
     @Override
     public String name() {
-        return "tables";
+        return TABLES;
     }
 
     @Override

@@ -49,7 +49,7 @@ public final class SacctmgrComments implements Destination {
 
     @Override
     public String name() {
-        return "admin-comment";
+        return ADMIN_COMMENT;
     }
 
     @Override

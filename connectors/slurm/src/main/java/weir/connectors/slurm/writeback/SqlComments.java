@@ -27,7 +27,7 @@ public final class SqlComments implements Destination {
 
     @Override
     public String name() {
-        return "admin-comment";
+        return ADMIN_COMMENT;
     }
 
     /** Even at the longest comment, a statement stays under the default max_allowed_packet of 16 MB. */

@@ -85,6 +85,16 @@ public record WriteBackSettings(
         return adminComment || tablesUrl.isPresent();
     }
 
+    /** The names of the {@link #destinations}, for a process that does not write to them. */
+    public List<String> destinationNames() {
+        var names = new ArrayList<String>();
+        if (adminComment) {
+            names.add(Destination.ADMIN_COMMENT);
+        }
+        tablesUrl.ifPresent(any -> names.add(Destination.TABLES));
+        return names;
+    }
+
     public List<Destination> destinations(Throttle throttle) {
         var destinations = new ArrayList<Destination>();
         if (adminComment) {

@@ -37,6 +37,9 @@ import weir.schemas.stats.JobSummary;
  * A run that accounting does not have yet is postponed, and holds up nothing.
  */
 public final class WriteBackWorker {
+    /** Of its receipts. */
+    public static final String KIND = "writeback";
+
     private static final Backoff IN_OUTAGE = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(15));
     private static final Backoff OF_ONE_RUN = new Backoff(Duration.ofSeconds(2), Duration.ofMinutes(5));
     /** The rest of a burst is usually a moment behind its first. */
@@ -67,9 +70,14 @@ public final class WriteBackWorker {
         this.throttle = throttle;
         this.clock = clock;
         this.shadow = shadow;
-        upstream = monitoring.upstream("writeback-" + destination.name(), IN_OUTAGE);
+        upstream = monitoring.upstream(group(destination.name()), IN_OUTAGE);
         counter = monitoring.newCounter("weir_writebacks_total", "Receipts of write-backs.", "destination", "outcome");
         monitoring.status(name(), () -> upstream.describe(new TreeMap<>(counts.asMap())));
+    }
+
+    /** The consumer group of a destination's worker, without the topics' prefix. */
+    public static String group(String destination) {
+        return KIND + "-" + destination;
     }
 
     /** Also the name of its consumer group. */
@@ -190,7 +198,7 @@ public final class WriteBackWorker {
             var receipt = Delivery.newBuilder()
                     .setMessageId(item.outgoing().getId() + "/" + destination.name())
                     .setOutgoingId(item.outgoing().getId())
-                    .setKind("writeback")
+                    .setKind(KIND)
                     .setCluster(item.run().getCluster())
                     .setJobId(item.run().getJobId())
                     .setOutcome(word)

@@ -1,21 +1,28 @@
 package weir.deploy.api.export;
 
 import java.time.Clock;
+import java.time.Instant;
 import java.util.Collection;
+import java.util.List;
 import java.util.function.Supplier;
 import weir.connectors.notify.webhook.Webhook;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.deploy.api.http.Routes;
 
-/** The backup, and the way from one Kafka to another. */
-public record ExportRoute(KafkaLog log, Supplier<Collection<Webhook>> webhooks, Clock clock) {
+/**
+ * Serves {@code weir export}, which is the backup and the way from one Kafka to another.
+ *
+ * @param writeBacks the names of the destinations of write-back
+ */
+public record ExportRoute(KafkaLog log, Supplier<Collection<Webhook>> webhooks, List<String> writeBacks, Clock clock) {
 
     public void addTo(Routes routes) {
 
         routes.describe(ExportRoute.class);
         routes.adminGet("/api/v1/export", request -> {
             request.contentType("application/avro");
-            Exporter.write(log, webhooks.get(), clock.instant(), request.outputStream());
+            Instant now = clock.instant();
+            Exporter.write(log, PendingMail.of(log, webhooks.get(), writeBacks, now), now, request.outputStream());
         });
     }
 }

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Instant;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -16,7 +15,6 @@ import org.apache.avro.file.DataFileWriter;
 import org.apache.avro.specific.SpecificDatumWriter;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.notify.webhook.Webhook;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.TopicReader;
 import weir.connectors.runtime.log.TopicRecord;
@@ -47,7 +45,7 @@ final class Exporter {
         this.file = file;
     }
 
-    static void write(KafkaLog log, Collection<Webhook> webhooks, Instant now, OutputStream out) throws IOException {
+    static void write(KafkaLog log, PendingMail pending, Instant now, OutputStream out) throws IOException {
         AvroCodec.trustWeirClasses();
         // Not closed on failure, which would end the answer as if it were whole.
         var file = new DataFileWriter<>(new SpecificDatumWriter<>(Exported.class));
@@ -55,12 +53,11 @@ final class Exporter {
         file.setCodec(CodecFactory.zstandardCodec(ZSTD_LEVEL, true))
                 .setSyncInterval(BLOCK_BYTES)
                 .create(Exported.getClassSchema(), out);
-        new Exporter(log, file).copyAll(webhooks, now);
+        new Exporter(log, file).copyAll(pending, now);
         file.flush();
     }
 
-    private void copyAll(Collection<Webhook> webhooks, Instant now) {
-        PendingMail pending = PendingMail.of(log, webhooks, now);
+    private void copyAll(PendingMail pending, Instant now) {
         Map<Integer, Long> events = log.endOffsets(topics.events());
         // A key that begins with a slash has no cluster: it is about this deployment's own state.
         copy(topics.clusterFacts(), entry -> !entry.key().startsWith("/"));

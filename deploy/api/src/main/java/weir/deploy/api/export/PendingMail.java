@@ -2,30 +2,32 @@ package weir.deploy.api.export;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
-import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Multiset;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
-import org.jspecify.annotations.Nullable;
+import weir.connectors.notify.mail.MailChannel;
 import weir.connectors.notify.outbox.Resend;
 import weir.connectors.notify.webhook.Webhook;
 import weir.connectors.notify.webhook.WebhookChannel;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.TopicReader;
 import weir.connectors.runtime.log.TopicRecord;
+import weir.connectors.slurm.writeback.WriteBackWorker;
+import weir.deploy.api.http.Parameters;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 import weir.schemas.avro.Delivery;
@@ -45,24 +47,31 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
     private static final long SAME_SUMMARY_MICROS = 600_000_000;
 
     /** Reads each topic before the one that answers it, so that a mail on its way is met in one of them. */
-    static PendingMail of(KafkaLog log, Collection<Webhook> webhooks, Instant now) {
+    static PendingMail of(KafkaLog log, Collection<Webhook> webhooks, List<String> writeBacks, Instant now) {
         Topics topics = log.topics();
         Instant since = now.minus(LOOK_BACK);
         Map<Integer, Long> requestEnds = log.endOffsets(topics.mailRequests());
-        Map<String, Long> committed = Map.of("mail", committed(log, "mail"), "writeback", committed(log, "writeback"));
-
+        long mailed = committed(log, MailChannel.KIND);
         long posted = webhooks.isEmpty() ? Long.MAX_VALUE : committed(log, WebhookChannel.KIND);
+        long writtenBack = writeBacks.stream()
+                .mapToLong(destination -> committed(log, WriteBackWorker.group(destination)))
+                .min()
+                .orElse(0);
+
         var answered = new HashSet<String>();
         var summaries = new HashMap<String, Long>();
         var outbox = new ArrayList<TopicRecord<Outgoing>>();
         read(log, topics.outbox(), since, log.endOffsets(topics.outbox()), (entry, outgoing) -> {
-            answered.add(outgoing.getId());
-            if (outgoing.getBody() instanceof Notice notice
-                    && notice.getRequest().getArraySummary()) {
-                summaries.put(
-                        summaryKey(notice.getRequest()), notice.getRequest().getStamp());
+            long finished = writtenBack;
+            if (outgoing.getBody() instanceof Notice notice) {
+                finished = Math.min(mailed, posted);
+                answered.add(outgoing.getId());
+                if (notice.getRequest().getArraySummary()) {
+                    summaries.put(
+                            summaryKey(notice.getRequest()), notice.getRequest().getStamp());
+                }
             }
-            if (entry.offset() >= Math.min(posted, committed.getOrDefault(kind(outgoing), 0L))) {
+            if (entry.offset() >= finished) {
                 outbox.add(entry);
             }
         });
@@ -75,23 +84,19 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
                 requests.add(entry);
             }
         });
-        Multiset<String> receipts = receipts(
-                log,
-                outbox.isEmpty()
-                        ? now
-                        : Instant.ofEpochMilli(outbox.get(0).timestamp()).minusSeconds(3600));
+        Receipts receipts = Receipts.of(log, outbox);
         var waiting = new ArrayList<TopicRecord<Outgoing>>();
         for (TopicRecord<Outgoing> entry : outbox) {
             Outgoing outgoing = requireNonNull(entry.value());
-            boolean isPost = Resend.parse(outgoing.getId())
-                    .filter(resend -> resend.kind().equals(WebhookChannel.KIND))
-                    .isPresent();
-            if (!isPost
-                    && entry.offset() >= committed.getOrDefault(kind(outgoing), 0L)
-                    && !isDone(outgoing, receipts)) {
+            if (!(outgoing.getBody() instanceof Notice notice)) {
+                List<String> done = receipts.recipients(WriteBackWorker.KIND, outgoing.getId());
+                if (done.isEmpty() || !done.containsAll(writeBacks)) {
+                    waiting.add(entry);
+                }
+            } else if (entry.offset() >= mailed && !isPost(outgoing) && !isMailed(outgoing.getId(), notice, receipts)) {
                 waiting.add(entry);
             } else if (entry.offset() >= posted) {
-                waiting.addAll(posts(entry, webhooks, receipts));
+                waiting.addAll(posts(entry, notice, webhooks, receipts));
             }
         }
         return new PendingMail(requests, waiting);
@@ -99,18 +104,15 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
 
     /** Each is addressed to its webhook alone, so that the mail which has gone does not go with it. */
     private static List<TopicRecord<Outgoing>> posts(
-            TopicRecord<Outgoing> entry, Collection<Webhook> webhooks, Multiset<String> receipts) {
+            TopicRecord<Outgoing> entry, Notice notice, Collection<Webhook> webhooks, Receipts receipts) {
         Outgoing outgoing = requireNonNull(entry.value());
-        if (!(outgoing.getBody() instanceof Notice notice)) {
-            return List.of();
-        }
+        List<String> done = receipts.recipients(WebhookChannel.KIND, outgoing.getId());
         Stream<Resend> posts = Resend.parse(outgoing.getId())
                 .map(Stream::of)
                 .orElseGet(() -> webhooks.stream()
                         .filter(webhook -> webhook.wants(notice))
                         .map(webhook -> new Resend(outgoing.getId(), 0, WebhookChannel.KIND, webhook.name())));
-        return posts.filter(post -> post.kind().equals(WebhookChannel.KIND)
-                        && !receipts.contains(postKey(outgoing.getId(), post.recipient())))
+        return posts.filter(post -> post.kind().equals(WebhookChannel.KIND) && !done.contains(post.recipient()))
                 .map(post -> new TopicRecord<>(
                         entry.position(),
                         entry.timestamp(),
@@ -119,40 +121,17 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
                 .toList();
     }
 
-    private static String postKey(String outgoingId, @Nullable String webhook) {
-        return WebhookChannel.KIND + " " + outgoingId + " " + webhook;
+    private static boolean isPost(Outgoing outgoing) {
+        return Resend.parse(outgoing.getId())
+                .filter(resend -> resend.kind().equals(WebhookChannel.KIND))
+                .isPresent();
     }
 
-    private static Multiset<String> receipts(KafkaLog log, Instant since) {
-        var deliveries = new ArrayList<Delivery>();
-        read(
-                log,
-                log.topics().deliveries(),
-                since,
-                log.endOffsets(log.topics().deliveries()),
-                (entry, delivery) -> deliveries.add(delivery));
-        Set<String> messageIds = deliveries.stream().map(Delivery::getMessageId).collect(Collectors.toSet());
-        return deliveries.stream()
-                .filter(delivery -> delivery.getDigestId() == null || messageIds.contains(delivery.getDigestId()))
-                .map(delivery -> delivery.getKind().equals(WebhookChannel.KIND)
-                        ? postKey(delivery.getOutgoingId(), delivery.getRecipient())
-                        : delivery.getKind() + " " + delivery.getOutgoingId())
-                .collect(Collectors.toCollection(HashMultiset::create));
-    }
-
-    private static boolean isDone(Outgoing outgoing, Multiset<String> receipts) {
-        long wanted = outgoing.getBody() instanceof Notice notice
-                ? Arrays.stream(notice.getRequest().getRecipients().split(","))
-                        .map(String::strip)
-                        .filter(name -> !name.isEmpty())
-                        .distinct()
-                        .count()
-                : 1;
-        return receipts.count(kind(outgoing) + " " + outgoing.getId()) >= Math.max(1, wanted);
-    }
-
-    private static String kind(Outgoing outgoing) {
-        return outgoing.getBody() instanceof Notice ? "mail" : "writeback";
+    private static boolean isMailed(String outgoingId, Notice notice, Receipts receipts) {
+        long wanted = Parameters.split(notice.getRequest().getRecipients()).stream()
+                .distinct()
+                .count();
+        return receipts.recipients(MailChannel.KIND, outgoingId).size() >= Math.max(1, wanted);
     }
 
     private static String summaryKey(MailRequest request) {
@@ -180,6 +159,46 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
                     sink.accept(entry, value);
                 }
             });
+        }
+    }
+
+    /** The receipts of some outbox records. No others are kept, since there is one for every mail and write-back. */
+    private record Receipts(ListMultimap<String, Delivery> byOutgoingId, Set<String> unsentDigests) {
+        static Receipts of(KafkaLog log, List<TopicRecord<Outgoing>> outbox) {
+            var receipts = new Receipts(ArrayListMultimap.create(), new HashSet<>());
+            if (outbox.isEmpty()) {
+                return receipts;
+            }
+            Set<String> ids = outbox.stream()
+                    .map(entry -> requireNonNull(entry.value()).getId())
+                    .collect(toSet());
+            Topic<Delivery> topic = log.topics().deliveries();
+            Instant since = Instant.ofEpochMilli(outbox.get(0).timestamp()).minusSeconds(3600);
+            Map<Integer, Long> ends = log.endOffsets(topic);
+            read(log, topic, since, ends, (entry, receipt) -> {
+                if (ids.contains(receipt.getOutgoingId())) {
+                    receipts.byOutgoingId.put(receipt.getOutgoingId(), receipt);
+                    Optional.ofNullable(receipt.getDigestId()).ifPresent(receipts.unsentDigests::add);
+                }
+            });
+            // A digest's own receipt can lie in another partition, and so be read before those of its mails.
+            if (!receipts.unsentDigests.isEmpty()) {
+                read(
+                        log,
+                        topic,
+                        since,
+                        ends,
+                        (entry, receipt) -> receipts.unsentDigests.remove(receipt.getMessageId()));
+            }
+            return receipts;
+        }
+
+        /** One for each receipt. A mail that waits in a digest has not reached its recipient. */
+        List<String> recipients(String kind, String outgoingId) {
+            return byOutgoingId.get(outgoingId).stream()
+                    .filter(receipt -> receipt.getKind().equals(kind) && !unsentDigests.contains(receipt.getDigestId()))
+                    .map(receipt -> requireNonNullElse(receipt.getRecipient(), ""))
+                    .toList();
         }
     }
 }

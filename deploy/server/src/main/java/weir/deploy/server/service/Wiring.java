@@ -308,7 +308,11 @@ final class Wiring {
                 .addTo(routes);
         new RejectedRoutes(rejections, config.spool().cluster(), log, kafkaGuard, clock).addTo(routes);
         new ReplayRoutes(replay, visibility, log, clock).addTo(routes.needing(kafkaGuard));
-        new ExportRoute(log, () -> reloader.current().webhooks().webhooks().values(), clock)
+        new ExportRoute(
+                        log,
+                        () -> reloader.current().webhooks().webhooks().values(),
+                        config.writeBack().destinationNames(),
+                        clock)
                 .addTo(routes.needing(kafkaGuard));
         mailRoutes().addTo(routes, kafkaGuard);
         new ClientConfigRoute(config.kafka(), kafka, config.registry().url().orElse(url)).addTo(routes);

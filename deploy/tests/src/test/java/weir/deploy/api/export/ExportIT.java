@@ -9,16 +9,23 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.notify.outbox.Resend;
+import weir.connectors.runtime.log.KafkaCalls;
 import weir.connectors.runtime.log.KafkaLog;
+import weir.connectors.runtime.log.Position;
 import weir.connectors.runtime.log.TopicRecord;
+import weir.connectors.slurm.writeback.Destination;
+import weir.connectors.slurm.writeback.WriteBackWorker;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.MadeUpJobs;
 import weir.deploy.tests.testing.TestWeir;
@@ -31,8 +38,11 @@ import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.NodeEvent;
 import weir.schemas.avro.Notice;
 import weir.schemas.avro.Outgoing;
+import weir.schemas.avro.Run;
 import weir.schemas.avro.Tick;
+import weir.schemas.avro.WriteBack;
 import weir.streams.views.alerts.Alerts;
+import weir.streams.views.index.SampleRuns;
 import weir.streams.views.index.TimeRange;
 import weir.streams.views.nodes.NodeEvents;
 
@@ -169,6 +179,63 @@ class ExportIT {
     }
 
     @Test
+    void aWriteBackIsPendingUntilEveryDestinationHasIt() {
+        KafkaLog log = source.log();
+        List<String> destinations = List.of(Destination.ADMIN_COMMENT, Destination.TABLES);
+        Position passed = appendWriteBack("passed", List.of());
+        appendWriteBack("done", destinations);
+        appendWriteBack("half-done", List.of(Destination.ADMIN_COMMENT));
+        appendWriteBack("not-begun", List.of());
+        var outbox = new TopicPartition(log.topics().outbox().name(), passed.partition());
+        for (String destination : destinations) {
+            KafkaCalls.untilAnswered(() -> log.admin()
+                    .alterConsumerGroupOffsets(
+                            log.topics().prefix() + WriteBackWorker.group(destination),
+                            Map.of(outbox, new OffsetAndMetadata(passed.offset() + 1)))
+                    .all());
+        }
+
+        assertThat(PendingMail.of(log, List.of(), destinations, Instant.now()).outbox())
+                .filteredOn(entry -> entry.value().getBody() instanceof WriteBack)
+                .extracting(TopicRecord::key)
+                .containsExactly("half-done", "not-begun");
+    }
+
+    @Test
+    void aDigestedMailIsPendingUntilItsDigestHasGone() {
+        KafkaLog log = source.log();
+        MailRequest request = JOBS.mail(5);
+        log.append(
+                log.topics().outbox(),
+                request.getId(),
+                new Outgoing(
+                        request.getId(),
+                        0L,
+                        Notice.newBuilder().setRequest(request).build()));
+        log.append(
+                log.topics().deliveries(),
+                "m5",
+                receipt(5).setOutcome("digested").setDigestId("d5").build());
+        log.flush();
+        assertThat(PendingMail.of(log, List.of(), List.of(), Instant.now()).outbox())
+                .extracting(TopicRecord::key)
+                .contains(request.getId());
+
+        log.append(
+                log.topics().deliveries(),
+                "d5",
+                receipt(5)
+                        .setMessageId("d5")
+                        .setOutgoingId("d5")
+                        .setOutcome("sent")
+                        .build());
+        log.flush();
+        assertThat(PendingMail.of(log, List.of(), List.of(), Instant.now()).outbox())
+                .extracting(TopicRecord::key)
+                .doesNotContain(request.getId());
+    }
+
+    @Test
     void damagedExportIsNeverTakenForWhole() throws IOException {
         byte[] whole = Files.readAllBytes(export);
         try (TestWeir target = emptyWeir("damaged.")) {
@@ -185,6 +252,24 @@ class ExportIT {
             assertThat(target.read(target.topics().events()))
                     .allMatch(entry -> entry.value().getBody() instanceof Tick);
         }
+    }
+
+    private static Position appendWriteBack(String id, List<String> doneAt) {
+        KafkaLog log = source.log();
+        Run run = SampleRuns.completed(1, 100, 200).build();
+        var appended = log.append(log.topics().outbox(), id, new Outgoing(id, 0L, new WriteBack(run)));
+        for (String destination : doneAt) {
+            Delivery receipt = receipt(1)
+                    .setMessageId(id + "/" + destination)
+                    .setOutgoingId(id)
+                    .setKind(WriteBackWorker.KIND)
+                    .setRecipient(destination)
+                    .setOutcome("written")
+                    .build();
+            log.append(log.topics().deliveries(), receipt.getMessageId(), receipt);
+        }
+        log.flush();
+        return appended.join();
     }
 
     /** The one request that the export holds becomes a mail. */
