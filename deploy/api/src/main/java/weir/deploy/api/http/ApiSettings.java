@@ -17,24 +17,24 @@ public record ApiSettings(
         ZoneId pageZone,
         int maxNames,
         int maxNodes) {
-    private static final Setting<Duration> WAIT_GRACE =
-            Setting.duration("wait.grace", "25s", "How long a waiter gives a job that neither Weir nor Slurm knows.");
+    private static final Setting<Duration> WAIT_GRACE = Setting.duration(
+            "wait.grace", "25s", "How long `weir wait` waits for a job that neither Weir nor Slurm knows.");
     private static final Setting<Duration> REQUEUE_GRACE = Setting.duration(
             "wait.requeue-grace",
             "45s",
-            "How long after a preemption or a node failure a waiter looks out for the job's requeue. Keep it above Slurm's KillWait.");
+            "How long after a preemption or a node failure `weir wait` waits for the job's requeue. Keep it above Slurm's KillWait.");
     private static final Setting<Integer> MAX_WAITERS = Setting.integer(
             "wait.max-waiters",
             20_000,
             1,
             1_000_000,
-            "Further waiters are told to try again later. Each holds a socket.");
+            "The most clients that may wait at once. Further ones are told to try again later. Each holds a socket.");
     private static final Setting<Integer> SEARCH_RECORDS = Setting.integer(
             "why.search-records",
             200_000,
             1,
             Integer.MAX_VALUE,
-            "How many records of each topic `weir why` reads from a job's submission, start and end, and before the present.");
+            "How many records of each topic `weir why` reads at each of four places: after a job's submission, start and end, and at the topic's end.");
     private static final Setting<Optional<ZoneId>> TIME_ZONE = Setting.optional(
                     "page.time-zone", "time zone", TimeSpelling::zone, "The zone in which the page shows times.")
             .defaultShownAs("the host's");

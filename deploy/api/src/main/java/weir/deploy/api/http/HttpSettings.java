@@ -67,7 +67,10 @@ public record HttpSettings(
             "Requests that one caller may make, after a first burst of 20 times that many. Anonymous callers on loopback are limited only if this is set.");
 
     private static final Setting<Optional<Boolean>> PRIVATE_JOBS = Setting.optional(
-                    "access.private-jobs", "true or false", Values::flag, "Users see only their own jobs.")
+                    "access.private-jobs",
+                    "true or false",
+                    Values::flag,
+                    "Users see only their own jobs, and those of accounts that they coordinate.")
             .defaultShownAs("true beyond loopback or with a proxy, else false");
 
     private static final Setting<Optional<Boolean>> ANONYMOUS = Setting.optional(
@@ -94,13 +97,14 @@ public record HttpSettings(
             true,
             "Take tokens of `AuthType=auth/slurm` from the command line, if this host has Slurm's socket for them.");
     private static final Setting<Optional<Path>> SLURM_SOCKET = Setting.path(
-            "access.slurm.socket", "That `sack.socket`, if it is not a usual one. Commands take `$SLURM_SACK_SOCKET`.");
+            "access.slurm.socket",
+            "Slurm's `sack.socket`, if it is not in a usual place. Commands take `$SLURM_SACK_SOCKET`.");
     private static final Setting<Optional<String>> PROXY_HEADER = Setting.optionalText(
             "access.proxy.header",
             "The header in which a proxy names the user who has logged in, such as `X-Remote-User`.");
 
     private static final Setting<Optional<String>> PROXY_SECRET = Setting.secret(
-                    "access.proxy.secret", "What that proxy sends in `X-Weir-Proxy-Secret` to be believed.")
+                    "access.proxy.secret", "The secret that the proxy must send in `X-Weir-Proxy-Secret`.")
             .map(HttpSettings::unguessable);
 
     private static final Setting<List<String>> SCRAPER_TOKENS = Setting.secret(

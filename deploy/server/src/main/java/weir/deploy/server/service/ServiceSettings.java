@@ -31,11 +31,13 @@ public record ServiceSettings(
     private static final Setting<Set<ServiceRole>> ROLES = Setting.list(
                     "roles",
                     "agent,processor,workers,api",
-                    "The shares of the work that this process does. Same as `--roles`.")
+                    "Which [parts of Weir](operations.md#several-hosts) this process runs. Same as `--roles`.")
             .map(ServiceSettings::parseRoles);
 
     private static final Setting<Boolean> SHADOW = Setting.flag(
-            "shadow", false, "Mail, post and write back nothing; `weir why` shows what would have been done.");
+            "shadow",
+            false,
+            "Send no mail or webhook, write nothing back, cancel no job. `weir why` shows what would have been done.");
 
     private static final Setting<Duration> RETENTION =
             Setting.aboveZero("retention", "400d", "How long a run is kept after Weir last heard of it.");
