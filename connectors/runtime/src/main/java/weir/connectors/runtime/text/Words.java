@@ -1,6 +1,8 @@
 package weir.connectors.runtime.text;
 
+import java.util.Collection;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.apache.commons.text.WordUtils;
 
 /** Numbers and sentences as they stand in a mail, a page or a message. */
@@ -21,6 +23,12 @@ public final class Words {
 
     public static String count(long count, String noun) {
         return number(count) + " " + noun + (count == 1 ? "" : "s");
+    }
+
+    /** Names from outside, for a sentence: "a, b, c and 7 more". */
+    public static String firstFew(Collection<String> names, int most) {
+        return names.stream().limit(most).map(PlainText::line).collect(Collectors.joining(", "))
+                + (names.size() > most ? " and " + (names.size() - most) + " more" : "");
     }
 
     /** The two largest units, for a sentence: 2 h 5 min. */

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.RunWords;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
@@ -18,6 +19,7 @@ import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
 import weir.schemas.JobRef;
 import weir.schemas.avro.Run;
+import weir.streams.views.cluster.NodeSizes;
 import weir.streams.views.index.RunQuery;
 import weir.streams.views.index.TimeRange;
 import weir.streams.views.sizing.RunSeries;
@@ -26,7 +28,7 @@ import weir.streams.views.usage.Dimension;
 import weir.streams.views.usage.RunFilter;
 
 /** Chooses the runs that advice learns from, for the command, the API and the page alike. */
-record SizingAnswers(CurrentIndex runs) {
+record SizingAnswers(CurrentIndex runs, NodeSizes sizes) {
     static final Duration USUAL_PERIOD = Duration.ofDays(90);
 
     /**
@@ -109,7 +111,7 @@ record SizingAnswers(CurrentIndex runs) {
                     + "; choose a cluster with -M");
         }
         Run named = latest.firstEntry().getValue();
-        String owner = named.getUserName() != null ? named.getUserName() : Objects.toString(named.getUid(), "");
+        String owner = Objects.requireNonNullElse(RunWords.owner(named), "");
         RunFilter owners = question.filter()
                 .with(Dimension.CLUSTER, Set.of(named.getCluster()))
                 .with(Dimension.USER, Set.of(owner));
@@ -122,7 +124,7 @@ record SizingAnswers(CurrentIndex runs) {
                         .scan(RunQuery.of(List.of(JobRef.of(array))).where(run -> array.equals(run.getArrayJobId()))),
                 TimeRange.ALWAYS,
                 reserve(request));
-        return new Sized(visible.period(), array, tasks.largest(question.limit(), 1), tasks.size(), List.of());
+        return new Sized(visible.period(), array, tasks.largest(question.limit(), 1, sizes), tasks.size(), List.of());
     }
 
     private Sized search(Context request, Question question) {
@@ -143,7 +145,7 @@ record SizingAnswers(CurrentIndex runs) {
                                         name == null || name.equals(Objects.requireNonNullElse(run.getJobName(), "")))),
                 period.range(),
                 reserve(request));
-        List<Sizing> series = found.largest(question.limit(), name == null ? Sizing.FEWEST_RUNS : 1);
+        List<Sizing> series = found.largest(question.limit(), name == null ? Sizing.FEWEST_RUNS : 1, sizes);
         var sized = new Sized(period, null, series, found.size(), List.of());
         int others = found.size() - series.size();
         return others == 0 || series.isEmpty()

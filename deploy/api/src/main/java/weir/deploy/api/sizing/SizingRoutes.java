@@ -15,9 +15,10 @@ import weir.deploy.api.query.AskedPeriod;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
 import weir.schemas.JobRef;
+import weir.streams.views.cluster.NodeSizes;
 
 /** {@code /api/v1/advise} and its page. */
-public record SizingRoutes(CurrentIndex runs, PageLayout pages) {
+public record SizingRoutes(CurrentIndex runs, NodeSizes sizes, PageLayout pages) {
     private static final Set<String> PARAMETERS = PeriodRuns.parameters("name", "job", "own", "limit", "format");
     private static final int USUAL_SERIES = 20;
     private static final int MOST_SERIES = 2000;
@@ -25,7 +26,8 @@ public record SizingRoutes(CurrentIndex runs, PageLayout pages) {
     public void addTo(Routes routes) {
         routes.describe(SizingRoutes.class);
         routes.in(RequestQueue.TOTALS).get("/api/v1/advise", this::answer);
-        pages.add(routes.in(RequestQueue.TOTALS), Tab.ADVICE, "advise", new SizingPage(new SizingAnswers(runs))::show);
+        var page = new SizingPage(new SizingAnswers(runs, sizes));
+        pages.add(routes.in(RequestQueue.TOTALS), Tab.ADVICE, "advise", page::show);
     }
 
     private void answer(Context request) {
@@ -42,7 +44,7 @@ public record SizingRoutes(CurrentIndex runs, PageLayout pages) {
                 given.optional("job", JobRef::parse),
                 given.text("own"),
                 given.get("limit", USUAL_SERIES, text -> Values.integer(text, 1, MOST_SERIES)));
-        var answer = new SizingText(new SizingAnswers(runs).of(request, question));
+        var answer = new SizingText(new SizingAnswers(runs, sizes).of(request, question));
         if (format.equals("json")) {
             request.contentType("application/json").result(answer.json());
         } else {

@@ -531,7 +531,7 @@ final class Wiring {
         new WaitRoutes(runs, waiting, settings).addTo(routes);
         new ReportRoute(runs, reports, clock).addTo(routes);
         new QueueRoutes(runs, cluster, pages).addTo(routes);
-        new SizingRoutes(runs, pages).addTo(routes);
+        new SizingRoutes(runs, new NodeSizes(cluster), pages).addTo(routes);
         var totals = new UsageRoutes(usage, runs, ledger, kafkaGuard, reporter, clock);
         totals.addTo(routes);
         new StatementRoutes(totals).addTo(routes, pages);

@@ -32,4 +32,9 @@ public record TimeRange(long start, long end) {
         long until = end != null ? end : byState && from != 0 ? from : now;
         return new TimeRange(from, until == from || until == now ? until + 1 : until);
     }
+
+    /** False for a time that is unknown. */
+    public boolean contains(@Nullable Long time) {
+        return time != null && time >= start && time < end;
+    }
 }

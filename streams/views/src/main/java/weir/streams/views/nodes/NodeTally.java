@@ -18,6 +18,7 @@ import java.util.function.IntConsumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.PlainText;
+import weir.connectors.runtime.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.NodeEvent;
 import weir.schemas.avro.Run;
@@ -35,11 +36,11 @@ public final class NodeTally {
 
     private static final int MOST_FAILED_RUNS = 20;
     private static final int MOST_NAMED = 5;
-    /** Longer than the longest rest between two readings, with the time between two marks. */
+    /** Accounting's events count as out of date after this. A healthy reader records its progress more often. */
     private static final long OVERDUE_SECONDS = 3600;
 
     private static final int BYTES_PER_COUNT = 150;
-    /** With its line of the answer. */
+    /** Includes the row's text in the answer. */
     private static final int BYTES_PER_ROW = 1000;
 
     private static final Comparator<Run> BY_END = Comparator.comparingLong(
@@ -113,12 +114,7 @@ public final class NodeTally {
 
     /** Takes any run, also one of other nodes, since those are the peers. It counts if it ended in the period. */
     public void addRun(Run run) {
-        Long end = run.getEndTime();
-        if (end == null
-                || end < question.period().start()
-                || end >= question.period().end()
-                || !Runs.ended(run)
-                || !question.covers(run.getCluster())) {
+        if (!question.period().contains(run.getEndTime()) || !Runs.ended(run) || !question.covers(run.getCluster())) {
             return;
         }
         List<String> nodes = nodesOf(run);
@@ -157,16 +153,14 @@ public final class NodeTally {
         var keys = new HashMap<NodeName, String>();
         counts.forEach((name, own) -> {
             Long read = lastRead.get(name.cluster());
-            List<NodeEvent> believed = believed(events.get(name), read);
-            believed.stream().filter(this::isListed).forEach(listed::add);
+            List<NodeEvent> merged = merge(events.get(name), read);
+            merged.stream().filter(this::isListed).forEach(listed::add);
             PeerComparison.Verdict verdict = verdicts.get(name);
             keys.put(name, name.sortKey());
             nodes.add(new NodeReport.Node(
                     name,
                     own.stateNow,
-                    read != null || polled.contains(name.cluster())
-                            ? Outages.of(believed, question.period(), now)
-                            : null,
+                    read != null || polled.contains(name.cluster()) ? Outages.of(merged, question.period(), now) : null,
                     own.runs,
                     own.failed,
                     own.nodeFailures,
@@ -185,17 +179,17 @@ public final class NodeTally {
     }
 
     /** Accounting's events as far as they have been read, and the poll's from there on. */
-    private List<NodeEvent> believed(List<NodeEvent> ofOneNode, @Nullable Long read) {
+    private List<NodeEvent> merge(List<NodeEvent> ofOneNode, @Nullable Long read) {
         long until = read == null ? 0 : isOverdue(read) ? read : Long.MAX_VALUE;
-        List<NodeEvent> seen = ofOneNode.stream()
+        List<NodeEvent> fromPoll = ofOneNode.stream()
                 .filter(event -> event.getPolled() && requireNonNullElse(event.getEndTime(), Long.MAX_VALUE) > until)
                 .toList();
-        var believed = new ArrayList<>(seen);
+        var merged = new ArrayList<>(fromPoll);
         // Accounting would have closed its open event by now, had it been read.
         ofOneNode.stream()
-                .filter(event -> !event.getPolled() && (event.getEndTime() != null || seen.isEmpty()))
-                .forEach(believed::add);
-        return believed;
+                .filter(event -> !event.getPolled() && (event.getEndTime() != null || fromPoll.isEmpty()))
+                .forEach(merged::add);
+        return merged;
     }
 
     private List<String> notes(Map<String, Long> lastRead, LongFunction<String> time) {
@@ -219,10 +213,7 @@ public final class NodeTally {
             }
         }
         if (!unknown.isEmpty()) {
-            notes.add("Weir knows nothing in this period of "
-                    + PlainText.line(
-                            String.join(", ", unknown.stream().limit(MOST_NAMED).toList()))
-                    + (unknown.size() > MOST_NAMED ? " and " + (unknown.size() - MOST_NAMED) + " more." : "."));
+            notes.add("Weir knows nothing in this period of " + Words.firstFew(unknown, MOST_NAMED) + ".");
         }
         return notes;
     }

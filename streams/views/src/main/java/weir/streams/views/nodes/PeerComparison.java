@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.RunWords;
 import weir.schemas.avro.Run;
 
 /**
@@ -14,8 +14,8 @@ import weir.schemas.avro.Run;
  * only with the same user's runs on the other nodes of the partition, and an array's tasks with each other.
  */
 final class PeerComparison {
-    /** The most that chance may name any node of a healthy cluster. */
-    private static final double FALSE_ALARMS = 0.1;
+    /** The highest probability with which a report on a healthy cluster may name any node. */
+    private static final double FALSE_ALARM_RATE = 0.1;
 
     private static final int FEWEST_FAILURES = 3;
     private static final int LEAST_ODDS_RATIO = 2;
@@ -37,10 +37,10 @@ final class PeerComparison {
     /** One node's sums over the groups that also ran elsewhere. */
     static final class Verdict {
         private final Count own = new Count();
-        /** How many of them would have failed at the peers' rate. */
+        /** How many of its runs would have failed at the peers' rate. */
         private double asPeers;
 
-        // Only groups in which some runs failed and some did not say anything about chance.
+        // For the test of significance. A group in which every run failed is no evidence, and is left out.
         private long trials;
         private long observed;
         private double expected;
@@ -69,14 +69,14 @@ final class PeerComparison {
             standsOut = observed >= FEWEST_FAILURES
                     && observed > expected
                     && own.failed * (own.runs - asPeers) >= LEAST_ODDS_RATIO * asPeers * (own.runs - own.failed)
-                    && surprise() >= Math.log(nodes / FALSE_ALARMS);
+                    && minusLogProbability() >= Math.log(nodes / FALSE_ALARM_RATE);
         }
 
         /**
          * Minus the logarithm of Chernoff's bound on so many of the groups' failures falling on this node at random. A
          * group's share is hypergeometric, and so varies no more than a binomial of that many trials.
          */
-        private double surprise() {
+        private double minusLogProbability() {
             long rest = trials - observed;
             return observed * Math.log(observed / expected)
                     + (rest == 0 ? 0 : rest * Math.log(rest / (trials - expected)));
@@ -129,7 +129,7 @@ final class PeerComparison {
         return verdicts;
     }
 
-    /** A broken node fails tasks so quickly that it can take a whole array, which then has no peers of its own. */
+    /** A broken node fails tasks so quickly that it can get a whole array. That is compared with the user's other runs. */
     private void mergeArraysOfOneNode() {
         for (Group array : List.copyOf(groups.keySet())) {
             Map<String, Count> byNode = groups.getOrDefault(array, Map.of());
@@ -142,7 +142,7 @@ final class PeerComparison {
     }
 
     static String owner(Run run) {
-        return run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), "");
+        return requireNonNullElse(RunWords.owner(run), "");
     }
 
     /** The one node that failed, where Slurm names it. */

@@ -12,15 +12,15 @@ final class Needs {
     static final int FEWEST_RUNS = 5;
 
     private static final int LATEST_RUNS = 3;
-    private static final double USUAL = 0.98;
-    private static final double OF_LATE = 0.9;
+    private static final double QUANTILE = 0.98;
+    private static final double RECENT_QUANTILE = 0.9;
     private static final double HEADROOM = 1.1;
     /** Divided by the number of runs, it is added to the headroom, since the highest of a few is easily passed. */
-    private static final double DOUBT = 2;
+    private static final double SMALL_SAMPLE_HEADROOM = 2;
     /** A run that was killed needed more than it had, and nobody knows how much more. */
-    private static final double BEYOND_A_KILL = 1.5;
+    private static final double KILL_FACTOR = 1.5;
 
-    private static final double BEYOND_MOSTLY_KILLS = 2;
+    private static final double KILL_FACTOR_IF_MOST_KILLED = 2;
 
     private record Need(long amount, boolean killed) {}
 
@@ -54,23 +54,23 @@ final class Needs {
 
     /** Needs often grow, so the latest quarter of the runs counts by itself too. */
     double enough() {
-        double beyond = 2 * kills().length > needs.size() ? BEYOND_MOSTLY_KILLS : BEYOND_A_KILL;
-        double usual = quantile(needs, USUAL, beyond);
-        double ofLate = quantile(needs.subList(needs.size() * 3 / 4, needs.size()), OF_LATE, beyond);
+        double killFactor = 2 * kills().length > needs.size() ? KILL_FACTOR_IF_MOST_KILLED : KILL_FACTOR;
+        double overall = quantile(needs, QUANTILE, killFactor);
+        double recent = quantile(needs.subList(needs.size() * 3 / 4, needs.size()), RECENT_QUANTILE, killFactor);
         // Whoever asks just after a kill must not be told to try the same or less.
         double justKilled = needs.subList(Math.max(0, needs.size() - LATEST_RUNS), needs.size()).stream()
                 .filter(Need::killed)
-                .mapToDouble(need -> need.amount() * beyond)
+                .mapToDouble(need -> need.amount() * killFactor)
                 .max()
                 .orElse(0);
-        return Math.max(justKilled, Math.max(usual, ofLate));
+        return Math.max(justKilled, Math.max(overall, recent));
     }
 
     /** The next run is one more, which makes the rank that of n + 1. */
-    private double quantile(List<Need> some, double share, double beyond) {
-        double headroom = HEADROOM + DOUBT / needs.size();
+    private double quantile(List<Need> some, double share, double killFactor) {
+        double headroom = HEADROOM + SMALL_SAMPLE_HEADROOM / needs.size();
         double[] sorted = some.stream()
-                .mapToDouble(need -> need.killed() ? need.amount() * beyond : need.amount() * headroom)
+                .mapToDouble(need -> need.killed() ? need.amount() * killFactor : need.amount() * headroom)
                 .sorted()
                 .toArray();
         return sorted[Math.min(sorted.length, (int) Math.ceil(share * (sorted.length + 1))) - 1];

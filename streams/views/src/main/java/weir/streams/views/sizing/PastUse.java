@@ -20,6 +20,7 @@ import weir.schemas.stats.Measure;
  */
 record PastUse(
         Outcome outcome,
+        @Nullable String partition,
         long nodes,
         @Nullable Long seconds,
         @Nullable Long limitSeconds,
@@ -32,7 +33,7 @@ record PastUse(
     /** Below this, a job's start-up outweighs its work. */
     private static final long SHORTEST_JUDGED_SECONDS = 60;
 
-    /** A run has no count of tasks, but one task's peak is the whole step's, give or take sacct's rounding. */
+    /** A run records no number of tasks. It had several if its peak exceeds its largest task's by more than rounding. */
     private static final double SEVERAL_TASKS = 1.05;
 
     enum Outcome {
@@ -56,6 +57,7 @@ record PastUse(
         // Accounting does not say which node was the fullest, but none held less than the largest task.
         return new PastUse(
                 outcome(run),
+                run.getPartition() == null ? null : run.getPartition().intern(),
                 nodes,
                 seconds,
                 minutes == null ? null : 60 * minutes,

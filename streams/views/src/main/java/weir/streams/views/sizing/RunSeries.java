@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.LongConsumer;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
+import weir.streams.views.cluster.NodeSizes;
 import weir.streams.views.index.TimeRange;
 
 /** Ended runs, gathered by cluster, user and name. */
@@ -27,8 +28,7 @@ public final class RunSeries {
      */
     public RunSeries(Iterator<Run> runs, TimeRange period, LongConsumer reserve) {
         runs.forEachRemaining(run -> {
-            Long end = run.getEndTime();
-            if (Runs.state(run).ended() && end != null && end >= period.start() && end < period.end()) {
+            if (Runs.state(run).ended() && period.contains(run.getEndTime())) {
                 var series = Sizing.Series.of(run);
                 reserve.accept(BYTES_PER_RUN
                         + requireNonNullElse(run.getStatsSummary(), "").length()
@@ -46,14 +46,14 @@ public final class RunSeries {
     }
 
     /** The series with the most runs, of those that have at least so many. */
-    public List<Sizing> largest(int most, int fewestRuns) {
+    public List<Sizing> largest(int most, int fewestRuns, NodeSizes sizes) {
         return bySeries.entrySet().stream()
                 .filter(series -> series.getValue().size() >= fewestRuns)
                 .sorted(Comparator.comparingInt((Map.Entry<Sizing.Series, List<PastUse>> series) ->
                                 -series.getValue().size())
                         .thenComparing(series -> series.getKey().toString()))
                 .limit(most)
-                .map(series -> Sizing.of(series.getKey(), series.getValue()))
+                .map(series -> Sizing.of(series.getKey(), series.getValue(), sizes))
                 .toList();
     }
 }

@@ -12,8 +12,10 @@ import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.RunWords;
 import weir.connectors.runtime.text.Words;
 import weir.schemas.avro.Run;
+import weir.streams.views.cluster.NodeSizes;
 
 /**
  * What to ask for, from one user's runs of one name.
@@ -39,24 +41,21 @@ public record Sizing(
     public record Series(
             String cluster, @Nullable String user, @Nullable String name) {
         static Series of(Run run) {
-            return new Series(
-                    run.getCluster(),
-                    run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), null),
-                    run.getJobName());
+            return new Series(run.getCluster(), RunWords.owner(run), run.getJobName());
         }
     }
 
     /** @param all oldest first; not empty */
-    static Sizing of(Series series, List<PastUse> all) {
+    static Sizing of(Series series, List<PastUse> all, NodeSizes sizes) {
         long nodes = usualNodes(all);
-        List<PastUse> telling = all.stream()
+        List<PastUse> comparable = all.stream()
                 .filter(run -> run.outcome() != PastUse.Outcome.OTHER && run.nodes() == nodes)
                 .toList();
         var memory = new Needs();
         var time = new Needs();
         var completed = new ArrayList<PastUse>();
         var peaks = new ArrayList<@Nullable Long>();
-        for (PastUse run : telling) {
+        for (PastUse run : comparable) {
             if (run.outcome() == PastUse.Outcome.OUT_OF_MEMORY) {
                 memory.addKill(run.memoryBytes(), run.peakBytes());
             } else if (run.outcome() == PastUse.Outcome.TIMED_OUT) {
@@ -68,10 +67,11 @@ public record Sizing(
                 time.addUse(run.seconds());
             }
         }
-        PastUse latest = telling.isEmpty() ? all.get(all.size() - 1) : telling.get(telling.size() - 1);
-        var ofMemory = Suggestion.memory(memory, latest.memoryBytes(), nodes);
+        PastUse latest = comparable.isEmpty() ? all.get(all.size() - 1) : comparable.get(comparable.size() - 1);
+        var ofMemory = Suggestion.memory(
+                memory, latest.memoryBytes(), nodes, sizes.largestMemory(series.cluster(), latest.partition()));
         var ofTime = Suggestion.time(time, latest.limitSeconds());
-        double[] busy = telling.stream()
+        double[] busy = comparable.stream()
                 .filter(run -> run.outcome() == PastUse.Outcome.COMPLETED)
                 .map(PastUse::busyCores)
                 .filter(Objects::nonNull)
@@ -92,7 +92,7 @@ public record Sizing(
                 fitted,
                 ofMemory,
                 ofTime,
-                Suggestion.cores(busy, latest.cores(), telling.stream().anyMatch(PastUse::severalTasks)));
+                Suggestion.cores(busy, latest.cores(), comparable.stream().anyMatch(PastUse::severalTasks)));
     }
 
     /** Memory and time differ with the number of nodes, so only one counts: the latest that has enough runs. */

@@ -2,6 +2,7 @@ package weir.streams.views.sizing;
 
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.StringJoiner;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +18,7 @@ import weir.schemas.slurm.SlurmTime;
  * @param asked by the latest run
  * @param measured the completed runs that have this figure
  * @param fitted those of them that the advice would have been enough for
- * @param text whole sentences that give the grounds
+ * @param text whole sentences that give the reasons
  */
 public record Suggestion(
         @Nullable Long advised,
@@ -26,21 +27,28 @@ public record Suggestion(
         long measured,
         long fitted,
         String text) {
-    private static final double BUSY_SHARE = 0.95;
-    /** A serial program can measure a hair above one core. */
-    private static final double HAIR = 0.05;
+    private static final double CORE_QUANTILE = 0.95;
+    /** A serial program can measure slightly above one core. */
+    private static final double CORE_TOLERANCE = 0.05;
     /** A job that keeps this share of its cores busy gains nothing from giving up the rest. */
     private static final double WELL_USED = 0.8;
 
-    static Suggestion memory(Needs needs, @Nullable Long asked, long nodes) {
+    /** @param largestNode the memory of the partition's largest node */
+    static Suggestion memory(Needs needs, @Nullable Long asked, long nodes, OptionalLong largestNode) {
         if (!needs.areEnough()) {
             return tooFew(asked, "Too few runs have a figure for memory.");
         }
         double enough = needs.enough();
-        long grain = enough <= Size.GIB
+        long step = enough <= Size.GIB
                 ? 100 * Size.MIB
                 : enough <= 4 * Size.GIB ? Size.GIB / 4 : enough <= 32 * Size.GIB ? Size.GIB : 4 * Size.GIB;
-        long advised = Math.max(1, (long) Math.ceil(enough / grain)) * grain;
+        long wanted = Math.max(1, (long) Math.ceil(enough / step)) * step;
+        // If the latest run had more than any node has now, the poll does not describe the nodes that it ran on.
+        long most = largestNode.stream()
+                .filter(bytes -> asked == null || asked <= bytes)
+                .findAny()
+                .orElse(Long.MAX_VALUE);
+        long advised = Math.min(wanted, most);
         String written = advised % Size.GIB == 0 ? advised / Size.GIB + "G" : advised / Size.MIB + "M";
         return of(
                 needs,
@@ -48,7 +56,8 @@ public record Suggestion(
                 "--mem=" + written,
                 asked,
                 nodes > 1 ? "The peak on a node was " : "The peak was ",
-                Size::readable);
+                Size::readable,
+                advised < wanted);
     }
 
     static Suggestion time(Needs needs, @Nullable Long asked) {
@@ -56,10 +65,16 @@ public record Suggestion(
             return tooFew(asked, "Too few runs have a run time.");
         }
         double enough = needs.enough();
-        long grain = enough <= 3600 ? 300 : enough <= 8 * 3600 ? 900 : 3600;
-        long advised = Math.max(1, (long) Math.ceil(enough / grain)) * grain;
+        long step = enough <= 3600 ? 300 : enough <= 8 * 3600 ? 900 : 3600;
+        long advised = Math.max(1, (long) Math.ceil(enough / step)) * step;
         return of(
-                needs, advised, "--time=" + SlurmTime.formatDuration(advised), asked, "The run time was ", Words::span);
+                needs,
+                advised,
+                "--time=" + SlurmTime.formatDuration(advised),
+                asked,
+                "The run time was ",
+                Words::span,
+                false);
     }
 
     /** Only a run with more cores could show that it would use them, so the advice is never above what it had. */
@@ -67,10 +82,12 @@ public record Suggestion(
         if (busy.length < Needs.FEWEST_RUNS || asked == null) {
             return tooFew(asked, "Too few runs of a minute or more have a figure for CPU use.");
         }
-        long needed = Math.max(1, (long) Math.ceil(busy[(int) Math.ceil(BUSY_SHARE * busy.length) - 1] - HAIR));
+        long needed =
+                Math.max(1, (long) Math.ceil(busy[(int) Math.ceil(CORE_QUANTILE * busy.length) - 1] - CORE_TOLERANCE));
         long advised = needed >= WELL_USED * asked ? asked : needed;
-        long fitted =
-                Arrays.stream(busy).filter(cores -> cores <= advised + HAIR).count();
+        long fitted = Arrays.stream(busy)
+                .filter(cores -> cores <= advised + CORE_TOLERANCE)
+                .count();
         String text = String.format(
                 Locale.ROOT,
                 "The cores kept busy were %.1f in the median run, and at most %.1f. The latest run had %d. ",
@@ -97,7 +114,8 @@ public record Suggestion(
             String option,
             @Nullable Long asked,
             String opening,
-            LongFunction<String> words) {
+            LongFunction<String> words,
+            boolean isWholeNode) {
         long[] uses = needs.uses();
         long[] kills = needs.kills();
         long fitted = Arrays.stream(uses).filter(use -> use <= advised).count();
@@ -121,9 +139,13 @@ public record Suggestion(
                     above == 0
                             ? "The advice leaves room above that."
                             : "The advice is too small for " + Words.count(above, "such run")
-                                    + ". Inputs that rare are better given a request of their own.");
+                                    + (isWholeNode
+                                            ? "."
+                                            : ". Inputs that rare are better given a request of their own."));
         }
-        if (asked != null && advised > asked) {
+        if (isWholeNode) {
+            text.add("The advice would be higher, but no node of the partition has more.");
+        } else if (asked != null && advised > asked) {
             text.add("The partition may not allow so much; scontrol show partition gives its limits.");
         }
         return new Suggestion(advised, option, asked, uses.length, fitted, text.toString());

@@ -4,7 +4,6 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -34,21 +33,7 @@ public enum Dimension {
 
     /** Reads a list such as user,account. */
     public static List<Dimension> parse(String list) {
-        return Arrays.stream(list.split(",", -1))
-                .map(Dimension::named)
-                .distinct()
-                .toList();
-    }
-
-    private static Dimension named(String word) {
-        return Arrays.stream(values())
-                .filter(dimension ->
-                        dimension.toString().equalsIgnoreCase(word.strip().replace('_', '-')))
-                .findFirst()
-                .orElseThrow(
-                        () -> new IllegalArgumentException(
-                                "cannot group by \"" + word
-                                        + "\"; choose from user, account, partition, cluster, qos, gpu-type, wckey, hour, day and month"));
+        return GroupBy.parse(list, values());
     }
 
     public String title() {

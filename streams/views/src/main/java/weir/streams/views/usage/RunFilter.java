@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.RunWords;
 import weir.schemas.avro.Run;
 import weir.streams.views.accounts.AccountTrees;
 import weir.streams.views.accounts.Viewer;
@@ -39,8 +39,7 @@ public record RunFilter(Map<Dimension, Set<String>> wanted, boolean withChildren
 
     /** A run with GPUs of several types passes if one of them does. */
     public boolean passes(Run run, AccountTrees accounts) {
-        String user = run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), "");
-        return passes(run.getCluster(), user, run.getPartition())
+        return passes(run.getCluster(), RunWords.owner(run), run.getPartition())
                 && passesAccount(run.getCluster(), run.getAccount(), accounts)
                 && (!needsRuns()
                         || RunLabels.gpusByType(run).keySet().stream()

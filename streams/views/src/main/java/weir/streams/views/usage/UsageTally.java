@@ -1,7 +1,6 @@
 package weir.streams.views.usage;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
@@ -15,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import weir.connectors.runtime.text.PlainText;
+import weir.connectors.runtime.text.Words;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Usage;
 import weir.streams.fold.usage.UsageTotals;
@@ -33,7 +32,7 @@ public final class UsageTally {
     private final Runnable beforeRow;
     private final UsageGroups groups;
     private final List<String> notes = new ArrayList<>();
-    /** Those with usage that only the choice of accounts may keep out. */
+    /** The accounts with usage that passes every filter but that of the accounts. */
     private final Set<Account> seen = new HashSet<>();
 
     private final Map<Account, List<String>> ancestors = new HashMap<>();
@@ -65,39 +64,39 @@ public final class UsageTally {
     }
 
     /**
-     * From the runs of the period. Usage outlives its runs, so what the table has beyond them is added under unknown
-     * names.
+     * From the runs of the period. Usage outlives its runs, so usage that no remaining run accounts for is added
+     * with an unknown QOS, GPU type and wckey.
      *
      * @param runs whatever their account, QOS, GPU type and wckey
      */
     public Breakdown of(UsageTable table, Iterator<Run> runs, long now) {
         // The table and the index follow their topics separately, so their latest hours need not agree.
         long settled = Math.min(query.end(), Hours.down(now) - Hours.SECONDS);
-        var unexplained = new HashMap<List<String>, Usage>();
+        var withoutRuns = new HashMap<List<String>, Usage>();
         table.forEach(query.start(), settled, usage -> {
             if (admits(usage)) {
                 List<String> cell = cell(usage);
-                if (!unexplained.containsKey(cell)) {
+                if (!withoutRuns.containsKey(cell)) {
                     beforeRow.run();
                 }
-                unexplained.merge(cell, usage, UsageTotals::add);
+                withoutRuns.merge(cell, usage, UsageTotals::add);
             }
         });
         runs.forEachRemaining(run -> {
             for (Usage slice : RunUsage.slices(run, query, settled, now)) {
                 if (admits(slice)) {
                     if (slice.getHour() < settled) {
-                        unexplained.computeIfPresent(cell(slice), (cell, rest) -> UsageTotals.subtract(rest, slice));
+                        withoutRuns.computeIfPresent(cell(slice), (cell, rest) -> UsageTotals.subtract(rest, slice));
                     }
                     RunUsage.byGpuType(run, slice, (type, share) -> add(share, RunLabels.of(run, type)));
                 }
             }
         });
-        addUnexplained(unexplained.values());
+        addWithoutRuns(withoutRuns.values());
         return finish();
     }
 
-    private void addUnexplained(Collection<Usage> rests) {
+    private void addWithoutRuns(Collection<Usage> rests) {
         long coreSeconds = 0;
         for (Usage rest : rests) {
             if (rest.getCoreSeconds() > 0) {
@@ -149,20 +148,20 @@ public final class UsageTally {
     private Breakdown finish() {
         var partial = new TreeSet<String>();
         if (filter.withChildren()) {
-            var treeless = new TreeSet<String>();
+            var withoutTree = new TreeSet<String>();
             seen.stream()
                     .map(Account::cluster)
                     .filter(cluster -> !viewer.accounts().knows(cluster))
-                    .forEach(treeless::add);
-            if (!treeless.isEmpty()) {
-                notes.add("Weir does not know the account tree of " + list(treeless)
+                    .forEach(withoutTree::add);
+            if (!withoutTree.isEmpty()) {
+                notes.add("Weir does not know the account tree of " + Words.firstFew(withoutTree, MOST_NAMED)
                         + ", so each account there stands alone.");
             }
         } else {
             Set<String> totalled = totalledAccounts();
             seen.stream().flatMap(this::above).filter(totalled::contains).forEach(partial::add);
             if (!partial.isEmpty()) {
-                notes.add("The usage of " + list(partial) + " leaves out the accounts below "
+                notes.add("The usage of " + Words.firstFew(partial, MOST_NAMED) + " leaves out the accounts below "
                         + (partial.size() == 1 ? "it." : "each."));
             }
         }
@@ -171,7 +170,7 @@ public final class UsageTally {
                 query.start(), query.end(), query.by(), groups.rows(partial), groups.total(), List.copyOf(notes));
     }
 
-    /** It follows from the tree alone, so it does not tell whether others have run there. */
+    /** The note depends only on the account tree, so it does not reveal whether other users have run there. */
     private void noteAccountsSeenInPart() {
         Set<String> clusters = filter.names(Dimension.CLUSTER).isEmpty()
                 ? viewer.accounts().clusters()
@@ -180,12 +179,12 @@ public final class UsageTally {
         inPart.removeIf(
                 name -> name.isEmpty() || clusters.stream().anyMatch(cluster -> viewer.maySeeAccount(cluster, name)));
         if (!inPart.isEmpty()) {
-            notes.add("The usage of " + list(inPart)
+            notes.add("The usage of " + Words.firstFew(inPart, MOST_NAMED)
                     + " holds only your own runs, and those of the accounts that you coordinate.");
         }
     }
 
-    /** Those that a reader would take the answer to give a total of. */
+    /** The accounts whose figures a reader would take for their whole usage. */
     private Set<String> totalledAccounts() {
         Set<String> named = filter.names(Dimension.ACCOUNT);
         return named.isEmpty() && !itemised && query.by().contains(Dimension.ACCOUNT)
@@ -195,10 +194,5 @@ public final class UsageTally {
 
     private static Account account(Usage usage) {
         return new Account(usage.getCluster(), requireNonNullElse(usage.getAccount(), ""));
-    }
-
-    private static String list(Set<String> names) {
-        return names.stream().limit(MOST_NAMED).map(PlainText::line).collect(joining(", "))
-                + (names.size() > MOST_NAMED ? " and " + (names.size() - MOST_NAMED) + " more" : "");
     }
 }

@@ -14,6 +14,7 @@ import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.RunWords;
 import weir.connectors.runtime.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -59,7 +60,7 @@ public record ExplainedQueue(long waiting, long running, List<Group> groups) {
             Run run, long tasks, long waited, @Nullable StartRange range, String start) {
         /** The name, or else the uid. */
         public @Nullable String user() {
-            return run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), null);
+            return RunWords.owner(run);
         }
 
         /** What the range rests on. Null if there is none. */
@@ -67,7 +68,7 @@ public record ExplainedQueue(long waiting, long running, List<Group> groups) {
             return range == null ? null : Words.count(range.jobs(), "job") + " of the same " + range.similar();
         }
 
-        /** Such as "4 CPUs, 8.00 GiB, 1 GPU, 2 h". */
+        /** Such as "4 CPUs, 8G, 1 GPU, 2 h". */
         public String request() {
             var asked = Tres.parse(run.getReqTres());
             Long cpus = run.getReqCpus() != null ? run.getReqCpus() : asked.cpus();

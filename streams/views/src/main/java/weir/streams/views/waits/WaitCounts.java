@@ -50,8 +50,7 @@ final class WaitCounts {
             share *= 1 - (double) entry.getValue().started / waiting;
             waiting -= entry.getValue().started + entry.getValue().unstarted;
             long left = entry.getKey() - waited;
-            // The next start would leave over a tenth before the range. To wait for it would narrow a range of few
-            // jobs.
+            // Begin the range one start early, since with few jobs it would otherwise be too narrow.
             if (earliest == null && share * (waiting - 1) < (1 - TAIL) * waiting - ROUNDING) {
                 earliest = left;
             }

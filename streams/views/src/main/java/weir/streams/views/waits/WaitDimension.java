@@ -1,17 +1,15 @@
 package weir.streams.views.waits;
 
-import static java.util.stream.Collectors.joining;
-
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.YearMonth;
 import java.time.ZoneId;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.RunWords;
 import weir.schemas.avro.Run;
+import weir.streams.views.usage.GroupBy;
 
 /** What waits can be grouped by. */
 public enum WaitDimension {
@@ -33,18 +31,7 @@ public enum WaitDimension {
 
     /** Reads a list such as partition,size. */
     public static List<WaitDimension> parse(String list) {
-        return Arrays.stream(list.split(",", -1))
-                .map(WaitDimension::named)
-                .distinct()
-                .toList();
-    }
-
-    private static WaitDimension named(String word) {
-        return Arrays.stream(values())
-                .filter(dimension -> dimension.toString().equalsIgnoreCase(word.strip()))
-                .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("cannot group by \"" + word + "\"; choose from "
-                        + Arrays.stream(values()).map(WaitDimension::toString).collect(joining(", "))));
+        return GroupBy.parse(list, values());
     }
 
     public String title() {
@@ -61,7 +48,7 @@ public enum WaitDimension {
             case GPUS -> SizeClass.ofGpus(run.getGpus());
             case MONTH -> YearMonth.from(LocalDate.ofInstant(Instant.ofEpochSecond(start), zone));
             case DAY -> LocalDate.ofInstant(Instant.ofEpochSecond(start), zone);
-            case USER -> run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), null);
+            case USER -> RunWords.owner(run);
             case ACCOUNT -> run.getAccount();
             case CLUSTER -> run.getCluster();
         };

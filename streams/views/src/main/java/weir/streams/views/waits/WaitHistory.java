@@ -21,12 +21,12 @@ import weir.streams.views.index.TimeRange;
 public final class WaitHistory {
     /** With fewer jobs there is no range. */
     public static final int FEWEST_JOBS = 20;
-    /** With fewer, a wider class of jobs is steadier. */
-    private static final int AMPLE_JOBS = 50;
+    /** With fewer, a wider class of jobs gives a more reliable range. */
+    private static final int FEWEST_JOBS_OF_NARROW_CLASS = 50;
 
     private static final long[] MOST_MINUTES = {60, 360, 1440, Long.MAX_VALUE};
 
-    /** Jobs that are alike. What is null does not matter. */
+    /** A class of similar jobs. A field that is null plays no part in it. */
     private record Kind(
             String cluster,
             String partition,
@@ -45,10 +45,12 @@ public final class WaitHistory {
         }
     }
 
-    private record Wait(List<Kind> kinds, long seconds, boolean started, long lot) {}
+    private record Wait(List<Kind> kinds, long seconds, boolean started, long hash) {}
 
-    /** @param range null if there is too little history
-     * @param tooFew why there is no range; else null */
+    /**
+     * @param range null if there is too little history
+     * @param tooFew why there is no range; else null
+     */
     public record Forecast(
             @Nullable StartRange range, @Nullable String tooFew) {}
 
@@ -67,11 +69,11 @@ public final class WaitHistory {
             if (wait != null && run.getArrayJobId() == null) {
                 history.add(wait);
             } else if (wait != null) {
-                // The tasks of an array share their luck, so one of them, drawn by lot, stands for all.
+                // The waits of an array's tasks are not independent, so only one counts: that with the lowest hash.
                 arrays.merge(
                         RunKey.job(run.getCluster(), Runs.leader(run)),
                         wait,
-                        (one, other) -> one.lot() <= other.lot() ? one : other);
+                        (one, other) -> one.hash() <= other.hash() ? one : other);
             }
         });
         arrays.values().forEach(history::add);
@@ -104,7 +106,7 @@ public final class WaitHistory {
     private Optional<StartRange> range(List<Kind> kinds, long waited) {
         for (Kind kind : kinds) {
             WaitCounts counts = byKind.get(kind);
-            int needed = kind.equals(kinds.get(kinds.size() - 1)) ? FEWEST_JOBS : AMPLE_JOBS;
+            int needed = kind.equals(kinds.get(kinds.size() - 1)) ? FEWEST_JOBS : FEWEST_JOBS_OF_NARROW_CLASS;
             if (counts != null && counts.startedAfter(waited) >= needed) {
                 return Optional.of(counts.after(waited, kind.words()));
             }

@@ -68,7 +68,7 @@ public record WaitTotals(List<WaitDimension> by, List<Row> rows, Row total, List
             Long start = run.getStartTime();
             if (start == null) {
                 unstarted++;
-            } else if (start >= period.start() && start < period.end()) {
+            } else if (period.contains(start)) {
                 var names = new ArrayList<@Nullable Object>(by.size());
                 by.forEach(dimension -> names.add(dimension.of(run, start, zone)));
                 reserve.accept(groups.containsKey(names) ? BYTES_PER_RUN : BYTES_PER_ROW);

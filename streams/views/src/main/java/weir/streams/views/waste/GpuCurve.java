@@ -54,7 +54,7 @@ public final class GpuCurve {
     /**
      * A step counts by how much of it lies between the two times.
      *
-     * @param oldest the greatest age in seconds of a sample that still tells of the present
+     * @param oldest the age in seconds beyond which the newest sample is stale
      */
     public GpuUse.Gpu over(long from, long to, long oldest) {
         double sum = 0;

@@ -6,7 +6,7 @@ import weir.schemas.avro.Run;
 /**
  * The curves of one run's GPUs. There are none if no exporter has samples of it.
  *
- * @param oldestSeconds the greatest age of a sample that still tells of the present
+ * @param oldestSeconds the age beyond which the newest sample is stale
  */
 public record RunCurves(Run run, List<GpuCurve> gpus, long oldestSeconds) {
     /** Between two epoch seconds within the time that was asked for. */

@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.stream.Stream;
+import weir.connectors.runtime.text.RunWords;
 import weir.schemas.avro.Run;
+import weir.streams.views.usage.GroupBy;
 import weir.streams.views.usage.RunLabels;
 
 /** What waste can be grouped by. */
@@ -30,19 +31,10 @@ public enum WasteDimension {
 
     /** Reads a list such as user,account. A list of jobs also says whose each is, and what it is called. */
     public static List<WasteDimension> parse(String list) {
-        List<WasteDimension> given =
-                Stream.of(list.split(",", -1)).map(WasteDimension::named).toList();
+        List<WasteDimension> given = GroupBy.parse(list, values());
         return Stream.concat(given.stream(), given.contains(JOB) ? Stream.of(USER, NAME) : Stream.empty())
                 .distinct()
                 .toList();
-    }
-
-    private static WasteDimension named(String word) {
-        return Stream.of(values())
-                .filter(dimension -> dimension.toString().equalsIgnoreCase(word.strip()))
-                .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("cannot group by \"" + word
-                        + "\"; choose from user, account, partition, cluster, qos, wckey, name and job"));
     }
 
     public String title() {
@@ -52,7 +44,7 @@ public enum WasteDimension {
     /** Empty if it is unknown. */
     public String of(Run run) {
         String name = switch (this) {
-            case USER -> run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), "");
+            case USER -> RunWords.owner(run);
             case ACCOUNT -> run.getAccount();
             case PARTITION -> run.getPartition();
             case CLUSTER -> run.getCluster();

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Clock;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -12,14 +14,21 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import weir.schemas.avro.NodeStatus;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.Sample;
 import weir.schemas.slurm.Size;
+import weir.streams.views.cluster.ClusterView;
+import weir.streams.views.cluster.NodeSizes;
+import weir.streams.views.cluster.Samples;
 import weir.streams.views.index.SampleRuns;
 import weir.streams.views.index.TimeRange;
 
 class SizingTest {
     private static final long T0 = 1_780_000_000;
     private static final int LATER_RUNS = 30;
+
+    private final ClusterView cluster = new ClusterView(Clock.systemUTC());
 
     /**
      * Each series has its own size and spread, and grows or shrinks by up to a half. One in five has a second, larger
@@ -156,6 +165,30 @@ class SizingTest {
         assertThat(sizing.memory().text()).doesNotContain("partition");
     }
 
+    @Test
+    void memoryIsNeverMoreThanThePartitionsLargestNodeHas() {
+        cluster.accept(Sample.newBuilder()
+                .setCluster(run(0, 1, 1).getCluster())
+                .setKind(Samples.NODES)
+                .setSampleTime(T0)
+                .setIntervalSeconds(60)
+                .setNodes(List.of(node("c1", "cpu", 8000), node("c2", "cpu,big", 9000), node("m1", "big", 64_000)))
+                .build());
+
+        Sizing onSmallNodes = size(IntStream.range(0, 9)
+                .mapToObj(at -> run(at, 600, 7 * Size.GIB).setPartition("cpu")));
+        Sizing onLargeNodes = size(IntStream.range(0, 9)
+                .mapToObj(at -> run(at, 600, 7 * Size.GIB).setPartition("big")));
+
+        assertThat(onSmallNodes.memory().option()).isEqualTo("--mem=9000M");
+        assertThat(onSmallNodes.memory().text()).contains("no node of the partition has more");
+        assertThat(onLargeNodes.memory().option()).isEqualTo("--mem=10G");
+    }
+
+    private static NodeStatus node(String name, String partitions, long memoryMib) {
+        return new NodeStatus(name, partitions, "idle", "IDLE", "idle", 8L, 0L, memoryMib, 0L, 0L, null, null, false);
+    }
+
     private static Run.Builder run(int number, long seconds, long bytes) {
         return SampleRuns.completed(number + 1L, T0 + number, T0 + number + seconds)
                 .setJobName("align")
@@ -166,9 +199,9 @@ class SizingTest {
                 .setTimeLimitMinutes(120L);
     }
 
-    private static Sizing size(Stream<Run.Builder> runs) {
+    private Sizing size(Stream<Run.Builder> runs) {
         return new RunSeries(runs.map(Run.Builder::build).iterator(), TimeRange.ALWAYS, bytes -> {})
-                .largest(1, 1)
+                .largest(1, 1, new NodeSizes(cluster))
                 .get(0);
     }
 }
