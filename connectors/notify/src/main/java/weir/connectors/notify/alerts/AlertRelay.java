@@ -17,15 +17,15 @@ import weir.streams.views.alerts.Alerts;
 final class AlertRelay {
     static final String PREFIX = "alert/";
 
-    /** The outbox drops a record that comes again within an hour. */
-    private static final Duration KNOWN_TO_OUTBOX = Duration.ofMinutes(10);
+    /** An alert younger than this may be appended twice, since the outbox worker still has its receipt and drops the copy. */
+    private static final Duration SAFE_TO_REPEAT = Duration.ofMinutes(10);
 
     private static final Duration CLOCK_SKEW = Duration.ofHours(1);
 
     private final TopicLog log;
     private final Clock clock;
 
-    /** While old alerts come, as after a crash and a long stop: those that the outbox has already. */
+    /** The ids already on the outbox. They are read only for older alerts, as after a crash and a long stop. */
     private @Nullable Set<String> queued;
 
     AlertRelay(TopicLog log, Clock clock) {
@@ -43,7 +43,7 @@ final class AlertRelay {
             return;
         }
         Instant made = Instant.ofEpochSecond(alert.getTime());
-        if (clock.instant().isBefore(made.plus(KNOWN_TO_OUTBOX))) {
+        if (clock.instant().isBefore(made.plus(SAFE_TO_REPEAT))) {
             queued = null;
         } else if (queued == null) {
             queued = onOutboxSince(made.minus(CLOCK_SKEW));

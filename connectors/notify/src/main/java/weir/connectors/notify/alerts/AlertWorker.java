@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Optional;
@@ -26,17 +27,18 @@ import weir.streams.views.alerts.Enforcer;
 import weir.streams.views.alerts.GpuSampler;
 import weir.streams.views.alerts.IdleCheck;
 import weir.streams.views.alerts.JobCanceller;
+import weir.streams.views.alerts.PeriodicMail;
 import weir.streams.views.index.IndexFollower;
 import weir.streams.views.report.Reporter;
 
-/** Applies the rules against waste, on the one instance that holds the lease. It costs nothing while no rule is enabled. */
+/** Applies the rules against waste, on the one instance that holds the lease.  */
 public final class AlertWorker {
-    private static final Duration NAP = Duration.ofMillis(200);
-    private static final Duration INDEX_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration POLL = Duration.ofMillis(200);
+    private static final Duration INDEX_TIMEOUT = Duration.ofSeconds(5);
 
     /**
      * @param gpus null without a Prometheus
-     * @param delay how long it hides its newest samples
+     * @param delay how far Prometheus lags behind the present
      */
     public record Sources(
             IndexFollower index,
@@ -101,9 +103,18 @@ public final class AlertWorker {
 
     /** Competes for the lease, and passes alerts on to the outbox while it holds it. */
     public void contend() throws InterruptedException {
-        for (; ; Thread.sleep(NAP.toMillis())) {
-            if (isEnabled()) {
+        LocalDate lastRound = settings.get().calendar().latestBeforeToday(clock.instant());
+        for (; ; Thread.sleep(POLL.toMillis())) {
+            AlertSettings policy = settings.get();
+            LocalDate round = policy.calendar().latestBeforeToday(clock.instant());
+            if (!policy.rules().isEmpty()) {
                 relay.runWhile(this::isEnabled);
+            } else if (!round.equals(lastRound)) {
+                // With no rule enabled this only records the round as empty, for which no lease is needed.
+                try (var journal = new TopicJournal(log, shadow, clock, this::count)) {
+                    periodicMail(policy, journal).appendIfDue();
+                }
+                lastRound = round;
             }
         }
     }
@@ -141,17 +152,18 @@ public final class AlertWorker {
                 shadow,
                 slurm,
                 clock);
+        PeriodicMail mail = periodicMail(policy, journal);
         Instant checked = Instant.EPOCH;
         try {
-            for (; inCharge.getAsBoolean(); Thread.sleep(NAP.toMillis())) {
+            for (; inCharge.getAsBoolean(); Thread.sleep(POLL.toMillis())) {
                 boolean checkIsDue = policy.rules().watchesRunningJobs()
                         && Duration.between(checked, clock.instant()).abs().toSeconds() >= policy.interval();
                 if (checkIsDue && isIndexCurrent()) {
                     checked = clock.instant();
                     check(enforcer, inCharge);
                 }
-                if (enforcer.isRoundDue() && isIndexCurrent()) {
-                    enforcer.mailRound();
+                if (mail.isDue() && isIndexCurrent()) {
+                    mail.appendIfDue();
                 }
             }
         } finally {
@@ -161,8 +173,12 @@ public final class AlertWorker {
         }
     }
 
+    private PeriodicMail periodicMail(AlertSettings policy, TopicJournal journal) {
+        return new PeriodicMail(policy, sources.reporter(), sources.index().index(), journal, clock);
+    }
+
     private void check(Enforcer enforcer, BooleanSupplier inCharge) throws InterruptedException {
-        // The next try is the next check.
+        // No back-off, since the next check is the retry.
         Upstream prometheus = monitoring.upstream(CHECK, new Backoff(Duration.ZERO, Duration.ZERO));
         try {
             Enforcer.Checked checked = enforcer.checkRunningJobs(inCharge);
@@ -180,7 +196,7 @@ public final class AlertWorker {
     }
 
     private boolean isIndexCurrent() throws InterruptedException {
-        return sources.index().behindStart() == 0 && sources.index().awaitCaughtUp(INDEX_PATIENCE);
+        return sources.index().behindStart() == 0 && sources.index().awaitCaughtUp(INDEX_TIMEOUT);
     }
 
     private boolean isEnabled() {

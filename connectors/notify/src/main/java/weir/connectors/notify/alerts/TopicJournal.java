@@ -17,7 +17,7 @@ import weir.streams.views.alerts.AlertJournal;
 import weir.streams.views.alerts.Alerts;
 
 /**
- * The journal in the topic {@code alerts}. Each record names the offset at which its writer expected it, and is void
+ * The journal in the topic {@code alerts}. Each record names the offset at which its writer expected it, and is ignored
  * anywhere else. So Kafka's order decides between two instances that both believe that they hold the lease.
  */
 final class TopicJournal implements AlertJournal, AutoCloseable {

@@ -26,7 +26,7 @@ public record DigestView(Digest digest) {
 
     public record Group(String heading, List<Row> rows) {}
 
-    public Headline story() {
+    public Headline headline() {
         long bad = digest.mentions().stream()
                 .filter(mention -> ArrayView.colour(requireNonNullElse(mention.state(), ""))
                         .equals(Headline.Tone.BAD.colour()))

@@ -42,11 +42,11 @@ public record Headline(String title, String lead, Tone tone) {
     }
 
     public static Headline of(ResolvedNotice resolved) {
-        Headline story = resolved.isArray() && resolved.type() != MailType.INVALID_DEPENDENCY
+        Headline headline = resolved.isArray() && resolved.type() != MailType.INVALID_DEPENDENCY
                 ? ofArray(resolved)
                 : ofJob(resolved);
         String noun = resolved.isArray() ? "Array " : "Job ";
-        return new Headline(noun + resolved.displayId() + " " + story.title, story.lead.strip(), story.tone);
+        return new Headline(noun + resolved.displayId() + " " + headline.title, headline.lead.strip(), headline.tone);
     }
 
     private static Headline ofJob(ResolvedNotice resolved) {
@@ -148,7 +148,7 @@ public record Headline(String title, String lead, Tone tone) {
                 cancelledEarly ? "was cancelled before it ran" : cause.title(), cause.text() + " " + ran, tone);
     }
 
-    /** Slurm's word on a heterogeneous job is its word on the first component. */
+    /** Slurm reports a heterogeneous job by the state of its first component, which here went well. */
     private static Headline ofLaterComponent(ResolvedNotice resolved, Run failed, FailureCause cause, String ran) {
         long others = resolved.runs().stream()
                 .map(Runs::state)

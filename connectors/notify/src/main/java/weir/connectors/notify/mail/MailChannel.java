@@ -17,7 +17,8 @@ import weir.connectors.notify.outbox.SendResult;
 import weir.connectors.notify.outbox.SendResult.Verdict;
 import weir.schemas.avro.Notice;
 
-/** Writes the mail for a notice, works out its addresses and hands it to a route.
+/**
+ * Writes the mail for a notice, works out its addresses and hands it to a route.
  *
  * @param routes one for each connection
  */
@@ -78,16 +79,16 @@ public record MailChannel(
         return draft(composer.compose(digest), List.of());
     }
 
-    /** @param named everybody whom the letter is for, also those who have had it or will get it later */
-    public Draft draft(ComposedMail letter, List<String> named) {
-        return (connection, recipients) -> send(routes.get(connection), letter, named, recipients);
+    /** @param named everybody whom the mail is for, also those who have had it or will get it later */
+    public Draft draft(ComposedMail mail, List<String> named) {
+        return (connection, recipients) -> send(routes.get(connection), mail, named, recipients);
     }
 
     public String describe() {
         return routes.get(0).describe() + (routes.size() > 1 ? " over " + routes.size() + " connections" : "");
     }
 
-    private SendAttempt send(MailRoute route, ComposedMail letter, List<String> named, List<String> recipients) {
+    private SendAttempt send(MailRoute route, ComposedMail mail, List<String> named, List<String> recipients) {
         var answers = new HashMap<String, SendResult>();
         var envelope = new LinkedHashMap<String, String>();
         for (String recipient : recipients) {
@@ -115,12 +116,12 @@ public record MailChannel(
             }
             to.addAll(envelope.values());
             Map<String, SendResult> byAddress = route.deliver(
-                    mime.message(letter, List.copyOf(to)),
+                    mime.message(mail, List.copyOf(to)),
                     envelope.values().stream().distinct().toList());
             envelope.forEach((recipient, address) -> answers.put(
                     recipient, requireNonNull(byAddress.get(address)).at(address)));
         }
-        return new SendAttempt(letter.subject(), answers);
+        return new SendAttempt(mail.subject(), answers);
     }
 
     @Override

@@ -19,7 +19,7 @@ import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
 import weir.streams.views.report.Reporter;
 
-/** Writes letters. The same notice always gives the same letter. Thread-safe. */
+/** Composes mail. The same notice always gives the same mail. Thread-safe. */
 public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, String signature, JobLinks links) {
     private static final int LONGEST_SUBJECT = 400;
     private static final String WASTE = "waste";
@@ -38,8 +38,7 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
         values.put("link", links.link(resolved).orElse(""));
 
         Run run = resolved.run();
-        // No mail has this id. Naming it as the parent threads a job's mails whichever comes first, across requeues
-        // too.
+        // No mail has this id. As their common parent, it threads a job's mails whichever of them comes first.
         String thread = MessageIds.of("thread", run.getCluster() + "/" + resolved.leader() + "/" + run.getUserName());
         var headers = new LinkedHashMap<String, String>();
         headers.put("In-Reply-To", thread);
@@ -50,18 +49,18 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
         if (resolved.state() != null) {
             headers.put("X-Slurm-Job-State", resolved.state());
         }
-        return letter(messageId, resolved.time(), kind(resolved), Headline.of(resolved), values, headers);
+        return render(messageId, resolved.time(), kind(resolved), Headline.of(resolved), values, headers);
     }
 
     public ComposedMail compose(Digest digest) {
         var view = new DigestView(digest);
         long time =
                 digest.mentions().stream().mapToLong(DigestEntry::time).max().orElseThrow();
-        return letter(
+        return render(
                 digest.messageId(),
                 time,
                 "digest",
-                view.story(),
+                view.headline(),
                 view.values(zone),
                 Map.of("X-Slurm-Mail-Type", "DIGEST"));
     }
@@ -73,39 +72,39 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
         Optional.ofNullable(view.onlyJob()).ifPresent(job -> headers.put("X-Slurm-Job-Id", job.getSubject()));
         headers.put(
                 "X-Slurm-Mail-Type", AlertNotices.type(alert).replace('-', '_').toUpperCase(Locale.ROOT));
-        return letter(messageId, alert.getTime(), WASTE, view.headline(), view.values(zone, links), headers);
+        return render(messageId, alert.getTime(), WASTE, view.headline(), view.values(zone, links), headers);
     }
 
     /** For checking the route. */
     public ComposedMail test(Instant now, String route) {
-        var story = new Headline(
+        var headline = new Headline(
                 "Test mail from Weir", "If you can read this, mail about jobs will reach you too.", Headline.Tone.GOOD);
         List<Map<String, Object>> facts = new LabelledRows(zone)
                 .time("Sent", now.getEpochSecond())
                 .add("Route", route)
                 .rows();
-        return letter(
+        return render(
                 MessageIds.of("test", now.toString()),
                 now.getEpochSecond(),
                 "other",
-                story,
+                headline,
                 Map.of("facts", facts),
                 Map.of("X-Slurm-Mail-Type", "TEST"));
     }
 
-    private ComposedMail letter(
+    private ComposedMail render(
             String messageId,
             long time,
             String kind,
-            Headline story,
+            Headline headline,
             Map<String, Object> view,
             Map<String, String> headers) {
         var values = new HashMap<>(view);
         values.put("kind", kind);
-        values.put("title", story.title());
-        values.put("lead", story.lead());
-        values.put("wrapped_lead", Words.wrap(story.lead()));
-        values.put("colour", story.tone().colour());
+        values.put("title", headline.title());
+        values.put("lead", headline.lead());
+        values.put("wrapped_lead", Words.wrap(headline.lead()));
+        values.put("colour", headline.tone().colour());
         values.put(
                 "signature", signature.lines().map(line -> Map.of("line", line)).toList());
         values.put("has_signature", !signature.isBlank());
@@ -116,7 +115,7 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
         return new ComposedMail(
                 messageId,
                 Instant.ofEpochSecond(time).atZone(zone),
-                Words.shorten(subject.isEmpty() ? story.title() : subject, LONGEST_SUBJECT),
+                Words.shorten(subject.isEmpty() ? headline.title() : subject, LONGEST_SUBJECT),
                 templates
                                 .render(kind + ".txt", values)
                                 .replaceAll("\n{3,}", "\n\n")

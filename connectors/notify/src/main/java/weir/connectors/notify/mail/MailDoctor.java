@@ -7,7 +7,7 @@ import weir.connectors.notify.outbox.SendResult;
 import weir.connectors.runtime.command.Installation;
 import weir.connectors.runtime.status.Findings;
 
-/** Checks the way that mail takes. */
+/** Checks that mail can be sent. */
 public final class MailDoctor {
     private MailDoctor() {}
 

@@ -21,7 +21,7 @@ import weir.streams.views.report.Reporter;
 public record MailFactory(MailSettings settings, Path dataDir, boolean shadow) {
     private static final Logger logger = LoggerFactory.getLogger(MailFactory.class);
 
-    /** Shadow mode troubles nobody, so it need not fall behind. */
+    /** Shadow mode sends nothing, so the configured rate would only make it fall behind. */
     private static final Rate SHADOW_RATE = Rate.perSecond(1000);
 
     private static final int IMPLICIT_TLS_PORT = 465;

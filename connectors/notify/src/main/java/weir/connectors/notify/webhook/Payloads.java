@@ -57,10 +57,10 @@ public record Payloads(Reporter reporter, JobLinks links) {
     }
 
     String slack(ResolvedNotice resolved) {
-        Headline story = Headline.of(resolved);
+        Headline headline = Headline.of(resolved);
         var run = resolved.run();
         var lines = new ArrayList<String>();
-        lines.add(escape(story.lead()));
+        lines.add(escape(headline.lead()));
         if (resolved.isEnd() && !resolved.isArray() && !resolved.neverRan()) {
             lines.add(reporter.report(run).figures().stream()
                     .map(Payloads::figure)
@@ -74,7 +74,9 @@ public record Payloads(Reporter reporter, JobLinks links) {
         String owner = run.getUserName() == null ? "" : " of " + code(run.getUserName(), LONGEST_NAME);
         String name = code(requireNonNullElse(run.getJobName(), ""), LONGEST_NAME);
         return message(
-                story.title() + ": " + name + owner + " on " + code(run.getCluster(), LONGEST_NAME), story, lines);
+                headline.title() + ": " + name + owner + " on " + code(run.getCluster(), LONGEST_NAME),
+                headline,
+                lines);
     }
 
     /** With every field of a job's post, so that one program can read both. */
@@ -145,17 +147,17 @@ public record Payloads(Reporter reporter, JobLinks links) {
         if (groups.size() > MOST_GROUPS) {
             lines.add("and " + (groups.size() - MOST_GROUPS) + " more arrays or names");
         }
-        return message(digest.story().title(), digest.story(), lines);
+        return message(digest.headline().title(), digest.headline(), lines);
     }
 
-    private static String message(String headline, Headline story, List<String> lines) {
-        ObjectNode post = Json.MAPPER.createObjectNode().put("text", headline);
+    private static String message(String text, Headline headline, List<String> lines) {
+        ObjectNode post = Json.MAPPER.createObjectNode().put("text", text);
         String details = lines.stream().filter(line -> !line.isEmpty()).collect(joining("\n"));
         if (!details.isEmpty()) {
             ObjectNode attachment = post.putArray("attachments").addObject();
             attachment
-                    .put("color", story.tone().colour())
-                    .put("fallback", story.title())
+                    .put("color", headline.tone().colour())
+                    .put("fallback", headline.title())
                     .put("text", details);
             attachment.putArray("mrkdwn_in").add("text");
         }

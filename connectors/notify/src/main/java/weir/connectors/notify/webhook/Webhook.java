@@ -14,7 +14,8 @@ import weir.schemas.avro.Alert;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Notice;
 
-/** An address that the administrator named, and the notices that go there. An empty set lets everything through.
+/**
+ * An address that the administrator named, and the notices that go there. An empty set lets everything through.
  *
  * @param rest the pause after each post
  */

@@ -41,8 +41,8 @@ public record WebhookChannel(
     private static final int MOST_ANSWER = 200;
     private static final int MOST_CONNECTIONS = 8;
     private static final Duration LONGEST_RETRY_AFTER = Duration.ofHours(1);
-    /** A secret or a proxy that is refused, a limit, or no server behind a gateway: any other post would fare the same. */
-    private static final Set<Integer> OF_THE_WEBHOOK = Set.of(401, 403, 407, 429, 502, 503, 504);
+    /** Statuses that any post to this webhook would get: a refused login, a rate limit, or no server behind a gateway. */
+    private static final Set<Integer> OUTAGE_STATUSES = Set.of(401, 403, 407, 429, 502, 503, 504);
 
     public WebhookChannel {
         // So that each shows as up before its first post.
@@ -107,7 +107,7 @@ public record WebhookChannel(
         var view = new DigestView(digest);
         String body = payloads.slack(view);
         return (connection, names) -> SendAttempt.of(
-                view.story().title(), names, send(webhook(digest.recipient()), id(digest.messageId()), body));
+                view.headline().title(), names, send(webhook(digest.recipient()), id(digest.messageId()), body));
     }
 
     @Override
@@ -178,13 +178,13 @@ public record WebhookChannel(
             if (reply.isSuccess()) {
                 return new SendResult(Verdict.ACCEPTED, "HTTP " + reply.status());
             }
-            boolean general = OF_THE_WEBHOOK.contains(reply.status());
+            boolean isOutage = OUTAGE_STATUSES.contains(reply.status());
             return new SendResult(
-                            general || WebClient.isTemporaryFailure(reply.status())
+                            isOutage || WebClient.isTemporaryFailure(reply.status())
                                     ? Verdict.DEFERRED
                                     : Verdict.REFUSED,
                             "HTTP " + reply.status() + " " + reply.body(),
-                            general ? SendResult.Blame.ROUTE : SendResult.Blame.MESSAGE)
+                            isOutage ? SendResult.Blame.ROUTE : SendResult.Blame.MESSAGE)
                     .thenRest(Comparators.min(reply.retryAfter(clock.instant()), LONGEST_RETRY_AFTER));
         } catch (IOException e) {
             return new SendResult(Verdict.DEFERRED, String.valueOf(e.getMessage()), SendResult.Blame.ROUTE);

@@ -15,30 +15,32 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Alert;
 
-/** What the alerts so far add up to. For one thread. */
+/** The state that follows from all the alerts so far. For one thread. */
 public final class AlertHistory {
     private static final long HOUR = 3600;
 
-    /** Far longer than the index can be without a run that goes on. */
-    private static final long REMEMBERED = Duration.ofDays(30).toSeconds();
+    /** A running job can be missing from the index for a while, and must keep its warning. */
+    private static final long KEPT_SECONDS = Duration.ofDays(30).toSeconds();
 
-    /** Where one run stands. */
-    static final class Standing {
+    /** What the rules have done about one run. */
+    static final class RunState {
         /** Null once the run has used its GPUs again. */
         @Nullable
         Alert warning;
 
-        long resumed;
-        /** One whose outcome is not on record. */
+        long resumedTime;
+        /** A cancellation that has begun, and whose outcome is not recorded. */
         @Nullable
         Alert cancelling;
 
         boolean cancelled;
-        long failed;
+        /** When scancel last failed. */
+        long lastFailureTime;
+
         private long changed;
     }
 
-    private final Map<String, Standing> runs = new HashMap<>();
+    private final Map<String, RunState> runs = new HashMap<>();
     private final Map<String, Long> reportedUntil = new HashMap<>();
     private final Deque<Long> cancellations = new ArrayDeque<>();
     private long roundUntil;
@@ -49,7 +51,7 @@ public final class AlertHistory {
             case RESUMED ->
                 change(alert, run -> {
                     run.warning = null;
-                    run.resumed = alert.getEndTime();
+                    run.resumedTime = alert.getEndTime();
                 });
             case CANCELLING -> {
                 cancellations.add(alert.getTime());
@@ -66,7 +68,7 @@ public final class AlertHistory {
             case NOT_CANCELLED ->
                 change(alert, run -> {
                     run.cancelling = null;
-                    run.failed = alert.getTime();
+                    run.lastFailureTime = alert.getTime();
                 });
             case REPORT ->
                 reportedUntil.merge(requireNonNullElse(alert.getUserName(), ""), alert.getEndTime(), Math::max);
@@ -84,10 +86,10 @@ public final class AlertHistory {
     }
 
     public boolean isCancelled(String runKey) {
-        return standing(runKey).cancelled;
+        return state(runKey).cancelled;
     }
 
-    /** Where the last round of periodic mail ended; 0 if there has been none. */
+    /** The end of the period that the last round of periodic mail covered; 0 if there has been none. */
     public long roundUntil() {
         return roundUntil;
     }
@@ -98,20 +100,21 @@ public final class AlertHistory {
     }
 
     public void forgetOld(Predicate<String> isUnfinished, long now) {
-        runs.entrySet().removeIf(run -> now - run.getValue().changed > REMEMBERED && !isUnfinished.test(run.getKey()));
+        runs.entrySet()
+                .removeIf(run -> now - run.getValue().changed > KEPT_SECONDS && !isUnfinished.test(run.getKey()));
     }
 
-    Standing standing(String runKey) {
-        return requireNonNullElseGet(runs.get(runKey), Standing::new);
+    RunState state(String runKey) {
+        return requireNonNullElseGet(runs.get(runKey), RunState::new);
     }
 
     long reportedUntil(String user) {
         return reportedUntil.getOrDefault(user, 0L);
     }
 
-    private void change(Alert alert, Consumer<Standing> change) {
+    private void change(Alert alert, Consumer<RunState> change) {
         for (String key : Alerts.runKeys(alert)) {
-            Standing run = runs.computeIfAbsent(key, absent -> new Standing());
+            RunState run = runs.computeIfAbsent(key, absent -> new RunState());
             // An export can be loaded twice.
             if (!alert.getImported() || alert.getTime() >= run.changed) {
                 run.changed = alert.getTime();

@@ -2,7 +2,6 @@ package weir.streams.views.alerts;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import weir.connectors.runtime.config.Spelling;
@@ -35,14 +34,8 @@ public final class AlertRules {
 
     /** @throws IllegalArgumentException with the rule's name and what is wrong with it */
     public static AlertRules of(Map<?, ?> site) {
-        List<Optional<AlertRule>> rules = RuleSyntax.merge(
-                STOCK,
-                site,
-                name -> Optional.empty(),
-                (base, name, changes) ->
-                        Optional.of(base.orElseGet(() -> blank(name, changes)).with(name, changes)));
         return new AlertRules(
-                rules.stream().flatMap(Optional::stream).toList(),
+                RuleSyntax.merge(STOCK, site, AlertRules::blank, AlertRule::with),
                 rule -> rule.scope().enabled());
     }
 
@@ -92,11 +85,11 @@ public final class AlertRules {
         return periodic;
     }
 
-    /** Whether the rule is about this run, as far as the chosen facts go, and no other stands in for it there. */
+    /** Whether the rule is about this run, as far as the chosen facts go, and no other replaces it there. */
     boolean applies(AlertRule rule, Run run, RuleFacts facts, Predicate<RuleFact> chosen) {
         return rule.scope().passes(facts, chosen)
-                && !rule.scope().spares(run, facts)
-                && all.stream().noneMatch(other -> other.scope().standsIn(rule.name(), facts));
+                && !rule.scope().exempts(run, facts)
+                && all.stream().noneMatch(other -> other.scope().replacesFor(rule.name(), facts));
     }
 
     private static AlertRule blank(String name, Map<?, ?> changes) {

@@ -17,7 +17,7 @@ import weir.streams.views.index.TimeRange;
 public final class Alerts {
     private Alerts() {}
 
-    /** It has no id yet, and goes to nobody. */
+    /** The journal gives it its id. It has no recipients until they are set. */
     public static Alert of(AlertKind kind, TimeRange judged, long now, List<AlertFinding> findings) {
         return Alert.newBuilder()
                 .setId("")
@@ -56,7 +56,7 @@ public final class Alerts {
                 .toList();
     }
 
-    /** Of an alert about running jobs, which has one. */
+    /** The rule of an alert about running jobs, which has exactly one finding. */
     public static String rule(Alert alert) {
         return alert.getFindings().stream()
                 .map(AlertFinding::getRule)
@@ -64,7 +64,7 @@ public final class Alerts {
                 .orElse("");
     }
 
-    /** Whether a record of the topic counts: whoever wrote it had read all before it. */
+    /** Whether a record of the topic counts: its writer had read all the records before it. */
     public static boolean isValid(TopicRecord<Alert> entry) {
         Alert alert = entry.value();
         return alert != null && (alert.getImported() || alert.getPosition() == entry.offset());

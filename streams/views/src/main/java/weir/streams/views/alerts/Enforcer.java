@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -17,32 +16,31 @@ import weir.connectors.runtime.health.HealthPart;
 import weir.connectors.runtime.text.Causes;
 import weir.schemas.Runs;
 import weir.schemas.avro.Alert;
-import weir.schemas.avro.AlertKind;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 import weir.streams.views.index.RunIndex;
-import weir.streams.views.index.TimeRange;
 import weir.streams.views.report.Reporter;
 
 /**
- * Acts on what the rules find. Nothing is done before it is in the journal, so a crash or a second instance can lose a
+ * Warns and cancels the running jobs that {@link IdleCheck} finds idle.
+ * Nothing is done before it is in the journal, so a crash or a second instance can lose a
  * check, but cannot repeat a warning or cancel without one. For one thread.
  */
 public final class Enforcer {
     private static final Logger log = LoggerFactory.getLogger(Enforcer.class);
 
     /** No job is cancelled on data that is older than this or the check's interval. */
-    private static final Duration FRESH = Duration.ofMinutes(1);
+    private static final Duration OLDEST_SAMPLES = Duration.ofMinutes(1);
 
     /** Nor on an answer of Slurm's that is older than this, as when Kafka was slow to take the record. */
-    private static final Duration JUST_NOW = Duration.ofSeconds(30);
+    private static final Duration OLDEST_SQUEUE_ANSWER = Duration.ofSeconds(30);
 
-    /** Beyond the next try. */
+    /** How long a failed cancellation shows in the status. The job is tried again before that, after an hour. */
     private static final Duration SHOWN_AS_FAILING = Duration.ofHours(2);
 
     /**
      * @param gpus null without a Prometheus, and then no rule is about running jobs
-     * @param delay how long it hides its newest samples
+     * @param delay how far Prometheus lags behind the present
      */
     public record Sources(
             RunIndex index,
@@ -52,7 +50,7 @@ public final class Enforcer {
             IdleCheck.Receipts receipts,
             JobCanceller slurm) {}
 
-    /** @param heldBack the jobs that were due, and wait because of the cap */
+    /** @param heldBack the jobs that were due, and wait because of waste.cancel.per-hour */
     public record Checked(IdleCheck.Result result, int heldBack) {}
 
     private final AlertSettings settings;
@@ -88,7 +86,7 @@ public final class Enforcer {
         long now = began.minus(sources.delay()).getEpochSecond();
         journal.catchUp();
         for (Alert open : journal.history().openCancellations()) {
-            settle(open, "Weir was stopped before it had cancelled the job");
+            confirm(open, "Weir was stopped before it had cancelled the job");
         }
         List<Run> running = sources
                 .index()
@@ -104,44 +102,19 @@ public final class Enforcer {
                         now);
         IdleCheck.Result result =
                 check.at(now, running, requireNonNull(sources.gpus()), journal.history(), sources.receipts());
-        boolean goesOn = inCharge.getAsBoolean() && journal.append(result.alerts());
-        Instant stale = began.plusSeconds(Math.max(FRESH.toSeconds(), settings.interval()));
+        boolean mayCancel = inCharge.getAsBoolean() && journal.append(result.alerts());
+        Instant deadline = began.plusSeconds(Math.max(OLDEST_SAMPLES.toSeconds(), settings.interval()));
         int heldBack = 0;
         for (IdleCheck.Due due : result.due()) {
             if (journal.history().cancellationsInLastHour(clock.instant().getEpochSecond())
                     >= settings.cancelsPerHour()) {
                 heldBack++;
             } else {
-                goesOn = goesOn && inCharge.getAsBoolean() && clock.instant().isBefore(stale) && cancel(due);
+                mayCancel =
+                        mayCancel && inCharge.getAsBoolean() && clock.instant().isBefore(deadline) && cancel(due);
             }
         }
         return new Checked(result, heldBack);
-    }
-
-    public boolean isRoundDue() {
-        MailCalendar calendar = settings.calendar();
-        return settings.rules().reviewsEndedRuns()
-                && journal.history().roundUntil()
-                        < calendar.period(calendar.latest(clock.instant())).end();
-    }
-
-    /** Makes the latest round of periodic mail, unless it has been made. */
-    public void mailRound() {
-        journal.catchUp();
-        if (!isRoundDue()) {
-            return;
-        }
-        Instant now = clock.instant();
-        LocalDate day = settings.calendar().latest(now);
-        TimeRange period = settings.calendar().period(day);
-        // A round that an outage delayed is made up for, but not one from before the rules were enabled.
-        boolean isFromBefore = journal.history().roundUntil() == 0
-                && !day.equals(LocalDate.ofInstant(now, settings.calendar().zone()));
-        journal.append(
-                isFromBefore
-                        ? List.of(Alerts.of(AlertKind.SUMMARY, period, now.getEpochSecond(), List.of()))
-                        : new PeriodicReview(settings, sources.reporter(), sources.index())
-                                .round(period, journal.history(), now.getEpochSecond()));
     }
 
     /** Returns whether the next may be tried. */
@@ -164,7 +137,7 @@ public final class Enforcer {
         if (!journal.append(List.of(due.cancelling()))) {
             return false;
         }
-        if (clock.instant().isAfter(asked.plus(JUST_NOW))) {
+        if (clock.instant().isAfter(asked.plus(OLDEST_SQUEUE_ANSWER))) {
             record(due.cancelling(), "too much time passed after Slurm was asked about it");
             return false;
         }
@@ -175,14 +148,14 @@ public final class Enforcer {
             // One that timed out may have done its work.
             failure = Causes.of(e);
         }
-        return settle(due.cancelling(), failure);
+        return confirm(due.cancelling(), failure);
     }
 
     /**
-     * Asks Slurm what came of a cancellation, since scancel exits 0 also where it did nothing. What cannot be told yet
-     * stays open for the next check. Returns whether it is settled with no other writer at work.
+     * Asks Slurm what came of a cancellation, since scancel exits 0 also where it did nothing. If that cannot be told yet,
+     * the next check asks again. Returns true if the outcome is recorded and no other instance wrote meanwhile.
      */
-    private boolean settle(Alert cancelling, String ifRunning) throws InterruptedException {
+    private boolean confirm(Alert cancelling, String ifRunning) throws InterruptedException {
         Run known = sources.index().run(Alerts.runKeys(cancelling).get(0)).orElse(null);
         if (known == null) {
             return false;

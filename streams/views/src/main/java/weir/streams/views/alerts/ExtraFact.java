@@ -1,6 +1,5 @@
 package weir.streams.views.alerts;
 
-import java.util.Locale;
 import weir.streams.views.report.RuleFact;
 
 /** What a rule against waste can test of a run, beyond the facts of advice. docs/waste-rules.md describes each. */
@@ -14,11 +13,6 @@ enum ExtraFact implements RuleFact {
     MEMORY_USED_PER_GPU_GIB,
     NODES_NEEDED,
     SPARE_NODES;
-
-    @Override
-    public String key() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
 
     @Override
     public boolean numeric() {

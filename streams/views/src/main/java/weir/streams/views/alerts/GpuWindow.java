@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 import weir.streams.views.report.AdviceFact;
+import weir.streams.views.report.FactTable;
 import weir.streams.views.report.RuleFacts;
 import weir.streams.views.waste.GpuUse;
 import weir.streams.views.waste.RunCurves;
@@ -49,8 +50,8 @@ record GpuWindow(int gpus, int idle, double percent) {
         return new GpuWindow(held, idle, sum / held);
     }
 
-    LayeredFacts facts(@Nullable RuleFacts run) {
-        var facts = new LayeredFacts(run);
+    RuleFacts facts(@Nullable RuleFacts run) {
+        var facts = new FactTable(run);
         facts.put(AdviceFact.GPUS, gpus);
         facts.put(AdviceFact.IDLE_GPUS, idle);
         facts.put(ExtraFact.BUSY_GPUS, gpus - idle);

@@ -18,34 +18,33 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.runtime.text.Words;
 import weir.schemas.avro.Alert;
 import weir.schemas.avro.AlertKind;
 import weir.schemas.avro.AlertLine;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.Tres;
 import weir.streams.views.index.TimeRange;
-import weir.streams.views.report.AdviceFact;
 import weir.streams.views.report.Reporter;
 import weir.streams.views.report.RuleFacts;
 import weir.streams.views.waste.RunCurves;
 
 /**
  * Judges running jobs by the rules about idle GPUs, and says whom to warn and what may be cancelled. It does neither. A
- * check asks for curves once, and again for the jobs whose past is needed from before the longest window. For one thread.
+ * check fetches the curves of all jobs for the longest window. It fetches older data only for the jobs that need it,
+ * such as one that may have been idle since its start. For one thread.
  */
 public final class IdleCheck {
     /** Keeps an alert well within a record. */
     private static final int MOST_LINES = 200;
 
-    /** Few enough that hundreds of jobs share a request. */
-    private static final int STEPS_OF_LONG_LOOK = 100;
+    /** The points of a curve that reaches back further. They are few, so that hundreds of jobs share a request. */
+    private static final int LOOK_BACK_STEPS = 100;
 
     /**
-     * A job shares its steps only with those up to so many times as old. The step in which it began may not count, and
-     * a much older job's step could hold all the work that it has done.
+     * Jobs share such a request, and so its step, only if their ages differ by at most this factor. The step in which a
+     * job began may have no sample, and a much older job's long step could hide all of a young job's work.
      */
-    private static final int MOST_UNLIKE = 4;
+    private static final int MOST_AGE_RATIO = 4;
 
     private static final long PAUSE_AFTER_FAILURE = 3600;
 
@@ -59,15 +58,15 @@ public final class IdleCheck {
     public record Due(Run run, Alert cancelling) {}
 
     /**
-     * @param alerts warnings and resumptions
-     * @param due those that were warned first come first; the cap is the caller's to keep
+     * @param alerts new warnings, and the ends of earlier ones
+     * @param due those that were warned first come first; the caller must apply waste.cancel.per-hour
      * @param watched the runs with GPUs that are not exempt by name
      * @param withoutData those of them that are older than a step, and lack data for the last
-     * @param warned those of them whose warning stands
+     * @param warned those of them whose earlier warning is still in force
      */
     public record Result(List<Alert> alerts, List<Due> due, int watched, int withoutData, int warned) {}
 
-    /** What can share a mail. A webhook can filter by account. */
+    /** Jobs that can share an alert. They must be of one account, since a webhook can filter by it. */
     private record Group(
             AlertKind kind,
             String cluster,
@@ -84,8 +83,8 @@ public final class IdleCheck {
     private final Reporter reporter;
     private final List<IdleRule> rules;
 
-    /** By run key, the rules about a run's start that it has passed for good. This only saves asking again. */
-    private final Map<String, Set<String>> passed = new HashMap<>();
+    /** By run key, the from-start rules that can never hold for it again. This only saves requests. */
+    private final Map<String, Set<String>> ruledOut = new HashMap<>();
 
     public IdleCheck(AlertSettings settings, Reporter reporter) {
         this.settings = settings;
@@ -108,7 +107,7 @@ public final class IdleCheck {
     }
 
     /** How many seconds a check looks back at every job. */
-    long horizon() {
+    long rangeSeconds() {
         long longest = rules.stream()
                 .mapToLong(rule -> Math.max(rule.window(), requireNonNullElse(rule.cancelAfter(), 0L)))
                 .max()
@@ -124,14 +123,14 @@ public final class IdleCheck {
                 .filter(run -> requireNonNull(run.getStartTime()) < now
                         && !settings.exemptions().coverByName(run))
                 .toList();
-        passed.keySet().retainAll(runs.stream().map(Run::getRunKey).collect(Collectors.toSet()));
-        var pass = new Pass(now, history);
-        for (WatchedRun job :
-                watch(runs, sampler, now - horizon(), now, settings.interval()).values()) {
-            pass.judge(job);
+        ruledOut.keySet().retainAll(runs.stream().map(Run::getRunKey).collect(Collectors.toSet()));
+        var check = new Check(now, history);
+        for (WatchedRun job : watch(runs, sampler, now - rangeSeconds(), now, settings.interval())
+                .values()) {
+            check.judge(job);
         }
-        pass.finish(sampler, receipts);
-        return new Result(pass.alerts(), pass.due, runs.size(), pass.withoutData, pass.standing);
+        check.finish(sampler, receipts);
+        return new Result(check.alerts(), check.due, runs.size(), check.withoutData, check.stillWarned);
     }
 
     /** Whether the rule of a cancellation is still about the run, as Slurm now describes it. */
@@ -159,22 +158,13 @@ public final class IdleCheck {
     }
 
     private boolean applies(IdleRule rule, Run run, long now) {
-        RuleFacts facts = facts(rule, run, now);
+        RuleFacts facts = WasteFacts.ofRunning(run, reporter, rule.window(), now);
         return !settings.exemptions().cover(run, facts)
                 && settings.rules().applies(rule, run, facts, fact -> !FactSet.OF_GPU_WINDOW.contains(fact));
     }
 
-    private RuleFacts facts(IdleRule rule, Run run, long now) {
-        LayeredFacts facts = LayeredFacts.of(run, reporter);
-        long seconds = now - requireNonNullElse(run.getStartTime(), now);
-        facts.put(AdviceFact.SECONDS, seconds);
-        facts.put(AdviceFact.ELAPSED, Words.span(seconds));
-        facts.put(ExtraFact.WINDOW, Words.span(rule.window()));
-        return facts;
-    }
-
     /** One check. */
-    private final class Pass {
+    private final class Check {
         private final long now;
         private final AlertHistory history;
         private final Map<Group, List<WatchedRun>> groups = new LinkedHashMap<>();
@@ -182,16 +172,16 @@ public final class IdleCheck {
         private final List<Warned> stillIdle = new ArrayList<>();
         private final List<Due> due = new ArrayList<>();
         private int withoutData;
-        private int standing;
+        private int stillWarned;
 
-        Pass(long now, AlertHistory history) {
+        Check(long now, AlertHistory history) {
             this.now = now;
             this.history = history;
         }
 
         void judge(WatchedRun job) {
             Run run = job.run();
-            AlertHistory.Standing past = history.standing(run.getRunKey());
+            AlertHistory.RunState past = history.state(run.getRunKey());
             if (past.cancelled || past.cancelling != null) {
                 return;
             }
@@ -201,24 +191,25 @@ public final class IdleCheck {
             Alert warning = past.warning;
             IdleRule rule = warning == null ? null : named(Alerts.rule(warning)).orElse(null);
             if (warning != null && rule != null) {
-                if (job.wasBusy(rule, Math.max(warning.getEndTime(), now - horizon()))) {
+                if (job.wasBusy(rule, Math.max(warning.getEndTime(), now - rangeSeconds()))) {
                     add(AlertKind.RESUMED, job, rule);
                     return;
                 }
-                standing++;
+                stillWarned++;
                 if (warning.getGraceSeconds() != null && rule.cancels(run) && applies(rule, run, now)) {
-                    if (now - past.failed >= PAUSE_AFTER_FAILURE) {
+                    if (now - past.lastFailureTime >= PAUSE_AFTER_FAILURE) {
                         stillIdle.add(new Warned(job, rule, warning));
                     }
                     return;
                 }
             }
-            // A warning that spoke of no cancellation does not stand in the way of one that does.
+            // A job that was only warned is warned again by a rule that can cancel it.
             rules.stream()
-                    .filter(each -> (warning == null || each.cancels(run)) && offends(job, each, past.resumed))
+                    .filter(each ->
+                            (warning == null || each.cancels(run)) && deservesWarning(job, each, past.resumedTime))
                     .findFirst()
                     .ifPresent(each -> {
-                        if (each.fromStart() && job.start() < now - horizon()) {
+                        if (each.fromStart() && job.start() < now - rangeSeconds()) {
                             toLookBack.add(new Match(job, each));
                         } else {
                             add(AlertKind.WARNED, job, each);
@@ -226,11 +217,12 @@ public final class IdleCheck {
                     });
         }
 
-        private boolean offends(WatchedRun job, IdleRule rule, long resumed) {
-            if (now - Math.max(job.awakeSince(), resumed) < rule.window()) {
+        private boolean deservesWarning(WatchedRun job, IdleRule rule, long resumed) {
+            if (now - Math.max(job.unsuspendedSince(), resumed) < rule.window()) {
                 return false;
             }
-            if (rule.fromStart() && (resumed > 0 || !isIdleSince(job, rule, Math.max(job.start(), now - horizon())))) {
+            if (rule.fromStart()
+                    && (resumed > 0 || !isIdleSince(job, rule, Math.max(job.start(), now - rangeSeconds())))) {
                 return false;
             }
             return rule.findsIdle(job.latest())
@@ -239,22 +231,22 @@ public final class IdleCheck {
         }
 
         private boolean isIdleSince(WatchedRun job, IdleRule rule, long from) {
-            if (passed.getOrDefault(job.run().getRunKey(), Set.of()).contains(rule.name())) {
+            if (ruledOut.getOrDefault(job.run().getRunKey(), Set.of()).contains(rule.name())) {
                 return false;
             }
             GpuWindow use = job.since(from);
             if (rule.findsBusy(use)) {
-                pass(job, rule);
+                ruleOut(job, rule);
             }
             return rule.findsIdle(use);
         }
 
-        private void pass(WatchedRun job, IdleRule rule) {
-            passed.computeIfAbsent(job.run().getRunKey(), key -> new HashSet<>())
+        private void ruleOut(WatchedRun job, IdleRule rule) {
+            ruledOut.computeIfAbsent(job.run().getRunKey(), key -> new HashSet<>())
                     .add(rule.name());
         }
 
-        /** Settles what depends on receipts, or on the time before the horizon. */
+        /** Decides the cases that depend on a receipt, or on older data. */
         void finish(GpuSampler sampler, Receipts receipts) throws IOException, InterruptedException {
             Map<String, Long> delivered =
                     receipts.delivered(stillIdle.stream().map(Warned::warning).toList());
@@ -269,8 +261,8 @@ public final class IdleCheck {
                 if (isIdleSince(requireNonNull(longer.get(job.run().getRunKey())), match.rule(), job.start())) {
                     add(AlertKind.WARNED, job, match.rule());
                 } else {
-                    // A gap so long ago will not be filled, and the next rule must get its turn.
-                    pass(job, match.rule());
+                    // An old gap in the data stays, so let the next rule judge the job from now on.
+                    ruleOut(job, match.rule());
                 }
             }
             for (Warned warned : overdue) {
@@ -286,13 +278,13 @@ public final class IdleCheck {
             }
         }
 
-        /** The grace must have been seen idle without a gap, so an outage of the data begins it anew. */
+        /** The whole grace period must have been seen idle, so a gap in the data starts it again. */
         private boolean isOverdue(Warned warned, @Nullable Long delivered) {
             WatchedRun job = warned.job();
             IdleRule rule = warned.rule();
             long grace = requireNonNull(rule.cancelAfter());
             return delivered != null
-                    && now - Math.max(delivered, job.awakeSince())
+                    && now - Math.max(delivered, job.unsuspendedSince())
                             >= Math.max(grace, requireNonNull(warned.warning().getGraceSeconds()))
                     && rule.findsIdle(job.latest())
                     && rule.findsIdle(job.allOfLast(grace))
@@ -307,7 +299,7 @@ public final class IdleCheck {
                         .add(match.job().run());
             }
             for (Warned warned : overdue) {
-                if (warned.warning().getEndTime() < now - horizon()) {
+                if (warned.warning().getEndTime() < now - rangeSeconds()) {
                     byFrom.computeIfAbsent(warned.warning().getEndTime(), from -> new ArrayList<>())
                             .add(warned.job().run());
                 }
@@ -315,9 +307,9 @@ public final class IdleCheck {
             var jobs = new HashMap<String, WatchedRun>();
             while (!byFrom.isEmpty()) {
                 long span = now - byFrom.firstKey();
-                long step = Math.max(settings.interval(), span / STEPS_OF_LONG_LOOK);
+                long step = Math.max(settings.interval(), span / LOOK_BACK_STEPS);
                 Map<Long, List<Run>> alike =
-                        step == settings.interval() ? byFrom : byFrom.headMap(now - span / MOST_UNLIKE, true);
+                        step == settings.interval() ? byFrom : byFrom.headMap(now - span / MOST_AGE_RATIO, true);
                 List<Run> runs = alike.values().stream().flatMap(List::stream).toList();
                 alike.clear();
                 jobs.putAll(watch(runs, sampler, now - WatchedRun.inWholeSteps(span, step), now, step));
@@ -372,7 +364,7 @@ public final class IdleCheck {
 
         private RuleFacts factsNow(IdleRule rule, WatchedRun job) {
             GpuWindow use = job.last(rule.window());
-            RuleFacts facts = facts(rule, job.run(), now);
+            RuleFacts facts = WasteFacts.ofRunning(job.run(), reporter, rule.window(), now);
             return use == null ? facts : use.facts(facts);
         }
     }

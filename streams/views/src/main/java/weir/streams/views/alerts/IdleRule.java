@@ -64,7 +64,7 @@ record IdleRule(
 
     /**
      * Cancelling a component can end a whole heterogeneous job. Where Slurm does not say how many GPUs a job has, a
-     * busy one could be missing from the data. A name that is unknown could be one that the rule spares.
+     * busy one could be missing from the data. An unknown job name could be one that the rule exempts.
      */
     boolean cancels(Run run) {
         return cancelAfter != null && run.getHetJobId() == null && run.getGpus() != null && run.getJobName() != null;

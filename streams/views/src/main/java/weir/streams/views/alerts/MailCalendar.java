@@ -23,6 +23,11 @@ public record MailCalendar(Set<DayOfWeek> weekdays, LocalTime time, int days, Zo
         return day;
     }
 
+    public LocalDate latestBeforeToday(Instant now) {
+        return latest(
+                LocalDate.ofInstant(now, zone).atStartOfDay(zone).toInstant().minusSeconds(1));
+    }
+
     public LocalDate next(Instant now) {
         LocalDate day = latest(now).plusDays(1);
         while (!weekdays.contains(day.getDayOfWeek())) {

@@ -10,7 +10,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -25,30 +24,27 @@ import weir.schemas.avro.AlertFinding;
 import weir.schemas.avro.AlertKind;
 import weir.schemas.avro.AlertLine;
 import weir.schemas.avro.Run;
-import weir.schemas.slurm.Size;
-import weir.schemas.stats.JobSummary;
-import weir.schemas.stats.Measure;
 import weir.streams.views.index.RunIndex;
 import weir.streams.views.index.RunQuery;
 import weir.streams.views.index.TimeRange;
-import weir.streams.views.report.AdviceFact;
 import weir.streams.views.report.Reporter;
 import weir.streams.views.report.RuleFacts;
-import weir.streams.views.waste.Waste;
 
 /** Judges each user's runs that ended in one period by the periodic rules, in one scan of the index. */
 public final class PeriodicReview {
     private static final int JOBS_IN_FINDING = 10;
     private static final int USERS_IN_SUMMARY = 50;
 
-    /** A user who has passed the thresholds of a rule. */
-    record Offence(PeriodicRule rule, String user, UserTally tally, RuleFacts facts) {
+    /** A user whose totals meet the thresholds of a rule. */
+    record Violation(PeriodicRule rule, String user, UserTally tally, RuleFacts facts) {
         /** Such as "3 jobs, 30 of 120 GPU-hours unused". */
         String detail() {
             String held =
-                    LayeredFacts.amount(tally.held()) + " " + rule.measure().unit();
+                    TotalFact.HOURS.format(tally.held()) + " " + rule.measure().unit();
             return Words.count(tally.jobs(), "job") + ", "
-                    + (rule.measure().rates() ? LayeredFacts.amount(tally.unused()) + " of " + held + " unused" : held);
+                    + (rule.measure().measuresUse()
+                            ? TotalFact.HOURS.format(tally.unused()) + " of " + held + " unused"
+                            : held);
         }
     }
 
@@ -67,10 +63,10 @@ public final class PeriodicReview {
      * reports, and a round that was cut short can be made again.
      */
     public List<Alert> round(TimeRange period, AlertHistory history, long now) {
-        List<Offence> offences = offences(period, false);
+        List<Violation> violations = violations(period, false);
         var alerts = new ArrayList<Alert>();
-        offences.stream()
-                .collect(Collectors.groupingBy(Offence::user, TreeMap::new, Collectors.toList()))
+        violations.stream()
+                .collect(Collectors.groupingBy(Violation::user, TreeMap::new, Collectors.toList()))
                 .forEach((user, own) -> {
                     if (history.reportedUntil(user) <= period.start()) {
                         Alert report = Alerts.of(AlertKind.REPORT, period, now, findings(own));
@@ -81,8 +77,8 @@ public final class PeriodicReview {
                 });
         Predicate<String> mailedEarlier =
                 user -> history.reportedUntil(user) > period.start() && history.reportedUntil(user) < period.end();
-        Alert summary = Alerts.of(AlertKind.SUMMARY, period, now, summary(offences, mailedEarlier));
-        if (offences.stream().map(Offence::user).anyMatch(mailedEarlier.negate())) {
+        Alert summary = Alerts.of(AlertKind.SUMMARY, period, now, summary(violations, mailedEarlier));
+        if (violations.stream().map(Violation::user).anyMatch(mailedEarlier.negate())) {
             summary.setRecipients(String.join(",", settings.staff()));
         }
         alerts.add(summary);
@@ -90,11 +86,13 @@ public final class PeriodicReview {
     }
 
     /** In the order of the rules, and within each the worst first. */
-    List<Offence> offences(TimeRange period, boolean withLoaded) {
+    List<Violation> violations(TimeRange period, boolean withLoaded) {
         List<PeriodicRule> rules = settings.rules().periodic();
         var tallies = new HashMap<String, Map<String, UserTally>>();
         index.query(RunQuery.during(period)
-                        .where(run -> endedIn(run, period)
+                        .where(run -> Runs.ended(run)
+                                && run.getStartTime() != null
+                                && period.contains(run.getEndTime())
                                 && (withLoaded || !run.getImported())
                                 && !settings.exemptions().coverByName(run)))
                 .forEachRemaining(run -> count(run, tallies));
@@ -103,17 +101,8 @@ public final class PeriodicReview {
                 .toList();
     }
 
-    private static boolean endedIn(Run run, TimeRange period) {
-        Long end = run.getEndTime();
-        return Runs.ended(run)
-                && run.getStartTime() != null
-                && end != null
-                && end >= period.start()
-                && end < period.end();
-    }
-
     private void count(Run run, Map<String, Map<String, UserTally>> tallies) {
-        RuleFacts common = facts(run);
+        RuleFacts common = WasteFacts.ofEnded(run, reporter);
         if (settings.exemptions().cover(run, common)) {
             return;
         }
@@ -124,7 +113,7 @@ public final class PeriodicReview {
             if (hours != null
                     && !(rule.measure().isOfGpus() && IdleCheck.sharesGpu(run))
                     && settings.rules().applies(rule, run, facts, fact -> true)) {
-                // Enough to fill its list even if the other findings have named its worst runs.
+                // A mail names a job only once, so keep enough runs to replace those that other rules name.
                 tallies.computeIfAbsent(rule.name(), name -> new TreeMap<>())
                         .computeIfAbsent(
                                 requireNonNull(run.getUserName()),
@@ -134,44 +123,15 @@ public final class PeriodicReview {
         }
     }
 
-    private RuleFacts facts(Run run) {
-        Optional<JobSummary> summary = reporter.summary(run);
-        if (summary.isPresent() && summary.get().nodes().size() < requireNonNullElse(run.getNodes(), 0L)) {
-            // What some nodes did says nothing of the others, so only accounting's figures count.
-            return facts(Run.newBuilder(run)
-                    .setStatsSummary(null)
-                    .setPartialSummary(null)
-                    .build());
-        }
-        LayeredFacts facts = LayeredFacts.of(run, reporter);
-        facts.put(ExtraFact.MEMORY_USED_PER_GPU_GIB, facts.ratio(AdviceFact.MEMORY_USED_GIB, AdviceFact.GPUS));
-        if (facts.number(AdviceFact.GPU) != null) {
-            summary.ifPresent(sampled -> addGpus(facts, run, sampled));
-        }
-        return facts;
-    }
-
-    private static void addGpus(LayeredFacts facts, Run run, JobSummary summary) {
-        // The hours of one hour are numbers of GPUs, as weir waste counts them.
-        Waste.Hours gpus = Waste.of(run, summary, 3600).gpus();
-        facts.put(AdviceFact.IDLE_GPUS, gpus.idle());
-        facts.put(ExtraFact.BUSY_GPUS, gpus.rated() - gpus.idle());
-        summary.nodes().values().stream()
-                .flatMap(node -> node.gpuNames().stream().map(gpu -> node.get(gpu, Measure.GPU_USED_MEMORY)))
-                .filter(Objects::nonNull)
-                .max(Comparator.naturalOrder())
-                .ifPresent(bytes -> facts.put(ExtraFact.FULLEST_GPU_GIB, bytes / Size.GIB));
-    }
-
-    private static Stream<Offence> judge(PeriodicRule rule, Map<String, UserTally> users) {
+    private static Stream<Violation> judge(PeriodicRule rule, Map<String, UserTally> users) {
         double heldByAll = users.values().stream().mapToDouble(UserTally::held).sum();
         Map<String, Integer> ranks = ranks(users, UserTally::held);
         Map<String, Integer> unusedRanks = ranks(users, UserTally::unused);
-        return (rule.measure().rates() ? unusedRanks : ranks)
+        return (rule.measure().measuresUse() ? unusedRanks : ranks)
                 .keySet().stream()
                         .map(user -> {
                             UserTally tally = requireNonNull(users.get(user));
-                            return new Offence(
+                            return new Violation(
                                     rule,
                                     user,
                                     tally,
@@ -180,7 +140,8 @@ public final class PeriodicReview {
                                             requireNonNull(ranks.get(user)),
                                             requireNonNull(unusedRanks.get(user))));
                         })
-                        .filter(offence -> rule.total().values().stream().allMatch(test -> test.test(offence.facts())));
+                        .filter(violation ->
+                                rule.total().values().stream().allMatch(test -> test.test(violation.facts())));
     }
 
     /** From 1, in that order. */
@@ -194,36 +155,40 @@ public final class PeriodicReview {
     }
 
     /** Every run counts under each rule that it meets, but a job is named under the first only. */
-    private List<AlertFinding> findings(List<Offence> offences) {
+    private List<AlertFinding> findings(List<Violation> violations) {
         var named = new HashSet<String>();
         var findings = new ArrayList<AlertFinding>();
-        for (Offence offence : offences) {
-            PeriodicRule rule = offence.rule();
+        for (Violation violation : violations) {
+            PeriodicRule rule = violation.rule();
             var lines = new ArrayList<AlertLine>();
-            for (String key : offence.tally().worstRuns()) {
+            for (String key : violation.tally().worstRuns()) {
                 Optional<Run> run = lines.size() < JOBS_IN_FINDING ? index.run(key) : Optional.empty();
                 run.filter(found -> named.add(RunKey.job(found.getCluster(), found.getJobId())))
-                        .ifPresent(found -> lines.add(rule.wording().line(found, rule.facts(facts(found)))));
+                        .ifPresent(found ->
+                                lines.add(rule.wording().line(found, rule.facts(WasteFacts.ofEnded(found, reporter)))));
             }
             findings.add(rule.wording()
                     .finding(
-                            rule.name(), offence.facts(), lines, offence.tally().jobs() - lines.size()));
+                            rule.name(),
+                            violation.facts(),
+                            lines,
+                            violation.tally().jobs() - lines.size()));
         }
         return findings;
     }
 
-    private static List<AlertFinding> summary(List<Offence> offences, Predicate<String> mailedEarlier) {
+    private static List<AlertFinding> summary(List<Violation> violations, Predicate<String> mailedEarlier) {
         var findings = new ArrayList<AlertFinding>();
-        offences.stream()
+        violations.stream()
                 .collect(Collectors.groupingBy(
-                        offence -> offence.rule().name(), LinkedHashMap::new, Collectors.toList()))
+                        violation -> violation.rule().name(), LinkedHashMap::new, Collectors.toList()))
                 .forEach((rule, users) -> {
                     List<AlertLine> lines = users.stream()
                             .limit(USERS_IN_SUMMARY)
-                            .map(offence -> new AlertLine(
-                                    offence.user(),
-                                    offence.detail()
-                                            + (mailedEarlier.test(offence.user())
+                            .map(violation -> new AlertLine(
+                                    violation.user(),
+                                    violation.detail()
+                                            + (mailedEarlier.test(violation.user())
                                                     ? "; had a mail lately, and gets none now"
                                                     : ""),
                                     null,

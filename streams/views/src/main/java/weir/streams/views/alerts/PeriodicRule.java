@@ -10,6 +10,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.config.Values;
 import weir.streams.views.report.AdviceFact;
+import weir.streams.views.report.FactTable;
 import weir.streams.views.report.RuleFact;
 import weir.streams.views.report.RuleFacts;
 import weir.streams.views.report.RuleSyntax;
@@ -56,7 +57,7 @@ record PeriodicRule(
             throw new IllegalArgumentException(
                     "nodes-needed and spare-nodes need a node-size, such as {cores: 32, memory-gib: 152}");
         }
-        if (!rule.measure.rates()
+        if (!rule.measure.measuresUse()
                 && !List.of(TotalFact.JOBS, TotalFact.HOURS, TotalFact.SHARE, TotalFact.RANK)
                         .containsAll(rule.total.keySet())) {
             throw new IllegalArgumentException(
@@ -74,7 +75,7 @@ record PeriodicRule(
             return run;
         }
         double needed = Math.ceil(Math.max(cores / nodeSize.cores(), memory / nodeSize.memoryGib()));
-        var facts = new LayeredFacts(run);
+        var facts = new FactTable(run);
         facts.put(ExtraFact.NODES_NEEDED, needed);
         facts.put(ExtraFact.SPARE_NODES, Math.max(0, nodes - needed));
         return facts;

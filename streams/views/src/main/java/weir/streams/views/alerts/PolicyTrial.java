@@ -43,7 +43,7 @@ public final class PolicyTrial {
      * @param jobs how many runs it rests on
      * @param loadedJobs how many of them are loaded history
      * @param hours of a cancellation, the GPU-hours that the job went on to hold; of a mail, what its runs held
-     * @param unusedHours of a mail whose rule rates what was held
+     * @param unusedHours of a mail; null if its rule counts only what was held
      */
     public record Outcome(
             long time,
@@ -75,7 +75,7 @@ public final class PolicyTrial {
         this.outcomes = outcomes;
     }
 
-    /** As if a round of mail went at the period's end, and others before it with no days between them. */
+    /** Cuts the period into parts of waste.mail.days, back from its end, and judges each as one mail would. */
     public void reviewEndedRuns(TimeRange period) {
         var review = new PeriodicReview(settings, reporter, index);
         for (long end = period.end();
@@ -85,27 +85,27 @@ public final class PolicyTrial {
                     Math.max(
                             period.start(), settings.calendar().periodUntil(end).start()),
                     end);
-            for (PeriodicReview.Offence offence : review.offences(days, withLoaded)) {
-                UserTally tally = offence.tally();
-                WasteMeasure measure = offence.rule().measure();
+            for (PeriodicReview.Violation violation : review.violations(days, withLoaded)) {
+                UserTally tally = violation.tally();
+                WasteMeasure measure = violation.rule().measure();
                 outcomes.accept(new Outcome(
                         end,
                         Action.MAIL,
-                        offence.rule().name(),
-                        offence.user(),
+                        violation.rule().name(),
+                        violation.user(),
                         null,
                         null,
                         tally.jobs(),
                         tally.loaded(),
                         tally.held(),
-                        measure.rates() ? tally.unused() : null,
+                        measure.measuresUse() ? tally.unused() : null,
                         measure.unit(),
-                        offence.detail()));
+                        violation.detail()));
             }
         }
     }
 
-    /** Makes every check of the period, as if each warning was delivered at once. Returns the jobs that never had data. */
+    /** Makes every check of the period, as if each warning was delivered at once. Returns how many jobs had no data. */
     public int watchRunningJobs(TimeRange period, GpuSampler sampler) throws IOException, InterruptedException {
         var check = new IdleCheck(settings, reporter);
         var history = new AlertHistory();
@@ -115,28 +115,28 @@ public final class PolicyTrial {
         for (long from = period.end() - (period.end() - period.start()) / step * step;
                 from < period.end();
                 from += CHECKS_AT_ONCE * step) {
-            var stretch = new TimeRange(from, Math.min(period.end(), from + CHECKS_AT_ONCE * step));
+            var chunk = new TimeRange(from, Math.min(period.end(), from + CHECKS_AT_ONCE * step));
             List<Run> runs = index
-                    .query(RunQuery.during(stretch)
+                    .query(RunQuery.during(chunk)
                             .where(run -> IdleCheck.canWatch(run)
                                     && (withLoaded || !run.getImported())
                                     && !settings.exemptions().coverByName(run)
-                                    && requireNonNull(run.getStartTime()) < stretch.end()
-                                    && endOf(run) > Math.max(stretch.start(), run.getStartTime() + step)))
+                                    && requireNonNull(run.getStartTime()) < chunk.end()
+                                    && endOf(run) > Math.max(chunk.start(), run.getStartTime() + step)))
                     .stream()
                     .toList();
             if (runs.isEmpty()) {
                 continue;
             }
-            long earliest = stretch.start() - check.horizon();
-            Map<String, RunCurves> curves = sampler.curves(runs, earliest, stretch.end(), step);
+            long earliest = chunk.start() - check.rangeSeconds();
+            Map<String, RunCurves> curves = sampler.curves(runs, earliest, chunk.end(), step);
             GpuSampler buffered = (asked, start, end, askedStep) ->
                     askedStep == step && start >= earliest ? curves : sampler.curves(asked, start, end, askedStep);
             curves.values().stream()
                     .filter(each -> each.run().getGpus() != null)
                     .forEach(each -> withoutData.merge(
                             each.run().getRunKey(), each.gpus().isEmpty(), Boolean::logicalAnd));
-            for (long now = stretch.start() + step; now <= stretch.end(); now += step) {
+            for (long now = chunk.start() + step; now <= chunk.end(); now += step) {
                 check(check, now, runs, buffered, history, period.end());
             }
         }
@@ -156,16 +156,16 @@ public final class PolicyTrial {
                 warnings ->
                         warnings.stream().collect(Collectors.toMap(Alert::getId, Alert::getTime, (one, same) -> one)));
         for (Alert alert : result.alerts()) {
-            note(alert, history, end);
+            report(alert, history, end);
         }
         for (IdleCheck.Due due : result.due()) {
             if (history.cancellationsInLastHour(now) < settings.cancelsPerHour()) {
-                note(due.cancelling(), history, end);
+                report(due.cancelling(), history, end);
             }
         }
     }
 
-    private void note(Alert alert, AlertHistory history, long end) {
+    private void report(Alert alert, AlertHistory history, long end) {
         alert.setId(Long.toString(alert.getTime()));
         alert.setShadow(true);
         history.apply(alert);

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.HostList;
 import weir.streams.views.report.AdviceFact;
@@ -15,7 +16,7 @@ import weir.streams.views.report.RuleSyntax;
 /**
  * Whether a rule is on, and which runs it is about.
  *
- * @param replaces the rule that this one stands in for, on the clusters and partitions that it names
+ * @param replaces the rule whose place this one takes, on the clusters and partitions that it names
  * @param unless a run of which all these hold is exempt
  * @param onNodes if any are named, all of a run's nodes must be among them
  */
@@ -39,7 +40,7 @@ record RuleScope(
                 nodes == null ? onNodes : Set.copyOf(HostList.expand(String.join(",", RuleSyntax.strings(nodes)))));
     }
 
-    boolean standsIn(String rule, RuleFacts facts) {
+    boolean replacesFor(String rule, RuleFacts facts) {
         return rule.equals(replaces)
                 && passes(facts, fact -> fact.equals(AdviceFact.CLUSTER) || fact.equals(AdviceFact.PARTITION));
     }
@@ -54,7 +55,7 @@ record RuleScope(
         return true;
     }
 
-    boolean spares(Run run, RuleFacts facts) {
+    boolean exempts(Run run, RuleFacts facts) {
         return (!unless.isEmpty() && unless.values().stream().allMatch(test -> test.test(facts))) || !isOnItsNodes(run);
     }
 
@@ -62,10 +63,7 @@ record RuleScope(
         if (onNodes.isEmpty()) {
             return true;
         }
-        try {
-            return run.getNodeList() != null && onNodes.containsAll(HostList.expand(run.getNodeList()));
-        } catch (IllegalArgumentException unreadable) {
-            return false;
-        }
+        List<String> nodes = Runs.nodes(run);
+        return !nodes.isEmpty() && onNodes.containsAll(nodes);
     }
 }

@@ -1,6 +1,6 @@
 package weir.streams.views.alerts;
 
-import java.util.Locale;
+import weir.connectors.runtime.text.Words;
 import weir.streams.views.report.RuleFact;
 
 /** What a periodic rule can test of all of one user's runs that it counts. docs/waste-rules.md describes each. */
@@ -16,12 +16,13 @@ enum TotalFact implements RuleFact {
     UNUSED_RANK;
 
     @Override
-    public String key() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
-
-    @Override
     public boolean numeric() {
         return true;
+    }
+
+    /** From 100 on, as a whole number with thousands separators. */
+    @Override
+    public String format(double value) {
+        return value >= 100 ? Words.number(Math.round(value)) : RuleFact.super.format(value);
     }
 }

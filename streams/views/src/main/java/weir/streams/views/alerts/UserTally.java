@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.DoubleStream;
 import weir.schemas.avro.Run;
+import weir.streams.views.report.FactTable;
 import weir.streams.views.report.RuleFacts;
 
 /** What one periodic rule has counted of one user. */
@@ -18,7 +19,7 @@ final class UserTally {
 
     private final MinMaxPriorityQueue<Entry> worst;
     private final DoubleStream.Builder usedPercents = DoubleStream.builder();
-    private final boolean rates;
+    private final boolean measuresUse;
     private long jobs;
     private long loaded;
     private double held;
@@ -26,7 +27,7 @@ final class UserTally {
 
     /** @param kept how many of the worst runs to remember */
     UserTally(WasteMeasure measure, int kept) {
-        rates = measure.rates();
+        measuresUse = measure.measuresUse();
         worst = MinMaxPriorityQueue.orderedBy(WORST_FIRST).maximumSize(kept).create();
     }
 
@@ -36,7 +37,7 @@ final class UserTally {
         held += hours.held();
         unused += hours.unused();
         usedPercents.add(100 * (hours.held() - hours.unused()) / hours.held());
-        worst.add(new Entry(rates ? hours.unused() : hours.held(), run.getRunKey()));
+        worst.add(new Entry(measuresUse ? hours.unused() : hours.held(), run.getRunKey()));
     }
 
     long jobs() {
@@ -61,12 +62,12 @@ final class UserTally {
 
     /** To be called once, when all runs are in. */
     RuleFacts facts(double heldByAll, int rank, int unusedRank) {
-        var facts = new LayeredFacts(null);
+        var facts = new FactTable(null);
         facts.put(TotalFact.JOBS, jobs);
         facts.put(TotalFact.HOURS, exact(held));
         facts.put(TotalFact.SHARE, exact(100 * held / heldByAll));
         facts.put(TotalFact.RANK, rank);
-        if (rates) {
+        if (measuresUse) {
             double[] percents = usedPercents.build().toArray();
             facts.put(TotalFact.UNUSED_HOURS, exact(unused));
             facts.put(TotalFact.UNUSED_RANK, unusedRank);

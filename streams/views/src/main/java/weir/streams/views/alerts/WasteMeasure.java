@@ -24,7 +24,7 @@ enum WasteMeasure {
     CORE_TIME("core-hours", AdviceFact.CORES),
     MEMORY("GB-hours", AdviceFact.MEMORY_GIB);
 
-    /** @param unused zero for a measure that rates nothing */
+    /** @param unused zero for a measure that counts only what was held */
     record Hours(double held, double unused) {}
 
     private final String unit;
@@ -50,15 +50,15 @@ enum WasteMeasure {
         return size == AdviceFact.GPUS;
     }
 
-    boolean rates() {
+    /** False if it counts only what was held. */
+    boolean measuresUse() {
         return this != GPUS_HELD && this != CORES_HELD;
     }
 
     /** Null if the run held none of it, or a figure is unknown. */
     @Nullable
     Hours of(RuleFacts run, long elapsedSeconds) {
-        // What is unknown makes the result NaN.
-        // A GPU without samples does not share the others' mean.
+        // An unknown figure makes the result NaN. For GPU, only the GPUs that have samples count.
         double amount =
                 this == GPU ? number(run, AdviceFact.IDLE_GPUS) + number(run, ExtraFact.BUSY_GPUS) : number(run, size);
         double ran = elapsedSeconds / 3600.0;

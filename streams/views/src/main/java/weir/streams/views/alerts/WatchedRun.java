@@ -9,15 +9,15 @@ import weir.streams.views.waste.RunCurves;
 
 /** A running job at one moment, with the curves of its GPUs. Times are epoch seconds. */
 record WatchedRun(Run run, RunCurves curves, long step, long now) {
-    /** A job's first samples come late, and a scrape can fail. */
-    private static final double ENOUGH = 0.9;
+    /** The share of the time that needs samples. A job's first samples come late, and a scrape can fail. */
+    private static final double LEAST_COVERAGE = 0.9;
 
     long start() {
         return requireNonNullElse(run.getStartTime(), now);
     }
 
     /** Since when it has run without a suspension; the present if it is suspended. */
-    long awakeSince() {
+    long unsuspendedSince() {
         long since = start();
         for (var suspension : Runs.suspensions(run)) {
             if (suspension.getStartTime() <= now) {
@@ -47,7 +47,7 @@ record WatchedRun(Run run, RunCurves curves, long step, long now) {
 
     @Nullable
     GpuWindow since(long from) {
-        return GpuWindow.of(curves, Math.max(from, start()), now, ENOUGH);
+        return GpuWindow.of(curves, Math.max(from, start()), now, LEAST_COVERAGE);
     }
 
     /** Whether the rule finds it busy in any one step that ended after this time. */
@@ -65,6 +65,6 @@ record WatchedRun(Run run, RunCurves curves, long step, long now) {
     }
 
     private @Nullable GpuWindow stepUntil(long end) {
-        return GpuWindow.of(curves, Math.max(end - step, start()), end, ENOUGH);
+        return GpuWindow.of(curves, Math.max(end - step, start()), end, LEAST_COVERAGE);
     }
 }

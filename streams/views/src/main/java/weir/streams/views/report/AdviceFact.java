@@ -1,7 +1,6 @@
 package weir.streams.views.report;
 
 import java.util.Arrays;
-import java.util.Locale;
 import java.util.stream.Collectors;
 
 /** What an advice rule can test, or name in its text. docs/advice.md describes each. */
@@ -60,11 +59,6 @@ public enum AdviceFact implements RuleFact {
     @Override
     public boolean numeric() {
         return numeric;
-    }
-
-    @Override
-    public String key() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
     static AdviceFact named(String key) {

@@ -2,8 +2,6 @@ package weir.streams.views.report;
 
 import static weir.schemas.slurm.SlurmTime.formatDuration;
 
-import java.util.EnumMap;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.FailureCause;
@@ -16,21 +14,19 @@ import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
 
 /** The facts of one run, for advice rules. One that is unknown is absent. */
-final class AdviceFacts implements RuleFacts {
+final class AdviceFacts extends FactTable {
     /** Below this, a job's start-up outweighs its work and its efficiency says nothing. */
     private static final long SHORTEST_JUDGED_SECONDS = 60;
 
     private static final double HEADROOM = 1.2;
-    private static final long TIME_GRAIN_SECONDS = 300;
+    private static final long TIME_STEP_SECONDS = 300;
     /** Slurm gives whole cores and counts each of their threads as a CPU, so it can double a request. */
     private static final int THREADS_PER_CORE = 2;
 
     private static final double WELL_USED = 0.8;
 
-    private final Map<AdviceFact, Double> numbers = new EnumMap<>(AdviceFact.class);
-    private final Map<AdviceFact, String> texts = new EnumMap<>(AdviceFact.class);
-
     private AdviceFacts(Run run, String source, @Nullable Long seconds) {
+        super(null);
         String name = Objects.requireNonNullElse(run.getJobName(), "");
         boolean interactive = name.equals("interactive") || name.startsWith("sys/dashboard/sys/");
         putText(AdviceFact.CLUSTER, run.getCluster());
@@ -55,8 +51,8 @@ final class AdviceFacts implements RuleFacts {
             put(AdviceFact.SECONDS, seconds);
             put(AdviceFact.TIME, Reporter.timePercent(run, seconds));
             putText(AdviceFact.ELAPSED, formatDuration(seconds));
-            double grains = Math.ceil(seconds * HEADROOM / TIME_GRAIN_SECONDS);
-            long enough = Math.max(1, (long) grains) * TIME_GRAIN_SECONDS;
+            double steps = Math.ceil(seconds * HEADROOM / TIME_STEP_SECONDS);
+            long enough = Math.max(1, (long) steps) * TIME_STEP_SECONDS;
             if (limit == null || enough < limit * 60) {
                 putText(AdviceFact.LESS_TIME, formatDuration(enough));
             }
@@ -75,7 +71,9 @@ final class AdviceFacts implements RuleFacts {
             facts.putAccounted(run, gpus(run, summary), !run.getSharesUsage());
             return facts;
         }
-        facts.numbers.putIfAbsent(AdviceFact.NODES, (double) summary.nodes().size());
+        if (run.getNodes() == null) {
+            facts.put(AdviceFact.NODES, summary.nodes().size());
+        }
         if (run.getCpus() == null) {
             facts.put(AdviceFact.CORES, summary.total(Measure.CPUS));
         }
@@ -106,10 +104,13 @@ final class AdviceFacts implements RuleFacts {
         return facts;
     }
 
-    /** @param judged whether the percentages may lead to advice */
-    private void putAccounted(Run run, @Nullable Long gpus, boolean judged) {
+    /** @param withPercentages whether the CPU and memory percentages may lead to advice */
+    private void putAccounted(Run run, @Nullable Long gpus, boolean withPercentages) {
         Long elapsed = run.getElapsedSeconds();
-        if (judged && elapsed != null && elapsed >= SHORTEST_JUDGED_SECONDS && Runs.state(run) != JobState.COMPLETING) {
+        if (withPercentages
+                && elapsed != null
+                && elapsed >= SHORTEST_JUDGED_SECONDS
+                && Runs.state(run) != JobState.COMPLETING) {
             put(AdviceFact.CPU, run.getCpuEfficiency());
             put(AdviceFact.MEMORY, run.getMemoryEfficiency());
         }
@@ -163,8 +164,8 @@ final class AdviceFacts implements RuleFacts {
     /** Whole GiB, rounded up to a number that a person would write. */
     static String memoryRequest(double bytes) {
         long gib = Math.max(1, (long) Math.ceil(bytes / Size.GIB));
-        long grain = gib > 1000 ? 100 : gib > 100 ? 10 : gib > 30 ? 5 : 1;
-        return (gib + grain - 1) / grain * grain + "G";
+        long step = gib > 1000 ? 100 : gib > 100 ? 10 : gib > 30 ? 5 : 1;
+        return (gib + step - 1) / step * step + "G";
     }
 
     private void derive(Run run, @Nullable Long gpus, @Nullable Number memory, @Nullable Number usedMemory) {
@@ -202,7 +203,7 @@ final class AdviceFacts implements RuleFacts {
         putText(
                 AdviceFact.REQUEST_FILLED,
                 String.valueOf(requested < cores && onlyRoundedUp && busy > WELL_USED * requested));
-        // A serial program can measure a hair above one core.
+        // A serial program can measure slightly above one core.
         double enough = Math.max(1, Math.ceil(busy - 0.05));
         if (enough < requested && Double.valueOf(1).equals(number(AdviceFact.NODES))) {
             put(AdviceFact.FEWER_CORES, enough);
@@ -220,38 +221,7 @@ final class AdviceFacts implements RuleFacts {
         }
     }
 
-    @Override
-    public @Nullable Double number(RuleFact fact) {
-        return numbers.get(fact);
-    }
-
-    @Override
-    public @Nullable String text(RuleFact fact) {
-        Double number = numbers.get(fact);
-        return number == null
-                ? texts.get(fact)
-                : JobSummary.round(number, 1).stripTrailingZeros().toPlainString();
-    }
-
-    private void put(AdviceFact fact, @Nullable Number value) {
-        if (value != null && Double.isFinite(value.doubleValue())) {
-            numbers.put(fact, value.doubleValue());
-        }
-    }
-
-    private void putText(AdviceFact fact, @Nullable String value) {
-        if (value != null) {
-            texts.put(fact, value);
-        }
-    }
-
     private static boolean isZero(@Nullable Double value) {
         return value != null && value == 0;
-    }
-
-    private static @Nullable Double ratio(@Nullable Number part, @Nullable Number whole) {
-        return part == null || whole == null || whole.doubleValue() == 0
-                ? null
-                : part.doubleValue() / whole.doubleValue();
     }
 }

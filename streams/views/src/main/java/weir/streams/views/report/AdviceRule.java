@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.streams.views.report.Report.Advice;
 import weir.streams.views.report.Report.Severity;
@@ -12,21 +11,21 @@ import weir.streams.views.report.Report.Severity;
 /**
  * One piece of advice, and when to give it.
  *
- * @param replaces the rule that this one stands in for, on the clusters and partitions that it names
+ * @param replaces the rule whose place this one takes, on the clusters and partitions that it names
  */
 record AdviceRule(
         String name,
         Map<RuleFact, Predicate<RuleFacts>> when,
         Severity severity,
-        List<AdviceText> text,
-        AdviceText sbatch,
+        List<RuleText> text,
+        RuleText sbatch,
         boolean enabled,
         @Nullable String replaces) {
 
     private static final List<String> KEYS = List.of("when", "severity", "text", "sbatch", "enabled", "replaces");
 
     static AdviceRule blank(String name) {
-        return new AdviceRule(name, Map.of(), Severity.NORMAL, List.of(), AdviceText.parse(""), true, null);
+        return new AdviceRule(name, Map.of(), Severity.NORMAL, List.of(), RuleText.NONE, true, null);
     }
 
     /** This rule under a name, with the changes in a YAML mapping. Tests in `when` are changed one by one. */
@@ -42,15 +41,8 @@ record AdviceRule(
                 RuleSyntax.either(changes, "severity", "high", "normal", severity == Severity.HIGH)
                         ? Severity.HIGH
                         : Severity.NORMAL,
-                newText == null
-                        ? text
-                        : RuleSyntax.strings(newText).stream()
-                                .map(AdviceText::parse)
-                                .toList(),
-                newSbatch == null
-                        ? sbatch
-                        : AdviceText.parse(
-                                String.join(" ", RuleSyntax.strings(newSbatch)).replaceFirst("^#SBATCH", "")),
+                newText == null ? text : RuleText.parseAll(newText, AdviceFact::named),
+                newSbatch == null ? sbatch : RuleText.parseOptions(newSbatch, AdviceFact::named),
                 RuleSyntax.either(changes, "enabled", "true", "false", enabled || replaced != null),
                 replaced == null ? null : replaced.toString());
         if (rule.text.isEmpty()) {
@@ -68,8 +60,7 @@ record AdviceRule(
         if (!enabled || !when.values().stream().allMatch(test -> test.test(facts))) {
             return Optional.empty();
         }
-        String sentences =
-                text.stream().flatMap(piece -> piece.fill(facts).stream()).collect(Collectors.joining(" "));
+        String sentences = RuleText.fillAll(text, facts, " ");
         String line = sbatch.fill(facts).map(options -> "#SBATCH " + options).orElse(null);
         return sentences.isEmpty() ? Optional.empty() : Optional.of(new Advice(name, severity, sentences, line));
     }

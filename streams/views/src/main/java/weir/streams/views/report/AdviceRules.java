@@ -21,7 +21,10 @@ public final class AdviceRules {
     /** @throws IllegalArgumentException with the rule's name and what is wrong with it */
     public static AdviceRules of(Map<?, ?> site) {
         return new AdviceRules(RuleSyntax.merge(
-                RuleSyntax.stock(AdviceRules.class, "advice.yaml"), site, AdviceRule::blank, AdviceRule::with));
+                RuleSyntax.stock(AdviceRules.class, "advice.yaml"),
+                site,
+                (name, changes) -> AdviceRule.blank(name),
+                AdviceRule::with));
     }
 
     List<Report.Advice> advise(AdviceFacts facts) {
@@ -31,14 +34,14 @@ public final class AdviceRules {
                 replaced.add(rule.replaces());
             }
         }
-        return withOneLineAnOption(rules.stream()
+        return withoutRepeatedOptions(rules.stream()
                 .filter(rule -> !replaced.contains(rule.name()))
                 .flatMap(rule -> rule.advise(facts).stream())
                 .toList());
     }
 
     /** Where two rules would set the same option, only the later one's line is kept, as in a job script. */
-    private static List<Report.Advice> withOneLineAnOption(List<Report.Advice> advice) {
+    private static List<Report.Advice> withoutRepeatedOptions(List<Report.Advice> advice) {
         var taken = new HashSet<String>();
         var kept = new ArrayDeque<Report.Advice>();
         for (var piece : Lists.reverse(advice)) {

@@ -5,8 +5,8 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
-import weir.schemas.slurm.HostList;
 
 /**
  * Where a batch script's output went, worked out from sbatch's filename patterns. This is text only: the user chose
@@ -78,11 +78,7 @@ public record OutputPaths(Run run, boolean wholeArray) {
     }
 
     private @Nullable String firstNode() {
-        try {
-            List<String> nodes = run.getNodeList() == null ? List.of() : HostList.expand(run.getNodeList());
-            return nodes.isEmpty() ? null : nodes.get(0).split("\\.", 2)[0];
-        } catch (IllegalArgumentException e) {
-            return null;
-        }
+        List<String> nodes = Runs.nodes(run);
+        return nodes.isEmpty() ? null : nodes.get(0).split("\\.", 2)[0];
     }
 }

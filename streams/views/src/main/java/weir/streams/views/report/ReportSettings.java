@@ -15,12 +15,12 @@ import weir.schemas.slurm.HostList;
 /**
  * The site's advice and what else shapes a report, the same in mail, the command and the page.
  *
- * @param migNodes nodes whose GPU utilisation is not to be believed
+ * @param migNodes nodes whose GPU utilisation counts as unknown
  * @param carbonFactor grams of CO2 equivalent for each kWh
  */
 public record ReportSettings(
         AdviceRules rules, Set<String> migNodes, @Nullable Double carbonFactor) {
-    /** Well above a grid of lignite alone, with the worst cooling. */
+    /** Far above any real power grid, so that a value in the wrong unit is refused. */
     private static final double MOST_GRAMS_PER_KWH = 5000;
 
     private static final Setting<AdviceRules> RULES = Setting.tree(

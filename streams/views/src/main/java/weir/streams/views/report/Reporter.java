@@ -116,7 +116,7 @@ public final class Reporter {
             figures.add(orAccounting(Figures.cpu(summary), Figures.cpu(run, elapsed), notes));
             figures.add(orAccounting(Figures.memory(summary), Figures.memory(run), notes));
         }
-        boolean believable = combined || notes.isEmpty();
+        boolean samplesAreUsable = combined || notes.isEmpty();
 
         long allocated = AdviceFacts.gpus(run, summary);
         List<Report.Gpu> gpus = allocated > 0 ? Figures.gpus(summary) : List.of();
@@ -142,7 +142,8 @@ public final class Reporter {
         if (nodes != null && summary.nodes().size() < nodes) {
             notes.add("Only " + summary.nodes().size() + " of the job's " + nodes + " nodes have samples.");
         }
-        List<Report.Advice> advice = believable ? rules.advise(AdviceFacts.sampled(run, summary)) : adviceOnAKill(run);
+        List<Report.Advice> advice =
+                samplesAreUsable ? rules.advise(AdviceFacts.sampled(run, summary)) : adviceIfKilled(run);
         return new Report(
                 combined ? Source.COMBINED : Source.JOBSTATS,
                 figures,
@@ -175,7 +176,7 @@ public final class Reporter {
     }
 
     /** A job that was killed needs a larger request, whatever its samples are worth. */
-    private List<Report.Advice> adviceOnAKill(Run run) {
+    private List<Report.Advice> adviceIfKilled(Run run) {
         return rules.advise(AdviceFacts.accounted(run)).stream()
                 .filter(advice -> KILL_RULES.contains(advice.name()))
                 .toList();

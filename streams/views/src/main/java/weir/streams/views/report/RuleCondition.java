@@ -6,10 +6,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Reads a test of one fact, such as "> 15 and < 25", "*test* or *debug*" or "not mig". */
-final class AdviceCondition {
+final class RuleCondition {
     private static final Pattern COMPARISON = Pattern.compile("(<=|>=|!=|<|>|=)?\\s*(-?\\d+(?:\\.\\d+)?)");
 
-    private AdviceCondition() {}
+    private RuleCondition() {}
 
     static Predicate<RuleFacts> parse(RuleFact fact, String text) {
         Predicate<RuleFacts> any = facts -> false;

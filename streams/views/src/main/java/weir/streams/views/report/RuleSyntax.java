@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -19,11 +20,16 @@ public final class RuleSyntax {
 
     private RuleSyntax() {}
 
-    /** The stock rules with the site's changes, and then the site's own. A mistake names its rule. */
-    public static <R> List<R> merge(Map<?, ?> stock, Map<?, ?> site, Function<String, R> blank, Editor<R> editor) {
+    /**
+     * The stock rules with the site's changes, and then the site's own. A mistake names its rule.
+     *
+     * @param blank makes the empty rule that a new name starts from
+     */
+    public static <R> List<R> merge(
+            Map<?, ?> stock, Map<?, ?> site, BiFunction<String, Map<?, ?>, R> blank, Editor<R> editor) {
         var rules = new LinkedHashMap<String, R>();
         apply(stock, rules, false, blank, editor);
-        // A stand-in starts from the site's version of the rule, wherever in the file that stands.
+        // A rule with "replaces" starts from the site's version of the rule, wherever in the file that stands.
         apply(site, rules, false, blank, editor);
         apply(site, rules, true, blank, editor);
         return List.copyOf(rules.values());
@@ -62,7 +68,7 @@ public final class RuleSyntax {
             if (text.equals("any")) {
                 tests.remove(fact);
             } else {
-                tests.put(fact, AdviceCondition.parse(fact, text));
+                tests.put(fact, RuleCondition.parse(fact, text));
             }
         });
         return tests;
@@ -100,18 +106,20 @@ public final class RuleSyntax {
     private static <R> void apply(
             Map<?, ?> definitions,
             Map<String, R> rules,
-            boolean standIns,
-            Function<String, R> blank,
+            boolean replacements,
+            BiFunction<String, Map<?, ?>, R> blank,
             Editor<R> editor) {
         definitions.forEach((key, definition) -> {
             String name = String.valueOf(key);
             try {
                 Map<?, ?> changes = mapping(definition, "a rule");
                 Object replaces = changes.get("replaces");
-                if (standIns != (replaces != null)) {
+                if (replacements != (replaces != null)) {
                     return;
                 }
-                R base = standIns ? rules.get(String.valueOf(replaces)) : rules.computeIfAbsent(name, blank);
+                R base = replacements
+                        ? rules.get(String.valueOf(replaces))
+                        : rules.computeIfAbsent(name, absent -> blank.apply(name, changes));
                 if (base == null || name.equals(replaces)) {
                     throw new IllegalArgumentException("there is no other rule \"" + replaces + "\" to replace");
                 }

@@ -2,6 +2,7 @@ package weir.streams.views.report;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -9,20 +10,18 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** A piece of advice text with facts in braces, such as "It used {cpu}% of its cores." */
-public record AdviceText(String template, Map<String, RuleFact> facts) {
+/** A piece of a rule's text with facts in braces, such as "It used {cpu}% of its cores." */
+public record RuleText(String template, Map<String, RuleFact> facts) {
+    public static final RuleText NONE = new RuleText("", Map.of());
+
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{([A-Za-z_-]+)}");
 
     /** As in "{nodes} node(s)". */
     private static final Pattern PLURAL = Pattern.compile("(\\{([A-Za-z_-]+)} \\w+)\\(s\\)");
 
-    static AdviceText parse(String template) {
-        return parse(template, AdviceFact::named);
-    }
-
-    /** @param named finds a fact by its key, or says what is wrong with the key */
-    public static AdviceText parse(String template, Function<String, RuleFact> named) {
-        return new AdviceText(
+    /** @param named finds a fact by its key, or throws to say what is wrong with the key */
+    private static RuleText parse(String template, Function<String, RuleFact> named) {
+        return new RuleText(
                 template.strip(),
                 PLACEHOLDER
                         .matcher(template)
@@ -30,6 +29,23 @@ public record AdviceText(String template, Map<String, RuleFact> facts) {
                         .map(match -> match.group(1))
                         .distinct()
                         .collect(Collectors.toUnmodifiableMap(key -> key, named)));
+    }
+
+    /** A rule's sentence, or its list of them. */
+    public static List<RuleText> parseAll(Object yaml, Function<String, RuleFact> named) {
+        return RuleSyntax.strings(yaml).stream()
+                .map(piece -> parse(piece, named))
+                .toList();
+    }
+
+    /** The options of a rule's #SBATCH line, which may be written with or without that word. */
+    public static RuleText parseOptions(Object yaml, Function<String, RuleFact> named) {
+        return parse(String.join(" ", RuleSyntax.strings(yaml)).replaceFirst("^#SBATCH", ""), named);
+    }
+
+    /** Leaves out each piece that names an unknown fact. */
+    public static String fillAll(List<RuleText> pieces, RuleFacts known, String between) {
+        return pieces.stream().flatMap(piece -> piece.fill(known).stream()).collect(Collectors.joining(between));
     }
 
     /** Empty if one of its facts is unknown. */

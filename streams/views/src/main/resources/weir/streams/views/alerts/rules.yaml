@@ -38,7 +38,7 @@ gpu-too-large:
   measure: gpu
   when:
     seconds: ">= 3660"
-    state: not OUT_OF_MEMORY
+    cause: not out_of_memory
     gpu: "> 0 and <= 20"
     fullest-gpu-gib: "<= 10"
     cores-per-gpu: "<= 12"
@@ -73,7 +73,7 @@ many-cores-per-gpu:
 
 much-memory-per-gpu:
   measure: gpus-held
-  when: {seconds: ">= 3660", state: not OUT_OF_MEMORY, memory-per-gpu-gib: "> 128", memory: "< 80"}
+  when: {seconds: ">= 3660", cause: not out_of_memory, memory-per-gpu-gib: "> 128", memory: "< 80"}
   total: {hours: "> 0"}
   title: Too much memory for each GPU
   text:
@@ -102,7 +102,7 @@ cpu-unused:
 
 serial-on-many-cores:
   measure: extra-cores
-  # A serial program can measure a hair above one core.
+  # A serial program can measure slightly above one core.
   when: {seconds: ">= 3660", gpus: 0, nodes: 1, requested-cores: "> 1", busy-cores: "> 0.85 and <= 1.05"}
   total: {unused-hours: "> 100", unused-rank: "<= 5"}
   title: One core's work on many cores
@@ -128,7 +128,7 @@ cores-spread:
   node-size: {cores: 32, memory-gib: 152}
   when:
     seconds: ">= 3660"
-    state: not OUT_OF_MEMORY
+    cause: not out_of_memory
     nodes: "> 1"
     gpus: 0
     idle-nodes: 0
@@ -142,7 +142,7 @@ cores-spread:
 
 memory-over-requested:
   measure: memory
-  when: {seconds: ">= 3660", state: not OUT_OF_MEMORY}
+  when: {seconds: ">= 3660", cause: not out_of_memory}
   total: {unused-hours: "> 50000", used: "<= 35", mean-used: "<= 35", median-used: "<= 35", unused-rank: "<= 15"}
   title: Memory that was asked for and not used
   text:

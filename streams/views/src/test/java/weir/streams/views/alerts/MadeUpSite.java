@@ -135,7 +135,7 @@ public final class MadeUpSite implements AutoCloseable, GpuSampler, JobCanceller
     public List<Alert> roundAt(long when) {
         minute = when;
         int before = journal.size();
-        enforcer.mailRound();
+        new PeriodicMail(settings, Reporter.standard(), index, new Journal(), this::now).appendIfDue();
         return List.copyOf(journal.subList(before, journal.size()));
     }
 

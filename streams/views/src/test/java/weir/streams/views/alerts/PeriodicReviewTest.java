@@ -6,7 +6,9 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import static weir.streams.views.alerts.EndedRun.of;
 import static weir.streams.views.alerts.MadeUpSite.second;
 
+import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -29,6 +31,7 @@ import weir.schemas.avro.Run;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
 import weir.schemas.stats.NodeSummary;
+import weir.schemas.testing.Checkout;
 
 /** The periodic mail, which by default goes on Monday at 09:00. The comments work out each expected sum. */
 class PeriodicReviewTest {
@@ -301,6 +304,58 @@ class PeriodicReviewTest {
         add("ada", of(30).gpus(0));
 
         assertThat(mailed(site.roundAt(2 * DAY))).isEmpty();
+    }
+
+    @Test
+    void ruleEnabledAgainDoesNotSendTheRoundThatPassedWhileItWasOff() {
+        site.policy(IDLE_GPUS).roundAt(NINE);
+        site.put(of(30).gpus(0).ended(1, "ada", second(2 * WEEK - DAY)));
+        site.put(of(30).gpus(0).ended(2, "bob", second(3 * WEEK - DAY)));
+
+        site.policy("rules: {}").roundAt(2 * WEEK + DAY);
+        assertThat(site.policy(IDLE_GPUS).roundAt(2 * WEEK + 2 * DAY)).isEmpty();
+
+        // That day's round still goes.
+        site.policy("rules: {}").roundAt(3 * WEEK + NINE);
+        assertThat(mailed(site.policy(IDLE_GPUS).roundAt(3 * WEEK + NINE + 60))).containsExactly("bob");
+    }
+
+    @Test
+    void siteThatNeverHadAPeriodicRuleRecordsNoRound() {
+        assertThat(site.policy("rules: {}").roundAt(2 * DAY)).isEmpty();
+    }
+
+    @Test
+    void runInWhichAStepRanOutOfMemoryIsNotToldToAskForLess() {
+        site.policy(every("memory-over-requested"));
+        site.put(lastWeek("ada", of(100).memory(100, 1000)));
+        site.put(lastWeek("bob", of(100).memory(100, 1000)).setFailedStepState("OUT_OF_MEMORY"));
+
+        assertThat(mailed(site.roundAt(NINE))).containsExactly("ada");
+    }
+
+    @Test
+    void sbatchLineHasItsFactsFilledIn() {
+        site.policy("rules: {gpu-unused: {enabled: true, sbatch: '#SBATCH --comment=idle-{unused-hours}h'}}");
+        add("ada", of(30).gpus(0));
+
+        assertThat(site.roundAt(NINE).get(0).getFindings())
+                .extracting(AlertFinding::getSbatch)
+                .containsExactly("--comment=idle-30h");
+    }
+
+    @Test
+    void rulesInTheManualLoad() throws IOException {
+        String[] examples =
+                Files.readString(Checkout.path("docs/waste-rules.md")).split("```yaml\n", -1);
+
+        site.policy("rules:\n" + examples[2].split("```", 2)[0]);
+        site.policy(
+                "rules: {idle-from-start: {when: {busy-gpus: 0}}, idle-for-a-while: {when: {idle-gpus: any, gpu: '< 5'}}}");
+        site.policy(examples[1].split("```", 2)[0].replaceFirst("waste:\n", ""));
+        add("ada", of(30).gpus(0));
+
+        assertThat(mailed(site.roundAt(NINE))).containsExactly("ada", "hpc@example.org");
     }
 
     @Test
