@@ -7,6 +7,7 @@ import static weir.connectors.relay.RelayCounter.UNREAD;
 
 import java.io.IOException;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.relay.SocketPipe.Next;
 import weir.connectors.relay.dbd.DbdExchange;
@@ -207,10 +208,14 @@ final class DbdSession {
 
     private void finish(DbdExchange exchange, byte[] reply) throws IOException {
         try {
-            deliver(exchange.finish(reply));
+            if (exchange.isShortened()) {
+                deliver(exchange.finish(reply));
+            } else {
+                // It goes on unchanged whatever it says, so the client need not wait while it is read.
+                deliver(reply, () -> exchange.finish(reply));
+            }
         } catch (MalformedMessageException e) {
             unreadReply(exchange, e.getMessage());
-            replies.send(reply);
         }
     }
 
@@ -224,15 +229,20 @@ final class DbdSession {
     }
 
     private void deliver(DbdExchange.Outcome outcome) throws IOException {
-        if (!outcome.whole()) {
-            filter.forgetAll();
-        }
         shared.counters().add(ANSWERED, outcome.answered());
-        replies.send(outcome.reply());
+        deliver(outcome.reply(), () -> outcome);
+    }
+
+    private void deliver(byte[] reply, Supplier<DbdExchange.Outcome> reading) throws IOException {
+        replies.send(reply);
         try {
             replies.flush();
         } finally {
             // Only now, so that the client does not wait for it.
+            var outcome = reading.get();
+            if (!outcome.whole()) {
+                filter.forgetAll();
+            }
             shared.spool().offer(cluster, outcome.accepted());
         }
     }

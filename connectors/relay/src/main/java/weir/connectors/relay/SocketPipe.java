@@ -16,8 +16,8 @@ import weir.connectors.relay.dbd.MessageType;
 final class SocketPipe {
     static final int BUFFER_BYTES = 8 * 1024;
 
-    /** The JDK copies each write into a native buffer of its size, and keeps that buffer. */
-    private static final int LARGEST_WRITE = 64 * 1024;
+    /** The JDK copies each read and write through a native buffer of its size, and keeps that buffer. */
+    private static final int LARGEST_TRANSFER = 64 * 1024;
 
     private static final int LENGTH_BYTES = 4;
     private static final int HEADER_BYTES = 6;
@@ -114,7 +114,7 @@ final class SocketPipe {
         receiver = whenWhole;
         frameLength = buffer.getInt();
         // It grows as the bytes arrive, so a false length costs nothing.
-        frame = new byte[Math.min(frameLength, LARGEST_WRITE)];
+        frame = new byte[Math.min(frameLength, LARGEST_TRANSFER)];
         collected = 0;
     }
 
@@ -159,6 +159,13 @@ final class SocketPipe {
         }
         buffer.get(frame, collected, part);
         collected += part;
+        if (part > 0 && collected < frame.length && !ended) {
+            // The rest has usually come too, and would cost a select and a read for each bufferful.
+            int more =
+                    from.read(ByteBuffer.wrap(frame, collected, Math.min(frame.length - collected, LARGEST_TRANSFER)));
+            ended = more < 0;
+            collected += Math.max(0, more);
+        }
         if (collected < frameLength && !ended) {
             return false;
         }
@@ -174,7 +181,7 @@ final class SocketPipe {
     }
 
     private void send(byte[] bytes, int count, int length) {
-        int first = Math.min(count, LARGEST_WRITE - LENGTH_BYTES);
+        int first = Math.min(count, LARGEST_TRANSFER - LENGTH_BYTES);
         outgoing.add(ByteBuffer.allocate(LENGTH_BYTES + first)
                 .putInt(length)
                 .put(bytes, 0, first)
@@ -186,7 +193,7 @@ final class SocketPipe {
 
     private int write(ByteBuffer bytes, long most) throws IOException {
         int limit = bytes.limit();
-        int wanted = (int) Math.min(most, Math.min(bytes.remaining(), LARGEST_WRITE));
+        int wanted = (int) Math.min(most, Math.min(bytes.remaining(), LARGEST_TRANSFER));
         int written = to.write(bytes.limit(bytes.position() + wanted));
         bytes.limit(limit);
         blocked = written < wanted;

@@ -10,11 +10,15 @@ record Batch(MessageType type, List<Item> items, long returnCode) {
     private static final int MOST_ITEMS = 10_000;
 
     /**
-     * @param bytes the item as it was sent
+     * @param sent the item as it was sent; not to be advanced
      * @param message of type OTHER if it could not be read
      * @param fault why it could not be read, or empty
      */
-    record Item(ByteBuffer bytes, Message message, String fault) {}
+    record Item(Cursor sent, Message message, String fault) {
+        ByteBuffer bytes() {
+            return ByteBuffer.wrap(sent.bytes(), sent.position(), sent.remaining());
+        }
+    }
 
     /** Throws only if the items cannot be told apart. One that is damaged inside does not hide the others. */
     static Batch decode(byte[] frame, Release release) {
@@ -32,7 +36,7 @@ record Batch(MessageType type, List<Item> items, long returnCode) {
                 for (int left = count(in); left > 0; left--) {
                     int from = in.position();
                     var message = Message.decodeBody(itemType, in, release);
-                    items.add(new Item(ByteBuffer.wrap(frame, from, in.position() - from), message, ""));
+                    items.add(new Item(new Cursor(frame, from, in.position()), message, ""));
                 }
             }
             default -> {
@@ -66,11 +70,11 @@ record Batch(MessageType type, List<Item> items, long returnCode) {
     }
 
     private static Item item(Cursor in, Release release) {
-        var bytes = ByteBuffer.wrap(in.bytes(), in.position(), in.remaining());
+        var sent = new Cursor(in.bytes(), in.position(), in.position() + in.remaining());
         try {
-            return new Item(bytes, Message.decode(in, release), "");
+            return new Item(sent, Message.decode(in, release), "");
         } catch (MalformedMessageException e) {
-            return new Item(bytes, Message.decodeBody(MessageType.OTHER, in, release), String.valueOf(e.getMessage()));
+            return new Item(sent, Message.decodeBody(MessageType.OTHER, in, release), String.valueOf(e.getMessage()));
         }
     }
 }

@@ -35,11 +35,16 @@ final class Cursor {
     }
 
     void skip(long length) {
-        if (length > remaining()) {
-            throw new MalformedMessageException(
-                    "byte " + position + " begins a value of " + length + " bytes, and " + remaining() + " are left");
+        if (length > limit - position) {
+            throw tooLong(length);
         }
         position += (int) length;
+    }
+
+    /** Apart from {@link #skip}, so that the relay's quick compiler finds that short enough to inline. */
+    private MalformedMessageException tooLong(long length) {
+        return new MalformedMessageException(
+                "byte " + position + " begins a value of " + length + " bytes, and " + remaining() + " are left");
     }
 
     long unsigned(int width) {

@@ -110,7 +110,7 @@ public final class DbdExchange {
                 break;
             }
             var answer = replies.next();
-            if (whole) {
+            if (whole && isShortened()) {
                 merged.add(answer.bytes());
             }
             // After a failed job start slurmdbd goes on, so later messages can be stored and yet be sent again.
@@ -143,8 +143,8 @@ public final class DbdExchange {
     private static Message withIndex(Message message, Message reply) {
         if (message.type() != MessageType.JOB_START
                 || reply.type() != MessageType.ID_RC
-                || reply.jobId() != message.jobId()
                 || reply.dbIndex() == message.dbIndex()
+                || reply.jobId() != message.jobId()
                 || reply.dbIndex() == 0) {
             return message;
         }

@@ -1,15 +1,18 @@
 package weir.connectors.relay.dbd;
 
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of one message or record in wire order, across all releases. */
 final class Layout {
     static final int ABSENT = -1;
+    private static final int VARIES = 0;
 
     /** The one secret that a site can choose to keep. */
     static final String SUBMIT_LINE = "submit_line";
@@ -60,6 +63,16 @@ final class Layout {
             return (first == null || !release.isBefore(first)) && (last == null || !last.isBefore(release));
         }
 
+        /** On the wire: so many bytes, or else ABSENT or VARIES. */
+        int width(Release release) {
+            return !isIn(release)
+                    ? ABSENT
+                    : switch (kind) {
+                        case U8, U16, U32, U64 -> kind.width;
+                        default -> VARIES;
+                    };
+        }
+
         int itemCount(Cursor in) {
             return kind == Kind.LIST ? in.count(16) : (int) Math.min(1, in.unsigned(1));
         }
@@ -71,12 +84,24 @@ final class Layout {
 
     private final Field[] fields;
     private final Map<String, Integer> indexes = new HashMap<>();
+    private final Map<Release, int[]> widths = new EnumMap<>(Release.class);
+    private final int[] secrets;
 
     Layout(Field... fields) {
         this.fields = fields;
         for (int index = 0; index < fields.length; index++) {
             indexes.put(fields[index].name(), index);
         }
+        for (var release : Release.values()) {
+            widths.put(
+                    release,
+                    Arrays.stream(fields)
+                            .mapToInt(field -> field.width(release))
+                            .toArray());
+        }
+        secrets = IntStream.range(0, fields.length)
+                .filter(index -> fields[index].secret())
+                .toArray();
     }
 
     List<Field> fields() {
@@ -87,6 +112,11 @@ final class Layout {
         return fields[index];
     }
 
+    /** The indexes of the secret fields, in order. Not to be changed. */
+    int[] secrets() {
+        return secrets;
+    }
+
     int indexOf(String name) {
         return indexes.getOrDefault(name, ABSENT);
     }
@@ -95,18 +125,20 @@ final class Layout {
     PackedRecord read(Cursor in, Release release) {
         int start = in.position();
         int[] offsets = new int[fields.length];
-        for (int index = 0; index < fields.length; index++) {
-            var field = fields[index];
-            if (!field.isIn(release)) {
-                offsets[index] = ABSENT;
-                continue;
+        int[] known = Objects.requireNonNull(widths.get(release));
+        int index = 0;
+        try {
+            for (; index < known.length; index++) {
+                int width = known[index];
+                offsets[index] = width == ABSENT ? ABSENT : in.position();
+                if (width > 0) {
+                    in.skip(width);
+                } else if (width == VARIES) {
+                    skip(fields[index], in, release);
+                }
             }
-            offsets[index] = in.position();
-            try {
-                skip(field, in, release);
-            } catch (MalformedMessageException e) {
-                throw new MalformedMessageException(field.name() + ": " + e.getMessage());
-            }
+        } catch (MalformedMessageException e) {
+            throw new MalformedMessageException(fields[index].name() + ": " + e.getMessage());
         }
         return new PackedRecord(this, release, in.bytes(), start, in.position(), offsets);
     }

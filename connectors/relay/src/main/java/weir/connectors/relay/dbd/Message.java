@@ -1,6 +1,5 @@
 package weir.connectors.relay.dbd;
 
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 
 /** One decoded message. A frame, here and throughout, starts at its type: the length before it is not included. */
@@ -65,10 +64,16 @@ public record Message(MessageType type, PackedRecord fields) {
     }
 
     byte[] withoutSecrets(boolean keepsSubmitLine) {
-        var out = new ByteArrayOutputStream(fields.size() + 2);
-        out.write(type.code() >> 8);
-        out.write(type.code());
-        fields.writeWithoutSecrets(out, keepsSubmitLine);
-        return out.toByteArray();
+        return writeWithoutSecrets(ByteBuffer.allocate(sizeWithoutSecrets(keepsSubmitLine)), keepsSubmitLine)
+                .array();
+    }
+
+    int sizeWithoutSecrets(boolean keepsSubmitLine) {
+        return 2 + fields.sizeWithoutSecrets(keepsSubmitLine);
+    }
+
+    ByteBuffer writeWithoutSecrets(ByteBuffer out, boolean keepsSubmitLine) {
+        fields.writeWithoutSecrets(out.putShort((short) type.code()), keepsSubmitLine);
+        return out;
     }
 }

@@ -1,6 +1,6 @@
 package weir.connectors.relay.dbd;
 
-import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -82,21 +82,34 @@ public final class PackedRecord {
         return end - start;
     }
 
-    /** Writes a record of the same layout in which the secret strings are null. */
-    void writeWithoutSecrets(ByteArrayOutputStream out, boolean keepsSubmitLine) {
-        int from = start;
-        for (int index = 0; index < offsets.length; index++) {
-            var field = layout.field(index);
-            boolean isKept = !field.secret() || (keepsSubmitLine && field.name().equals(Layout.SUBMIT_LINE));
-            if (!isKept && offsets[index] != Layout.ABSENT) {
-                out.write(bytes, from, offsets[index] - from);
-                out.writeBytes(new byte[4]);
-                var in = at(index);
-                in.skipText();
-                from = in.position();
+    int sizeWithoutSecrets(boolean keepsSubmitLine) {
+        int size = size();
+        for (int index : layout.secrets()) {
+            if (isLeftOut(index, keepsSubmitLine)) {
+                size -= at(index).skipText();
             }
         }
-        out.write(bytes, from, end - from);
+        return size;
+    }
+
+    /** Writes a record of the same layout in which the secret strings are null. */
+    void writeWithoutSecrets(ByteBuffer out, boolean keepsSubmitLine) {
+        int from = start;
+        for (int index : layout.secrets()) {
+            if (isLeftOut(index, keepsSubmitLine)) {
+                var in = at(index);
+                if (in.skipText() > 0) {
+                    out.put(bytes, from, offsets[index] - from).putInt(0);
+                    from = in.position();
+                }
+            }
+        }
+        out.put(bytes, from, end - from);
+    }
+
+    private boolean isLeftOut(int secret, boolean keepsSubmitLine) {
+        return offsets[secret] != Layout.ABSENT
+                && !(keepsSubmitLine && layout.field(secret).name().equals(Layout.SUBMIT_LINE));
     }
 
     /** A copy, which also lets go of the frame that this record came in. */

@@ -30,7 +30,7 @@ public final class RepeatFilter {
             return false;
         }
         long index = message.dbIndex();
-        if (!isUpdateOfWaitingJob(message)) {
+        if (!isUpdateOfWaitingJob(message, index)) {
             // Without a key, or on an insert, slurmdbd finds the row by job id.
             Long known = indexByJob.get(message.jobId());
             if (known != null && (index == 0 || index == known || message.type() == MessageType.JOB_START)) {
@@ -40,8 +40,14 @@ public final class RepeatFilter {
             return false;
         }
         byte[] content = message.fields().bytesIgnoring("priority");
-        if (Arrays.equals(content, lastByIndex.get(index))) {
+        byte[] last = lastByIndex.get(index);
+        if (Arrays.equals(content, last)) {
             return true;
+        }
+        // Most updates change only a time or a reason, and so fit where the last one was.
+        if (last != null && last.length == content.length && indexByJob.getOrDefault(message.jobId(), 0L) == index) {
+            System.arraycopy(content, 0, last, 0, content.length);
+            return false;
         }
         forgetJob(message.jobId());
         forgetRow(index);
@@ -81,10 +87,10 @@ public final class RepeatFilter {
         }
     }
 
-    private static boolean isUpdateOfWaitingJob(Message message) {
+    private static boolean isUpdateOfWaitingJob(Message message, long index) {
         var fields = message.fields();
         return message.type() == MessageType.JOB_START
-                && message.dbIndex() != 0
+                && index != 0
                 // From 24.11 slurmctld makes the key itself, so having one no longer means that the row exists.
                 && (fields.release().isBefore(Release.V24_11) || (fields.number("db_flags") & IN_DATABASE_FLAG) != 0)
                 && fields.number("job_state") == 0

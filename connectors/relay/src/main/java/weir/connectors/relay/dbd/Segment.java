@@ -25,16 +25,15 @@ public final class Segment {
     /** One record. Only messages whose every field is known may be given, and their secrets are left out. */
     public static byte[] encode(AcceptedMessage heard, boolean keepsSubmitLine) {
         byte[] cluster = heard.cluster().getBytes(UTF_8);
-        byte[] message = heard.message().withoutSecrets(keepsSubmitLine);
-        return ByteBuffer.allocate(26 + cluster.length + message.length)
+        int size = heard.message().sizeWithoutSecrets(keepsSubmitLine);
+        var record = ByteBuffer.allocate(26 + cluster.length + size)
                 .putLong(heard.stamp())
                 .putLong(heard.sequence())
                 .putShort((short) heard.message().fields().release().protocolVersion())
                 .putInt(cluster.length)
                 .put(cluster)
-                .putInt(message.length)
-                .put(message)
-                .array();
+                .putInt(size);
+        return heard.message().writeWithoutSecrets(record, keepsSubmitLine).array();
     }
 
     /** Hands over each whole record, and throws {@link MalformedMessageException} at the first that is not. */
