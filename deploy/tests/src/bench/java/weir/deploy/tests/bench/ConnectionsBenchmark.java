@@ -6,55 +6,36 @@ import java.io.OutputStream;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
-import java.util.List;
-import weir.connectors.notify.outbox.SampleNotices;
+import java.util.HashMap;
+import java.util.Map;
 import weir.connectors.runtime.retry.Retry;
-import weir.deploy.server.service.ServiceRole;
-import weir.deploy.tests.testing.ReceivedMail;
 import weir.deploy.tests.testing.SmtpServer;
-import weir.deploy.tests.testing.TestWeir;
 
 /**
  * Mails a second over one connection and over eight, from the outbox to a server that delays each of its answers by 20
- * ms, with a receipt stored for each. The optional argument is the number of mails for each connection.
+ * ms, with a receipt stored for each.
  */
 public final class ConnectionsBenchmark {
     private static final Duration DELAY = Duration.ofMillis(20);
-    private static final int RECIPIENTS = 50;
 
     private ConnectionsBenchmark() {}
 
-    public static void main(String[] args) {
-        int mails = args.length > 0 ? Integer.parseInt(args[0]) : 80;
-        try (var smtp = SmtpServer.start(server -> server.serverSocketFactory(SlowListener::new));
-                var weir = TestWeir.create()
-                        .set(smtp.settings())
-                        .set("mail.rate", "100000/s")
-                        .set("mail.digest-threshold", 0)
-                        .roles(ServiceRole.WORKERS)) {
-            // Eight go first, so that it is not they who gain from warm code.
-            double eight = rate(weir, smtp, 8, mails * 8);
-            double one = rate(weir, smtp, 1, mails);
-            System.out.printf(
-                    "each answer %d ms late, %d recipients: 1 connection %.1f mails/s, 8 connections %.1f mails/s; ratio %.2f%n",
-                    DELAY.toMillis(), RECIPIENTS, one, eight, eight / one);
+    public static void main(String[] args) throws IOException {
+        int mails = Arguments.of("connections [MAILS_FOR_EACH]", args).number(0, 60, 4);
+        try (var smtp = SmtpServer.start(server -> server.serverSocketFactory(SlowListener::new))) {
+            measure(smtp, Map.of(), mails);
+            measure(smtp, MailBenchmark.UNPACED, mails);
+            var eight = new HashMap<>(MailBenchmark.UNPACED);
+            eight.put("mail.connections", 8);
+            measure(smtp, eight, 8 * mails);
         }
     }
 
-    /** Over the second half. */
-    @SuppressWarnings("FutureReturnValueIgnored") // flush reports a failure
-    private static double rate(TestWeir weir, SmtpServer smtp, int connections, int mails) {
-        smtp.clear();
-        weir.set("mail.connections", connections).start();
-        for (int job = 1; job <= mails; job++) {
-            var outgoing =
-                    SampleNotices.ended("user" + job % RECIPIENTS + "@example.org", SampleNotices.completed(job));
-            weir.log().append(weir.topics().outbox(), outgoing.getId(), outgoing);
-        }
-        weir.log().flush();
-        List<ReceivedMail> sent = smtp.awaitMails(mails);
-        weir.stop();
-        return MailBenchmark.rate(sent);
+    private static void measure(SmtpServer smtp, Map<String, Object> changed, int mails) throws IOException {
+        Row.of("Mails to a server that delays each answer by %d ms", DELAY.toMillis())
+                .weir("%.1f/s", MailBenchmark.rate(MailBenchmark.sendFromOutbox(smtp, changed, mails)))
+                .settings(changed)
+                .print();
     }
 
     private static final class SlowListener extends ServerSocket {

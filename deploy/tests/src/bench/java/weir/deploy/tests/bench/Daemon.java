@@ -1,6 +1,8 @@
 package weir.deploy.tests.bench;
 
+import static java.util.stream.Collectors.joining;
 import static org.awaitility.Awaitility.await;
+import static weir.deploy.tests.bench.Row.format;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,8 +20,7 @@ import weir.schemas.testing.Checkout;
 final class Daemon implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofHours(1);
 
-    private static final Duration MINUTE = Duration.ofMinutes(1);
-
+    private final TestWeir weir;
     private final Process process;
     private final double secondsToReady;
 
@@ -30,6 +31,7 @@ final class Daemon implements AutoCloseable {
 
     /** The same for another checkout. */
     Daemon(Path launcher, String classPath, TestWeir weir, Map<String, ?> settings) throws IOException {
+        this.weir = weir;
         var command = new ArrayList<>(List.of(
                 launcher.toString(),
                 "run",
@@ -43,7 +45,12 @@ final class Daemon implements AutoCloseable {
                 "scheduler.source=none",
                 "--set",
                 "log.level=warn"));
-        settings.forEach((key, value) -> command.addAll(List.of("--set", key + "=" + value)));
+        var all = new HashMap<String, Object>(settings);
+        if (!all.containsKey("accounting.url")) {
+            // It would otherwise find this host's sacct.
+            all.putIfAbsent("accounting.source", "none");
+        }
+        all.forEach((key, value) -> command.addAll(List.of("--set", key + "=" + value)));
         var builder = new ProcessBuilder(command).inheritIO();
         builder.environment().put("WEIR_CLASSPATH", classPath);
         long started = System.nanoTime();
@@ -53,7 +60,7 @@ final class Daemon implements AutoCloseable {
                 .pollInterval(Duration.ofMillis(100))
                 .failFast(() -> !process.isAlive())
                 .until(weir::isReady);
-        secondsToReady = Limit.secondsSince(started);
+        secondsToReady = Samples.secondsSince(started);
     }
 
     double secondsToReady() {
@@ -85,12 +92,32 @@ final class Daemon implements AutoCloseable {
         return seconds;
     }
 
-    /** Lets it rest for a minute, and watches it for another. In percent of one core. */
-    double idleCpu() throws InterruptedException {
-        Thread.sleep(MINUTE.toMillis());
-        double before = cpuSeconds();
-        Thread.sleep(MINUTE.toMillis());
-        return 100 * (cpuSeconds() - before) / MINUTE.toSeconds();
+    /** @param before from {@link #cpuSecondsByThread} */
+    String busiestThreadsSince(Map<String, Double> before) throws IOException {
+        var threads = cpuSecondsByThread();
+        threads.replaceAll((thread, used) -> used - before.getOrDefault(thread, 0.0));
+        return threads.entrySet().stream()
+                .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
+                .limit(14)
+                .map(thread -> format("%s %.1f", thread.getKey(), thread.getValue()))
+                .collect(joining(", ", "  by thread: ", ""));
+    }
+
+    /** Until the ledger, the dispatcher and the index have stopped moving. */
+    void awaitCaughtUp() {
+        await().atMost(PATIENCE)
+                .pollInterval(Duration.ofSeconds(1))
+                .during(Duration.ofSeconds(8))
+                .until(() -> weir.adminGet("/metrics")
+                        .body()
+                        .lines()
+                        .filter(line -> line.matches("weir_(\\w*lag\\w*|dispatch_waiting)[{ ].*"))
+                        // A transaction's marker counts as a record.
+                        .allMatch(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))) < 20));
+    }
+
+    long pid() {
+        return process.pid();
     }
 
     long residentMegabytes() {
@@ -114,6 +141,8 @@ final class Daemon implements AutoCloseable {
 
     @Override
     public void close() {
+        // This only closes the benchmark's own Kafka clients.
+        weir.stop();
         process.destroy();
         process.onExit().join();
     }

@@ -1,27 +1,34 @@
 package weir.deploy.tests.bench;
 
 import static org.awaitility.Awaitility.await;
-import static weir.deploy.tests.bench.Limit.format;
 
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.TestPrometheus;
 import weir.deploy.tests.testing.TestWeir;
 
-/** Cancels 300 running jobs on the lab, with weir-hook as the epilog and with one that does nothing, by turns. */
-final class LabDrain {
-    private static final int TASKS = 300;
-    private static final int ROUNDS = 3;
+/**
+ * Cancels running jobs on two labs by turns: one with weir-hook as the epilog, and one with an epilog that does nothing.
+ * A last round has write-back on.
+ */
+public final class DrainBenchmark {
+    private static final Map<String, Object> WRITE_BACK = Map.of("writeback.admin-comment", true);
 
-    private LabDrain() {}
+    private final int tasks;
 
-    static void measure(Consumer<Limit> table) throws IOException {
+    private DrainBenchmark(int tasks) {
+        this.tasks = tasks;
+    }
+
+    public static void main(String[] args) throws IOException {
+        var arguments = Arguments.of("drain [TASKS [ROUNDS]]", args);
+        new DrainBenchmark(arguments.number(0, 300)).measure(arguments.number(1, 2));
+    }
+
+    private void measure(int rounds) throws IOException {
         try (var weir = TestWeir.create();
                 var prometheus = TestPrometheus.create().start();
                 var hooked = Lab.create()
@@ -32,80 +39,74 @@ final class LabDrain {
                         .conf("PrologSlurmctld=/bin/true", "EpilogSlurmctld=/bin/true")
                         .start()) {
             var settings = database(hooked);
-            settings.putAll(Map.of("prometheus.url", prometheus.url(), "writeback.admin-comment", true));
-            var withWeir = new ArrayList<Double>();
-            var without = new ArrayList<Double>();
-            long statements = 0;
+            settings.put("prometheus.url", prometheus.url());
+            var withWeir = new Samples();
+            var without = new Samples();
             try (var daemon = new Daemon(weir, settings)) {
-                for (int round = 0; round < ROUNDS; round++) {
+                for (int round = 0; round < rounds; round++) {
                     without.add(drain(plain, run(plain)));
-                    long array = run(hooked);
-                    long before = statements(hooked);
-                    withWeir.add(drain(hooked, array));
-                    await().atMost(Daemon.PATIENCE)
-                            .pollInterval(Duration.ofSeconds(1))
-                            .until(() -> hooked.sql(
-                                            "SELECT COUNT(*) FROM lab_job_table WHERE admin_comment LIKE 'JS1:%' AND id_array_job = "
-                                                    + array)
-                                    .strip()
-                                    .equals(Integer.toString(TASKS)));
-                    statements = Math.max(statements, statements(hooked) - before);
+                    withWeir.add(drain(hooked, run(hooked)));
                 }
-                System.err.println(format(
-                        "Drains with Weir %s and without %s, in at most %d MB.",
-                        withWeir, without, daemon.peakMegabytes()));
+                row(withWeir, without).print();
             }
-            double ratio = median(withWeir) / median(without);
-            table.accept(new Limit(
-                    "300 lab jobs leave COMPLETING",
-                    format("%.1f s", median(withWeir)),
-                    format("empty epilog, %.1f s", median(without)),
-                    format("%.2f×", ratio),
-                    "within 1.15×",
-                    ratio <= 1.15));
-            table.accept(new Limit(
-                    "SQL statements for that burst, with write-back",
-                    Long.toString(statements),
-                    "",
-                    "",
-                    "at most 100",
-                    statements <= 100));
+            settings.putAll(WRITE_BACK);
+            try (var daemon = new Daemon(weir, settings)) {
+                long array = run(hooked);
+                long before = statements(hooked);
+                row(Samples.of(drain(hooked, array)), without)
+                        .settings(WRITE_BACK)
+                        .print();
+                String written =
+                        "SELECT COUNT(*) FROM lab_job_table WHERE admin_comment LIKE 'JS1:%' AND id_array_job = "
+                                + array;
+                await().atMost(TestWeir.PATIENCE)
+                        .pollInterval(Duration.ofSeconds(1))
+                        .until(() -> Integer.parseInt(hooked.sql(written).strip()) == tasks);
+                long statements = statements(hooked) - before;
+                Row.of("SQL statements for that burst")
+                        .weir("%d", statements)
+                        .target("at most 100", statements <= 100)
+                        .settings(WRITE_BACK)
+                        .print();
+            }
         }
     }
 
+    private Row row(Samples withWeir, Samples without) {
+        return Row.of("%d cancelled lab jobs leave COMPLETING", tasks)
+                .compare("%.1f s", withWeir, "an empty epilog", without)
+                .atMost(1.15);
+    }
+
     /** Settings for a database user of Weir's own, whose statements MariaDB counts. */
-    static Map<String, Object> database(Lab lab) {
+    private static Map<String, Object> database(Lab lab) {
         lab.sql(
                 "SET GLOBAL userstat = 1; GRANT SELECT, UPDATE ON slurm_acct_db.* TO weir@'127.0.0.1' IDENTIFIED BY 'weir'");
         return new HashMap<>(
                 Map.of("accounting.url", lab.jdbcUrl(), "accounting.user", "weir", "accounting.password", "weir"));
     }
 
-    private static long run(Lab lab) {
-        long array = lab.sbatch("alice", "--array=1-" + TASKS, "--wrap", "sleep 3600");
-        await().atMost(Daemon.PATIENCE)
+    private long run(Lab lab) {
+        long array = lab.sbatch("alice", "--array=1-" + tasks, "--wrap", "sleep 3600");
+        await().atMost(TestWeir.PATIENCE)
                 .pollInterval(Duration.ofSeconds(1))
                 .during(Duration.ofSeconds(6))
-                .until(() -> lab.run("squeue", "-h", "-tR").lines().count() == TASKS);
+                .until(() -> lab.run("squeue", "-h", "-tR").lines().count() == tasks);
         return array;
     }
 
     private static double drain(Lab lab, long array) {
         long started = System.nanoTime();
         lab.run("scancel", Long.toString(array));
-        await().atMost(Daemon.PATIENCE)
+        await().atMost(TestWeir.PATIENCE)
                 .pollInterval(Duration.ofMillis(100))
                 .until(() -> lab.run("squeue", "-h").isBlank());
-        return Limit.secondsSince(started);
+        return Samples.secondsSince(started);
     }
 
     private static long statements(Lab lab) {
         return Long.parseLong(lab.sql(
                         "SELECT COALESCE(SUM(select_commands + update_commands + other_commands), 0) FROM information_schema.user_statistics WHERE user = 'weir'")
                 .strip());
-    }
-
-    private static double median(List<Double> values) {
-        return values.stream().sorted().toList().get(values.size() / 2);
     }
 }

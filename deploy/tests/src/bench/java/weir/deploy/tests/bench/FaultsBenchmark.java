@@ -13,8 +13,9 @@ public final class FaultsBenchmark {
     private FaultsBenchmark() {}
 
     public static void main(String[] args) throws Exception {
-        int jobs = args.length > 0 ? Integer.parseInt(args[0]) : 20_000;
-        long seed = args.length > 1 ? Long.parseLong(args[1]) : 1;
+        var arguments = Arguments.of("faults [JOBS [SEED]]", args);
+        int jobs = arguments.number(0, 20_000);
+        long seed = arguments.number(1, 1, 0);
         try (var run = new FaultRun(seed, LIMITS, BATCH_SIZE)) {
             FaultRun.Outcome outcome = run.play(jobs, List.of(FaultRun.Fault.values()), System.err::println);
             System.out.printf(

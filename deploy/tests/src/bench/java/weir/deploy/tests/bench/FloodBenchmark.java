@@ -29,8 +29,7 @@ import weir.schemas.slurm.JobState;
 import weir.streams.fold.Folded;
 
 /**
- * The flood of Slurm's own regression test, on the lab, through {@code weir relay --dedupe}. It takes about five
- * minutes, mostly waiting. Arguments: the number of waiting tasks (100) and the seconds to count for (120).
+ * The flood of Slurm's own regression test, on the lab, through {@code weir relay --dedupe}. It mostly waits.
  */
 public final class FloodBenchmark {
     private static final int LIMIT = 4;
@@ -46,8 +45,9 @@ public final class FloodBenchmark {
     }
 
     public static void main(String[] args) throws Exception {
-        int waiting = args.length > 0 ? Integer.parseInt(args[0]) : 100;
-        int seconds = args.length > 1 ? Integer.parseInt(args[1]) : 120;
+        var arguments = Arguments.of("flood [WAITING_TASKS [SECONDS]]", args);
+        int waiting = arguments.number(0, 100);
+        int seconds = arguments.number(1, 60);
         try (var lab = Lab.create()) {
             new FloodBenchmark(lab).run(waiting, seconds);
         }
@@ -68,14 +68,15 @@ public final class FloodBenchmark {
             long answered = answered() - answeredBefore;
             long starts = count("time_start > 0") - startedBefore;
             long bound = 4 * starts + waiting;
-            System.out.printf(
-                    "%d waiting tasks and %d starts in %d s: Slurm's bound is %d%n", waiting, starts, seconds, bound);
-            System.out.printf(
-                    "slurmctld sent %d DBD_JOB_START, %.2f of the bound%n",
-                    seen + answered, (seen + answered) / (double) bound);
-            System.out.printf(
-                    "slurmdbd counted %d, %.2f of the bound (target: at most 0.50)%n", seen, seen / (double) bound);
-
+            Row.of(
+                            "Job starts that reach slurmdbd in %d s, with %d tasks waiting and %d starting",
+                            seconds, waiting, starts)
+                    .weir("%,d", seen)
+                    .baseline("sent by slurmctld, %,d", seen + answered)
+                    .result("%.2f of the %d that Slurm's test allows", seen / (double) bound, bound)
+                    .target("at most 0.5", 2 * seen <= bound)
+                    .settings("`--dedupe`; without it all are forwarded")
+                    .print();
             System.out.printf("slurmdbd spent %s us on the average one%n", statistic(2));
 
             checkWaitingRows();

@@ -9,9 +9,10 @@ public final class FuzzBenchmark {
     private FuzzBenchmark() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
+        int seconds = Arguments.of("fuzz [SECONDS]", args).number(0, 120);
         var dir = Files.createTempDirectory("weir-fuzz");
         System.out.println("The corpus and any finding are kept in " + dir);
-        var jazzer = DecoderFuzzTest.jazzer(dir, "-max_total_time=" + (args.length > 0 ? args[0] : "120"));
+        var jazzer = DecoderFuzzTest.jazzer(dir, "-max_total_time=" + seconds);
         System.exit(jazzer.inheritIO().start().waitFor());
     }
 }

@@ -1,15 +1,16 @@
 package weir.deploy.tests.bench;
 
+import static com.google.common.base.Preconditions.checkState;
 import static org.awaitility.Awaitility.await;
-import static weir.deploy.tests.bench.Limit.format;
+import static weir.deploy.tests.bench.Row.format;
 
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.regex.Pattern;
 import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.Events;
@@ -18,55 +19,41 @@ import weir.schemas.avro.MailRequest;
 import weir.schemas.avro.MailType;
 
 /** One job with very many steps, and one array with very many tasks: from the first event to the mail about it. */
-final class Giants {
+public final class GiantsBenchmark {
     private final Workload workload = new Workload(Instant.now().getEpochSecond() - 600, 1);
     private final TestWeir weir;
     private final SmtpServer smtp;
 
-    private Giants(TestWeir weir, SmtpServer smtp) {
+    private GiantsBenchmark(TestWeir weir, SmtpServer smtp) {
         this.weir = weir;
         this.smtp = smtp;
     }
 
-    static void measure(int steps, int tasks, Consumer<Limit> table) throws IOException {
+    public static void main(String[] args) throws IOException {
+        var arguments = Arguments.of("giants [STEPS [TASKS]]", args);
+        int steps = arguments.number(0, 10_000, 10);
+        int tasks = arguments.number(1, 30_000, 20);
         try (var smtp = SmtpServer.start();
                 var weir = TestWeir.create();
-                var daemon = new Daemon(
-                        weir,
-                        Map.of(
-                                "accounting.source",
-                                "none",
-                                "mail.smtp.host",
-                                "127.0.0.1",
-                                "mail.smtp.port",
-                                smtp.port(),
-                                "mail.deadline",
-                                "1h",
-                                "stats.window",
-                                "1h"))) {
-            var giants = new Giants(weir, smtp);
-            table.accept(
-                    giants.compare("One job with %,d steps", steps, size -> List.of(giants.workload.single(size))));
-            table.accept(giants.compare("One array of %,d tasks", tasks, giants.workload::array));
+                var daemon = new Daemon(weir, smtp.settings())) {
+            var giants = new GiantsBenchmark(weir, smtp);
+            giants.compare("One job with %,d steps", steps, size -> List.of(giants.workload.single(size)));
+            giants.compare("One array of %,d tasks", tasks, giants.workload::array);
             System.err.println(format("The giants took at most %d MB.", daemon.peakMegabytes()));
         }
     }
 
-    private Limit compare(String measure, int size, IntFunction<List<Workload.Job>> jobs) {
+    private void compare(String measure, int size, IntFunction<List<Workload.Job>> jobs) {
         // The first round warms the JIT.
         secondsToMail(jobs.apply(size / 10));
         double tenth = secondsToMail(jobs.apply(size / 10));
         double whole = secondsToMail(jobs.apply(size));
-        // The topics keep Kafka's default limit, so a larger record would have been rejected or have stopped the
-        // ledger.
+        // The topics keep Kafka's default limit, so a larger record would have been rejected.
         boolean fits = weir.read(weir.topics().rejected()).isEmpty();
-        return new Limit(
-                format(measure, size),
-                format("%.1f s", whole),
-                format("a tenth, %.1f s", tenth),
-                format("%.1f×", whole / tenth) + (fits ? "" : ", with rejects"),
-                "at most 12×, no record over 1 MB",
-                fits && whole <= 12 * tenth);
+        Row.of(measure + ": first event to mail", size)
+                .compare("%.1f s", Samples.of(whole), "a tenth", Samples.of(tenth))
+                .target("at most 12×, no record over 1 MB", fits && whole <= 12 * tenth)
+                .print();
     }
 
     private double secondsToMail(List<Workload.Job> jobs) {
@@ -91,6 +78,17 @@ final class Giants {
         await().atMost(Daemon.PATIENCE)
                 .pollInterval(Duration.ofMillis(20))
                 .until(() -> !smtp.mails().isEmpty());
-        return Limit.secondsSince(started);
+        double seconds = Samples.secondsSince(started);
+        // A mail that went at its deadline, without all of them, would flatter the time.
+        String text = smtp.mails().get(0).text();
+        checkState(
+                array
+                        ? Pattern.compile(format("(?i)completed +%,d\\b", jobs.size()))
+                                .matcher(text)
+                                .find()
+                        : text.contains("core time"),
+                "the mail is not complete:\n%s",
+                text);
+        return seconds;
     }
 }

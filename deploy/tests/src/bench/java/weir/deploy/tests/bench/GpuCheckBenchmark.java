@@ -45,7 +45,7 @@ import weir.streams.views.report.Reporter;
 /**
  * Two checks of running GPU jobs against a real Prometheus, with both stock rules and cancelling on. The jobs have one,
  * two or four GPUs and are up to six hours old, and every tenth has never used one of them. It exits 1 if a check makes
- * over 20 requests, calls Slurm, or warns any but the idle jobs. Arguments: jobs, and kinds of site.
+ * over 20 requests, calls Slurm, or warns any but the idle jobs.
  */
 public final class GpuCheckBenchmark {
     private static final String CLUSTER = "alpha";
@@ -90,7 +90,11 @@ public final class GpuCheckBenchmark {
     private GpuCheckBenchmark() {}
 
     public static void main(String[] args) throws Exception {
-        int count = args.length > 0 ? Integer.parseInt(args[0]) : 2000;
+        var arguments = Arguments.of("gpu-check [JOBS [jobstats|dcgm|ceems]]", args);
+        int count = arguments.number(0, 2000);
+        var sites = args.length > 1
+                ? List.of(arguments.choice(1, Site.JOBSTATS))
+                : List.of(Site.JOBSTATS, Site.DCGM, Site.CEEMS);
         List<Run> runs =
                 IntStream.range(0, count).mapToObj(GpuCheckBenchmark::run).toList();
         Path dir = Files.createTempDirectory("weir-gpu-check");
@@ -102,10 +106,8 @@ public final class GpuCheckBenchmark {
             System.out.printf(
                     "%,d jobs with %,d GPUs%n",
                     count, runs.stream().mapToLong(Run::getGpus).sum());
-            System.out.println(
-                    "exporter  check  requests  Slurm calls  warned  due a warning  seconds  of the interval");
-            for (String site : (args.length > 1 ? args[1] : "jobstats,dcgm,ceems").split(",", -1)) {
-                passed &= check(Site.valueOf(site.toUpperCase(Locale.ROOT)), runs, index);
+            for (Site site : sites) {
+                passed &= check(site, runs, index);
             }
         } finally {
             MoreFiles.deleteRecursively(dir, RecursiveDeleteOption.ALLOW_INSECURE);
@@ -148,23 +150,24 @@ public final class GpuCheckBenchmark {
                 long began = System.nanoTime();
                 List<Alert> alerts =
                         enforcer.checkRunningJobs(() -> true).result().alerts();
-                double seconds = (System.nanoTime() - began) / 1e9;
+                double seconds = Samples.secondsSince(began);
                 long requests = prometheus.answered() + prometheus.failed() - asked;
                 Set<String> warned = alerts.stream()
                         .flatMap(alert -> Alerts.runKeys(alert).stream())
                         .collect(Collectors.toSet());
                 Set<String> due = due(runs, check == 1 ? 0 : now.get() - CHECK_SECONDS, now.get());
-                System.out.printf(
-                        "%-8s %6d %9d %12d %7d %14d %8.2f %16.4f%n",
-                        site.name().toLowerCase(Locale.ROOT),
-                        check,
-                        requests,
-                        slurm.calls().get(),
-                        warned.size(),
-                        due.size(),
-                        seconds,
-                        seconds / CHECK_SECONDS);
-                passed &= requests <= MOST_REQUESTS && slurm.calls().get() == 0 && warned.equals(due);
+                boolean reached = requests <= MOST_REQUESTS && slurm.calls().get() == 0 && warned.equals(due);
+                Row.of(
+                                "Check %d of %,d GPU jobs, with the series of %s",
+                                check, runs.size(), site.name().toLowerCase(Locale.ROOT))
+                        .weir(
+                                "%d requests and %d calls to Slurm, in %.2f s",
+                                requests, slurm.calls().get(), seconds)
+                        .result("%d warned, of %d due", warned.size(), due.size())
+                        .target("at most " + MOST_REQUESTS + " requests, no call, the right jobs", reached)
+                        .settings("both stock rules and cancelling on")
+                        .print();
+                passed &= reached;
                 now.addAndGet(CHECK_SECONDS);
             }
             return passed;

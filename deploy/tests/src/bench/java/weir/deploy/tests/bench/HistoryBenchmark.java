@@ -1,121 +1,100 @@
 package weir.deploy.tests.bench;
 
-import static org.awaitility.Awaitility.await;
-import static weir.deploy.tests.bench.Limit.format;
-
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
-import java.util.function.Consumer;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.TestWeir;
 
-/** The limits that concern a Weir with much history: the ledger's speed, the start, memory, and idling. */
-final class LongHistory {
-    private static final long RUNS_PER_DAY = 50_000;
-    private static final long BURST = 10_000;
+/** One large history, and all that depends on its size: the ledger's speed, the start, memory, idling and queries. */
+public final class HistoryBenchmark {
+    private static final int ROUNDS = 2;
+    private static final Duration REST = Duration.ofSeconds(15);
+    private static final Duration WATCH = Duration.ofSeconds(30);
 
-    private static final Map<String, String> ALONE = Map.of("accounting.source", "none");
-
-    private final long runs;
-    private final Consumer<Limit> table;
+    private final int runs;
+    private final long firstSubmit;
     private final Workload workload;
 
-    LongHistory(long runs, Consumer<Limit> table) {
+    private HistoryBenchmark(int runs) {
         this.runs = runs;
-        this.table = table;
-        this.workload = new Workload(
-                Instant.now()
-                        .minus(Duration.ofDays(10 + 2 * runs / RUNS_PER_DAY))
-                        .getEpochSecond(),
-                RUNS_PER_DAY);
+        this.firstSubmit = Instant.now()
+                .minus(Duration.ofDays(10 + 2 * runs / Workload.RUNS_PER_DAY))
+                .getEpochSecond();
+        this.workload = new Workload(firstSubmit, Workload.RUNS_PER_DAY);
     }
 
-    void measure() throws IOException, InterruptedException {
+    public static void main(String[] args) throws IOException, InterruptedException {
+        int runs = Arguments.of("history [RUNS]", args).number(0, 1_000_000, 10_000);
+        Jvm.moveToShippedOptions(HistoryBenchmark.class, args);
+        new HistoryBenchmark(runs).measure();
+    }
+
+    private void measure() throws IOException, InterruptedException {
         try (var weir = TestWeir.create().roles(ServiceRole.AGENT).start()) {
-            raceTheLedger(new FoldRace(weir.service()));
+            costPerEvent(new FoldRace(weir.service()));
             weir.stop();
-            try (var first = new Daemon(weir, ALONE)) {
-                awaitCaughtUp(weir);
-                System.err.println(
-                        format("The dispatcher and the index caught up in at most %d MB.", first.peakMegabytes()));
+            try (var first = new Daemon(weir, Map.of())) {
+                first.awaitCaughtUp();
+                memory("Peak resident memory while the dispatcher and the index read %,d runs", first.peakMegabytes());
             }
-            weir.stop();
-            Path bare = Files.createDirectories(weir.dataDir().resolveSibling("bare"));
-            double bareStart = BareBroker.secondsToReady(bare);
-            try (var daemon = new Daemon(weir, ALONE)) {
-                double start = daemon.secondsToReady();
-                table.accept(new Limit(
-                        format("Start to ready with %,d runs", runs),
-                        format("%.1f s", start),
-                        format("bare broker, %.1f s", bareStart),
-                        format("%.1f×", start / bareStart),
-                        "within 3×",
-                        start <= 3 * bareStart));
-                watch(weir, daemon);
+            double bare = BareBroker.secondsToReady(
+                    Files.createDirectories(weir.dataDir().resolveSibling("bare")));
+            try (var daemon = new Daemon(weir, Map.of())) {
+                Row.of("Start to ready with %,d runs", runs)
+                        .compare("%.1f s", Samples.of(daemon.secondsToReady()), "an empty broker", Samples.of(bare))
+                        .atMost(3)
+                        .print();
+                burstAndIdle(weir, daemon);
+                new Queries(weir, daemon, runs, firstSubmit).measure();
             }
         }
     }
 
-    private void raceTheLedger(FoldRace race) {
-        long sample = Math.min(30_000, runs / 30);
-        // The first round of each warms the JIT.
-        race.bare(10 * sample);
-        race.ledger(sink -> workload.play(sample, sink));
-        race.ledger(sink -> workload.backfill(runs / 10 - sample, sink));
-        double bare = race.bare(30 * sample);
-        double early = race.ledger(sink -> workload.play(sample, sink));
-        table.accept(new Limit(
-                "Ledger throughput",
-                format("%,.0f events/s", early),
-                format("bare fold, %,.0f/s", bare),
-                format("%.2f×", early / bare),
-                "at least 0.4×",
-                early >= 0.4 * bare));
-
-        race.ledger(sink -> workload.backfill(runs - runs / 10 - sample, sink));
-        double late = race.ledger(sink -> workload.play(sample, sink));
-        table.accept(new Limit(
-                format("Cost per event at %,d runs", runs),
-                format("%.0f µs", 1e6 / late),
-                format("at %,d, %.0f µs", runs / 10, 1e6 / early),
-                format("%.2f×", early / late),
-                "within 1.25×",
-                early <= 1.25 * late));
+    private void costPerEvent(FoldRace race) {
+        int sample = Math.min(15_000, runs / 50);
+        // This warms the JIT.
+        race.ledger(sink -> workload.play(2L * sample, sink) + workload.backfill(runs / 10 - 3L * sample, sink));
+        Samples early = microsPerEvent(race, sample);
+        race.ledger(sink -> workload.backfill(runs - runs / 10 - (2L * ROUNDS - 1) * sample, sink));
+        Row.of("The ledger's time for each event at %,d runs", runs)
+                .compare("%.0f µs", microsPerEvent(race, sample), "at a tenth of them", early)
+                .atMost(1.25)
+                .settings("the ledger alone")
+                .print();
     }
 
-    private void watch(TestWeir weir, Daemon daemon) throws InterruptedException, IOException {
-        workload.play(Math.min(BURST, runs), weir.log()::append);
+    private Samples microsPerEvent(FoldRace race, int sample) {
+        var micros = new Samples();
+        for (int round = 0; round < ROUNDS; round++) {
+            micros.add(1e6 / race.ledger(sink -> workload.play(sample, sink)));
+        }
+        return micros;
+    }
+
+    private void burstAndIdle(TestWeir weir, Daemon daemon) throws InterruptedException {
+        workload.play(runs / 100, weir.log()::append);
         weir.log().flush();
-        awaitCaughtUp(weir);
-        long burst = daemon.peakMegabytes();
-        double percent = daemon.idleCpu();
-        long idle = daemon.residentMegabytes();
-        table.accept(new Limit("Resident memory in a burst", burst + " MB", "", "", "under 1 GB", burst < 1000));
-        table.accept(new Limit("Resident memory, idle", idle + " MB", "", "", "under 1 GB", idle < 1000));
-        table.accept(new Limit("Idle CPU", format("%.1f%% of a core", percent), "", "", "under 5%", percent < 5));
-        try (var files = Files.walk(weir.dataDir())) {
-            long bytes = files.filter(file -> !file.toString().contains("/bare")
-                            && !file.toString().endsWith("index"))
-                    .mapToLong(file -> file.toFile().length())
-                    .sum();
-            System.err.println(format("The data directory holds %,d MB.", bytes / 1_000_000));
-        }
+        daemon.awaitCaughtUp();
+        memory("Peak resident memory with %,d runs, in a burst of a hundredth more", daemon.peakMegabytes());
+
+        Thread.sleep(REST.toMillis());
+        double before = daemon.cpuSeconds();
+        Thread.sleep(WATCH.toMillis());
+        double percent = 100 * (daemon.cpuSeconds() - before) / WATCH.toSeconds();
+        Row.of("Idle CPU with %,d runs, over %d s soon after that burst", runs, WATCH.toSeconds())
+                .weir("%.1f%% of a core", percent)
+                .target("under 5%", percent < 5)
+                .print();
+        memory("Resident memory then, with %,d runs", daemon.residentMegabytes());
     }
 
-    /** Until the ledger, the dispatcher and the index have stopped moving. */
-    static void awaitCaughtUp(TestWeir weir) {
-        await().atMost(Daemon.PATIENCE)
-                .pollInterval(Duration.ofSeconds(1))
-                .during(Duration.ofSeconds(8))
-                .until(() -> weir.adminGet("/metrics")
-                        .body()
-                        .lines()
-                        .filter(line -> line.matches("weir_(\\w*lag\\w*|dispatch_waiting)[{ ].*"))
-                        // A transaction's marker counts as a record.
-                        .allMatch(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))) < 20));
+    private void memory(String measure, long megabytes) {
+        Row.of(measure, runs)
+                .weir("%d MB", megabytes)
+                .target("under 1 GB", megabytes < 1000)
+                .print();
     }
 }

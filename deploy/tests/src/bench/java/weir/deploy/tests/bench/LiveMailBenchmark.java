@@ -1,6 +1,6 @@
 package weir.deploy.tests.bench;
 
-import static weir.deploy.tests.bench.Limit.format;
+import static weir.deploy.tests.bench.Row.format;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
@@ -33,6 +33,7 @@ import weir.deploy.tests.testing.TestWeir;
  */
 public final class LiveMailBenchmark {
     private static final int IDLE_MAILS = 3;
+    private static final Map<String, Object> CHANGED = Map.of("accounting.poll", false);
 
     private final RecordedDatabase database;
     private final SmtpServer smtp;
@@ -50,7 +51,7 @@ public final class LiveMailBenchmark {
     }
 
     public static void main(String[] args) throws Exception {
-        int rows = args.length > 0 ? Integer.parseInt(args[0]) : 1_000_000;
+        int rows = Arguments.of("live-mail [ROWS]", args).number(0, 1_000_000);
         Path directory = Files.createTempDirectory("weir-bench");
         try (var database = new RecordedDatabase(directory);
                 var smtp = SmtpServer.start();
@@ -59,7 +60,7 @@ public final class LiveMailBenchmark {
             Path file = sacctFile(directory.resolve("jobs.psv"), rows);
             var settings = new HashMap<String, Object>(database.settings());
             settings.putAll(smtp.settings());
-            settings.put("accounting.poll", false);
+            settings.putAll(CHANGED);
             try (var daemon = new Daemon(weir, settings)) {
                 new LiveMailBenchmark(database, smtp, weir, daemon).run(file, rows);
             }
@@ -71,13 +72,10 @@ public final class LiveMailBenchmark {
 
     private void run(Path file, int rows) throws Exception {
         endJob();
-        System.out.println(
-                "| Weir | Took | Mails | With figures | Mean delay | Longest | Of idle | Waiters served | Answers whole | Dispatcher's CPU a row |");
-        System.out.println("|---|---|---|---|---|---|---|---|---|---|");
-        measure("Idle", 0);
-        measure("Ingest", rows, "ingest", file.toString());
-        measure("Backfill", rows, "backfill", "--since", "now-2days");
-        measure("Replay", 2 * rows, "replay");
+        measure("is idle", 0);
+        measure("ingests", rows, "ingest", file.toString());
+        measure("backfills", rows, "backfill", "--since", "now-2days");
+        measure("replays", 2 * rows, "replay");
         System.out.println(
                 format("Weir used %.0f s of CPU, and at most %d MB.", daemon.cpuSeconds(), daemon.peakMegabytes()));
     }
@@ -93,10 +91,10 @@ public final class LiveMailBenchmark {
             if (command.length > 0) {
                 weir.cli(command).ok();
             }
-            return Limit.secondsSince(began);
+            return Samples.secondsSince(began);
         });
         var over = new AtomicBoolean();
-        Future<String> answers = callers.submit(() -> askUntil(over, settled, known));
+        Future<Answers> answers = callers.submit(() -> askUntil(over, settled, known));
         var ends = new ArrayList<JobEnd>();
         while (command.length > 0 ? ends.isEmpty() || !load.isDone() : ends.size() < IDLE_MAILS) {
             ends.add(endJob());
@@ -105,19 +103,28 @@ public final class LiveMailBenchmark {
         DoubleSummaryStatistics delays =
                 ends.stream().mapToDouble(JobEnd::delay).summaryStatistics();
         idleDelay = command.length > 0 ? idleDelay : delays.getAverage();
-        System.out.println(format(
-                "| %s | %s | %d | %d | %.1f s | %.1f s | %.2f× | %d | %s | %s |",
-                phase,
-                rows == 0 ? "" : format("%.0f s", load.get()),
-                ends.size(),
-                ends.stream().filter(JobEnd::hasFigures).count(),
-                delays.getAverage(),
-                delays.getMax(),
-                delays.getMax() / idleDelay,
-                ends.stream().filter(JobEnd::waiterServed).count(),
-                answers.get(),
-                rows == 0 ? "" : format("%.0f µs", 1e6 * (dispatchersCpu() - cpu) / rows)));
+        long withFigures = ends.stream().filter(JobEnd::hasFigures).count();
+        long served = ends.stream().filter(JobEnd::waiterServed).count();
+        Answers asked = answers.get();
+        boolean allWell = withFigures == ends.size() && served == ends.size() && asked.whole() == asked.all();
+        Row.of(
+                        "A live job's mail while Weir %s%s",
+                        phase, rows == 0 ? "" : format(" %,d rows in %.0f s", rows, load.get()))
+                .weir(
+                        "mean %.1f s; %d of %d with figures, %d waiters served, %d of %d answers whole",
+                        delays.getAverage(), withFigures, ends.size(), served, asked.whole(), asked.all())
+                .baseline("idle, %.1f s", idleDelay)
+                .result("the longest %.2f×", delays.getMax() / idleDelay)
+                .spread("%.1f s to %.1f s in %d", delays.getMin(), delays.getMax(), ends.size())
+                .target("at most 2×, and nothing missing", allWell && delays.getMax() <= 2 * idleDelay)
+                .settings(CHANGED)
+                .print();
+        if (rows > 0) {
+            System.out.println(format("  the dispatcher's CPU a row: %.0f µs", 1e6 * (dispatchersCpu() - cpu) / rows));
+        }
     }
+
+    private record Answers(int whole, int all) {}
 
     private record JobEnd(double delay, boolean hasFigures, boolean waiterServed) {}
 
@@ -158,7 +165,7 @@ public final class LiveMailBenchmark {
                 waiter.get().exitCode() == 0);
     }
 
-    private String askUntil(AtomicBoolean over, List<String> settled, String knownJob) throws InterruptedException {
+    private Answers askUntil(AtomicBoolean over, List<String> settled, String knownJob) throws InterruptedException {
         int asked = 0;
         int whole = 0;
         for (; !over.get(); asked += 2) {
@@ -167,7 +174,7 @@ public final class LiveMailBenchmark {
             whole += weir.cli("jobs", "-anX", "-j", knownJob).stdout().contains("COMPLETED") ? 1 : 0;
             Thread.sleep(1000);
         }
-        return whole + " of " + asked;
+        return new Answers(whole, asked);
     }
 
     private double dispatchersCpu() throws IOException {

@@ -1,7 +1,6 @@
 package weir.deploy.tests.bench;
 
-import static java.util.stream.Collectors.joining;
-import static weir.deploy.tests.bench.Limit.format;
+import static weir.deploy.tests.bench.Row.format;
 
 import com.google.common.base.Preconditions;
 import java.io.IOException;
@@ -24,44 +23,42 @@ import weir.schemas.testing.Checkout;
  * must have been built, it does the same there with that checkout's launcher.
  */
 public final class LoadBenchmark {
-    private static final long RUNS_PER_DAY = 50_000;
-
     private LoadBenchmark() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
+        var arguments = Arguments.of("load [ROWS [CHECKOUT]]", args);
+        long rows = arguments.number(0, 1_000_000);
         Path other = args.length > 1 ? Path.of(args[1]).toAbsolutePath() : null;
-        if (args.length > 2
-                || (args.length > 0 && !args[0].matches("[1-9]\\d{0,8}"))
-                || (other != null && !Files.isDirectory(other.resolve("deploy/target/lib")))) {
-            System.err.println(
-                    "usage: deploy/bin/bench load [ROWS [CHECKOUT]], where CHECKOUT is the absolute path of one that has been built");
-            System.exit(2);
+        if (other != null && !Files.isDirectory(other.resolve("deploy/target/lib"))) {
+            throw arguments.refuse("CHECKOUT must be the absolute path of one that has been built");
         }
-        long rows = args.length > 0 ? Long.parseLong(args[0]) : 1_000_000;
         Path file = Files.createTempFile("weir-bench", ".psv");
         try {
             try (var out = Files.newBufferedWriter(file)) {
                 new Workload(
                                 Instant.now()
-                                        .minus(Duration.ofDays(5 + rows / RUNS_PER_DAY))
+                                        .minus(Duration.ofDays(5 + rows / Workload.RUNS_PER_DAY))
                                         .getEpochSecond(),
-                                RUNS_PER_DAY)
+                                Workload.RUNS_PER_DAY)
                         .sacct(rows, out);
             }
             double cpu = load(
-                    "This checkout",
+                    "this checkout",
                     Checkout.path("deploy/bin/weir"),
                     System.getProperty("java.class.path"),
                     file,
                     rows);
             if (other != null) {
                 double baseline = load(
-                        other.toString(),
+                        "the other checkout",
                         other.resolve("deploy/bin/weir"),
                         other.resolve("deploy/target/classes") + ":" + other.resolve("deploy/target/lib") + "/*",
                         file,
                         rows);
-                System.out.println(format("This checkout takes %.2f of the other's CPU time.", cpu / baseline));
+                Row.of("CPU time of that load")
+                        .compare("%.0f s", Samples.of(cpu), "the other checkout", Samples.of(baseline))
+                        .target("at most a third", 3 * cpu <= baseline)
+                        .print();
             }
         } finally {
             Files.delete(file);
@@ -87,19 +84,14 @@ public final class LoadBenchmark {
                     .body();
             Preconditions.checkState(
                     Json.read(answer).path("loaded").path("run").asLong() == rows, "not all was loaded: %s", answer);
-            double seconds = Limit.secondsSince(began);
-            LongHistory.awaitCaughtUp(weir);
+            double seconds = Samples.secondsSince(began);
+            daemon.awaitCaughtUp();
             double cpu = daemon.cpuSeconds() - cpuAtStart;
-            System.out.println(format(
-                    "%s: %,d rows in %.0f s, with %.1f s of CPU time and at most %d MB",
-                    name, rows, seconds, cpu, daemon.peakMegabytes()));
-            var threads = daemon.cpuSecondsByThread();
-            threads.replaceAll((thread, used) -> used - threadsAtStart.getOrDefault(thread, 0.0));
-            System.out.println(threads.entrySet().stream()
-                    .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
-                    .limit(14)
-                    .map(thread -> format("%s %.1f", thread.getKey(), thread.getValue()))
-                    .collect(joining(", ", "  by thread: ", "")));
+            Row.of("Loading a file of %,d rows in %s", rows, name)
+                    .weir("%.0f s, with %.1f s of CPU and at most %d MB", seconds, cpu, daemon.peakMegabytes())
+                    .target("under 1 GB", daemon.peakMegabytes() < 1000)
+                    .print();
+            System.out.println(daemon.busiestThreadsSince(threadsAtStart));
             long started = weir.adminGet("/api/v1/usage?by=cluster")
                     .json()
                     .path("total")

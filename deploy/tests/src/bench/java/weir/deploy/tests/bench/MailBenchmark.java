@@ -2,15 +2,16 @@ package weir.deploy.tests.bench;
 
 import static weir.connectors.notify.outbox.SampleNotices.ended;
 import static weir.connectors.notify.outbox.SampleNotices.task;
+import static weir.deploy.tests.bench.Row.format;
 
+import java.io.IOException;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import weir.connectors.notify.mail.SmtpRoute;
 import weir.connectors.notify.mail.SmtpSettings;
 import weir.connectors.slurm.spool.Spool;
-import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.ReceivedMail;
 import weir.deploy.tests.testing.SmtpServer;
@@ -19,54 +20,47 @@ import weir.deploy.tests.testing.TestWeir;
 /**
  * How long a single job's mail takes on an otherwise silent cluster, from Slurm's call of the hook to the SMTP server,
  * against the window plus three seconds. Then how fast mail can go at all, against handing the server one finished
- * message over and over. The optional arguments are the numbers of jobs and of mails.
+ * message over and over.
  */
 public final class MailBenchmark {
+    static final Map<String, Object> UNPACED = Map.of("mail.rate", "100000/s");
+
     private MailBenchmark() {}
 
     public static void main(String[] args) throws Exception {
-        latency(args.length > 0 ? Integer.parseInt(args[0]) : 5);
-        throughput(args.length > 1 ? Integer.parseInt(args[1]) : 3000);
+        var arguments = Arguments.of("mail [JOBS [MAILS]]", args);
+        int mails = arguments.number(1, 3000, 10);
+        latency(arguments.number(0, 3));
+        throughput(mails);
     }
 
     private static void latency(int jobs) throws Exception {
         try (var smtp = SmtpServer.start();
-                var weir = TestWeir.create().set(smtp.settings());
+                var weir = TestWeir.create();
                 var lab = Lab.create()) {
             new Spool(weir.spoolDir()).create();
             lab.hooks(weir.spoolDir()).start();
-            Map<String, Object> sql = Map.of(
-                    "accounting.source",
-                    "sql",
-                    "accounting.url",
-                    lab.jdbcUrl(),
-                    "accounting.user",
-                    Lab.DB_USER,
-                    "accounting.password",
-                    Lab.DB_PASSWORD);
             Map<String, Object> sacct = Map.of("accounting.source", "sacct", "accounting.sacct", lab.program("sacct"));
-            for (var source : List.of(sql, sacct)) {
-                weir.set(source).startProcess();
-                double bound = weir.config().processor().window().plusSeconds(3).toMillis() / 1e3;
-                double[] seconds = new double[jobs];
-                for (int i = 0; i < jobs; i++) {
-                    seconds[i] = oneJob(lab, weir, smtp);
+            double bound = weir.config().processor().window().plusSeconds(3).toMillis() / 1e3;
+            for (var source : List.of(lab.sqlSettings(), sacct)) {
+                var settings = new HashMap<>(source);
+                settings.putAll(smtp.settings());
+                var seconds = new Samples();
+                try (var daemon = new Daemon(weir, settings)) {
+                    for (int job = 0; job < jobs; job++) {
+                        seconds.add(oneJob(lab, weir, smtp));
+                    }
                 }
-                Arrays.sort(seconds);
-                System.out.printf(
-                        "%-5s  hook to server, %d jobs: median %.2f s, slowest %.2f s, which is %.2f of the window plus 3 s%n",
-                        source.get("accounting.source"),
-                        jobs,
-                        seconds[jobs / 2],
-                        seconds[jobs - 1],
-                        seconds[jobs - 1] / bound);
-                weir.stop();
+                Row.of("One job's mail, from the hook to the server, by %s", source.equals(sacct) ? "`sacct`" : "SQL")
+                        .median("%.1f s", seconds)
+                        .target(format("each within the window and 3 s, %.0f s", bound), seconds.max() <= bound)
+                        .print();
             }
         }
     }
 
     private static double oneJob(Lab lab, TestWeir weir, SmtpServer smtp) {
-        long job = lab.sbatch("alice", "--mail-type=END", "--mail-user=alice@example.org", "--wrap=sleep 2");
+        long job = lab.sbatch("alice", "--mail-type=END", "--mail-user=alice@example.org", "--wrap=sleep 1");
         ReceivedMail mail =
                 smtp.awaitMails(1, it -> it.jobId().equals(Long.toString(job))).get(0);
         if (!mail.text().contains("core time")) {
@@ -81,21 +75,9 @@ public final class MailBenchmark {
         return mail.time().toEpochMilli() / 1e3 - called / 1e6;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // flush reports a failure
-    private static void throughput(int mails) {
-        try (var smtp = SmtpServer.start();
-                var weir = TestWeir.create()
-                        .set(smtp.settings())
-                        .set("mail.rate", "100000/s")
-                        .set("mail.digest-threshold", 0)
-                        .roles(ServiceRole.WORKERS)
-                        .start()) {
-            for (int task = 1; task <= mails; task++) {
-                var outgoing = ended("user" + task % 50 + "@example.org", task(1000, task));
-                weir.log().append(weir.topics().outbox(), outgoing.getId(), outgoing);
-            }
-            weir.log().flush();
-            List<ReceivedMail> sent = smtp.awaitMails(mails);
+    private static void throughput(int mails) throws IOException {
+        try (var smtp = SmtpServer.start()) {
+            List<ReceivedMail> sent = sendFromOutbox(smtp, UNPACED, mails);
 
             smtp.clear();
             var bare = new SmtpRoute(
@@ -114,9 +96,32 @@ public final class MailBenchmark {
                 bare.deliver(sent.get(0).message(), sent.get(0).recipients());
             }
             bare.hangUp();
-            System.out.printf(
-                    "unpaced, with a receipt for each: %.0f mails/s; one finished message over and over: %.0f/s; ratio %.2f%n",
-                    rate(sent), rate(smtp.mails()), rate(sent) / rate(smtp.mails()));
+            Row.of("Mails written, sent and their receipts stored, of %,d", mails)
+                    .compare(
+                            "%.0f/s",
+                            Samples.of(rate(sent)),
+                            "one finished message over and over",
+                            Samples.of(rate(smtp.mails())))
+                    .settings(UNPACED)
+                    .print();
+        }
+    }
+
+    /** Has a new Weir send so many mails, and too few to each recipient for a digest. */
+    @SuppressWarnings("FutureReturnValueIgnored") // flush reports a failure
+    static List<ReceivedMail> sendFromOutbox(SmtpServer smtp, Map<String, Object> changed, int mails)
+            throws IOException {
+        var settings = new HashMap<>(changed);
+        settings.putAll(smtp.settings());
+        smtp.clear();
+        try (var weir = TestWeir.create();
+                var daemon = new Daemon(weir, settings)) {
+            for (int task = 1; task <= mails; task++) {
+                var outgoing = ended("user" + task % Math.max(50, mails / 100) + "@example.org", task(1000, task));
+                weir.log().append(weir.topics().outbox(), outgoing.getId(), outgoing);
+            }
+            weir.log().flush();
+            return smtp.awaitMails(mails);
         }
     }
 

@@ -2,6 +2,7 @@ package weir.deploy.tests.bench;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableSetMultimap;
+import java.io.IOException;
 import java.time.Instant;
 import java.time.YearMonth;
 import java.time.ZoneId;
@@ -15,7 +16,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jsoup.Jsoup;
 import weir.connectors.runtime.log.KafkaLog;
-import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.avro.Charge;
 import weir.schemas.avro.NodeEvent;
@@ -50,6 +50,17 @@ public final class MonthBenchmark {
     private static final long GIB = 1L << 30;
     private static final String PROXY_SECRET = "the-secret-of-the-proxy";
     private static final String COORDINATOR = "dean";
+    private static final Map<String, Object> CHANGED = Map.of(
+            "roles",
+            "api",
+            "kafka.partitions",
+            1,
+            "retention",
+            "1000d",
+            "http.rate",
+            "1000/s",
+            "access.private-jobs",
+            true);
 
     /** @param target a route under /api/v1/, or a page if it begins with a slash */
     private record Question(String user, String target) {
@@ -78,8 +89,9 @@ public final class MonthBenchmark {
         this.runs = runs;
     }
 
-    public static void main(String[] args) {
-        var benchmark = new MonthBenchmark(args.length > 0 ? Integer.parseInt(args[0]) : 1_000_000);
+    public static void main(String[] args) throws IOException, InterruptedException {
+        var benchmark = new MonthBenchmark(Arguments.of("month [RUNS]", args).number(0, 1_000_000));
+        Jvm.moveToShippedOptions(MonthBenchmark.class, args);
         try (TestWeir whole = TestWeir.create();
                 TestWeir alone = TestWeir.create()) {
             benchmark.fill(whole, TimeRange.ALWAYS);
@@ -90,11 +102,7 @@ public final class MonthBenchmark {
     }
 
     private void fill(TestWeir weir, TimeRange kept) {
-        weir.roles(ServiceRole.API)
-                .set("kafka.partitions", 1)
-                .set("retention", "1000d")
-                .set("http.rate", "1000/s")
-                .set("access.private-jobs", true)
+        weir.set(CHANGED)
                 .set("access.proxy.header", "X-User")
                 .set("access.proxy.secret", PROXY_SECRET)
                 .start();
@@ -117,7 +125,7 @@ public final class MonthBenchmark {
                 index.applyRuns(byKey, Map.of());
             });
             charged.join();
-            System.out.printf(Locale.ROOT, "%,d runs, written in %.0f s%n", count, Limit.secondsSince(began));
+            System.out.printf(Locale.ROOT, "%,d runs, written in %.0f s%n", count, Samples.secondsSince(began));
         }
         weir.start();
     }
@@ -229,17 +237,16 @@ public final class MonthBenchmark {
     }
 
     private void compare(TestWeir whole, TestWeir alone) {
-        var seconds = new HashMap<List<Object>, List<Double>>();
+        var millis = new HashMap<List<Object>, Samples>();
         for (int round = -WARM_UP; round < ROUNDS; round++) {
             for (Question question : QUESTIONS) {
                 var answers = new ArrayList<Object>();
                 for (TestWeir weir : round % 2 == 0 ? List.of(whole, alone) : List.of(alone, whole)) {
                     long began = System.nanoTime();
                     TestWeir.Answer answer = ask(weir, question);
-                    double took = Limit.secondsSince(began);
                     if (round >= 0) {
-                        seconds.computeIfAbsent(List.of(question, weir), key -> new ArrayList<>())
-                                .add(took);
+                        millis.computeIfAbsent(List.of(question, weir), key -> new Samples())
+                                .addMillisSince(began);
                     }
                     // Only the notes may say that one history is shorter.
                     answers.add(
@@ -252,17 +259,17 @@ public final class MonthBenchmark {
                 }
             }
         }
-        System.out.printf("%-60s %10s %10s %6s%n", "Median for " + asked, "All", "Alone", "Ratio");
         for (Question question : QUESTIONS) {
-            double withAll = median(seconds.get(List.of(question, whole)));
-            double withMonth = median(seconds.get(List.of(question, alone)));
-            System.out.printf(
-                    Locale.ROOT,
-                    "%-60s %7.0f ms %7.0f ms %6.2f%n",
-                    question.target().replaceFirst("\\?$", "") + " as " + question.user(),
-                    1000 * withAll,
-                    1000 * withMonth,
-                    withAll / withMonth);
+            Row.of(
+                            "One month of %,d runs in two years: `%s` as %s",
+                            runs, question.target().replaceFirst("\\?$", ""), question.user())
+                    .compare(
+                            "%.0f ms",
+                            millis.get(List.of(question, whole)),
+                            "that month alone",
+                            millis.get(List.of(question, alone)))
+                    .settings(CHANGED)
+                    .print();
         }
     }
 
@@ -283,9 +290,5 @@ public final class MonthBenchmark {
 
     private static long startOf(YearMonth month) {
         return month.atDay(1).atStartOfDay(ZoneId.systemDefault()).toEpochSecond();
-    }
-
-    private static double median(List<Double> values) {
-        return values.stream().sorted().toList().get(values.size() / 2);
     }
 }

@@ -25,7 +25,8 @@ public final class ParserFuzzBenchmark {
     private ParserFuzzBenchmark() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        String half = Integer.toString((args.length > 0 ? Integer.parseInt(args[0]) : 120) / 2);
+        String half =
+                Integer.toString(Arguments.of("parser-fuzz [SECONDS]", args).number(0, 120, 2) / 2);
         Path dir = Files.createTempDirectory("weir-fuzz");
         System.out.println("The corpus and any finding are kept in " + dir);
         ParserFuzzer.seed(Files.createDirectory(dir.resolve("corpus")));

@@ -9,8 +9,6 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Arrays;
-import java.util.Locale;
 import java.util.Optional;
 import weir.connectors.slurm.scheduler.SchedulerPoller;
 import weir.connectors.slurm.scheduler.SchedulerSettings;
@@ -19,7 +17,7 @@ import weir.deploy.tests.testing.TestWeir;
 
 /**
  * One poll of a large cluster against its interval. The commands print prepared output, so slurmctld's own time is not
- * in it. The optional arguments are the numbers of nodes and of jobs.
+ * in it.
  */
 public final class PollBenchmark {
     private static final Duration INTERVAL = Duration.ofMinutes(1);
@@ -31,13 +29,16 @@ public final class PollBenchmark {
     private PollBenchmark() {}
 
     public static void main(String[] args) throws Exception {
-        int nodes = args.length > 0 ? Integer.parseInt(args[0]) : 5000;
-        int jobs = args.length > 1 ? Integer.parseInt(args[1]) : 100_000;
+        var arguments = Arguments.of("poll [NODES [JOBS]]", args);
+        int nodes = arguments.number(0, 5000);
+        int jobs = arguments.number(1, 100_000);
+        Jvm.moveToShippedOptions(PollBenchmark.class, args);
         Path commands = Files.createTempDirectory("weir-poll");
         try (TestWeir weir = TestWeir.create().start()) {
             new MadeUpCluster(Instant.now().getEpochSecond(), USERS).commands(commands, nodes, jobs);
-            System.out.printf(Locale.US, "%,d nodes and %,d queued jobs of %,d users%n", nodes, jobs, USERS);
-            poll(weir, commands);
+            Row.of("One poll of %,d nodes and %,d queued jobs, parsed and acknowledged by Kafka", nodes, jobs)
+                    .compare("%.2f s", poll(weir, commands), "the interval", Samples.of(INTERVAL.toSeconds()))
+                    .print();
             sizes(weir);
             scrape(weir, commands.resolve("calls"));
         } finally {
@@ -45,7 +46,7 @@ public final class PollBenchmark {
         }
     }
 
-    private static void poll(TestWeir weir, Path commands) throws InterruptedException {
+    private static Samples poll(TestWeir weir, Path commands) throws InterruptedException {
         var poller = new SchedulerPoller(
                 new SchedulerSettings(
                         true, false, Optional.of(commands), INTERVAL, INTERVAL, Duration.ofMinutes(15), 2000),
@@ -53,20 +54,13 @@ public final class PollBenchmark {
                 weir.log(),
                 Clock.systemUTC(),
                 weir.service().monitoring());
-        double[] seconds = new double[ROUNDS];
+        var seconds = new Samples();
         for (int round = 0; round < ROUNDS; round++) {
             long began = System.nanoTime();
             poller.once(Instant.now());
-            seconds[round] = (System.nanoTime() - began) / 1e9;
+            seconds.add(Samples.secondsSince(began));
         }
-        double first = seconds[0];
-        Arrays.sort(seconds);
-        System.out.printf(
-                Locale.US,
-                "poll, parsed and acknowledged: first %.2f s, median %.2f s = %.3f of the interval%n",
-                first,
-                seconds[ROUNDS / 2],
-                seconds[ROUNDS / 2] / INTERVAL.toSeconds());
+        return seconds;
     }
 
     private static void sizes(TestWeir weir) {
@@ -75,33 +69,28 @@ public final class PollBenchmark {
         var sizes = weir.read(topic).stream()
                 .mapToInt(entry -> serializer.serialize(topic.name(), entry.value()).length)
                 .summaryStatistics();
-        System.out.printf(
-                Locale.US,
-                "samples: %d records and %,d bytes a poll; the largest is %,d bytes = %.2f of Kafka's limit%n",
-                sizes.getCount() / ROUNDS,
-                sizes.getSum() / ROUNDS,
-                sizes.getMax(),
-                (double) sizes.getMax() / KAFKA_LIMIT);
+        Row.of("That poll's samples")
+                .weir("%d records, %,d bytes", sizes.getCount() / ROUNDS, sizes.getSum() / ROUNDS)
+                .result("the largest is %.2f of Kafka's limit", (double) sizes.getMax() / KAFKA_LIMIT)
+                .print();
     }
 
     private static void scrape(TestWeir weir, Path calls) throws Exception {
         await().atMost(TestWeir.PATIENCE)
                 .until(() -> weir.get("/metrics").body().contains("weir_sdiag"));
         int callsBefore = Files.readAllLines(calls).size();
-        double[] millis = new double[SCRAPES];
+        var millis = new Samples();
         String body = "";
         for (int scrape = 0; scrape < SCRAPES; scrape++) {
             long began = System.nanoTime();
             body = weir.get("/metrics").body();
-            millis[scrape] = (System.nanoTime() - began) / 1e6;
+            millis.addMillisSince(began);
         }
-        Arrays.sort(millis);
-        System.out.printf(
-                Locale.US,
-                "scrape: median %.0f ms for %,d series; %d scrapes ran %d Slurm commands%n",
-                millis[SCRAPES / 2],
-                body.lines().filter(line -> line.startsWith("weir_")).count(),
-                SCRAPES,
-                Files.readAllLines(calls).size() - callsBefore);
+        Row.of(
+                        "A scrape of %,d series",
+                        body.lines().filter(line -> line.startsWith("weir_")).count())
+                .median("%.0f ms", millis)
+                .target("no Slurm command", Files.readAllLines(calls).size() == callsBefore)
+                .print();
     }
 }

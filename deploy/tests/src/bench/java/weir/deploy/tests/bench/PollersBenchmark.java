@@ -1,7 +1,7 @@
 package weir.deploy.tests.bench;
 
 import static org.awaitility.Awaitility.await;
-import static weir.deploy.tests.bench.Limit.format;
+import static weir.deploy.tests.bench.Row.format;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;

@@ -29,45 +29,41 @@ public final class RelayBenchmark {
     private static final int ROUNDS = 20;
     private static final int WARM_ROUNDS = 5;
 
-    private record Load(String name, List<byte[]> requests, byte[] reply, int perRound) {}
+    private record Load(String name, List<byte[]> requests, byte[] reply, int perRound, double target) {}
 
     private static volatile byte[] reply;
 
     private RelayBenchmark() {}
 
     public static void main(String[] args) throws Exception {
+        Arguments.of("relay", args);
         Path spool = Files.createTempDirectory("weir-relay");
         try {
             roundTrips(spool);
+            roundTrips(spool, "--dedupe");
             memory(spool);
         } finally {
             MoreFiles.deleteRecursively(spool, RecursiveDeleteOption.ALLOW_INSECURE);
         }
     }
 
-    private static void roundTrips(Path spool) throws IOException {
+    private static void roundTrips(Path spool, String... options) throws IOException {
         int relayPort = FreePorts.one();
         try (var farEnd = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-                var relay = new RelayProcess(relayPort, farEnd.getLocalPort(), spool, "--dedupe")) {
+                var relay = new RelayProcess(relayPort, farEnd.getLocalPort(), spool, options)) {
             daemon(() -> answerAll(farEnd));
-            var forwarder = new ProcessBuilder(
-                            Path.of(System.getProperty("java.home"), "bin", "java")
-                                    .toString(),
-                            "-cp",
-                            System.getProperty("java.class.path"),
-                            Forwarder.class.getName(),
-                            String.valueOf(farEnd.getLocalPort()))
+            var forwarder = Jvm.command(List.of(), Forwarder.class, List.of("" + farEnd.getLocalPort()))
                     .start();
             try (var plain =
                             End.connect(Integer.parseInt(forwarder.inputReader().readLine()));
                     var relayed = End.connect(relayPort)) {
                 reply = End.onTheWire(Frames.rc(0, Frames.RELEASE.protocolVersion()));
                 relayed.ask(Frames.recorded(MessageType.PERSIST_INIT));
-                System.out.println("median round trip     forwarder      relay   ratio (target: at most 1.5)");
                 for (var load : loads()) {
-                    compare(load, plain, relayed);
+                    compare(load, plain, relayed)
+                            .settings(options.length == 0 ? "" : "`" + String.join(" ", options) + "`")
+                            .print();
                 }
-                System.out.printf("peak resident after these: %.0f MB%n", relay.peakMegabytes());
             } finally {
                 forwarder.destroyForcibly();
             }
@@ -79,10 +75,24 @@ public final class RelayBenchmark {
         byte[][] answers = new byte[100][];
         Arrays.setAll(answers, job -> Frames.idRc(job + 1, 0));
         return List.of(
-                new Load("job start", List.of(Frames.waiting(1, 10), Frames.waiting(1, 20)), Frames.idRc(1, 0), 1000),
-                new Load("step end", List.of(Frames.recorded(MessageType.STEP_COMPLETE)), Frames.rc(0, 1441), 1000),
                 new Load(
-                        "batch of 100", List.of(starts(1, 100, 30), starts(1, 100, 40)), Frames.replies(answers), 100));
+                        "a job start",
+                        List.of(Frames.waiting(1, 10), Frames.waiting(1, 20)),
+                        Frames.idRc(1, 0),
+                        500,
+                        1.5),
+                new Load(
+                        "a step's end",
+                        List.of(Frames.recorded(MessageType.STEP_COMPLETE)),
+                        Frames.rc(0, 1441),
+                        500,
+                        1.5),
+                new Load(
+                        "a batch of 100 job starts",
+                        List.of(starts(1, 100, 30), starts(1, 100, 40)),
+                        Frames.replies(answers),
+                        100,
+                        2));
     }
 
     private static byte[] starts(int firstJob, int count, int timeLimit) {
@@ -91,11 +101,11 @@ public final class RelayBenchmark {
                 .toArray(byte[][]::new));
     }
 
-    private static void compare(Load load, End plain, End relayed) throws IOException {
+    private static Row compare(Load load, End plain, End relayed) throws IOException {
         reply = End.onTheWire(load.reply());
         var requests = load.requests().stream().map(End::onTheWire).toList();
-        var plainTimes = new ArrayList<Long>();
-        var relayedTimes = new ArrayList<Long>();
+        var plainTimes = new Samples();
+        var relayedTimes = new Samples();
         for (int round = -WARM_ROUNDS; round < ROUNDS; round++) {
             for (var end : List.of(plain, relayed)) {
                 for (int at = 0; at < load.perRound(); at++) {
@@ -103,18 +113,14 @@ public final class RelayBenchmark {
                     end.sendBytes(requests.get(at % requests.size()));
                     end.receive();
                     if (round >= 0) {
-                        (end == plain ? plainTimes : relayedTimes).add(System.nanoTime() - start);
+                        (end == plain ? plainTimes : relayedTimes).add(1e6 * Samples.secondsSince(start));
                     }
                 }
             }
         }
-        double base = medianMicros(plainTimes);
-        double ours = medianMicros(relayedTimes);
-        System.out.printf("%-20s %7.1f us %7.1f us   %.2f%n", load.name(), base, ours, ours / base);
-    }
-
-    private static double medianMicros(List<Long> nanos) {
-        return nanos.stream().sorted().toList().get(nanos.size() / 2) / 1e3;
+        return Row.of("The relay's round trip for %s", load.name())
+                .compare("%.0f µs", relayedTimes, "a plain forwarder", plainTimes)
+                .atMost(load.target());
     }
 
     private static void answerAll(ServerSocket farEnd) throws IOException {
@@ -134,19 +140,18 @@ public final class RelayBenchmark {
         var clients = new ArrayList<End>();
         try (var slurmdbd = new AgreeableSlurmdbd();
                 var relay = new RelayProcess(port, slurmdbd.port(), spool, "--dedupe")) {
-            System.out.printf(
-                    "peak resident of a new relay (target: under 100 MB)%n  idle: %.0f MB%n", relay.peakMegabytes());
+            peak("at its start", relay);
             for (int client = 0; client < 300; client++) {
                 clients.add(End.connect(port));
                 clients.get(client).ask(Frames.recorded(MessageType.PERSIST_INIT));
             }
-            System.out.printf("  and 300 open connections: %.0f MB%n", relay.peakMegabytes());
+            peak("after 300 open connections", relay);
 
             slurmdbd.answerSacctWith(1 << 30);
             var sacct = clients.get(1);
             sacct.send(AgreeableSlurmdbd.getJobs());
             sacct.in().skipNBytes(sacct.in().readInt());
-            System.out.printf("  and a reply of 1 GiB to sacct: %.0f MB%n", relay.peakMegabytes());
+            peak("after a reply of 1 GiB to sacct", relay);
 
             var batches = IntStream.range(0, 20)
                     .mapToObj(batch -> starts(1 + 1000 * batch, 1000, 10))
@@ -156,18 +161,27 @@ public final class RelayBenchmark {
                     clients.get(0).ask(batch);
                 }
             }
-            System.out.printf("  and 20,000 waiting tasks sent ten times: %.0f MB%n", relay.peakMegabytes());
+            peak("after 20,000 waiting tasks sent ten times", relay);
 
             byte[] largest = Frames.batch(Frames.blank(1498, 8_000_000), Frames.waiting(1, 10), Frames.waiting(1, 10));
             for (int pass = 0; pass < 10; pass++) {
                 clients.get(0).ask(largest);
             }
-            System.out.printf("  and the largest batch that it reads, ten times: %.0f MB%n", relay.peakMegabytes());
+            peak("after the largest batch that it reads, ten times", relay);
         } finally {
             for (var client : clients) {
                 client.close();
             }
         }
+    }
+
+    private static void peak(String when, RelayProcess relay) throws IOException {
+        double megabytes = relay.peakMegabytes();
+        Row.of("The relay's peak resident memory %s", when)
+                .weir("%.0f MB", megabytes)
+                .target("under 100 MB", megabytes < 100)
+                .settings("`--dedupe`")
+                .print();
     }
 
     /** Copies bytes both ways for one connection, and prints its port first. */

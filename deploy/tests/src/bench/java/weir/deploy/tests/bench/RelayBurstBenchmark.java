@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import weir.connectors.relay.RelayProcess;
 import weir.deploy.tests.testing.Lab;
@@ -12,20 +13,18 @@ import weir.deploy.tests.testing.TestWeir;
 
 /** Cancels 300 running tasks that each asked for mail, with the hooks and the relay on, and counts Weir's lookups. */
 public final class RelayBurstBenchmark {
+    /** So that only the relay can have made a run complete. */
+    private static final Map<String, Object> CHANGED = Map.of("accounting.poll", false);
+
     private RelayBurstBenchmark() {}
 
     public static void main(String[] args) throws Exception {
-        int tasks = args.length > 0 ? Integer.parseInt(args[0]) : 300;
+        int tasks = Arguments.of("relay-burst [TASKS]", args).number(0, 300);
         try (var lab = Lab.create();
                 var smtp = SmtpServer.start();
                 var weir = TestWeir.create();
-                var relay = new RelayProcess(lab.sparePort(), lab.dbdPort(), weir.spoolDir(), "--dedupe")) {
-            weir.set(smtp.settings())
-                    .set("mail.rate", "1000/s")
-                    .set("accounting.url", lab.jdbcUrl())
-                    .set("accounting.user", Lab.DB_USER)
-                    .set("accounting.password", Lab.DB_PASSWORD)
-                    .set("accounting.poll", false);
+                var relay = new RelayProcess(lab.sparePort(), lab.dbdPort(), weir.spoolDir())) {
+            weir.set(smtp.settings()).set(lab.sqlSettings()).set(CHANGED);
             lab.hooks(weir.spoolDir()).dbdVia(lab.sparePort()).start();
             weir.start();
             long array = lab.sbatch(
@@ -52,7 +51,11 @@ public final class RelayBurstBenchmark {
             smtp.awaitMails(tasks);
             System.out.printf("every mail had come after %d s%n", (System.currentTimeMillis() - cancelled) / 1000);
             int lookups = weir.read(weir.topics().accountingRequests()).size();
-            System.out.printf("%d runs complete, %d lookups (target: 0)%n", count(weir, array, "complete"), lookups);
+            Row.of("Lookups for the mails of %d cancelled tasks, with the relay", tasks)
+                    .weir("%d", lookups)
+                    .target("none", lookups == 0)
+                    .settings(CHANGED)
+                    .print();
             System.out.printf("the relay's peak: %.0f MB resident%n", relay.peakMegabytes());
             assertThat(lookups).isZero();
         }

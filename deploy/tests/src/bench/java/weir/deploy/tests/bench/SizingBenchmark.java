@@ -1,27 +1,34 @@
 package weir.deploy.tests.bench;
 
+import static java.util.stream.Collectors.joining;
 import static org.awaitility.Awaitility.await;
+import static weir.deploy.tests.bench.Row.format;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Locale;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import weir.deploy.api.query.IndexCatchUp;
 import weir.deploy.tests.testing.TestWeir;
 
-/** What a run costs on disk. Argument: the number of runs (20,000). */
+/** What a run costs on disk. */
 public final class SizingBenchmark {
     private SizingBenchmark() {}
 
     public static void main(String[] args) throws Exception {
-        long runs = args.length > 0 ? Long.parseLong(args[0]) : 20_000;
+        int runs = Arguments.of("sizing [RUNS]", args).number(0, 10_000);
+        measure(runs, Map.of());
         // A quiet cluster's records come one to a batch, and so gain nothing from compression.
-        try (TestWeir weir = TestWeir.create()
-                .set("kafka.properties.compression.type", "none")
-                .start()) {
+        measure(runs, Map.of("kafka.properties.compression.type", "none"));
+    }
+
+    private static void measure(long runs, Map<String, Object> changed) throws IOException, InterruptedException {
+        try (TestWeir weir = TestWeir.create().set(changed).start()) {
             long events = new Workload(Instant.now().minus(Duration.ofDays(5)).getEpochSecond(), runs)
                     .play(runs, weir.log()::append);
             weir.log().flush();
@@ -45,11 +52,25 @@ public final class SizingBenchmark {
                                 file.toFile().length(),
                                 Long::sum));
             }
-            System.out.printf(Locale.ROOT, "%,d runs, %,d events%n", runs, events);
-            bytes.forEach(
-                    (part, total) -> System.out.printf(Locale.ROOT, "%-28s %,7d bytes a run%n", part, total / runs));
+            System.out.println(format("%,d runs, %,d events, and these bytes: %s", runs, events, bytes));
+            Row.of("Size of an export, for each of %,d runs", runs)
+                    .weir("%,d bytes", bytes.remove("export") / runs)
+                    .settings(changed)
+                    .print();
+            // Kafka purges the first, and the second does not grow with the runs.
+            bytes.keySet().removeAll(List.of("repartition topics", "the rest"));
+            Row.of("Disk for each of %,d runs, before compaction", runs)
+                    .weir(
+                            "%,d bytes",
+                            bytes.values().stream().mapToLong(Long::longValue).sum() / runs)
+                    .result(
+                            "%s",
+                            bytes.entrySet().stream()
+                                    .map(part -> format("%s %,d", part.getKey(), part.getValue() / runs))
+                                    .collect(joining("; ")))
+                    .settings(changed)
+                    .print();
         }
-        System.exit(0);
     }
 
     private static String part(String file) {
@@ -59,6 +80,6 @@ public final class SizingBenchmark {
         if (file.matches("kafka/.*-(changelog|repartition)-.*")) {
             return file.contains("-changelog-") ? "changelogs" : "repartition topics";
         }
-        return file.matches("(state|index|export).*") ? file.replaceFirst("/.*", "") : "the rest";
+        return file.matches("(state|index|usage|export).*") ? file.replaceFirst("/.*", "") : "the rest";
     }
 }

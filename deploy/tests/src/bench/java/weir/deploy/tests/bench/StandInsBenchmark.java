@@ -1,20 +1,17 @@
 package weir.deploy.tests.bench;
 
 import static org.awaitility.Awaitility.await;
-import static weir.deploy.tests.bench.Limit.format;
 
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import weir.deploy.standins.StandInSite;
 import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.TestWeir;
 
 /**
  * Times {@code sacct -j ID}, in turn through the stand-in and without it: while Weir answers, and while it is hung,
- * stopped or behind. Arguments: rounds (200), and how Weir hears of accounting (relay, sql or sacct).
+ * stopped or behind.
  */
 public final class StandInsBenchmark {
     /** Long enough that no call can use the check of freshness of the one before. */
@@ -29,8 +26,9 @@ public final class StandInsBenchmark {
     }
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        int rounds = args.length > 0 ? Integer.parseInt(args[0]) : 200;
-        var source = StandInSite.Source.valueOf(args.length > 1 ? args[1].toUpperCase(Locale.ROOT) : "RELAY");
+        var arguments = Arguments.of("stand-ins [ROUNDS [relay|sql|sacct]]", args);
+        int rounds = arguments.number(0, 100);
+        var source = arguments.choice(1, StandInSite.Source.RELAY);
         try (var site = new StandInSite(source)) {
             TestWeir weir = site.weir();
             site.launch();
@@ -42,12 +40,12 @@ public final class StandInsBenchmark {
             String pid = Long.toString(weir.process().pid());
             Shell.run("sh", "-c", "kill -STOP " + pid).checked();
             try {
-                benchmark.compare("Weir is hung", 2, Duration.ZERO);
+                benchmark.compare("while Weir hangs", 2, Duration.ZERO).print();
             } finally {
                 Shell.run("sh", "-c", "kill -CONT " + pid).checked();
             }
             weir.stop();
-            benchmark.compare("Weir is stopped", 10, Duration.ZERO);
+            benchmark.compare("while Weir is stopped", 10, Duration.ZERO).print();
 
             site.useTls();
             site.launch();
@@ -59,7 +57,10 @@ public final class StandInsBenchmark {
             site.launch();
             job = site.lab().sbatch("alice", "--wrap", "true");
             site.lab().awaitAccounted(job, "COMPLETED");
-            new StandInsBenchmark(site, job).compare("Weir is behind", 10, Duration.ZERO);
+            new StandInsBenchmark(site, job)
+                    .compare("while Weir is behind", 10, Duration.ZERO)
+                    .settings("no ledger runs")
+                    .print();
             System.out.println("  handed over: " + site.load().path("reasons"));
         }
         System.exit(0);
@@ -77,15 +78,19 @@ public final class StandInsBenchmark {
         }
         long before = site.load().path("answered").asLong();
         int lone = Math.max(2, rounds / 20);
-        compare(transport + ", one call after another", rounds, Duration.ZERO);
-        compare(transport + ", calls far apart", lone, APART);
+        compare("over " + transport + ", one call after another", rounds, Duration.ZERO)
+                .atMost(1)
+                .print();
+        compare("over " + transport + ", calls " + APART.toMillis() + " ms apart", lone, APART)
+                .atMost(1)
+                .print();
         System.out.println(
                 "  Weir answered " + (site.load().path("answered").asLong() - before) + " of " + (rounds + lone));
     }
 
-    private void compare(String what, int rounds, Duration pause) throws IOException, InterruptedException {
-        var own = new ArrayList<Double>();
-        var real = new ArrayList<Double>();
+    private Row compare(String what, int rounds, Duration pause) throws IOException, InterruptedException {
+        var own = new Samples();
+        var real = new Samples();
         try (var standIn = new RepeatedCommand(site, "alice", true, lookup);
                 var sacct = new RepeatedCommand(site, "alice", false, lookup)) {
             for (int round = 0; round < rounds; round++) {
@@ -97,21 +102,13 @@ public final class StandInsBenchmark {
                 }
             }
         }
-        own.sort(null);
-        real.sort(null);
-        System.out.println(format(
-                "%s: stand-in %.1f ms (longest %.0f), sacct %.1f ms; %.2f times sacct's",
-                what,
-                own.get(rounds / 2),
-                own.get(rounds - 1),
-                real.get(rounds / 2),
-                own.get(rounds / 2) / real.get(rounds / 2)));
+        return Row.of("`sacct -j` through the stand-in %s", what).compare("%,.1f ms", own, "`sacct`", real);
     }
 
-    private static String timed(RepeatedCommand command, List<Double> millis) throws IOException {
+    private static String timed(RepeatedCommand command, Samples millis) throws IOException {
         long began = System.nanoTime();
         String output = command.run();
-        millis.add(1000 * Limit.secondsSince(began));
+        millis.addMillisSince(began);
         return output;
     }
 }

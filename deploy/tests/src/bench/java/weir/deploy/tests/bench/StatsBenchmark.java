@@ -1,11 +1,11 @@
 package weir.deploy.tests.bench;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.io.Resources;
-import com.google.common.math.Quantiles;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -15,11 +15,16 @@ import java.net.URLEncoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.function.ToDoubleFunction;
 import java.util.zip.GZIPInputStream;
 import weir.connectors.prometheus.EndedRuns;
 import weir.connectors.runtime.text.Json;
@@ -31,79 +36,101 @@ import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Js1;
 
 /**
- * 500 jobs end together. A whole Weir summarises them, and then jobstats' queries for the same jobs are sent back to
- * back on one connection to the same Prometheus. Arguments: rounds, and jobs in a round.
+ * 500 jobs end together. A whole Weir summarises them, and then jobstats' queries for the same jobs go to the same
+ * Prometheus, for many jobs at once. That leaves out what starting jobstats for each job would cost.
  */
 public final class StatsBenchmark {
     private static final String CLUSTER = "alpha";
+
+    /** As many as slurmctld runs mail programs. It sets no limit for epilogs. */
+    private static final int AT_ONCE = 64;
 
     private record Job(long id, long start, long end, boolean gpu) {}
 
     private record Result(long requests, double seconds, Map<Long, JsonNode> summaries) {}
 
+    private record Round(Result weir, Result perJob, Result uncompressed, double serverCpuRatio) {}
+
     private StatsBenchmark() {}
 
     public static void main(String[] args) throws Exception {
-        int rounds = args.length > 0 ? Integer.parseInt(args[0]) : 5;
-        int count = args.length > 1 ? Integer.parseInt(args[1]) : 500;
+        var arguments = Arguments.of("stats [ROUNDS [JOBS]]", args);
+        int rounds = arguments.number(0, 3);
+        int count = arguments.number(1, 500);
         var series = new JobSeries(CLUSTER, 30);
         var bursts = new ArrayList<List<Job>>();
-        for (int round = 1; round <= rounds; round++) {
+        for (int round = 1; round <= 1 + rounds; round++) {
             bursts.add(burst(round * 100_000L, count, series));
         }
         try (var prometheus = TestPrometheus.create()
                         .configuration("global: {evaluation_interval: 15s}")
                         .load(series.openMetrics())
                         .start();
-                var weir = TestWeir.create()
-                        .set("prometheus.url", prometheus.url())
-                        .set("stats.window", "3s")
-                        .start()) {
-            System.out.println("       Weir               per job   as jobstats asks   without gzip");
-            System.out.println(
-                    "round  requests  seconds  requests  seconds    ratio   seconds  ratio  server CPU  differing");
-            var ratios = new ArrayList<Double>();
-            var bareRatios = new ArrayList<Double>();
+                var weir = TestWeir.create();
+                var daemon = new Daemon(weir, Map.of("prometheus.url", prometheus.url()))) {
+            var all = new ArrayList<Round>();
             for (var jobs : bursts) {
-                double cpuAtStart = serverCpu(prometheus);
-                Result batched = throughWeir(weir, jobs);
-                double cpuAfterWeir = serverCpu(prometheus);
-                // The ledger takes in the summaries meanwhile, and must not slow the other side down.
-                Thread.sleep(2000);
-                Result perJob = perJob(prometheus.url(), jobs, true);
-                double cpuRatio = (cpuAfterWeir - cpuAtStart) / (serverCpu(prometheus) - cpuAfterWeir);
-                Result bare = perJob(prometheus.url(), jobs, false);
-                long differing = jobs.stream()
-                        .filter(job -> !perJob.summaries()
-                                .get(job.id())
-                                .equals(batched.summaries().get(job.id())))
-                        .count();
-                ratios.add(batched.seconds() / perJob.seconds());
-                bareRatios.add(batched.seconds() / bare.seconds());
-                System.out.printf(
-                        "%5d %9d %8.2f %9d %8.2f %8.2f %9.2f %6.2f %11.2f %10d%n",
-                        ratios.size(),
-                        batched.requests(),
-                        batched.seconds(),
-                        perJob.requests(),
-                        perJob.seconds(),
-                        batched.seconds() / perJob.seconds(),
-                        bare.seconds(),
-                        batched.seconds() / bare.seconds(),
-                        cpuRatio,
-                        differing);
+                all.add(round(weir, prometheus, jobs));
             }
-            System.out.printf(
-                    "median ratio %.2f, and %.2f without gzip%n",
-                    Quantiles.median().compute(ratios), Quantiles.median().compute(bareRatios));
+            print(count, all.get(0), all.subList(1, all.size()));
         }
     }
 
-    private static double serverCpu(TestPrometheus prometheus) throws IOException {
-        String name = "process_cpu_seconds_total ";
-        return Resources.readLines(new URL(prometheus.url() + "/metrics"), UTF_8).stream()
-                .filter(line -> line.startsWith(name))
-                .mapToDouble(line -> Double.parseDouble(line.substring(name.length())))
+    private static Round round(TestWeir weir, TestPrometheus prometheus, List<Job> jobs) throws Exception {
+        String serverCpu = "process_cpu_seconds_total";
+        double cpuAtStart = metric(prometheus.url(), serverCpu);
+        Result batched = throughWeir(weir, jobs);
+        double cpuAfterWeir = metric(prometheus.url(), serverCpu);
+        // The ledger takes in the summaries meanwhile, and must not slow the other side down.
+        Thread.sleep(3000);
+        Result perJob = perJob(prometheus.url(), jobs, true);
+        double cpuRatio = (cpuAfterWeir - cpuAtStart) / (metric(prometheus.url(), serverCpu) - cpuAfterWeir);
+        checkState(batched.summaries().equals(perJob.summaries()), "Weir's summaries differ from jobstats'");
+        return new Round(batched, perJob, perJob(prometheus.url(), jobs, false), cpuRatio);
+    }
+
+    private static void print(int jobs, Round first, List<Round> later) {
+        String baseline = "jobstats' queries for " + AT_ONCE + " jobs at once";
+        Samples seconds = each(later, round -> round.weir().seconds());
+        Row.of("Statistics of %d jobs: the window's close to the last summary", jobs)
+                .compare(
+                        "%.2f s",
+                        seconds, baseline, each(later, round -> round.perJob().seconds()))
+                .print();
+        Row.of("The same against a client that declines compression")
+                .compare(
+                        "%.2f s",
+                        seconds,
+                        baseline,
+                        each(later, round -> round.uncompressed().seconds()))
+                .print();
+        Row.of("The same just after Weir's start")
+                .compare(
+                        "%.2f s",
+                        Samples.of(first.weir().seconds()),
+                        baseline,
+                        Samples.of(first.perJob().seconds()))
+                .print();
+        Row.of("Requests to Prometheus for those jobs")
+                .median("%.0f", each(later, round -> round.weir().requests()))
+                .baseline("jobstats, %,d", first.perJob().requests())
+                .result(
+                        "%.2f× the server's CPU time",
+                        each(later, Round::serverCpuRatio).median())
+                .print();
+    }
+
+    private static Samples each(List<Round> rounds, ToDoubleFunction<Round> figure) {
+        var samples = new Samples();
+        rounds.stream().mapToDouble(figure).forEach(samples::add);
+        return samples;
+    }
+
+    /** The sum over its labels. */
+    private static double metric(String server, String name) throws IOException {
+        return Resources.readLines(new URL(server + "/metrics"), UTF_8).stream()
+                .filter(line -> line.matches(name + "[ {].*"))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
                 .sum();
     }
 
@@ -146,9 +173,8 @@ public final class StatsBenchmark {
     }
 
     /** Timed from the first request that the closing window lets go, until Kafka has handed a reader the last summary. */
-    private static Result throughWeir(TestWeir weir, List<Job> jobs) {
-
-        long requestsBefore = (long) weir.metric("weir_prometheus_requests_total");
+    private static Result throughWeir(TestWeir weir, List<Job> jobs) throws IOException {
+        long requestsBefore = (long) metric(weir.url(), "weir_prometheus_requests_total");
         int earlier = weir.read(weir.topics().statsRequests()).size();
         var strings = new HashMap<Long, String>();
         try (var events = weir.log()
@@ -178,7 +204,7 @@ public final class StatsBenchmark {
         strings.forEach((id, js1) -> summaries.put(
                 id, Json.read(Js1.json(JobSummary.decode(js1).orElseThrow()).toString())));
         return new Result(
-                (long) weir.metric("weir_prometheus_requests_total") - requestsBefore,
+                (long) metric(weir.url(), "weir_prometheus_requests_total") - requestsBefore,
                 (finished - closed) / 1e3,
                 summaries);
     }
@@ -188,28 +214,24 @@ public final class StatsBenchmark {
      *
      * @param gzip accept compressed answers, as jobstats does through Python's requests; it costs the server dearly
      */
-    private static Result perJob(String url, List<Job> jobs, boolean gzip) throws IOException {
-        var requests = new ArrayList<URL>();
+    private static Result perJob(String url, List<Job> jobs, boolean gzip)
+            throws InterruptedException, ExecutionException, IOException {
+        var callers = new ArrayList<Callable<List<byte[]>>>();
+        int requests = 0;
         for (var job : jobs) {
-            for (String query : queries(job).values()) {
-                requests.add(
-                        new URL(url + "/api/v1/query?time=" + job.end() + "&query=" + URLEncoder.encode(query, UTF_8)));
-            }
+            var queries = queries(job).values();
+            requests += queries.size();
+            callers.add(() -> ask(url + "/api/v1/query?time=" + job.end() + "&query=", queries, gzip));
         }
-        var bodies = new ArrayList<byte[]>();
+        var threads = Executors.newFixedThreadPool(AT_ONCE);
         long began = System.nanoTime();
-        for (URL request : requests) {
-            var connection = request.openConnection();
-            connection.setRequestProperty("Accept-Encoding", gzip ? "gzip" : "identity");
-            try (var body = connection.getInputStream()) {
-                bodies.add(body.readAllBytes());
-            }
-        }
-        double seconds = (System.nanoTime() - began) / 1e9;
+        var results = threads.invokeAll(callers).iterator();
+        double seconds = Samples.secondsSince(began);
+        threads.shutdown();
 
         var summaries = new HashMap<Long, JsonNode>();
-        var answers = bodies.iterator();
         for (var job : jobs) {
+            var answers = results.next().get().iterator();
             var summary = Json.MAPPER.createObjectNode().put("total_time", job.end() - job.start());
             summary.put("gpus", job.gpu() ? 1 : 0);
             for (String key : queries(job).keySet()) {
@@ -221,7 +243,19 @@ public final class StatsBenchmark {
             }
             summaries.put(job.id(), Json.read(summary.toString()));
         }
-        return new Result(requests.size(), seconds, summaries);
+        return new Result(requests, seconds, summaries);
+    }
+
+    private static List<byte[]> ask(String url, Collection<String> queries, boolean gzip) throws IOException {
+        var bodies = new ArrayList<byte[]>();
+        for (String query : queries) {
+            var connection = new URL(url + URLEncoder.encode(query, UTF_8)).openConnection();
+            connection.setRequestProperty("Accept-Encoding", gzip ? "gzip" : "identity");
+            try (var body = connection.getInputStream()) {
+                bodies.add(body.readAllBytes());
+            }
+        }
+        return bodies;
     }
 
     private static void put(ObjectNode summary, String key, JsonNode series) {

@@ -10,9 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import weir.connectors.runtime.log.TopicRecord;
 import weir.deploy.tests.testing.Lab;
@@ -21,52 +21,49 @@ import weir.schemas.avro.HookCall;
 import weir.schemas.testing.Checkout;
 
 /**
- * {@code weir wait} on a real Slurm: how soon it returns after Weir has heard, what a minute of it costs, and what
- * 2,000 waiters cost the service and Slurm. Weir hears through the hooks and, in the last part, would ask by sacct.
+ * {@code weir wait} on a real Slurm: how soon it returns after Weir has heard, what waiting costs, and what
+ * 2,000 waiters cost the service and Slurm. Weir hears through the hooks, and asks by sacct.
  */
 public final class WaitBenchmark {
-    private static final int ROUNDS = 5;
     private static final int CROWD = 2000;
+    private static final Pattern JOB_QUERIES = Pattern.compile("(?:DBD_GET_JOBS|REQUEST_JOB_).* count:(\\d+)");
 
     private final TestWeir weir;
+    private final Daemon daemon;
     private final Lab lab;
 
-    private WaitBenchmark(TestWeir weir, Lab lab) {
+    private WaitBenchmark(TestWeir weir, Daemon daemon, Lab lab) {
+        this.daemon = daemon;
         this.weir = weir;
         this.lab = lab;
     }
 
     public static void main(String[] args) throws IOException, InterruptedException {
+        var arguments = Arguments.of("wait [ROUNDS [SECONDS]]", args);
+        int rounds = arguments.number(0, 3);
+        int seconds = arguments.number(1, 20);
         try (TestWeir weir = TestWeir.create();
-                Lab lab = Lab.create().hooks(weir.spoolDir()).start()) {
-            weir.set(Map.of(
-                            "accounting.source",
-                            "sacct",
-                            "accounting.sacct",
-                            lab.program("sacct"),
-                            "accounting.poll",
-                            false))
-                    .set("wait.grace", "10m")
-                    .jvm("-XX:TieredStopAtLevel=4")
-                    .startProcess();
-            var benchmark = new WaitBenchmark(weir, lab);
-            benchmark.timeReturns();
-            benchmark.waitAMinuteInACrowd();
+                Lab lab = Lab.create().hooks(weir.spoolDir()).start();
+                var daemon = new Daemon(
+                        weir, Map.of("accounting.source", "sacct", "accounting.sacct", lab.program("sacct")))) {
+            var benchmark = new WaitBenchmark(weir, daemon, lab);
+            benchmark.timeReturns(rounds);
+            benchmark.waitInACrowd(seconds);
         }
     }
 
-    private void timeReturns() throws IOException, InterruptedException {
-        var delays = Map.of(
-                "start", new ArrayList<Long>(), "end", new ArrayList<Long>(), "cancellation", new ArrayList<Long>());
-        for (int round = 0; round < ROUNDS; round++) {
+    private void timeReturns(int rounds) throws IOException, InterruptedException {
+        var delays = new TreeMap<>(Map.of("start", new Samples(), "end", new Samples(), "cancellation", new Samples()));
+        for (int round = 0; round < rounds; round++) {
             long job = lab.sbatch("alice", "--hold", "--wrap", "trap 'exit 0' USR1; sleep 999 & wait");
             delays.get("start").add(delay(job, "started", 0, "scontrol", "release", Long.toString(job)));
             delays.get("end").add(delay(job, "finished", 0, "scancel", "--batch", "--signal=USR1", Long.toString(job)));
             long never = lab.sbatch("alice", "--hold", "--wrap", "true");
             delays.get("cancellation").add(delay(never, "finished", 1, "scancel", Long.toString(never)));
         }
-        delays.forEach((what, millis) ->
-                System.out.println("from hearing of the " + what + " to the command's exit, ms: " + millis));
+        delays.forEach((what, millis) -> Row.of("From Weir hearing of a job's %s until `weir wait` exits", what)
+                .median("%.0f ms", millis)
+                .print());
     }
 
     /** Counts from the first hook call that follows the action, when Weir heard it. */
@@ -90,13 +87,13 @@ public final class WaitBenchmark {
                         .orElseThrow();
     }
 
-    private void waitAMinuteInACrowd() throws IOException, InterruptedException {
+    private void waitInACrowd(int seconds) throws IOException, InterruptedException {
         long job = lab.sbatch("alice", "--wrap", "sleep 999");
         weir.cli("wait", Long.toString(job), "--until", "started").ok();
         // The lookups for the jobs above have to be over.
         Thread.sleep(10_000);
         long threadsBefore = threads();
-        List<String> callsBefore = calls();
+        long callsBefore = calls();
         Process waiter = waiter(job, "finished");
         var crowd = new ArrayList<Socket>();
         for (int each = 0; each < CROWD; each++) {
@@ -108,14 +105,23 @@ public final class WaitBenchmark {
         awaitWaiters(CROWD + 1);
         Thread.sleep(2000);
         Duration before = waiter.info().totalCpuDuration().orElseThrow();
-        Thread.sleep(60_000);
-        System.out.printf(
-                Locale.ROOT,
-                "a minute of waiting: %d ms of CPU%n",
-                waiter.info().totalCpuDuration().orElseThrow().minus(before).toMillis());
-        System.out.println(
-                "the service's threads: " + threadsBefore + " before, " + threads() + " with " + CROWD + " waiters");
-        System.out.println("queries to Slurm before: " + callsBefore + "\n                  after: " + calls());
+        Thread.sleep(1000L * seconds);
+        Row.of("CPU time of `weir wait` for %d s of waiting", seconds)
+                .weir(
+                        "%d ms",
+                        waiter.info()
+                                .totalCpuDuration()
+                                .orElseThrow()
+                                .minus(before)
+                                .toMillis())
+                .print();
+        Row.of("Job queries that Slurm served while %,d waiters came and waited that long, polls included", CROWD)
+                .weir("%d", calls() - callsBefore)
+                .print();
+        Row.of("The service's threads with those waiters")
+                .weir("%d", threads())
+                .baseline("without, %d", threadsBefore)
+                .print();
 
         long cancelled = System.nanoTime();
         lab.run("scancel", Long.toString(job));
@@ -125,12 +131,10 @@ public final class WaitBenchmark {
                 told += new String(socket.getInputStream().readAllBytes(), UTF_8).contains("event: done") ? 1 : 0;
             }
         }
-        System.out.printf(
-                Locale.ROOT,
-                "%d waiters were told within %d ms of scancel; the command exited %d%n",
-                told,
-                (System.nanoTime() - cancelled) / 1_000_000,
-                waiter.waitFor());
+        Row.of("From `scancel` until those waiters have their answer")
+                .weir("%.1f s", Samples.secondsSince(cancelled))
+                .target("all are told", told == CROWD && waiter.waitFor() == 1)
+                .print();
     }
 
     private Process waiter(long job, String until) throws IOException {
@@ -153,17 +157,17 @@ public final class WaitBenchmark {
     }
 
     private long threads() throws IOException {
-        try (Stream<Path> tasks = Files.list(Path.of("/proc/" + weir.process().pid() + "/task"))) {
+        try (Stream<Path> tasks = Files.list(Path.of("/proc/" + daemon.pid() + "/task"))) {
             return tasks.count();
         }
     }
 
     /** Slurm's own counts of the requests by which jobs are read. */
-    private List<String> calls() {
-        return (lab.run("sacctmgr", "show", "stats") + lab.run("sdiag"))
-                .lines()
-                .filter(line -> line.contains("DBD_GET_JOBS") || line.contains("REQUEST_JOB_"))
-                .map(line -> line.strip().replaceAll("\\s+", " ").replaceAll(" ave_time.*", ""))
-                .toList();
+    private long calls() {
+        return JOB_QUERIES
+                .matcher(lab.run("sacctmgr", "show", "stats") + lab.run("sdiag"))
+                .results()
+                .mapToLong(type -> Long.parseLong(type.group(1)))
+                .sum();
     }
 }

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import weir.deploy.standins.StandInSite;
@@ -47,7 +46,8 @@ public final class WorkflowsBenchmark {
     private WorkflowsBenchmark() {}
 
     public static void main(String[] args) throws IOException {
-        var source = StandInSite.Source.valueOf(args.length > 0 ? args[0].toUpperCase(Locale.ROOT) : "RELAY");
+        var source =
+                Arguments.of("workflows [relay|sql|sacct [PROGRAM...]]", args).choice(0, StandInSite.Source.RELAY);
         List<String> names = args.length > 1
                 ? Stream.of(args).skip(1).toList()
                 : List.of("snakemake", "submitit", "parsl", "reportseff");

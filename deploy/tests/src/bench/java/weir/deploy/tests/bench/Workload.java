@@ -41,9 +41,12 @@ import weir.schemas.stats.NodeSummary;
  */
 final class Workload {
     static final String CLUSTER = "bench";
+    static final int USERS = 500;
+
+    /** A large site's. */
+    static final long RUNS_PER_DAY = 50_000;
 
     private static final int RELEASE = 0x2C00;
-    private static final int USERS = 500;
     private static final long DAY = 86_400;
     private static final long BATCH = 0xFFFF_FFFBL;
     private static final long NO_TASK = 0xFFFF_FFFEL;
