@@ -27,6 +27,12 @@ class RepeatFilterTest {
     }
 
     @Test
+    void onlyTheLatestUpdateOfARowCanBeRepeated() {
+        assertThat(LongStream.of(10, 20, 20, 10, 10).mapToObj(limit -> isRepeat(waiting(1, limit))))
+                .containsExactly(false, false, true, false, true);
+    }
+
+    @Test
     void aStartWithAScriptHashIsNeverARepeat() {
         byte[] plain = waiting(1, 20);
         byte[] hashed = Arrays.copyOf(plain, plain.length + 2);
