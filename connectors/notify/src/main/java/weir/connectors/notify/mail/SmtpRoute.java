@@ -1,5 +1,7 @@
 package weir.connectors.notify.mail;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Throwables;
 import jakarta.mail.Address;
 import jakarta.mail.AuthenticationFailedException;
@@ -33,6 +35,7 @@ public final class SmtpRoute implements MailRoute {
     private final Session session;
     private @Nullable SmtpConnection connection;
     private int carried;
+    private boolean lastWent;
 
     public SmtpRoute(SmtpSettings settings, String sender) {
         this.settings = settings;
@@ -42,9 +45,13 @@ public final class SmtpRoute implements MailRoute {
 
     @Override
     public Map<String, SendResult> deliver(MimeMessage message, List<String> addresses) {
+        // Asking first whether a connection that has just worked is still there would add a fifth exchange to each
+        // mail.
+        boolean unchecked = lastWent && carried < MAILS_PER_CONNECTION;
+        lastWent = false;
         SmtpConnection transport;
         try {
-            transport = connect();
+            transport = unchecked ? requireNonNull(connection) : connect();
         } catch (MessagingException e) {
             return MailRoute.forAll(addresses, new SendResult(Verdict.UNREACHABLE, explain(e)));
         }
@@ -55,8 +62,15 @@ public final class SmtpRoute implements MailRoute {
             }
             carried++;
             transport.sendMessage(message, envelope.toArray(Address[]::new));
+            lastWent = true;
             return MailRoute.forAll(addresses, new SendResult(Verdict.ACCEPTED, transport.getLastServerResponse()));
         } catch (MessagingException e) {
+            if (unchecked && !transport.senderTaken()) {
+                // Nothing of the mail has gone, so a connection that the server has dropped or tired of costs no
+                // attempt.
+                hangUp();
+                return deliver(message, addresses);
+            }
             return sortOut(transport, e, message, addresses);
         }
     }
@@ -93,6 +107,7 @@ public final class SmtpRoute implements MailRoute {
 
     @Override
     public void hangUp() {
+        lastWent = false;
         if (connection != null) {
             try {
                 connection.close();

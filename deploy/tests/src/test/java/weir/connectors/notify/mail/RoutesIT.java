@@ -23,6 +23,7 @@ import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
@@ -237,6 +238,27 @@ class RoutesIT {
                 .containsExactly(Verdict.ACCEPTED, Verdict.REFUSED, Verdict.DEFERRED, Verdict.SKIPPED, Verdict.SKIPPED);
         assertThat(ReceivedMail.read(Path.of(sendmail + ".eml")).to())
                 .containsExactly("ada.x@example.org", "gone@example.org", "busy@example.org");
+    }
+
+    @Test
+    void connectionThatTheServerHasDroppedOrTiredOfCostsNoAttempt() {
+        try (var smtp = SmtpServer.start()) {
+            var factory = config(smtp).mailFactory();
+            MailChannel channel = factory.channel(factory.composer(Reporter.standard(), JobLinks.NONE));
+            var draft = channel.write("<job.0123456789abcdef@slurm.weir>", notice(MailType.ENDED, ADA, completed(7)));
+            Supplier<Verdict> send =
+                    () -> draft.send(0, List.of(ADA)).answer(ADA).verdict();
+
+            assertThat(send.get()).isEqualTo(Verdict.ACCEPTED);
+            smtp.restart();
+            assertThat(send.get()).isEqualTo(Verdict.ACCEPTED);
+            smtp.refuse(step -> smtp.refused().isEmpty() ? "421 too many mails on one connection" : null);
+            assertThat(send.get()).isEqualTo(Verdict.ACCEPTED);
+            smtp.refuse(step -> "550 not you");
+            assertThat(send.get()).isEqualTo(Verdict.UNREACHABLE);
+
+            assertThat(smtp.mails()).hasSize(3);
+        }
     }
 
     @Test
