@@ -74,7 +74,7 @@ public final class FloodBenchmark {
                     .weir("%,d", seen)
                     .baseline("sent by slurmctld, %,d", seen + answered)
                     .result("%.2f of the %d that Slurm's test allows", seen / (double) bound, bound)
-                    .target("at most 0.5", 2 * seen <= bound)
+                    .target("at most 0.5", answered > 0 && 2 * seen <= bound)
                     .settings("`--dedupe`; without it all are forwarded")
                     .print();
             System.out.printf("slurmdbd spent %s us on the average one%n", statistic(2));

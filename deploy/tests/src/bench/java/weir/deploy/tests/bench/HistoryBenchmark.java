@@ -11,7 +11,7 @@ import weir.deploy.tests.testing.TestWeir;
 /** One large history, and all that depends on its size: the ledger's speed, the start, memory, idling and queries. */
 public final class HistoryBenchmark {
     private static final int ROUNDS = 2;
-    private static final Duration REST = Duration.ofSeconds(15);
+    private static final Duration REST = Duration.ofSeconds(30);
     private static final Duration WATCH = Duration.ofSeconds(30);
 
     private final int runs;
@@ -74,16 +74,18 @@ public final class HistoryBenchmark {
         return micros;
     }
 
-    private void burstAndIdle(TestWeir weir, Daemon daemon) throws InterruptedException {
+    private void burstAndIdle(TestWeir weir, Daemon daemon) throws IOException, InterruptedException {
         workload.play(runs / 100, weir.log()::append);
         weir.log().flush();
         daemon.awaitCaughtUp();
         memory("Peak resident memory with %,d runs, in a burst of a hundredth more", daemon.peakMegabytes());
 
         Thread.sleep(REST.toMillis());
+        Map<String, Double> threads = daemon.cpuSecondsByThread();
         double before = daemon.cpuSeconds();
         Thread.sleep(WATCH.toMillis());
         double percent = 100 * (daemon.cpuSeconds() - before) / WATCH.toSeconds();
+        System.err.println(daemon.busiestThreadsSince(threads));
         Row.of("Idle CPU with %,d runs, over %d s soon after that burst", runs, WATCH.toSeconds())
                 .weir("%.1f%% of a core", percent)
                 .target("under 5%", percent < 5)

@@ -40,7 +40,7 @@ public final class MailBenchmark {
                 var lab = Lab.create()) {
             new Spool(weir.spoolDir()).create();
             lab.hooks(weir.spoolDir()).start();
-            Map<String, Object> sacct = Map.of("accounting.source", "sacct", "accounting.sacct", lab.program("sacct"));
+            Map<String, Object> sacct = WaitBenchmark.bySacct(lab);
             double bound = weir.config().processor().window().plusSeconds(3).toMillis() / 1e3;
             for (var source : List.of(lab.sqlSettings(), sacct)) {
                 var settings = new HashMap<>(source);

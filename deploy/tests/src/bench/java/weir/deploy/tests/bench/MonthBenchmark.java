@@ -90,7 +90,7 @@ public final class MonthBenchmark {
     }
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        var benchmark = new MonthBenchmark(Arguments.of("month [RUNS]", args).number(0, 1_000_000));
+        var benchmark = new MonthBenchmark(Arguments.of("month [RUNS]", args).number(0, 1_000_000, 200_000));
         Jvm.moveToShippedOptions(MonthBenchmark.class, args);
         try (TestWeir whole = TestWeir.create();
                 TestWeir alone = TestWeir.create()) {

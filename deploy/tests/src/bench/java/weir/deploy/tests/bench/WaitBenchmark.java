@@ -44,12 +44,17 @@ public final class WaitBenchmark {
         int seconds = arguments.number(1, 20);
         try (TestWeir weir = TestWeir.create();
                 Lab lab = Lab.create().hooks(weir.spoolDir()).start();
-                var daemon = new Daemon(
-                        weir, Map.of("accounting.source", "sacct", "accounting.sacct", lab.program("sacct")))) {
+                var daemon = new Daemon(weir, bySacct(lab))) {
             var benchmark = new WaitBenchmark(weir, daemon, lab);
             benchmark.timeReturns(rounds);
             benchmark.waitInACrowd(seconds);
         }
+    }
+
+    static Map<String, Object> bySacct(Lab lab) {
+        // Weir looks for it beside sacct.
+        lab.program("sacctmgr");
+        return Map.of("accounting.source", "sacct", "accounting.sacct", lab.program("sacct"));
     }
 
     private void timeReturns(int rounds) throws IOException, InterruptedException {
