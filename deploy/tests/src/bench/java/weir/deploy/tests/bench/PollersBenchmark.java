@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -58,7 +57,7 @@ public final class PollersBenchmark {
     /** @param ended when an answer first showed the job's end, in epoch milliseconds; 0 if none did */
     private record Seen(int calls, long ended) {}
 
-    private record Round(long calls, long queries, long rpcs) {}
+    private record Round(long calls, long queries, long rpcs, Samples delays) {}
 
     private final StandInSite site;
     private final Lab lab;
@@ -74,13 +73,13 @@ public final class PollersBenchmark {
     }
 
     public static void main(String[] args) throws IOException, InterruptedException, ExecutionException {
-        int pollers = args.length > 0 ? Integer.parseInt(args[0]) : 200;
-        int seconds = args.length > 1 ? Integer.parseInt(args[1]) : 60;
-        var source = StandInSite.Source.valueOf(args.length > 2 ? args[2].toUpperCase(Locale.ROOT) : "RELAY");
+        var arguments = Arguments.of("pollers [POLLERS [SECONDS [relay|sql|sacct [PATIENCE]]]]", args);
+        int pollers = arguments.number(0, 200);
+        int seconds = arguments.number(1, 60);
+        var source = arguments.choice(2, StandInSite.Source.RELAY);
+        Map<String, String> changed = args.length > 3 ? Map.of("stand-ins.patience", args[3]) : Map.of();
         try (var site = new StandInSite(source)) {
-            if (args.length > 3) {
-                site.weir().set("stand-ins.patience", args[3]);
-            }
+            site.weir().set(changed);
             site.launch();
             var benchmark = new PollersBenchmark(site, pollers, seconds);
             Round without = benchmark.round(false);
@@ -88,11 +87,21 @@ public final class PollersBenchmark {
             JsonNode load = site.load();
             System.out.println("Weir answered " + load.path("answered") + " and handed over " + load.path("handed_over")
                     + ": " + load.path("reasons"));
-            System.out.println(format(
-                    "With the stand-ins Slurm served %.0f times fewer queries (%.0f for each call), and %.0f times fewer RPCs of any kind",
-                    (double) without.queries() / with.queries(),
-                    (double) without.queries() / without.calls() / with.queries() * with.calls(),
-                    (double) without.rpcs() / with.rpcs()));
+            double fewer = (double) without.queries() / with.queries();
+            Row.of("Queries that Slurm serves for %d pollers in %d s", pollers, seconds)
+                    .weir("%,d, for %,d calls", with.queries(), with.calls())
+                    .baseline("without the stand-ins, %,d, for %,d calls", without.queries(), without.calls())
+                    .result(
+                            "%.0f× fewer; %.0f× for each call; %.0f× counting the RPCs that run the jobs",
+                            fewer, fewer * with.calls() / without.calls(), (double) without.rpcs() / with.rpcs())
+                    .target("at least 50×", fewer >= 50)
+                    .settings(changed)
+                    .print();
+            Row.of("From a job's end until its poller sees it")
+                    .compare("%.1f s", with.delays(), "without the stand-ins", without.delays())
+                    .target("every poller sees it", with.delays().size() == pollers)
+                    .settings(changed)
+                    .print();
         }
         System.exit(0);
     }
@@ -192,7 +201,7 @@ public final class PollersBenchmark {
                 .lines()
                 .map(line -> line.split("\t", -1))
                 .collect(Collectors.toMap(row -> Long.valueOf(row[0]), row -> Long.valueOf(row[1]), Math::max));
-        var delays = new ArrayList<Double>();
+        var delays = new Samples();
         for (int each = 0; each < pollers; each++) {
             long end = ends.getOrDefault(jobs.get(each).id(), 0L);
             double delay = seen.get(each).ended() / 1000.0 - end;
@@ -201,7 +210,6 @@ public final class PollersBenchmark {
                 delays.add(delay);
             }
         }
-        delays.sort(null);
         long calls = seen.stream().mapToLong(Seen::calls).sum();
         long rpcs = served.values().stream().mapToLong(Long::longValue).sum();
         served.entrySet()
@@ -216,10 +224,10 @@ public final class PollersBenchmark {
                 rpcs,
                 delays.size(),
                 pollers,
-                delays.isEmpty() ? Double.NaN : delays.get(delays.size() / 2),
-                delays.isEmpty() ? Double.NaN : delays.get(delays.size() - 1),
+                delays.size() == 0 ? Double.NaN : delays.median(),
+                delays.size() == 0 ? Double.NaN : delays.max(),
                 served));
-        return new Round(calls, queries, rpcs);
+        return new Round(calls, queries, rpcs, delays);
     }
 
     /** By type, the RPCs that slurmctld and slurmdbd have served. */
