@@ -207,6 +207,10 @@ class WriteBackIT {
             assertThat(comments.store("a`; drop table x", runs).values())
                     .extracting(WriteBackOutcome::kind)
                     .containsOnly(WriteBackOutcome.Kind.FAILED);
+            assertThat(comments.store("elsewhere", runs).values())
+                    .as("a cluster without a grant is no outage")
+                    .extracting(WriteBackOutcome::kind)
+                    .containsOnly(WriteBackOutcome.Kind.LATER);
         }
         assertThat(rows())
                 .filteredOn(row -> row.comment().equals(JobSummary.NONE))

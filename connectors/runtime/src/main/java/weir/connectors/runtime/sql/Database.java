@@ -21,6 +21,7 @@ import weir.connectors.runtime.status.Findings;
 /** One connection to MariaDB or MySQL, opened when it is first needed and again after it was closed. */
 public final class Database implements AutoCloseable {
     public static final int NO_SUCH_TABLE = 1146;
+    public static final int TABLE_DENIED = 1142;
 
     private static final String MYSQL_LOGIN =
             "MySQL's default login, caching_sha2_password, needs TLS or the server's RSA key. Add ?sslMode=verify-ca&serverSslCert=FILE to the URL, with a copy of the server's ca.pem, or ?serverRsaPublicKeyFile=FILE, with a copy of its public_key.pem";

@@ -44,8 +44,9 @@ public final class SqlComments implements Destination {
         try {
             return storeIn(Database.quote(cluster + "_job_table"), runs);
         } catch (SQLException e) {
-            if (e.getErrorCode() == Database.NO_SUCH_TABLE) {
-                return WriteBackOutcome.later("the database has no job table for cluster " + cluster)
+            if (e.getErrorCode() == Database.NO_SUCH_TABLE
+                    || (e.getErrorCode() == Database.TABLE_DENIED && showsOnlyOtherClusters(cluster))) {
+                return WriteBackOutcome.later("the database shows no job table for cluster " + cluster)
                         .forAll(runs);
             }
             throw new IOException("cannot write AdminComment: " + e.getMessage(), e);
@@ -58,11 +59,7 @@ public final class SqlComments implements Destination {
 
     /** Returns the clusters of the database, having shown that Weir may write their comments. It changes nothing. */
     public List<String> check() throws SQLException {
-        var clusters = new ArrayList<String>();
-        database.query(
-                "show tables like '%\\_job\\_table'",
-                table -> clusters.add(table.getString(1).replaceFirst("_job_table$", "")));
-        clusters.removeIf(cluster -> !CLUSTER.matcher(cluster).matches());
+        List<String> clusters = clusters();
         for (String cluster : clusters) {
             database.update("update `" + cluster + "_job_table` set admin_comment = '' where false", List.of());
         }
@@ -82,6 +79,25 @@ public final class SqlComments implements Destination {
     @Override
     public void useLogin(WriteBackSettings settings) {
         database.useLogin(settings.user(), settings.password());
+    }
+
+    private List<String> clusters() throws SQLException {
+        var clusters = new ArrayList<String>();
+        database.query(
+                "show tables like '%\\_job\\_table'",
+                table -> clusters.add(table.getString(1).replaceFirst("_job_table$", "")));
+        clusters.removeIf(cluster -> !CLUSTER.matcher(cluster).matches());
+        return clusters;
+    }
+
+    /** A user with grants on single tables is denied a table that does not exist. That must not hold up the others. */
+    private boolean showsOnlyOtherClusters(String cluster) throws IOException {
+        try {
+            List<String> clusters = clusters();
+            return !clusters.isEmpty() && !clusters.contains(cluster);
+        } catch (SQLException e) {
+            throw new IOException("cannot list the job tables: " + e.getMessage(), e);
+        }
     }
 
     private Map<String, WriteBackOutcome> storeIn(String table, List<Run> runs) throws SQLException {
