@@ -17,6 +17,12 @@ final class Operators {
 
     private Operators() {}
 
+    /** Each of sacctmgr's two commands leaves the level as it is in the other's case. */
+    static String howToAdd(String user) {
+        return "sacctmgr add user " + user + " account=root adminlevel=operator; if Slurm already has that user,"
+                + " sacctmgr modify user " + user + " set adminlevel=operator";
+    }
+
     static Set<String> parse(BufferedReader output) {
         return output.lines()
                 .map(LINE::matcher)

@@ -72,7 +72,7 @@ public record Scancel(SlurmCommands commands) implements JobCanceller {
                 findings.fault(
                         "scancel",
                         user + " is no operator, and so may not cancel other users' jobs",
-                        "sacctmgr modify user " + user + " set adminlevel=operator");
+                        Operators.howToAdd(user));
             }
         } catch (IOException e) {
             findings.fault(

@@ -32,7 +32,7 @@ public final class SchedulerDoctor {
                 findings.warning(
                         "scheduler",
                         "PrivateData=jobs hides other users' jobs from " + user + ", who is no operator",
-                        "sacctmgr modify user " + user + " set adminlevel=operator");
+                        Operators.howToAdd(user));
             }
         } catch (IOException e) {
             findings.fault("scheduler", String.valueOf(e.getMessage()), remedy);

@@ -21,7 +21,8 @@ public record SlurmCommands(Optional<Path> directory, Duration timeout) {
     private static final String DENIED = "Access/permission denied";
 
     private static final String MAKE_AN_OPERATOR =
-            "Slurm's PrivateData shows this only to operators; make Weir's user one: sacctmgr add user weir account=root adminlevel=operator";
+            "Slurm's PrivateData shows this only to operators; make Weir's user one: "
+                    + Operators.howToAdd(System.getProperty("user.name"));
 
     interface Parser<T> {
         T parse(BufferedReader output) throws IOException;

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -133,6 +134,16 @@ class ClusterFiguresTest {
 
         assertThat(slurm.poll(NOW, Duration.ofMinutes(2)).nodes().getFailure())
                 .contains("PrivateData", "adminlevel=operator");
+    }
+
+    @Test
+    void doctorsRemedyAlsoWorksForAUserThatSlurmDoesNotHave() throws Exception {
+        slurm.script("scancel", "true").prints("squeue", "");
+        var findings = new Findings();
+
+        new Scancel(new SlurmCommands(Optional.of(dir), Duration.ofMinutes(2))).examine("weir", findings);
+
+        assertThat(findings.all().get(0).remedy()).contains("add user weir account=root", "modify user weir");
     }
 
     private static String line(String tasks, String state, String tres, String nodes) {
