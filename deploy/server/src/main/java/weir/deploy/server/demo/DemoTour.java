@@ -45,6 +45,10 @@ record DemoTour(Service service, MadeUpSite site, Terminal terminal) {
             Path standIns = Path.of(System.getProperty("weir.home", "deploy"), "stand-ins")
                     .toAbsolutePath();
             out.printf("%nThe stand-ins for Slurm's commands need curl:%n%n");
+            // The cluster that this file names would win over WEIR_CLUSTER.
+            if (terminal.variable("SLURM_CONF").isPresent()) {
+                out.printf("  unset SLURM_CONF%n");
+            }
             out.printf("  export WEIR_CLUSTER=%s PATH=\"%s:$PATH\"%n", MadeUpSite.CLUSTER, standIns);
             suggest("squeue | cat", "without the pipe, it would run the real squeue");
             suggest("sacct", "your jobs of today");

@@ -46,13 +46,18 @@ class DemoIT {
     @Test
     void theMadeUpClusterGivesEveryPageAndCommandSomethingToShow() throws Exception {
         var demo = new FutureTask<>(() -> run(
-                printed, Map.of(), "demo", "--keep", "--set=http.listen=127.0.0.1:0", "--set=stand-ins.patience=1m"));
+                printed,
+                Map.of("SLURM_CONF", "/etc/slurm/slurm.conf"),
+                "demo",
+                "--keep",
+                "--set=http.listen=127.0.0.1:0",
+                "--set=stand-ins.patience=1m"));
         var thread = new Thread(demo);
         thread.start();
         try {
             await().atMost(TestWeir.PATIENCE.multipliedBy(3))
                     .until(() -> demo.isDone() || printed.toString(UTF_8).contains("All mails"));
-            assertThat(printed.toString(UTF_8)).contains("are all invented", "All mails");
+            assertThat(printed.toString(UTF_8)).contains("are all invented", "unset SLURM_CONF", "All mails");
             String job = found("seff (\\d+)");
 
             commandsShowSomething(job);
