@@ -9,6 +9,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weir.connectors.runtime.text.Json;
 import weir.connectors.runtime.text.PlainText;
+import weir.connectors.runtime.text.Words;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
 
@@ -85,14 +86,15 @@ public final class CompareCommand implements Callable<Integer> {
                 out.println("  and " + (lines.size() - MOST_LINES_A_RUN) + " more");
             }
         }
-        out.println("Compared " + result.path("compared") + " runs: " + result.path("same") + " the same, "
-                + result.path("differing").size() + " different.");
+        out.println("Compared " + Words.count(result.path("compared").asLong(), "run") + ": " + result.path("same")
+                + " the same, " + result.path("differing").size() + " different.");
         if (result.path("limit_reached").asBoolean()) {
             out.println("There are more; raise --limit to compare them too.");
         }
         if (result.path("without_stored_summary").asLong() > 0) {
-            out.println("Weir knows no stored summary of " + result.path("without_stored_summary")
-                    + " runs. If jobstats wrote them after Weir looked, run weir backfill first.");
+            out.println("Weir knows no stored summary of "
+                    + Words.count(result.path("without_stored_summary").asLong(), "run")
+                    + ". If jobstats wrote them after Weir looked, run weir backfill first.");
         } else if (result.path("compared").asLong() == 0) {
             out.println("No run ended in this period; choose another with -S.");
         }

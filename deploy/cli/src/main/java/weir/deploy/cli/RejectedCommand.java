@@ -58,7 +58,7 @@ public final class RejectedCommand implements Callable<Integer> {
             boolean done = outcome.path("done").asBoolean();
             client.terminal()
                     .out()
-                    .println(outcome.path("id")
+                    .println("id " + outcome.path("id")
                             + (done ? " " : " stays rejected: ")
                             + PlainText.line(outcome.path("detail").asText()));
             exitCode = done ? exitCode : 1;

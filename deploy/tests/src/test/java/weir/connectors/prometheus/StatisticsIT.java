@@ -102,6 +102,7 @@ class StatisticsIT {
         assertThat(proxy.queries).noneMatch(query -> query.contains("\"1010\""));
 
         assertThat(weir.cli("stats", "compare", "-j", "1098,1099").ok()).contains("2 the same, 0 different");
+        assertThat(weir.cli("stats", "compare", "-j", "1098").ok()).contains("Compared 1 run:");
         var compared = weir.cli("stats", "compare", "-j", "1010,1098,1099");
         assertThat(compared.exitCode()).isEqualTo(1);
         assertThat(compared.stdout())

@@ -63,6 +63,13 @@ class MainTest {
     }
 
     @Test
+    void commandForAdministratorsSaysWhoMayRunIt() {
+        assertThat(weir.cli("replay", "--token-file", dir.resolve("absent").toString())
+                        .stderr())
+                .contains("cannot read the admin token", "run it as root");
+    }
+
+    @Test
     void listeningBeyondLoopbackNeedsTlsOrAWaiverAndMakesJobsPrivate() {
         assertThatThrownBy(() -> weir.set("http.listen", "0.0.0.0:8750").config())
                 .hasMessageContaining("needs TLS");
@@ -102,9 +109,9 @@ class MainTest {
 
             assertThat(result.exitCode()).isEqualTo(1);
             assertThat(result.stdout())
-                    .containsPattern("FAULT +disk .*\n +to mend: free some space")
-                    .containsPattern("FAULT +service .*\n +to mend: .*http.listen")
-                    .containsPattern("FAULT +kafka .*\n +to mend: .*kafka.embedded.port");
+                    .containsPattern("FAULT +disk .*\n +to fix: free some space")
+                    .containsPattern("FAULT +service .*\n +to fix: .*http.listen")
+                    .containsPattern("FAULT +kafka .*\n +to fix: .*kafka.embedded.port");
         }
     }
 }

@@ -3,7 +3,7 @@ package weir.connectors.runtime.status;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** What {@code weir doctor} found. Every fault comes with the way to mend it. */
+/** What {@code weir doctor} found. Every fault comes with the way to fix it. */
 public final class Findings {
     /** Only a fault makes the doctor exit 1. */
     public enum Verdict {

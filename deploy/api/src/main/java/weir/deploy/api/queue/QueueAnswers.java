@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.Caller;
 import weir.deploy.api.http.Parameters;
 import weir.deploy.api.http.RequestMemory;
@@ -14,6 +15,7 @@ import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
+import weir.schemas.avro.Sample;
 import weir.streams.views.cluster.ClusterView;
 import weir.streams.views.cluster.Samples;
 import weir.streams.views.index.RunQuery;
@@ -61,23 +63,35 @@ record QueueAnswers(CurrentIndex runs, ClusterView polls, RecentWaits recent) {
             notes.add("A range is no promise. Of the similar jobs of the last " + RecentWaits.DAYS
                     + " days that had waited as long, " + StartRange.PERCENT + "% started within it.");
         }
+        List<ClusterView.Reading> readings = readings(filter.names(Dimension.CLUSTER));
+        if (queue.waiting() == 0) {
+            readings.stream()
+                    .flatMap(reading -> reading.current(now).stream())
+                    .mapToLong(Sample::getIntervalSeconds)
+                    .max()
+                    .ifPresent(interval -> notes.add("Weir polls the queue every " + Words.span(interval)
+                            + ", so a job that was just submitted can be missing."));
+        }
         if (!caller.seesAll()) {
             notes.add("These are only the jobs that you may see.");
         }
-        return new Explained(queue, warnings(filter.names(Dimension.CLUSTER), now), notes);
+        return new Explained(queue, warnings(readings, now), notes);
     }
 
     private static AskedPeriod fromNow(long now) {
         return new AskedPeriod(now, Long.MAX_VALUE, false, null, ZoneOffset.UTC, now);
     }
 
-    /** No hook runs when a job is submitted, so without the poll an empty list would mislead. */
-    private List<String> warnings(Set<String> clusters, long now) {
-        List<ClusterView.Reading> readings = polls.readings().stream()
+    private List<ClusterView.Reading> readings(Set<String> clusters) {
+        return polls.readings().stream()
                 .filter(reading -> reading.latest().getKind().equals(Samples.QUEUE))
                 .filter(reading ->
                         clusters.isEmpty() || clusters.contains(reading.latest().getCluster()))
                 .toList();
+    }
+
+    /** No hook runs when a job is submitted, so without the poll an empty list would mislead. */
+    private static List<String> warnings(List<ClusterView.Reading> readings, long now) {
         if (readings.isEmpty()) {
             return List.of("Weir has no poll of squeue, so waiting jobs can be missing, and their reasons old.");
         }

@@ -144,6 +144,7 @@ record ReportPage(Reporter reporter, long now, ZoneId zone) {
         if (group.size() > MOST_TASKS) {
             lines.add("  and " + (group.size() - MOST_TASKS) + " more, which --json lists");
         }
+        lines.add("");
         Run other = group.get(group.get(0).equals(shown) ? 1 : 0);
         lines.add((ReportSubject.wentWrong(shown) ? "One that went wrong" : "One of them")
                 + " follows. For another, give its id, as in: weir report " + other.getDisplayId());

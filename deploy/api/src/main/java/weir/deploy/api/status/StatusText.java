@@ -61,7 +61,7 @@ final class StatusText {
                 status.throttles().stream()
                         .map(throttle -> COUNTS.line(
                                 throttle.rate(),
-                                throttle.name() + ": " + throttle.calls() + " calls"
+                                throttle.name() + ": " + Words.count(throttle.calls(), "call")
                                         + (throttle.restSeconds() > 0
                                                 ? "; slowed, resting %.0f s after each"
                                                         .formatted(throttle.restSeconds())

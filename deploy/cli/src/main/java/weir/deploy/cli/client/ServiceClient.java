@@ -258,7 +258,8 @@ public final class ServiceClient {
         } catch (IOException e) {
             throw new Failure(
                     "cannot read the admin token from " + file + ": " + Causes.of(e)
-                            + ". Name the admin.token in the service's data directory with --token-file or WEIR_TOKEN_FILE",
+                            + ". This command is for administrators: run it as root on Weir's host, or name a copy of"
+                            + " the service's admin.token with --token-file or WEIR_TOKEN_FILE",
                     e);
         }
     }
@@ -285,6 +286,9 @@ public final class ServiceClient {
             advice = "Start it with 'weir run', or give its address with --url or WEIR_URL";
         } else if (cause instanceof java.net.UnknownHostException || cause instanceof java.net.NoRouteToHostException) {
             advice = "Give its address with --url or WEIR_URL";
+        } else if (cause instanceof java.net.SocketException && url().startsWith("http://")) {
+            // A port that expects TLS hangs up on a plain request.
+            advice = "If it uses TLS, give its https:// address with --url or WEIR_URL. Otherwise its log may say why";
         }
         return new ServiceException(0, "no Weir answers at " + url() + " (" + Causes.of(cause) + "). " + advice, cause);
     }

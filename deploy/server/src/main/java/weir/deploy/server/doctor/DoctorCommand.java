@@ -74,7 +74,7 @@ public final class DoctorCommand implements Callable<Integer> {
             String verdict = finding.verdict() == Verdict.FAULT ? "FAULT" : word(finding);
             rows.add(List.of(verdict, finding.check(), Secrets.mask(finding.detail())));
             if (!finding.remedy().isEmpty()) {
-                rows.add(List.of("", "", "to mend: " + Secrets.mask(finding.remedy())));
+                rows.add(List.of("", "", "to fix: " + Secrets.mask(finding.remedy())));
             }
         }
         TextTable table = new TextTable(2, -"warning".length(), -1).fitting(rows);

@@ -66,6 +66,8 @@ class HttpTest {
             assertThat(ping(client(http, Map.of("WEIR_CA_FILE", certificate.toString()))))
                     .isEqualTo("pong");
             assertThatThrownBy(() -> ping(client(http, Map.of()))).hasMessageContaining("WEIR_CA_FILE");
+            var plain = Map.of("WEIR_URL", http.url().toString().replace("https:", "http:"));
+            assertThatThrownBy(() -> ping(client(http, plain))).hasMessageContaining("https:// address");
         }
         assertThatThrownBy(() -> serve("http.tls.certificate=" + certificate, "http.tls.key=" + certificate))
                 .hasMessageContaining("http.tls.key: cannot use");
@@ -188,7 +190,7 @@ class HttpTest {
 
     private static ServiceClient client(Listener http, Map<String, String> variables) {
         var environment = new HashMap<>(variables);
-        environment.put("WEIR_URL", http.url().toString());
+        environment.putIfAbsent("WEIR_URL", http.url().toString());
         return new ServiceClient(new Terminal(System.in, System.out, System.err, environment));
     }
 

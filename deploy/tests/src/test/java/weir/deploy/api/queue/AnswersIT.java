@@ -32,7 +32,9 @@ import weir.deploy.cli.ClientMain;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.avro.Run;
+import weir.schemas.avro.Sample;
 import weir.schemas.slurm.Size;
+import weir.streams.views.cluster.Samples;
 
 /** The queue, the waits and the advice, each by command, API and page. */
 class AnswersIT {
@@ -75,6 +77,13 @@ class AnswersIT {
                 .setDisplayId("204_[8-500%3]"));
         runs.add(running(205, NOW - 90, NOW - 90).setPartition("other"));
         publish(runs);
+        Sample poll = Sample.newBuilder()
+                .setCluster("polled")
+                .setKind(Samples.QUEUE)
+                .setSampleTime(NOW)
+                .setIntervalSeconds(3600)
+                .build();
+        weir.log().append(weir.topics().samples(), Samples.key(poll), poll);
     }
 
     @AfterAll
@@ -93,7 +102,7 @@ class AnswersIT {
         // Those of 100 jobs that waited over two hours did so for up to 16 h 40 min, evenly spread.
         assertThat(range.get("earliest_seconds").asLong()).isBetween(3600L, 7000L);
         assertThat(range.get("latest_seconds").asLong()).isBetween(46_000L, 52_000L);
-        String text = weir.cli("queue").ok().replaceAll("\\s+", " ");
+        String text = cli("queue -M lab").ok().replaceAll("\\s+", " ");
         assertThat(text)
                 .contains(
                         "no poll of squeue",
@@ -126,6 +135,19 @@ class AnswersIT {
     void queueCanBeNarrowed(String options, String jobs) {
         assertThat(String.join(" ", cli("queue --json " + options).json().findValuesAsText("display_id")))
                 .isEqualTo(jobs);
+    }
+
+    @Test
+    void emptyQueueSaysThatANewJobCanBeMissing() {
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(cli("queue -u dave").ok())
+                        .contains("No job is waiting.", "Weir polls the queue every 1 h"));
+        assertThat(cli("queue -u alice").ok()).doesNotContain("Weir polls");
+    }
+
+    @Test
+    void arraysReportSetsItsTableApartFromTheTaskThatFollows() {
+        assertThat(cli("report 101").ok()).contains("\n\nOne of them follows.");
     }
 
     @Test

@@ -73,7 +73,7 @@ class StatusIT {
             assertThat(status.at("/throttles/0/calls").asInt()).isEqualTo(1);
             assertThat(weir.cli("status").ok())
                     .containsPattern(" 6  weir.accounting on weir.accounting-requests\n")
-                    .containsPattern("2/s  accounting: 1 calls");
+                    .containsPattern("2/s  accounting: 1 call\n");
             await().atMost(PATIENCE)
                     .untilAsserted(() -> assertThat(weir.get("/metrics").body())
                             .contains(
@@ -103,7 +103,8 @@ class StatusIT {
         assertThat(weir.cli("rejected", "show", id).ok()).isEqualTo("not Avro");
         TestWeir.Result retry = weir.cli("rejected", "retry", id);
         assertThat(retry.exitCode()).isEqualTo(1);
-        assertThat(retry.stdout()).startsWith(id + " stays rejected: not Avro");
+        assertThat(retry.stdout()).startsWith("id " + id + " stays rejected: not Avro");
+        assertThat(weir.cli("rejected", "discard", "all").ok()).isEqualTo("id " + id + " discarded\n");
     }
 
     @Test
