@@ -63,6 +63,13 @@ final class Daemon implements AutoCloseable {
         secondsToReady = Samples.secondsSince(started);
     }
 
+    /** @param changed what a row must name, unlike the servers' addresses */
+    static Map<String, Object> both(Map<String, ?> changed, Map<String, ?> addresses) {
+        var settings = new HashMap<String, Object>(changed);
+        settings.putAll(addresses);
+        return settings;
+    }
+
     double secondsToReady() {
         return secondsToReady;
     }

@@ -123,8 +123,7 @@ public final class ExitBenchmark {
 
     private void throughWeir(Map<String, Object> changed, int jobs, List<String> bursts) throws IOException {
         lab.sql("DELETE FROM lab_step_table; DELETE FROM lab_job_table");
-        var settings = new HashMap<>(changed);
-        settings.putAll(lab.sqlSettings());
+        var settings = Daemon.both(changed, lab.sqlSettings());
         settings.putAll(smtp.settings());
         settings.put("prometheus.url", prometheus.url());
         try (var weir = TestWeir.create();

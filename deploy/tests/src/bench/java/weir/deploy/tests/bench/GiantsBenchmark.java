@@ -1,6 +1,5 @@
 package weir.deploy.tests.bench;
 
-import static com.google.common.base.Preconditions.checkState;
 import static org.awaitility.Awaitility.await;
 import static weir.deploy.tests.bench.Row.format;
 
@@ -20,6 +19,11 @@ import weir.schemas.avro.MailType;
 
 /** One job with very many steps, and one array with very many tasks: from the first event to the mail about it. */
 public final class GiantsBenchmark {
+    /** With no accounting to ask, a mail goes when the window closes, and that would cut the time short. */
+    private static final Map<String, Object> PATIENT = Map.of("stats.window", "1h", "mail.deadline", "1h");
+
+    private record Mailed(double seconds, boolean complete) {}
+
     private final Workload workload = new Workload(Instant.now().getEpochSecond() - 600, 1);
     private final TestWeir weir;
     private final SmtpServer smtp;
@@ -33,30 +37,42 @@ public final class GiantsBenchmark {
         var arguments = Arguments.of("giants [STEPS [TASKS]]", args);
         int steps = arguments.number(0, 10_000, 10);
         int tasks = arguments.number(1, 30_000, 20);
-        try (var smtp = SmtpServer.start();
-                var weir = TestWeir.create();
-                var daemon = new Daemon(weir, smtp.settings())) {
-            var giants = new GiantsBenchmark(weir, smtp);
-            giants.compare("One job with %,d steps", steps, size -> List.of(giants.workload.single(size)));
-            giants.compare("One array of %,d tasks", tasks, giants.workload::array);
-            System.err.println(format("The giants took at most %d MB.", daemon.peakMegabytes()));
+        for (var changed : List.of(PATIENT, Map.<String, Object>of())) {
+            try (var smtp = SmtpServer.start();
+                    var weir = TestWeir.create();
+                    var daemon = new Daemon(weir, Daemon.both(changed, smtp.settings()))) {
+                var giants = new GiantsBenchmark(weir, smtp);
+                giants.measure("One job with %,d steps", steps, size -> List.of(giants.workload.single(size)), changed);
+                giants.measure("One array of %,d tasks", tasks, giants.workload::array, changed);
+                System.err.println(format("The giants took at most %d MB.", daemon.peakMegabytes()));
+            }
         }
     }
 
-    private void compare(String measure, int size, IntFunction<List<Workload.Job>> jobs) {
+    private void measure(String what, int size, IntFunction<List<Workload.Job>> jobs, Map<String, Object> changed) {
+        Row row = Row.of(what + ": first event to mail", size).settings(changed);
         // The first round warms the JIT.
-        secondsToMail(jobs.apply(size / 10));
-        double tenth = secondsToMail(jobs.apply(size / 10));
-        double whole = secondsToMail(jobs.apply(size));
+        mail(jobs.apply(size / 10));
+        if (changed.isEmpty()) {
+            Mailed whole = mail(jobs.apply(size));
+            row.weir("%.1f s", whole.seconds())
+                    .result(
+                            whole.complete()
+                                    ? "complete"
+                                    : "incomplete: with no accounting to ask, it went at the window's close")
+                    .print();
+            return;
+        }
+        Mailed tenth = mail(jobs.apply(size / 10));
+        Mailed whole = mail(jobs.apply(size));
         // The topics keep Kafka's default limit, so a larger record would have been rejected.
-        boolean fits = weir.read(weir.topics().rejected()).isEmpty();
-        Row.of(measure + ": first event to mail", size)
-                .compare("%.1f s", Samples.of(whole), "a tenth", Samples.of(tenth))
-                .target("at most 12×, no record over 1 MB", fits && whole <= 12 * tenth)
+        boolean sound = whole.complete() && weir.read(weir.topics().rejected()).isEmpty();
+        row.compare("%.1f s", Samples.of(whole.seconds()), "a tenth", Samples.of(tenth.seconds()))
+                .target("at most 12×, complete, no record over 1 MB", sound && whole.seconds() <= 12 * tenth.seconds())
                 .print();
     }
 
-    private double secondsToMail(List<Workload.Job> jobs) {
+    private Mailed mail(List<Workload.Job> jobs) {
         smtp.clear();
         var last = jobs.get(jobs.size() - 1);
         boolean array = last.array() != 0;
@@ -79,16 +95,9 @@ public final class GiantsBenchmark {
                 .pollInterval(Duration.ofMillis(20))
                 .until(() -> !smtp.mails().isEmpty());
         double seconds = Samples.secondsSince(started);
-        // A mail that went at its deadline, without all of them, would flatter the time.
-        String text = smtp.mails().get(0).text();
-        checkState(
-                array
-                        ? Pattern.compile(format("(?i)completed +%,d\\b", jobs.size()))
-                                .matcher(text)
-                                .find()
-                        : text.contains("core time"),
-                "the mail is not complete:\n%s",
-                text);
-        return seconds;
+        String sign = array ? format("(?i)completed +%,d\\b", jobs.size()) : "core time";
+        return new Mailed(
+                seconds,
+                Pattern.compile(sign).matcher(smtp.mails().get(0).text()).find());
     }
 }

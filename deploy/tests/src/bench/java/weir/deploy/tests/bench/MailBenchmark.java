@@ -6,7 +6,6 @@ import static weir.deploy.tests.bench.Row.format;
 
 import java.io.IOException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import weir.connectors.notify.mail.SmtpRoute;
@@ -43,10 +42,8 @@ public final class MailBenchmark {
             Map<String, Object> sacct = WaitBenchmark.bySacct(lab);
             double bound = weir.config().processor().window().plusSeconds(3).toMillis() / 1e3;
             for (var source : List.of(lab.sqlSettings(), sacct)) {
-                var settings = new HashMap<>(source);
-                settings.putAll(smtp.settings());
                 var seconds = new Samples();
-                try (var daemon = new Daemon(weir, settings)) {
+                try (var daemon = new Daemon(weir, Daemon.both(source, smtp.settings()))) {
                     for (int job = 0; job < jobs; job++) {
                         seconds.add(oneJob(lab, weir, smtp));
                     }
@@ -111,11 +108,9 @@ public final class MailBenchmark {
     @SuppressWarnings("FutureReturnValueIgnored") // flush reports a failure
     static List<ReceivedMail> sendFromOutbox(SmtpServer smtp, Map<String, Object> changed, int mails)
             throws IOException {
-        var settings = new HashMap<>(changed);
-        settings.putAll(smtp.settings());
         smtp.clear();
         try (var weir = TestWeir.create();
-                var daemon = new Daemon(weir, settings)) {
+                var daemon = new Daemon(weir, Daemon.both(changed, smtp.settings()))) {
             for (int task = 1; task <= mails; task++) {
                 var outgoing = ended("user" + task % Math.max(50, mails / 100) + "@example.org", task(1000, task));
                 weir.log().append(weir.topics().outbox(), outgoing.getId(), outgoing);
