@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import weir.deploy.tests.testing.ChildJvm;
 import weir.deploy.tests.testing.FreePorts;
 import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.Tethered;
@@ -32,11 +33,8 @@ final class ConnectWorker implements AutoCloseable {
         log = dir.resolve("connect.log");
         process = Tethered.start(
                 log,
-                List.of(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                ChildJvm.command(
                         "-Xmx400m",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
                         "-cp",
                         classPath(),
                         "org.apache.kafka.connect.cli.ConnectStandalone",
@@ -64,14 +62,12 @@ final class ConnectWorker implements AutoCloseable {
                 .resolve("connect-worker-"
                         + Integer.toHexString(Files.readString(pom).hashCode()) + ".classpath");
         if (!Files.exists(file)) {
-            Shell.run(new ProcessBuilder(
-                                    Checkout.path("mvnw").toString(),
-                                    "--batch-mode",
-                                    "--quiet",
-                                    "--file=" + POM,
-                                    "dependency:build-classpath",
-                                    "-Dmdep.outputFile=" + file)
-                            .directory(Checkout.path("mvnw").getParent().toFile()))
+            Shell.run(
+                            Checkout.path("deploy/bin/maven").toString(),
+                            "--quiet",
+                            "--file=" + POM,
+                            "dependency:build-classpath",
+                            "-Dmdep.outputFile=" + file)
                     .checked();
         }
         return Files.readString(file).strip();

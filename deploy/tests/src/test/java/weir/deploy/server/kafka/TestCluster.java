@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.IntStream;
@@ -19,6 +18,7 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.utils.Time;
 import weir.connectors.runtime.log.KafkaCalls;
 import weir.deploy.broker.EmbeddedBroker;
+import weir.deploy.tests.testing.ChildJvm;
 import weir.deploy.tests.testing.FreePorts;
 import weir.deploy.tests.testing.TestWeir;
 import weir.deploy.tests.testing.Tethered;
@@ -56,10 +56,7 @@ public final class TestCluster implements AutoCloseable {
     public void start(int broker) {
         brokers[broker] = Tethered.start(
                 dir.resolve("broker-" + broker + ".log"),
-                List.of(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
+                ChildJvm.command(
                         "-Xmx384m",
                         "-cp",
                         System.getProperty("java.class.path"),

@@ -212,10 +212,7 @@ public final class TestWeir implements AutoCloseable {
 
     /** A command in a JVM of its own, pointed at this Weir. */
     public ProcessBuilder command(String... args) {
-        var command = new ArrayList<>(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx768m"));
-        command.add("-Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir");
+        List<String> command = ChildJvm.command("-Xmx768m", "-Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir");
         command.addAll(jvmOptions);
         command.add(mainClass.getName());
         if (shipped) {
