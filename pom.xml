@@ -47,7 +47,7 @@
     <!-- The tag of tests whose server this machine cannot have. -->
     <weir.leftOut>nothing</weir.leftOut>
     <!-- For test JVMs. Avro loads a generated class only from a package it has been told to trust. -->
-    <argLine>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir</argLine>
+    <argLine>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=256m -Dorg.apache.avro.SERIALIZABLE_PACKAGES=weir</argLine>
   </properties>
 
   <dependencyManagement>
@@ -164,6 +164,10 @@
           <version>3.5.0</version>
         </plugin>
         <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
           <executions>
@@ -270,15 +274,15 @@
         <configuration>
           <!-- These tests mostly wait for servers and timers, so four at a time fit even on two cores. -->
           <forkCount>4</forkCount>
+          <!-- Verifying Kafka's classes slows each JVM's start. Without the second compiler, Java keeps only 48 MB for code. -->
+          <!-- The fork's number is here because Maven would make it empty as a property's whole value. -->
+          <argLine>${argLine} -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:ReservedCodeCacheSize=128m -Dweir.fork=${surefire.forkNumber}</argLine>
           <!-- The longest are in weir.deploy.tests, and should not start last. -->
           <runOrder>reversealphabetical</runOrder>
           <environmentVariables>
             <!-- A test is over before the optimising compiler would pay for itself. -->
             <WEIR_JAVA_OPTS>-XX:TieredStopAtLevel=1</WEIR_JAVA_OPTS>
           </environmentVariables>
-          <systemPropertyVariables>
-            <weir.fork>${surefire.forkNumber}</weir.fork>
-          </systemPropertyVariables>
         </configuration>
         <executions>
           <execution>

@@ -12,6 +12,11 @@
   <artifactId>weir-tests</artifactId>
   <description>Tests of the whole system, and benchmarks</description>
 
+  <properties>
+    <!-- It has no main classes, and so no jar. -->
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>weir</groupId>
@@ -57,10 +62,14 @@
                 <configuration>
                   <jvm>${maven.multiModuleProjectDirectory}/deploy/lab/debian-13/bin/java</jvm>
                   <groups>release</groups>
+                  <!-- They run beside the other tests, so they need files and ports of their own. -->
+                  <forkCount>3</forkCount>
+                  <tempDir>debian-13-forks</tempDir>
                   <reportsDirectory>${project.build.directory}/debian-13-reports</reportsDirectory>
                   <summaryFile>${project.build.directory}/debian-13-reports/failsafe-summary.xml</summaryFile>
                   <systemPropertyVariables>
                     <weir.slurm>24.11</weir.slurm>
+                    <weir.otherForks>4</weir.otherForks>
                   </systemPropertyVariables>
                 </configuration>
               </execution>

@@ -9,10 +9,14 @@ import java.util.stream.IntStream;
 
 /** Ports for servers that tests start. They lie below the range that the kernel hands to outgoing connections. */
 public final class FreePorts {
-    private static final int COUNT = 3750;
+    /** One for the unit tests, four for the integration tests and three for those on Debian 13. */
+    private static final int JVMS = 8;
+
+    private static final int JVM = Integer.getInteger("weir.otherForks", 0) + Integer.getInteger("weir.fork", 0);
+    private static final int COUNT = 15_000 / JVMS;
 
     /** Above the labs' ports, and apart from those of the other JVMs that run tests. */
-    private static final int FIRST = 17_000 + Integer.getInteger("weir.fork", 0) % 4 * COUNT;
+    private static final int FIRST = 17_000 + JVM % JVMS * COUNT;
 
     private static final AtomicInteger NEXT = new AtomicInteger(new SecureRandom().nextInt(COUNT));
 
