@@ -73,6 +73,7 @@ record JobView(ResolvedNotice resolved, Reporter reporter, ZoneId zone) {
         if (!resolved.isEnd() || (!resolved.isArray() && resolved.neverRan())) {
             return List.of();
         }
+        // A notice does not say why something is missing: its source may be slow or absent, or Weir may be behind.
         var sentences = new ArrayList<String>();
         long unrecorded = unrecordedTasks();
         if (unrecorded > 0) {
@@ -80,10 +81,11 @@ record JobView(ResolvedNotice resolved, Reporter reporter, ZoneId zone) {
                     + ". It may keep none of a task that was cancelled while it waited.");
         } else if (resolved.notice().getMissing().contains(Gap.ACCOUNTING)) {
             sentences.add(
-                    "Slurm's accounting did not answer in time, so CPU and memory figures are missing or incomplete.");
+                    "Weir did not have Slurm's full accounting when it wrote this mail, so CPU and memory figures are missing or incomplete.");
         }
         if (resolved.notice().getMissing().contains(Gap.STATISTICS)) {
-            sentences.add("Prometheus did not answer in time, so its statistics, GPU use among them, are missing.");
+            sentences.add(
+                    "Weir did not have the statistics from Prometheus, GPU use among them, when it wrote this mail.");
         }
         if (!sentences.isEmpty() && !resolved.isArray()) {
             int last = sentences.size() - 1;

@@ -150,9 +150,21 @@ class MailComposerTest {
                 .contains(
                         "failed with exit code 3",
                         "It ran for 12 min 3 s.",
-                        "accounting did not answer in time",
+                        "did not have Slurm's full accounting",
                         "/home/ada/slurm-48216.out")
                 .doesNotContain("%");
+    }
+
+    @Test
+    void mailBlamesNoSourceForWhatIsMissing() {
+        Notice notice = MailGallery.late();
+        notice.setMissing(List.of(Gap.ACCOUNTING, Gap.STATISTICS));
+
+        assertThat(Jsoup.parse(compose(notice).html()).text())
+                .contains(
+                        "Weir did not have Slurm's full accounting when it wrote this mail",
+                        "Weir did not have the statistics from Prometheus")
+                .doesNotContain("did not answer");
     }
 
     @Test
@@ -186,11 +198,13 @@ class MailComposerTest {
         notice.setMissing(List.of(Gap.ACCOUNTING));
         notice.getDigest().setExpectedTaskCount(204L);
 
-        assertThat(compose(notice).text()).contains("has no record of 4 tasks").doesNotContain("in time");
+        assertThat(compose(notice).text()).contains("has no record of 4 tasks").doesNotContain("did not have");
 
         notice.getDigest().getCpuEfficiency().setCount(150);
 
-        assertThat(compose(notice).text()).contains("did not answer in time").doesNotContain("no record");
+        assertThat(compose(notice).text())
+                .contains("did not have Slurm's full accounting")
+                .doesNotContain("no record");
     }
 
     @Test

@@ -184,7 +184,7 @@ final class EventTimeline {
         var notice = (Notice) outgoing.getBody();
         String missing = notice.getMissing().isEmpty()
                 ? ""
-                : ", at the deadline and without "
+                : ", written without "
                         + notice.getMissing()
                                 .toString()
                                 .replaceAll("[\\[\\]]", "")

@@ -251,10 +251,9 @@ class JobMailIT {
     @Test
     void whenAccountingNeverAnswersTheMailGoesAtTheDeadlineAndSaysSo() {
         assertThat(only("field", "7007", "ENDED").text())
-                .contains("Job 7007 completed", "It ran for 10 min.", "accounting did not answer in time", "c9")
+                .contains("Job 7007 completed", "It ran for 10 min.", "did not have Slurm's full accounting", "c9")
                 .doesNotContain("%");
-        assertThat(weir.cli("why", "7007").ok())
-                .containsSubsequence("MailProg: END", "at the deadline and without accounting");
+        assertThat(weir.cli("why", "7007").ok()).containsSubsequence("MailProg: END", "written without accounting");
     }
 
     @Test
