@@ -20,6 +20,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.notify.mail.MailChannel;
+import weir.connectors.notify.mail.Recipients;
 import weir.connectors.notify.outbox.Resend;
 import weir.connectors.notify.webhook.Webhook;
 import weir.connectors.notify.webhook.WebhookChannel;
@@ -27,7 +28,6 @@ import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.log.TopicReader;
 import weir.connectors.runtime.log.TopicRecord;
 import weir.connectors.slurm.writeback.WriteBackWorker;
-import weir.deploy.api.http.Parameters;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 import weir.schemas.avro.Delivery;
@@ -128,10 +128,10 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
     }
 
     private static boolean isMailed(String outgoingId, Notice notice, Receipts receipts) {
-        long wanted = Parameters.split(notice.getRequest().getRecipients()).stream()
-                .distinct()
-                .count();
-        return receipts.recipients(MailChannel.KIND, outgoingId).size() >= Math.max(1, wanted);
+        int wanted = Resend.parse(outgoingId).isPresent()
+                ? 1
+                : Recipients.split(notice.getRequest().getRecipients()).size();
+        return Set.copyOf(receipts.recipients(MailChannel.KIND, outgoingId)).size() >= wanted;
     }
 
     private static String summaryKey(MailRequest request) {

@@ -236,6 +236,26 @@ class ExportIT {
     }
 
     @Test
+    void aMailIsPendingUntilEachOfItsRecipientsHasIt() {
+        MailRequest request = JOBS.mail(6);
+        request.setRecipients("ada@example.org; bo@example.org cy@example.org");
+        String first = request.getId();
+        String retry = Resend.after(first, "mail", "cy@example.org").id();
+        KafkaLog log = source.log();
+        for (String id : List.of(first, retry)) {
+            log.append(
+                    log.topics().outbox(),
+                    id,
+                    new Outgoing(id, 0L, Notice.newBuilder().setRequest(request).build()));
+        }
+
+        assertThat(pendingAfter(first, "ada@example.org", "bo@example.org", "bo@example.org"))
+                .contains(first, retry);
+        assertThat(pendingAfter(first, "cy@example.org")).contains(retry).doesNotContain(first);
+        assertThat(pendingAfter(retry, "cy@example.org")).doesNotContain(first, retry);
+    }
+
+    @Test
     void damagedExportIsNeverTakenForWhole() throws IOException {
         byte[] whole = Files.readAllBytes(export);
         try (TestWeir target = emptyWeir("damaged.")) {
@@ -252,6 +272,23 @@ class ExportIT {
             assertThat(target.read(target.topics().events()))
                     .allMatch(entry -> entry.value().getBody() instanceof Tick);
         }
+    }
+
+    /** The ids of what is pending once these recipients have a receipt. */
+    private static List<String> pendingAfter(String outgoingId, String... recipients) {
+        KafkaLog log = source.log();
+        for (String recipient : recipients) {
+            Delivery receipt = receipt(6)
+                    .setOutgoingId(outgoingId)
+                    .setRecipient(recipient)
+                    .setOutcome("sent")
+                    .build();
+            log.append(log.topics().deliveries(), receipt.getMessageId(), receipt);
+        }
+        log.flush();
+        return PendingMail.of(log, List.of(), List.of(), Instant.now()).outbox().stream()
+                .map(TopicRecord::key)
+                .toList();
     }
 
     private static Position appendWriteBack(String id, List<String> doneAt) {
