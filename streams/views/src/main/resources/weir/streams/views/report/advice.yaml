@@ -80,7 +80,7 @@ gpu-somewhat-low:
     - "A profiler can show whether the time goes to loading data or to work on the CPU."
 
 cpu-somewhat-low:
-  when: {gpus: 0, idle-nodes: 0, cpu: "> 65 and <= 80", request-filled: false}
+  when: {gpus: 0, idle-nodes: 0, cpu: ">= 65 and <= 80", request-filled: false}
   text:
     - "On average the job kept {busy-cores} of its {cores} core(s) busy."
     - "Time a run with fewer cores, or with less reading and writing: it may be nearly as fast."

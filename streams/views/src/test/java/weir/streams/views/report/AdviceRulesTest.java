@@ -24,7 +24,7 @@ class AdviceRulesTest {
     @CsvSource(delimiter = '|', textBlock = """
             # seconds | limit | cpu | gpu | job name | advice
             1000  | 20  | 64.9 |      | sim         | cpu-low
-            1000  | 20  | 65   |      | sim         |
+            1000  | 20  | 65   |      | sim         | cpu-somewhat-low
             1000  | 20  | 80   |      | sim         | cpu-somewhat-low
             1000  | 20  | 80.1 |      | sim         |
             1000  | 20  | 25   |      | sim         | cpu-low serial-on-many-cores
