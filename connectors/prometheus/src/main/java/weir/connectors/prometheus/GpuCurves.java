@@ -12,11 +12,8 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.LongUnaryOperator;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import weir.connectors.runtime.retry.Throttle;
-import weir.streams.views.waste.GpuUse;
 import weir.streams.views.waste.RunCurves;
 
 /**
@@ -28,10 +25,6 @@ public final class GpuCurves {
     private static final long MOST_POINTS = 250_000;
     /** Prometheus refuses a range of over 11,000. */
     private static final long MOST_STEPS = 10_000;
-
-    private static final long STEPS_OF_A_MEAN = 100;
-    /** A window joins a batch only if the batch's step is at most this many times the one that it would get alone. */
-    private static final long MOST_STEP_RATIO = 4;
 
     private static final long MISSED_SCRAPES = 4;
     private static final long LEAST_OLDEST_SECONDS = 15;
@@ -54,35 +47,22 @@ public final class GpuCurves {
         return 2 * source.settings().samplingPeriod().toSeconds();
     }
 
-    /** What the GPUs did in each window, in their order. Windows that end together take the fewest requests. */
-    public List<GpuUse> means(List<RunInterval> windows) throws PrometheusException, InterruptedException {
-        List<RunCurves> curves = fetch(windows, span -> Math.max(shortestStep(), span / STEPS_OF_A_MEAN));
-        return IntStream.range(0, windows.size())
-                .mapToObj(at -> curves.get(at)
-                        .over(windows.get(at).start(), windows.get(at).end()))
-                .toList();
-    }
-
     /** The curves in each window, in their order. Steps are counted back from the last end of any window. */
     public List<RunCurves> curves(List<RunInterval> windows, long stepSeconds)
-            throws PrometheusException, InterruptedException {
-        return fetch(windows, span -> Math.max(shortestStep(), stepSeconds));
-    }
-
-    private List<RunCurves> fetch(List<RunInterval> windows, LongUnaryOperator stepOfSpan)
             throws PrometheusException, InterruptedException {
         if (windows.isEmpty()) {
             return List.of();
         }
+        long step = Math.max(shortestStep(), stepSeconds);
         GpuOwners owners = GpuOwners.ask(source, throttle, windows);
         var curves = new IdentityHashMap<RunInterval, RunCurves>();
-        for (List<RunInterval> batch : batches(windows, stepOfSpan)) {
-            fetchOrHalve(batch, stepOfSpan.applyAsLong(span(batch)), owners, curves);
+        for (List<RunInterval> batch : batches(windows, step)) {
+            fetchOrHalve(batch, step, owners, curves);
         }
         return windows.stream().map(curves::get).toList();
     }
 
-    private static List<List<RunInterval>> batches(List<RunInterval> windows, LongUnaryOperator stepOfSpan) {
+    private static List<List<RunInterval>> batches(List<RunInterval> windows, long step) {
         var batches = new ArrayList<List<RunInterval>>();
         List<RunInterval> batch = new ArrayList<>();
         long gpus = 0;
@@ -95,12 +75,10 @@ public final class GpuCurves {
             long span = batch.isEmpty()
                     ? 0
                     : Math.max(end, window.end()) - batch.get(0).start();
-            long step = stepOfSpan.applyAsLong(span);
             if (batch.isEmpty()
                     || batch.size() == MOST_RUNS
                     || !batch.get(0).run().getCluster().equals(window.run().getCluster())
-                    || (gpus + own) * (span / step) > MOST_POINTS
-                    || step > MOST_STEP_RATIO * stepOfSpan.applyAsLong(window.seconds())) {
+                    || (gpus + own) * (span / step) > MOST_POINTS) {
                 batch = new ArrayList<>();
                 batches.add(batch);
                 gpus = 0;

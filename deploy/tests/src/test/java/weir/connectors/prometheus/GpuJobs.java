@@ -1,7 +1,6 @@
 package weir.connectors.prometheus;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
 
 import java.util.List;
 import java.util.Map;
@@ -14,7 +13,7 @@ import weir.schemas.avro.Run;
 import weir.schemas.avro.StatsSummary;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
-import weir.streams.views.waste.GpuUse;
+import weir.streams.views.alerts.GpuWindow;
 
 /** The same awkward GPU jobs at each kind of site, with what they did. Each site has hours of its own. */
 final class GpuJobs {
@@ -74,17 +73,10 @@ final class GpuJobs {
                         span.end()))
                 .toList();
 
-        assertThat(curves.means(windows))
-                .extracting(GpuUse::busy, GpuUse::idle, GpuUse::unknown)
-                .containsExactly(
-                        tuple(2L, 1L, 0L),
-                        tuple(1L, 1L, 0L),
-                        tuple(1L, 0L, 0L),
-                        tuple(1L, 0L, 0L),
-                        tuple(1L, 0L, 0L),
-                        tuple(0L, 1L, 0L),
-                        tuple(1L, 0L, 0L),
-                        tuple(0L, 0L, 1L));
+        assertThat(curves.curves(windows, curves.shortestStep()))
+                .map(run -> GpuWindow.of(run, start(site), start(site) + LENGTH, 0.9))
+                .map(use -> use == null ? "unknown" : use.idle() + " of " + use.gpus())
+                .containsExactly("1 of 3", "1 of 2", "0 of 1", "0 of 1", "0 of 1", "1 of 1", "0 of 1", "unknown");
     }
 
     static String series(Site site) {

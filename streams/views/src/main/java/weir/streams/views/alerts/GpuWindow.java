@@ -16,14 +16,14 @@ import weir.streams.views.waste.RunCurves;
  *
  * @param percent the mean over all of them
  */
-record GpuWindow(int gpus, int idle, double percent) {
+public record GpuWindow(int gpus, int idle, double percent) {
 
     /**
      * Null unless every GPU that the run holds has samples, up to the end of the time.
      *
      * @param coverage the least share of the time that each must have samples of
      */
-    static @Nullable GpuWindow of(RunCurves curves, long from, long to, double coverage) {
+    public static @Nullable GpuWindow of(RunCurves curves, long from, long to, double coverage) {
         GpuUse use = curves.over(from, to);
         var percents = new ArrayList<Double>();
         for (GpuUse.Gpu gpu : use.gpus()) {

@@ -72,7 +72,7 @@ public final class GpuCurve {
             }
         }
         if (covered == 0) {
-            return new GpuUse.Gpu(node, name, GpuUse.State.NO_DATA, null, 0, null);
+            return new GpuUse.Gpu(node, name, null, 0, null);
         }
         long age = to - lastSampled;
         if (newest != null && newest.moment() == to) {
@@ -83,6 +83,6 @@ public final class GpuCurve {
         long expected = to - (Double.isNaN(percents[0]) ? Math.max(from, origin + step) : from);
         double coverage = Math.min(1, (double) covered / Math.max(1, expected));
         double percent = sum / covered;
-        return new GpuUse.Gpu(node, name, GpuUse.State.of(percent, coverage, age > oldest), percent, coverage, age);
+        return new GpuUse.Gpu(node, name, percent, coverage, age);
     }
 }
