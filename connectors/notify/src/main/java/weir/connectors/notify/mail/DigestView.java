@@ -27,36 +27,36 @@ public record DigestView(Digest digest) {
     public record Group(String heading, List<Row> rows) {}
 
     public Headline headline() {
-        long bad = digest.mentions().stream()
-                .filter(mention -> ArrayView.colour(requireNonNullElse(mention.state(), ""))
-                        .equals(Headline.Tone.BAD.colour()))
+        long bad = digest.entries().stream()
+                .filter(member ->
+                        ArrayView.colour(requireNonNullElse(member.state(), "")).equals(Headline.Tone.BAD.colour()))
                 .count();
         return new Headline(
-                "Digest of " + Words.count(digest.mentions().size(), "job notice")
+                "Digest of " + Words.count(digest.entries().size(), "job notice")
                         + (bad == 0 ? "" : ", " + Words.number(bad) + " failed"),
                 "So many notices came in a short time that the rest are gathered here. None is left out.",
                 bad == 0 ? Headline.Tone.NEUTRAL : Headline.Tone.BAD);
     }
 
     public List<Group> groups() {
-        boolean byName = digest.mentions().stream()
+        boolean byName = digest.entries().stream()
                         .filter(it -> it.arrayTaskId() == null)
                         .map(DigestEntry::jobName)
                         .distinct()
                         .count()
                 <= MOST_NAMES;
         boolean oneCluster =
-                digest.mentions().stream().map(DigestEntry::cluster).distinct().count() == 1;
+                digest.entries().stream().map(DigestEntry::cluster).distinct().count() == 1;
         var groups = new LinkedHashMap<String, Map<String, List<DigestEntry>>>();
-        for (DigestEntry mention : digest.mentions()) {
-            String heading = (mention.arrayTaskId() == null ? "Jobs" : "Array " + mention.arrayJobId())
-                    + (oneCluster ? "" : " on " + mention.cluster())
-                    + (mention.jobName().isEmpty() || (mention.arrayTaskId() == null && !byName)
+        for (DigestEntry member : digest.entries()) {
+            String heading = (member.arrayTaskId() == null ? "Jobs" : "Array " + member.arrayJobId())
+                    + (oneCluster ? "" : " on " + member.cluster())
+                    + (member.jobName().isEmpty() || (member.arrayTaskId() == null && !byName)
                             ? ""
-                            : ": " + mention.jobName());
+                            : ": " + member.jobName());
             groups.computeIfAbsent(PlainText.line(heading), key -> new TreeMap<>())
-                    .computeIfAbsent(event(mention), key -> new ArrayList<>())
-                    .add(mention);
+                    .computeIfAbsent(event(member), key -> new ArrayList<>())
+                    .add(member);
         }
         return groups.entrySet().stream()
                 .map(group -> new Group(
@@ -69,10 +69,10 @@ public record DigestView(Digest digest) {
 
     Map<String, Object> values(ZoneId zone) {
         LongSummaryStatistics times =
-                digest.mentions().stream().mapToLong(DigestEntry::time).summaryStatistics();
+                digest.entries().stream().mapToLong(DigestEntry::time).summaryStatistics();
         return Map.of(
                 "cluster",
-                        PlainText.line(digest.mentions().stream()
+                        PlainText.line(digest.entries().stream()
                                 .map(DigestEntry::cluster)
                                 .distinct()
                                 .sorted()
@@ -102,8 +102,8 @@ public record DigestView(Digest digest) {
                 "colour", ArrayView.colour(row.event().matches("[A-Z_]+") ? row.event() : ""));
     }
 
-    private static Row row(String event, List<DigestEntry> mentions) {
-        long[] ids = mentions.stream()
+    private static Row row(String event, List<DigestEntry> entries) {
+        long[] ids = entries.stream()
                 .mapToLong(it -> requireNonNullElse(it.arrayTaskId(), it.jobId()))
                 .sorted()
                 .toArray();
@@ -116,11 +116,11 @@ public record DigestView(Digest digest) {
             }
         }
         return new Row(
-                event, ids.length, String.join(",", ranges), mentions.get(0).arrayTaskId() != null);
+                event, ids.length, String.join(",", ranges), entries.get(0).arrayTaskId() != null);
     }
 
-    private static String event(DigestEntry mention) {
-        return mention.state() != null ? mention.state() : event(mention.type());
+    private static String event(DigestEntry member) {
+        return member.state() != null ? member.state() : event(member.type());
     }
 
     private static String event(MailType type) {

@@ -54,8 +54,7 @@ public record MailComposer(Templates templates, Reporter reporter, ZoneId zone, 
 
     public ComposedMail compose(Digest digest) {
         var view = new DigestView(digest);
-        long time =
-                digest.mentions().stream().mapToLong(DigestEntry::time).max().orElseThrow();
+        long time = digest.entries().stream().mapToLong(DigestEntry::time).max().orElseThrow();
         return render(
                 digest.messageId(),
                 time,

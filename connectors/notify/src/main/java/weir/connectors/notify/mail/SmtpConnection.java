@@ -11,10 +11,10 @@ import java.util.Optional;
 import org.eclipse.angus.mail.smtp.SMTPTransport;
 import org.jspecify.annotations.Nullable;
 
-/** The library's connection, with more patience at the end of a mail, and a record of how far the last one came. */
+/** The library's connection, with a longer wait at the end of a mail, and a record of how far the last one came. */
 final class SmtpConnection extends SMTPTransport {
     private final Duration dataTimeout;
-    private Duration patience = Duration.ZERO;
+    private Duration replyTimeout = Duration.ZERO;
     private boolean senderTaken;
     private @Nullable SmtpReply refusal;
 
@@ -61,11 +61,11 @@ final class SmtpConnection extends SMTPTransport {
     /** The server may have taken the mail by now, so to give up early would send a copy. */
     @Override
     protected void finishData() throws IOException, MessagingException {
-        patience = dataTimeout;
+        replyTimeout = dataTimeout;
         try {
             super.finishData();
         } finally {
-            patience = Duration.ZERO;
+            replyTimeout = Duration.ZERO;
         }
     }
 
@@ -75,14 +75,14 @@ final class SmtpConnection extends SMTPTransport {
         while (true) {
             try {
                 int code = super.readServerResponse();
-                patience = Duration.ZERO;
+                replyTimeout = Duration.ZERO;
                 if (code >= 400 && refusal == null) {
                     refusal = lastReply();
                 }
                 return code;
             } catch (MessagingException e) {
                 if (!(e.getCause() instanceof SocketTimeoutException)
-                        || waited.elapsed().compareTo(patience) >= 0) {
+                        || waited.elapsed().compareTo(replyTimeout) >= 0) {
                     throw e;
                 }
             }

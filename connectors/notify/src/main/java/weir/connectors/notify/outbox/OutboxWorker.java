@@ -240,9 +240,9 @@ public final class OutboxWorker {
                 if (receipts == null) {
                     receipts = recover(Instant.ofEpochMilli(entry.timestamp()));
                 }
-                Optional<Receipts.Seal> seal = receipts.takeSeal(outgoing.getId(), recipient);
-                if (seal.isPresent()) {
-                    scheduler.regroup(entry.offset(), outgoing, recipient, seal.get(), clock.instant());
+                Optional<Receipts.UnfinishedDigest> digest = receipts.takeUnfinished(outgoing.getId(), recipient);
+                if (digest.isPresent()) {
+                    scheduler.regroup(entry.offset(), outgoing, recipient, digest.get(), clock.instant());
                 } else if (receipts.isNew(outgoing.getId(), recipient)) {
                     channel.objection(recipient)
                             .ifPresentOrElse(

@@ -81,33 +81,33 @@ abstract sealed class QueuedMessage {
         }
     }
 
-    /** A digest in the making. Once sealed it takes no more, because its members' receipts name it. */
-    static final class Bundle extends QueuedMessage {
-        static final int BYTES_PER_MENTION = 600;
+    /** A digest in the making. Once its members' receipts are recorded it takes no more, because they name it. */
+    static final class PendingDigest extends QueuedMessage {
+        static final int BYTES_PER_ENTRY = 600;
 
         final String messageId;
-        final List<DigestEntry> mentions = new ArrayList<>();
+        final List<DigestEntry> entries = new ArrayList<>();
         final Instant opened;
         Instant lastAdded;
-        boolean sealed;
+        boolean recorded;
 
         private final List<Long> offsets = new ArrayList<>();
 
-        Bundle(RecipientQueue queue, String messageId, Instant now) {
+        PendingDigest(RecipientQueue queue, String messageId, Instant now) {
             super(queue);
             this.messageId = messageId;
             this.opened = now;
             this.lastAdded = now;
         }
 
-        void add(long offset, DigestEntry mention, Instant now) {
+        void add(long offset, DigestEntry member, Instant now) {
             offsets.add(offset);
-            mentions.add(mention);
+            entries.add(member);
             lastAdded = now;
         }
 
         Digest digest() {
-            return new Digest(messageId, queue.recipient, List.copyOf(mentions));
+            return new Digest(messageId, queue.recipient, List.copyOf(entries));
         }
 
         @Override
@@ -122,7 +122,7 @@ abstract sealed class QueuedMessage {
 
         @Override
         long bytes() {
-            return (long) BYTES_PER_MENTION * mentions.size();
+            return (long) BYTES_PER_ENTRY * entries.size();
         }
     }
 }

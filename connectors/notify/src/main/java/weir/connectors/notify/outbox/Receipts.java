@@ -24,10 +24,10 @@ final class Receipts {
     private static final int RECENT = 50_000;
 
     /** A digest whose members were recorded, and whose own receipt is missing. */
-    record Seal(String digestId, int members) {}
+    record UnfinishedDigest(String digestId, int members) {}
 
     private final long[] settled;
-    private final Map<Long, Seal> unfinished = new HashMap<>();
+    private final Map<Long, UnfinishedDigest> unfinished = new HashMap<>();
     private final Set<Long> recent = new LinkedHashSet<>();
 
     /** @param history hands over the earlier receipts of one kind, oldest first */
@@ -46,13 +46,13 @@ final class Receipts {
         });
         settled = keys.build().sorted().toArray();
         members.forEach((digestId, group) -> {
-            var seal = new Seal(digestId, group.size());
-            group.forEach(key -> unfinished.put(key, seal));
+            var digest = new UnfinishedDigest(digestId, group.size());
+            group.forEach(key -> unfinished.put(key, digest));
         });
     }
 
     /** Answers once for each member of an unfinished digest. */
-    Optional<Seal> takeSeal(String outgoingId, String recipient) {
+    Optional<UnfinishedDigest> takeUnfinished(String outgoingId, String recipient) {
         return unfinished.isEmpty()
                 ? Optional.empty()
                 : Optional.ofNullable(unfinished.remove(key(outgoingId, recipient)));

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class RecipientQueue {
     final String recipient;
     final Set<QueuedMessage> messages = new LinkedHashSet<>();
-    QueuedMessage.@Nullable Bundle folded;
+    QueuedMessage.@Nullable PendingDigest nextDigest;
     /** Whether its first message is in flight. No other goes meanwhile, which keeps their order. */
     boolean busy;
 
@@ -50,19 +50,19 @@ final class RecipientQueue {
         }
     }
 
-    /** @param cramped whether memory has run out, which waiting for the window would not mend */
+    /** @param outOfMemory whether memory has run out, which waiting for the window would not mend */
     @Nullable
-    QueuedMessage ready(Instant now, boolean cramped) {
+    QueuedMessage ready(Instant now, boolean outOfMemory) {
         if (busy || now.isBefore(notBefore)) {
             return null;
         }
         QueuedMessage first = first();
-        if (folded == null || first instanceof QueuedMessage.Bundle) {
+        if (nextDigest == null || first instanceof QueuedMessage.PendingDigest) {
             return first;
         }
         // A digest follows the mails before it, unless those never stop coming.
-        boolean itsTurn = first == null || !now.isBefore(folded.opened.plus(limits.window()));
-        return (itsTurn && !now.isBefore(due(folded))) || (cramped && first == null) ? folded : first;
+        boolean itsTurn = first == null || !now.isBefore(nextDigest.opened.plus(limits.window()));
+        return (itsTurn && !now.isBefore(due(nextDigest))) || (outOfMemory && first == null) ? nextDigest : first;
     }
 
     @Nullable
@@ -70,14 +70,14 @@ final class RecipientQueue {
         return messages.isEmpty() ? null : messages.iterator().next();
     }
 
-    Instant due(QueuedMessage.Bundle bundle) {
+    Instant due(QueuedMessage.PendingDigest pending) {
         Instant complete =
-                Collections.min(List.of(bundle.lastAdded.plus(limits.quiet()), bundle.opened.plus(limits.window())));
+                Collections.min(List.of(pending.lastAdded.plus(limits.quiet()), pending.opened.plus(limits.window())));
         return Collections.max(List.of(complete, lastDigest.plus(limits.window())));
     }
 
     boolean isEmpty() {
-        return messages.isEmpty() && folded == null;
+        return messages.isEmpty() && nextDigest == null;
     }
 
     boolean canBeForgotten(Instant now) {

@@ -27,7 +27,7 @@ final class RecipientScheduler {
     private static final int TRIES_AT_THE_FRONT = 3;
 
     /** How long a digest from before a restart waits for members that the outbox no longer holds. */
-    private static final Duration STRAGGLERS = Duration.ofMinutes(1);
+    private static final Duration WAIT_FOR_MEMBERS = Duration.ofMinutes(1);
 
     /** A notice waits for one of its recipients who is fewer messages behind than this, to go to them as one. */
     private static final int WORTH_WAITING = 8;
@@ -36,7 +36,7 @@ final class RecipientScheduler {
     private final boolean shared;
     private final Map<String, RecipientQueue> queues = new HashMap<>();
     private final Set<RecipientQueue> turns = new LinkedHashSet<>();
-    private final Map<String, QueuedMessage.Bundle> regrouping = new HashMap<>();
+    private final Map<String, QueuedMessage.PendingDigest> regrouping = new HashMap<>();
     private final Multiset<Long> open = HashMultiset.create();
     private final LongConsumer finished;
     private long bytes;
@@ -59,11 +59,11 @@ final class RecipientScheduler {
         for (String recipient : recipients) {
             RecipientQueue queue = queue(recipient);
             if (!isAlert && takesDigests.test(recipient) && queue.hasHadEnough(now)) {
-                if (queue.folded == null) {
+                if (queue.nextDigest == null) {
                     String messageId = MessageIds.of("digest", outgoing.getId() + "\n" + recipient);
-                    queue.folded = new QueuedMessage.Bundle(queue, messageId, now);
+                    queue.nextDigest = new QueuedMessage.PendingDigest(queue, messageId, now);
                 }
-                fold(queue.folded, offset, outgoing, now);
+                fold(queue.nextDigest, offset, outgoing, now);
             } else {
                 var queued = new QueuedMessage.Single(queue, offset, outgoing, siblings);
                 siblings.add(queued);
@@ -75,14 +75,15 @@ final class RecipientScheduler {
         }
     }
 
-    /** Puts a notice back into the digest that was sealed, and perhaps sent, just before a restart. */
-    synchronized void regroup(long offset, Outgoing outgoing, String recipient, Receipts.Seal seal, Instant now) {
-        var bundle =
-                regrouping.computeIfAbsent(seal.digestId(), id -> new QueuedMessage.Bundle(queue(recipient), id, now));
-        bundle.sealed = true;
-        fold(bundle, offset, outgoing, now);
-        if (bundle.mentions.size() >= seal.members()) {
-            release(bundle);
+    /** Puts a notice back into the digest that was recorded, and perhaps sent, just before a restart. */
+    synchronized void regroup(
+            long offset, Outgoing outgoing, String recipient, Receipts.UnfinishedDigest digest, Instant now) {
+        var pending = regrouping.computeIfAbsent(
+                digest.digestId(), id -> new QueuedMessage.PendingDigest(queue(recipient), id, now));
+        pending.recorded = true;
+        fold(pending, offset, outgoing, now);
+        if (pending.entries.size() >= digest.members()) {
+            release(pending);
         }
     }
 
@@ -105,9 +106,9 @@ final class RecipientScheduler {
             return List.of();
         }
         List<QueuedMessage> messages = List.of(next);
-        if (next.equals(next.queue.folded)) {
+        if (next.equals(next.queue.nextDigest)) {
             var behind = List.copyOf(next.queue.messages);
-            next.queue.folded = null;
+            next.queue.nextDigest = null;
             next.queue.messages.clear();
             next.queue.messages.add(next);
             next.queue.messages.addAll(behind);
@@ -153,7 +154,7 @@ final class RecipientScheduler {
         queue.deferrals = 0;
         queue.lastAnswer = null;
         if (answer.verdict() == SendResult.Verdict.ACCEPTED || answer.verdict() == SendResult.Verdict.SHADOW) {
-            queue.received(queued instanceof QueuedMessage.Bundle, now);
+            queue.received(queued instanceof QueuedMessage.PendingDigest, now);
         }
         if (queue.isEmpty()) {
             turns.remove(queue);
@@ -185,9 +186,9 @@ final class RecipientScheduler {
     }
 
     synchronized void tidy(Instant now) {
-        for (var bundle : List.copyOf(regrouping.values())) {
-            if (now.isAfter(bundle.lastAdded.plus(STRAGGLERS))) {
-                release(bundle);
+        for (var pending : List.copyOf(regrouping.values())) {
+            if (now.isAfter(pending.lastAdded.plus(WAIT_FOR_MEMBERS))) {
+                release(pending);
             }
         }
         if (regrouping.isEmpty()) {
@@ -219,8 +220,8 @@ final class RecipientScheduler {
             for (QueuedMessage queued : queue.messages) {
                 describe(queued, outgoingIds, ahead++, retry, now, found);
             }
-            if (queue.folded != null) {
-                describe(queue.folded, outgoingIds, ahead, queue.due(queue.folded), now, found);
+            if (queue.nextDigest != null) {
+                describe(queue.nextDigest, outgoingIds, ahead, queue.due(queue.nextDigest), now, found);
             }
         }
         return found;
@@ -233,9 +234,9 @@ final class RecipientScheduler {
             @Nullable Instant notBefore,
             Instant now,
             List<QueuePosition> found) {
-        boolean digest = queued instanceof QueuedMessage.Bundle;
-        List<String> ids = queued instanceof QueuedMessage.Bundle bundle
-                ? bundle.mentions.stream().map(DigestEntry::outgoingId).toList()
+        boolean digest = queued instanceof QueuedMessage.PendingDigest;
+        List<String> ids = queued instanceof QueuedMessage.PendingDigest pending
+                ? pending.entries.stream().map(DigestEntry::outgoingId).toList()
                 : List.of(((QueuedMessage.Single) queued).outgoingId);
         for (String id : ids) {
             if (outgoingIds.contains(id)) {
@@ -289,16 +290,16 @@ final class RecipientScheduler {
                                 && Iterables.contains(Iterables.limit(other.queue.messages, WORTH_WAITING), other));
     }
 
-    private void fold(QueuedMessage.Bundle bundle, long offset, Outgoing outgoing, Instant now) {
-        bundle.add(offset, DigestEntry.of(outgoing), now);
+    private void fold(QueuedMessage.PendingDigest pending, long offset, Outgoing outgoing, Instant now) {
+        pending.add(offset, DigestEntry.of(outgoing), now);
         open.add(offset);
-        bytes += QueuedMessage.Bundle.BYTES_PER_MENTION;
+        bytes += QueuedMessage.PendingDigest.BYTES_PER_ENTRY;
     }
 
-    private void release(QueuedMessage.Bundle bundle) {
-        regrouping.remove(bundle.messageId);
-        bundle.queue.messages.add(bundle);
-        turns.add(bundle.queue);
+    private void release(QueuedMessage.PendingDigest pending) {
+        regrouping.remove(pending.messageId);
+        pending.queue.messages.add(pending);
+        turns.add(pending.queue);
     }
 
     private RecipientQueue queue(String recipient) {

@@ -45,8 +45,8 @@ final class Sender {
     /** Sends what the scheduler gave, which must have its turn. Returns once Kafka has the receipts. */
     void send(int connection, List<QueuedMessage> messages, Supplier<DeliveryChannel.Draft> draft) {
         Instant began = clock.instant();
-        Delivery blank = messages.get(0) instanceof QueuedMessage.Bundle bundle
-                ? seal(bundle)
+        Delivery template = messages.get(0) instanceof QueuedMessage.PendingDigest pending
+                ? recordMembers(pending)
                 : receipt(DigestEntry.of(((QueuedMessage.Single) messages.get(0)).outgoing()), "");
         List<String> recipients =
                 messages.stream().map(queued -> queued.queue.recipient).toList();
@@ -54,9 +54,9 @@ final class Sender {
         try {
             attempt = draft.get().send(connection, recipients);
         } catch (RuntimeException e) {
-            attempt = setAside(blank.getMessageId(), recipients, e);
+            attempt = setAside(template.getMessageId(), recipients, e);
         }
-        conclude(messages, route.judge(connection, messages, attempt), blank);
+        conclude(messages, route.judge(connection, messages, attempt), template);
         route.observe(Duration.between(began, clock.instant()).abs());
     }
 
@@ -67,24 +67,24 @@ final class Sender {
         append(receipt, DeliveryOutcome.SKIPPED);
     }
 
-    /** Returns the blank of the digest's own receipt. */
-    private Delivery seal(QueuedMessage.Bundle bundle) {
-        String recipient = bundle.queue.recipient;
-        if (!bundle.sealed) {
+    /** Gives each member its receipt, once. Returns the template of the digest's own. */
+    private Delivery recordMembers(QueuedMessage.PendingDigest pending) {
+        String recipient = pending.queue.recipient;
+        if (!pending.recorded) {
             // Written ahead, so that a crash leads to this digest again and not to another with the same members.
-            for (DigestEntry mention : bundle.mentions) {
-                Delivery receipt = receipt(mention, recipient);
+            for (DigestEntry member : pending.entries) {
+                Delivery receipt = receipt(member, recipient);
                 receipt.setAttempts(0);
-                receipt.setDigestId(bundle.messageId);
+                receipt.setDigestId(pending.messageId);
                 append(receipt, DeliveryOutcome.DIGESTED);
             }
             log.flush();
-            bundle.sealed = true;
+            pending.recorded = true;
         }
 
-        Delivery receipt = receipt(bundle.mentions.get(0), recipient);
-        receipt.setMessageId(bundle.messageId);
-        receipt.setOutgoingId(bundle.messageId);
+        Delivery receipt = receipt(pending.entries.get(0), recipient);
+        receipt.setMessageId(pending.messageId);
+        receipt.setOutgoingId(pending.messageId);
         receipt.setJobId(0);
         return receipt;
     }
@@ -100,7 +100,7 @@ final class Sender {
                 new SendResult(Verdict.REFUSED, "Weir could not write the message: " + Throwables.getRootCause(fault)));
     }
 
-    private void conclude(List<QueuedMessage> messages, SendAttempt attempt, Delivery blank) {
+    private void conclude(List<QueuedMessage> messages, SendAttempt attempt, Delivery template) {
         // Being asked to stop is no reason to lose the receipt of a message that has just gone.
         boolean interrupted = Thread.interrupted();
         try {
@@ -112,7 +112,7 @@ final class Sender {
                     tally.retried();
                     continue;
                 }
-                Delivery receipt = Delivery.newBuilder(blank)
+                Delivery receipt = Delivery.newBuilder(template)
                         .setRecipient(queued.queue.recipient)
                         .setAddress(answer.address())
                         .setDeliveredTime(clock.instant().getEpochSecond())
@@ -121,7 +121,9 @@ final class Sender {
                         .setDetail((answer.verdict() == Verdict.DEFERRED ? "gave up: " : "") + answer.detail())
                         .build();
                 if (outcome == DeliveryOutcome.FAILED) {
-                    String what = queued instanceof QueuedMessage.Bundle ? "digest" : "about job " + receipt.getJobId();
+                    String what = queued instanceof QueuedMessage.PendingDigest
+                            ? "digest"
+                            : "about job " + receipt.getJobId();
                     logger.warn(
                             "The {} {} for {} failed: {}",
                             channel.kind(),

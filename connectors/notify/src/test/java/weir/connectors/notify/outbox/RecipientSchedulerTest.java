@@ -132,7 +132,7 @@ class RecipientSchedulerTest {
 
     @Test
     void digestGoesEarlyRatherThanMemoryRunningOut() {
-        scheduler = scheduler(1, 10 * QueuedMessage.Bundle.BYTES_PER_MENTION);
+        scheduler = scheduler(1, 10 * QueuedMessage.PendingDigest.BYTES_PER_ENTRY);
         add(11, "ada");
 
         assertThat(scheduler.isFull()).isTrue();
@@ -151,14 +151,14 @@ class RecipientSchedulerTest {
                     offset++,
                     member,
                     "ada",
-                    receipts.takeSeal(member.getId(), "ada").orElseThrow(),
+                    receipts.takeUnfinished(member.getId(), "ada").orElseThrow(),
                     now);
         }
         add(5, "ada");
 
-        var bundle = (QueuedMessage.Bundle) scheduler.take(now).get(0);
-        assertThat(bundle.sealed).isTrue();
-        assertThat(bundle.digest())
+        var pending = (QueuedMessage.PendingDigest) scheduler.take(now).get(0);
+        assertThat(pending.recorded).isTrue();
+        assertThat(pending.digest())
                 .isEqualTo(new Digest(
                         "<digest>", "ada", members.stream().map(DigestEntry::of).toList()));
     }
@@ -175,7 +175,7 @@ class RecipientSchedulerTest {
 
         var receipts = new Receipts(sink -> List.of(digested(member), digest).forEach(sink));
 
-        assertThat(receipts.takeSeal(member.getId(), "ada")).isEmpty();
+        assertThat(receipts.takeUnfinished(member.getId(), "ada")).isEmpty();
         assertThat(receipts.isNew(member.getId(), "ada")).isFalse();
         assertThat(receipts.isNew(member.getId(), "bo")).isTrue();
     }
@@ -302,8 +302,8 @@ class RecipientSchedulerTest {
         while (scheduler.hasReady(now)) {
             for (QueuedMessage queued : scheduler.take(now)) {
                 sent.add(queued.queue.recipient
-                        + (queued instanceof QueuedMessage.Bundle bundle
-                                ? " digest of " + bundle.mentions.size()
+                        + (queued instanceof QueuedMessage.PendingDigest pending
+                                ? " digest of " + pending.entries.size()
                                 : ""));
                 scheduler.settle(queued, SENT, now);
             }
