@@ -11,7 +11,6 @@ import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -19,6 +18,7 @@ import weir.connectors.runtime.command.Failure;
 import weir.connectors.runtime.command.HangUpSignal;
 import weir.connectors.runtime.command.StopSignal;
 import weir.connectors.runtime.command.Terminal;
+import weir.connectors.runtime.config.Values;
 import weir.connectors.runtime.text.Causes;
 import weir.connectors.runtime.text.PlainText;
 
@@ -28,7 +28,6 @@ import weir.connectors.runtime.text.PlainText;
         description = "Stand between slurmctld and slurmdbd, and spool what they say about jobs. Run it on the "
                 + "controller's host, and point AccountingStorageHost and AccountingStoragePort at it.")
 public final class RelayCommand implements Callable<Integer> {
-    private static final Pattern ADDRESS = Pattern.compile("(?:\\[([^\\]]+)\\]|([^:\\s]+)):(\\d{1,5})");
 
     private final Terminal terminal;
 
@@ -140,12 +139,15 @@ public final class RelayCommand implements Callable<Integer> {
     }
 
     private static InetSocketAddress address(String option, String text) {
-        var match = ADDRESS.matcher(text);
-        int port = match.matches() ? Integer.parseInt(match.group(3)) : 0;
-        if (port < 1 || port > 65_535) {
+        try {
+            InetSocketAddress address = Values.address(text);
+            if (address.getPort() == 0) {
+                throw new IllegalArgumentException("port 0");
+            }
+            return address;
+        } catch (IllegalArgumentException e) {
             throw Failure.usage(option + " \"" + text + "\" is not an address; write it as 127.0.0.1:6819");
         }
-        return InetSocketAddress.createUnresolved(match.group(match.group(1) != null ? 1 : 2), port);
     }
 
     private static InetAddress resolve(String option, String host) {

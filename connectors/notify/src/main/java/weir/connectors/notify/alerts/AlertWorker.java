@@ -31,7 +31,7 @@ import weir.streams.views.alerts.PeriodicMail;
 import weir.streams.views.index.IndexFollower;
 import weir.streams.views.report.Reporter;
 
-/** Applies the rules against waste, on the one instance that holds the lease.  */
+/** Applies the rules against waste, on the one instance that holds the lease. */
 public final class AlertWorker {
     private static final Duration POLL = Duration.ofMillis(200);
     private static final Duration INDEX_TIMEOUT = Duration.ofSeconds(5);

@@ -88,7 +88,7 @@ public record MailSettings(
     private static final Setting<Optional<Duration>> TIMEOUT = Setting.optional(
                     "mail.smtp.timeout",
                     "duration",
-                    MailSettings::parseTimeout,
+                    Values::aboveZero,
                     "How long to wait for each answer of the mail server but the one to a whole mail, or for `sendmail`.")
             .defaultShownAs("60s; for sendmail, mail.smtp.data-timeout");
     private static final Setting<Duration> DATA_TIMEOUT = Setting.aboveZero(
@@ -280,14 +280,6 @@ public record MailSettings(
                     "\"" + PlainText.line(text) + "\" is not a host name; write ctl.example.org or [192.0.2.1]");
         }
         return text;
-    }
-
-    private static Duration parseTimeout(String text) {
-        Duration timeout = Values.duration(text);
-        if (timeout.isZero()) {
-            throw new IllegalArgumentException("must be above zero");
-        }
-        return timeout;
     }
 
     private static List<String> words(String command) {

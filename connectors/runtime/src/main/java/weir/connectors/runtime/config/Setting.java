@@ -67,12 +67,7 @@ public record Setting<T>(
     }
 
     public static Setting<Duration> aboveZero(String key, String defaultText, String help) {
-        return duration(key, defaultText, help).map(duration -> {
-            if (duration.isZero()) {
-                throw new IllegalArgumentException("must be above zero");
-            }
-            return duration;
-        });
+        return of(key, "duration", defaultText, Values::aboveZero, help);
     }
 
     public static Setting<Duration> atLeastASecond(String key, String defaultText, String help) {

@@ -175,6 +175,14 @@ public final class Values {
         return new IllegalArgumentException("\"" + text + "\" " + problem);
     }
 
+    public static Duration aboveZero(String text) {
+        Duration duration = duration(text);
+        if (duration.isZero()) {
+            throw new IllegalArgumentException("must be above zero");
+        }
+        return duration;
+    }
+
     public static Duration atLeastASecond(String text) {
         Duration duration = duration(text);
         if (duration.toSeconds() < 1) {

@@ -3,7 +3,6 @@ package weir.connectors.slurm.scheduler;
 import com.google.common.primitives.Longs;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -93,12 +92,6 @@ public record ClusterConfig(Map<String, String> values) {
         return Stream.of(Release.values())
                 .filter(release -> release.name().equals(name))
                 .findFirst();
-    }
-
-    /** How long slurmctld keeps an ended job. Zero means for ever. */
-    public Optional<Duration> minJobAge() {
-        return Optional.ofNullable(Longs.tryParse(value("MinJobAge").replace(" sec", "")))
-                .map(Duration::ofSeconds);
     }
 
     /** Whether a key's value has this word, given in lower case. Slurm too looks for it anywhere in the value. */

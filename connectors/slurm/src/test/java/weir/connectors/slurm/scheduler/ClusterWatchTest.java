@@ -40,7 +40,6 @@ class ClusterWatchTest {
 
         assertThat(rules.slurmctld().privateJobs()).isFalse();
         assertThat(rules.slurmctld().release()).contains(Release.V24_11);
-        assertThat(rules.slurmctld().minJobAge()).contains(Duration.ofMinutes(5));
         assertThat(rules.slurmdbd().orElseThrow().privateJobs()).isTrue();
         assertThat(rules.slurmdbd().orElseThrow().release()).contains(Release.V25_05);
         assertThat(rules.operators()).contains(Set.of("eve"));

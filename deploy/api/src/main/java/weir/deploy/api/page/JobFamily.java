@@ -12,7 +12,6 @@ import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.layout.StateLabel;
-import weir.deploy.api.query.Efficiency;
 import weir.deploy.api.report.ReportSubject;
 import weir.schemas.JobRef;
 import weir.schemas.Runs;
@@ -22,6 +21,7 @@ import weir.streams.topology.dispatch.ArrayDigests;
 import weir.streams.views.index.RunIndex;
 import weir.streams.views.index.RunQuery;
 import weir.streams.views.report.ArraySummary;
+import weir.streams.views.report.Efficiency;
 
 /**
  * The tasks of an array, or the components of a heterogeneous job, for the page of one of them.

@@ -13,13 +13,13 @@ import weir.connectors.runtime.text.Words;
 import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.StateLabel;
-import weir.deploy.api.query.Efficiency;
 import weir.deploy.api.usage.UsageColumn;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.PendingReason;
 import weir.schemas.slurm.TaskSet;
+import weir.streams.views.report.Efficiency;
 import weir.streams.views.waste.Waste;
 
 /** The columns of the job list. */

@@ -24,6 +24,7 @@ import weir.schemas.slurm.Sluid;
 import weir.schemas.slurm.SlurmTime;
 import weir.schemas.slurm.Tres;
 import weir.streams.fold.Seff;
+import weir.streams.views.report.Efficiency;
 
 /** Every column of {@code weir jobs}, under sacct's names and widths. */
 public final class JobColumns {

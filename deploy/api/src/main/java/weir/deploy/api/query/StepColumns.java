@@ -148,11 +148,6 @@ public final class StepColumns {
     }
 
     private static List<String> nodes(Row row) {
-        String list = row.either(run -> null, Step::getNodeList);
-        try {
-            return list == null ? List.of() : HostList.expand(list);
-        } catch (IllegalArgumentException cutShortBySacct) {
-            return List.of();
-        }
+        return HostList.expandOrEmpty(row.either(run -> null, Step::getNodeList));
     }
 }

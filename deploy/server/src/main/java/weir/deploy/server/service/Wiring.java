@@ -128,6 +128,7 @@ import weir.deploy.standins.load.Trials;
 import weir.deploy.standins.sacct.SacctSources;
 import weir.deploy.standins.sacct.SacctStandIn;
 import weir.deploy.standins.squeue.SqueueStandIn;
+import weir.streams.topology.dispatch.DispatchTopology;
 import weir.streams.topology.processor.LedgerControl;
 import weir.streams.topology.processor.TopologyRunner;
 import weir.streams.topology.replay.LedgerReplay;
@@ -238,7 +239,7 @@ final class Wiring {
         var topics = log.topics();
         var stages = new StageWatch(log);
         stages.addApplication("the ledger", ledger::applicationId, topics.events());
-        stages.addApplication("the dispatcher", () -> topics.prefix() + "dispatcher", topics.jobs());
+        stages.addApplication("the dispatcher", () -> DispatchTopology.applicationId(topics), topics.jobs());
         index.map(IndexFollower::index).ifPresent(runs -> {
             stages.addView(
                     "the query index", topics.jobs(), () -> runs.offsets().jobs());

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -103,6 +104,16 @@ public final class RocksStore implements AutoCloseable {
             store.write((batch, before) -> batch.put(ORIGIN, expected));
         }
         return store;
+    }
+
+    /** A key that sorts by its kind, then by its number if that is not negative, then by its name. */
+    public static byte[] key(byte kind, long number, String name) {
+        byte[] text = name.getBytes(UTF_8);
+        return ByteBuffer.allocate(1 + Long.BYTES + text.length)
+                .put(kind)
+                .putLong(number)
+                .put(text)
+                .array();
     }
 
     private RocksDB open() throws RocksDBException {

@@ -1,9 +1,8 @@
 package weir.streams.views.nodes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
+import static weir.streams.views.index.RocksStore.key;
 
-import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Longs;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -123,9 +122,5 @@ public final class NodeEventTable implements AutoCloseable {
             LongStream.rangeClosed(first, last).forEach(week -> keys.add(key(BY_WEEK, week, name)));
         }
         return keys;
-    }
-
-    private static byte[] key(byte kind, long number, String name) {
-        return Bytes.concat(new byte[] {kind}, Longs.toByteArray(number), name.getBytes(UTF_8));
     }
 }

@@ -9,6 +9,7 @@ import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
 import weir.schemas.stats.JobSummary;
 import weir.schemas.stats.Measure;
+import weir.streams.views.report.Efficiency;
 
 /**
  * What one run asked for and used, kept small because a series can have very many. Null is unknown.
@@ -52,7 +53,7 @@ record PastUse(
         Long used = run.getMemoryUsedBytes();
         long largestTask = requireNonNullElse(run.getMaxRssBytes(), 0L);
         Long cpus = run.getCpus();
-        Double percent = run.getStatsCpuEfficiency() != null ? run.getStatsCpuEfficiency() : run.getCpuEfficiency();
+        Double percent = Efficiency.cpu(run);
         boolean judged = seconds != null && seconds >= SHORTEST_JUDGED_SECONDS;
         // Accounting does not say which node was the fullest, but none held less than the largest task.
         return new PastUse(

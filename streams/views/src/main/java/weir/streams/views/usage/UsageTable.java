@@ -1,6 +1,6 @@
 package weir.streams.views.usage;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static weir.streams.views.index.RocksStore.key;
 
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -90,14 +90,5 @@ public final class UsageTable implements AutoCloseable {
     @Override
     public void close() {
         store.close();
-    }
-
-    private static byte[] key(byte kind, long number, String name) {
-        byte[] text = name.getBytes(UTF_8);
-        return ByteBuffer.allocate(1 + Long.BYTES + text.length)
-                .put(kind)
-                .putLong(number)
-                .put(text)
-                .array();
     }
 }

@@ -4,23 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
-import weir.schemas.slurm.JobState;
 import weir.schemas.slurm.SlurmTime;
 
 /** The table from which the made-up squeue picks its columns: a line of names, one of titles, and one for each job. */
 final class MadeUpQueue {
-    private static final Map<JobState, String> SHORT_STATES = Map.of(
-            JobState.PENDING, "PD",
-            JobState.RUNNING, "R",
-            JobState.COMPLETED, "CD",
-            JobState.FAILED, "F",
-            JobState.CANCELLED, "CA",
-            JobState.TIMEOUT, "TO",
-            JobState.NODE_FAIL, "NF",
-            JobState.OUT_OF_MEMORY, "OOM");
-
     private record Column(String name, String title, Function<MadeUpJob, Object> value) {}
 
     private MadeUpQueue() {}
@@ -42,7 +30,7 @@ final class MadeUpQueue {
                 new Column("ArrayJobID", "ARRAY_JOB_ID", MadeUpJob::id),
                 new Column("Name", "NAME", job -> job.kind().name()),
                 new Column("State", "STATE", MadeUpJob::state),
-                new Column("StateCompact", "ST", job -> SHORT_STATES.getOrDefault(job.state(), "")),
+                new Column("StateCompact", "ST", job -> job.state().abbreviation()),
                 new Column("Reason", "REASON", MadeUpJob::reason),
                 new Column(
                         "ReasonList",

@@ -1,4 +1,4 @@
-package weir.deploy.api.query;
+package weir.streams.views.report;
 
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
