@@ -56,8 +56,10 @@ public record PrometheusSettings(
             "prometheus.per-job-queries", false, "Never batch, for a server that gets the @ modifier wrong.");
     private static final Setting<Rate> RATE =
             Setting.rate("prometheus.rate", "100/s", "The most requests to Prometheus. One is in flight at a time.");
-    private static final Setting<Rate> LIVE_RATE =
-            Setting.rate("prometheus.live-rate", "2/s", "The most requests for reports on running jobs.");
+    private static final Setting<Rate> LIVE_RATE = Setting.rate(
+            "prometheus.live-rate",
+            "2/s",
+            "The most requests for reports on running jobs and for charts, on top of `prometheus.rate`.");
     private static final Setting<Duration> TIMEOUT =
             Setting.atLeastASecond("prometheus.timeout", "30s", "How long one request may take.");
     private static final Setting<Optional<String>> TOKEN = Setting.secret("prometheus.bearer-token", "A bearer token.");

@@ -70,7 +70,7 @@ public record MailSettings(
     private static final Setting<Tls> TLS = Setting.choice(
             "mail.smtp.tls",
             Tls.AUTO,
-            "`auto` is `implicit` on port 465, `starttls` on port 587, `none` to loopback, `starttls` with a user, and otherwise STARTTLS if it is offered. Certificates are always checked.");
+            "`auto` is `implicit` on port 465, `starttls` on port 587, `none` to loopback unless `mail.smtp.ca-file` is set, `starttls` with a user, and otherwise STARTTLS if it is offered. Certificates are always checked.");
     private static final Setting<Optional<SSLSocketFactory>> CA_FILE = Setting.path(
                     "mail.smtp.ca-file",
                     "A PEM file of the authorities to trust for the mail server, in place of Java's.")
@@ -151,7 +151,7 @@ public record MailSettings(
     private static final Setting<Integer> DIGEST_THRESHOLD = Setting.integer(
             "mail.digest-threshold",
             500,
-            "How many mails one recipient gets in a window before the rest fold into a digest. 0 never folds.");
+            "How many mails or Slack posts one recipient gets in a window before the rest go into a digest. With 0 there are no digests.");
     private static final Setting<Duration> DIGEST_WINDOW = Setting.aboveZero(
             "mail.digest-window",
             "10m",
@@ -159,11 +159,13 @@ public record MailSettings(
     private static final Setting<Duration> DIGEST_DELAY =
             Setting.duration("mail.digest-delay", "10s", "How long a burst must have paused before its digest goes.");
     private static final Setting<Duration> RETRY_DELAY = Setting.aboveZero(
-            "mail.retry-delay", "2s", "The wait after a temporary refusal. It doubles each time, up to 15 minutes.");
+            "mail.retry-delay",
+            "2s",
+            "The wait after a temporary refusal, also by a webhook. It doubles each time, up to 15 minutes.");
     private static final Setting<Duration> GIVE_UP_AFTER = Setting.aboveZero(
             "mail.give-up-after",
             "4d",
-            "A message refused for now for this long counts as failed. While the mail server is down, nothing is given up.");
+            "A mail or post that has been refused temporarily for this long counts as failed. While the mail server is down, nothing is given up.");
     private static final Setting<Long> QUEUE_MEMORY = Setting.size(
                     "mail.queue-memory",
                     "48MiB",

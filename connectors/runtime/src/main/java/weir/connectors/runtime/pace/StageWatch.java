@@ -5,14 +5,16 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RetriableException;
@@ -21,7 +23,7 @@ import weir.connectors.runtime.log.KafkaLog;
 import weir.connectors.runtime.retry.Retry;
 import weir.schemas.Topic;
 
-/** Asks Kafka how far each reader of a load has come, in two questions however many readers there are. */
+/** Asks Kafka how far each reader of a load has come, in three questions however many readers there are. */
 public final class StageWatch {
     /** A Streams application, which may also read topics of its own. Its id can change. */
     private record Application(String name, Supplier<String> id, Topic<?> input) {}
@@ -47,7 +49,7 @@ public final class StageWatch {
 
     public List<Stage> look() {
         log.flush();
-        // Asked afresh each time, since a replay may delete a topic between the two questions.
+        // Asked afresh each time, since a replay may delete a topic between the questions.
         return Retry.call(
                 this::ask, (failure, count) -> failure instanceof RetriableException ? Duration.ofMillis(200) : null);
     }
@@ -69,11 +71,14 @@ public final class StageWatch {
         views.forEach(view -> reached.computeIfAbsent(view.name(), name -> new LinkedHashMap<>())
                 .putAll(offsets(view.input(), view.positions().get())));
 
-        var wanted = new HashMap<TopicPartition, OffsetSpec>();
-        reached.values().forEach(offsets -> offsets.keySet().forEach(each -> wanted.put(each, OffsetSpec.latest())));
-        var ends = KafkaCalls.await(log.admin()
-                .listOffsets(wanted, new ListOffsetsOptions().timeoutMs(5000))
-                .all());
+        var partitions = new HashSet<TopicPartition>();
+        reached.values().forEach(offsets -> partitions.addAll(offsets.keySet()));
+        var ends = offsets(partitions, OffsetSpec.latest());
+        // What Kafka has deleted is no work, and a reader that finds nothing to read commits nothing.
+        var starts = offsets(partitions, OffsetSpec.earliest());
+        reached.values()
+                .forEach(offsets -> offsets.replaceAll((partition, offset) ->
+                        Math.max(offset, requireNonNull(starts.get(partition)).offset())));
 
         var stages = new ArrayList<Stage>();
         reached.forEach((name, offsets) -> {
@@ -90,6 +95,12 @@ public final class StageWatch {
             stages.addAll(byTopic.values());
         });
         return stages;
+    }
+
+    private Map<TopicPartition, ListOffsetsResultInfo> offsets(Set<TopicPartition> partitions, OffsetSpec spec) {
+        return KafkaCalls.await(log.admin()
+                .listOffsets(Maps.toMap(partitions, each -> spec), new ListOffsetsOptions().timeoutMs(5000))
+                .all());
     }
 
     private Map<TopicPartition, Long> offsets(Topic<?> topic, Map<Integer, Long> known) {

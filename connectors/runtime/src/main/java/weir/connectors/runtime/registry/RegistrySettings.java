@@ -27,7 +27,7 @@ public record RegistrySettings(
     private static final Setting<Optional<String>> PASSWORD =
             Setting.secret("schema-registry.password", "That user's password.");
     private static final Setting<Optional<Path>> AUTHORITY = Setting.path(
-            "schema-registry.ca-file", "PEM certificates to trust for an https registry, in place of the system's.");
+            "schema-registry.ca-file", "PEM certificates to trust for an https registry, in place of Java's.");
     static final Setting<Optional<String>> SERIALIZER = Setting.optionalText(
             "schema-registry.serializer",
             "A class to write values with, such as `io.confluent.kafka.serializers.KafkaAvroSerializer`.");

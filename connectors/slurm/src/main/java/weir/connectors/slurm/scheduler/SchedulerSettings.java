@@ -28,7 +28,7 @@ public record SchedulerSettings(
                     "Whether the agent polls `squeue`, `sinfo`, `scontrol` and `sdiag`.")
             .defaultShownAs("cli if a directory is given or squeue is on the path");
     private static final Setting<Optional<Path>> BIN_DIR = Setting.path(
-                    "scheduler.bin-dir", "Where those commands are.")
+                    "scheduler.bin-dir", "Where those commands and `scancel` are.")
             .defaultShownAs("slurm.bin-dir, else the path");
     private static final Setting<Duration> INTERVAL =
             Setting.atLeastASecond("scheduler.interval", "60s", "The time from one poll to the next.");

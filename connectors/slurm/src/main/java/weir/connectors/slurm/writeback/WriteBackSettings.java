@@ -35,8 +35,9 @@ public record WriteBackSettings(
     private static final Setting<Optional<String>> USER = Setting.optionalText(
                     "writeback.user", "A database user who may read the job table and update its admin_comment.")
             .defaultShownAs("accounting.user");
-    private static final Setting<Optional<String>> PASSWORD =
-            Setting.secret("writeback.password", "That user's password.");
+    private static final Setting<Optional<String>> PASSWORD = Setting.secret(
+            "writeback.password",
+            "That user's password. Unless `writeback.user` is set, the default is `accounting.password`.");
     private static final Setting<String> SACCT =
             Setting.text("writeback.sacct", "sacct", "The program, if there is no URL.");
     private static final Setting<String> SACCTMGR = Setting.text(

@@ -75,9 +75,11 @@ public record AccountingSettings(
     private static final Setting<Integer> BATCH_SIZE =
             Setting.integer("accounting.batch-size", 50, 1, 1000, "The most jobs looked up in one batch.");
     private static final Setting<Duration> TIMEOUT =
-            Setting.atLeastASecond("accounting.timeout", "1m", "How long one statement or sacct may take.");
-    private static final Setting<Boolean> POLL =
-            Setting.flag("accounting.poll", true, "Look regularly for jobs that no hook reported.");
+            Setting.atLeastASecond("accounting.timeout", "1m", "How long one statement, sacct or sacctmgr may take.");
+    private static final Setting<Boolean> POLL = Setting.flag(
+            "accounting.poll",
+            true,
+            "Look regularly for jobs that no hook reported. If false, the account tree and the nodes' events are read only with `accounting.sacctmgr`.");
     private static final Setting<Optional<Duration>> POLL_INTERVAL = Setting.optional(
                     "accounting.poll-interval", "duration", Values::atLeastASecond, "The time between two polls.")
             .defaultShownAs("15s with sql, 1m with sacct");
