@@ -92,9 +92,11 @@ public record Tres(SortedMap<String, Long> counts) {
         if (untyped != null) {
             return untyped;
         }
-        return counts.subMap(GPU + ":", GPU + ";").values().stream()
-                .mapToLong(Long::longValue)
-                .sum();
+        long sum = 0;
+        for (var entry : counts.entrySet()) {
+            sum += entry.getKey().startsWith(GPU + ":") ? entry.getValue() : 0;
+        }
+        return sum;
     }
 
     /** Whether it holds shards of a GPU or a share under MPS, which Slurm does not count as GPUs. */

@@ -84,12 +84,17 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
 
     /** One field for each column, or nothing if the pieces cannot be shared out among them. */
     Optional<List<String>> align(List<String> pieces) {
+        return align(pieces, List.of());
+    }
+
+    /** @param above another row's fields, or none. Neighbours share most values, which need not be checked again. */
+    Optional<List<String>> align(List<String> pieces, List<String> above) {
         int surplus = pieces.size() - columns.size();
         if (surplus < 0 || isBeyondLimit(pieces)) {
             return Optional.empty();
         }
         if (surplus == 0) {
-            return misfit(pieces) < 0 ? Optional.of(pieces) : Optional.empty();
+            return misfit(pieces, above) < 0 ? Optional.of(pieces) : Optional.empty();
         }
         var fields = shareOut(pieces, surplus, 1);
         // Lists hold commas too, so with that delimiter there is no likeliest place for a stray one.
@@ -150,7 +155,7 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
             return "the line has more than the limit of "
                     + Math.min(MOST_PIECES, columns.size() + LARGEST_SHARING / columns.size()) + " fields";
         }
-        int misfit = misfit(pieces);
+        int misfit = misfit(pieces, List.of());
         if (pieces.size() == columns.size() && misfit >= 0) {
             var column = columns.get(misfit);
             String value = pieces.get(misfit);
@@ -166,9 +171,10 @@ record Header(String delimiter, boolean quoted, boolean padded, List<SacctColumn
                 : count;
     }
 
-    private int misfit(List<String> pieces) {
+    private int misfit(List<String> pieces, List<String> above) {
         for (int at = 0; at < Math.min(pieces.size(), columns.size()); at++) {
-            if (!columns.get(at).shape().fits(pieces.get(at))) {
+            boolean isKnown = at < above.size() && above.get(at).equals(pieces.get(at));
+            if (!isKnown && !columns.get(at).shape().fits(pieces.get(at))) {
                 return at;
             }
         }

@@ -19,7 +19,6 @@ final class SacctTable {
     private static final int EFFORT_PER_SHARING = 4;
     private static final Pattern ALIGNED_HEADER = Pattern.compile("(?i)(.* )?JobID(Raw)?( .*)?");
     private static final Pattern RULE = Pattern.compile("-[- ]*");
-    private static final Pattern FIXED_STEP = Pattern.compile(".*\\.(batch|extern)");
 
     private final Lines lines;
     private final SacctFile.Sink sink;
@@ -130,9 +129,15 @@ final class SacctTable {
                 || !lastAligned.header().equals(header)) {
             List<String> pieces = split(text);
             effort += EFFORT_PER_SHARING * header.sharings(pieces);
-            lastAligned = new Aligned(header, text, header.align(pieces));
+            lastAligned = new Aligned(header, text, header.align(pieces, lastFields()));
         }
         return lastAligned.fields();
+    }
+
+    private List<String> lastFields() {
+        return lastAligned == null || !lastAligned.header().equals(header)
+                ? List.of()
+                : lastAligned.fields().orElse(List.of());
     }
 
     private boolean canContinue(CharSequence start, String line) {
@@ -205,7 +210,7 @@ final class SacctTable {
     private boolean hasFixedName(Span row) {
         int id = Math.max(
                 header.columns().indexOf(SacctColumn.JOB_ID), header.columns().indexOf(SacctColumn.JOB_ID_RAW));
-        return FIXED_STEP.matcher(row.fields().get(id)).matches();
+        return row.fields().get(id).endsWith(".batch") || row.fields().get(id).endsWith(".extern");
     }
 
     private boolean takeHeader(String line) throws IOException {

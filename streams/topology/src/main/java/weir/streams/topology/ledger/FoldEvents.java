@@ -129,6 +129,7 @@ final class FoldEvents {
     }
 
     private void drain() {
+        pages.lookUpTogether(pending.keySet());
         for (var ofKey : pending.values()) {
             var events = reader.read(ofKey, this::hearAboutEveryJob);
             jobs.fold(events, listener);

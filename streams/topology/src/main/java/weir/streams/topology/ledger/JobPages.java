@@ -2,10 +2,13 @@ package weir.streams.topology.ledger;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.CharMatcher;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.streams.processor.api.ProcessingContext;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +32,8 @@ final class JobPages {
 
     /** Matching costs the square of this. A run has about three. */
     private static final int MOST_FRAGMENTS = 1000;
+
+    private static final int FEWEST_TO_SCAN = 64;
 
     private static final char PAGE_MARK = '#';
 
@@ -63,6 +68,9 @@ final class JobPages {
     private final KeyValueStore<String, byte[]> steps;
     private final LedgerState state;
 
+    /** Keys under which the store is known to have nothing. */
+    private final Set<String> absent = new HashSet<>();
+
     JobPages(ProcessingContext context, LedgerState state) {
         store = context.getStateStore(LedgerStores.HISTORIES);
         steps = context.getStateStore(LedgerStores.STEPS);
@@ -77,9 +85,32 @@ final class JobPages {
         return SERDE.decode(stored);
     }
 
+    /**
+     * New jobs have neighbouring ids, so one short scan can tell that most of a batch is not stored. That spares a
+     * lookup for each, which is among the ledger's largest costs.
+     */
+    void lookUpTogether(Set<String> keys) {
+        absent.clear();
+        if (keys.size() < FEWEST_TO_SCAN
+                || !keys.stream()
+                        .allMatch(key -> key != null && CharMatcher.ascii().matchesAllOf(key))) {
+            return;
+        }
+        var unseen = new HashSet<>(keys);
+        // Java and the store sort ASCII alike.
+        try (var entries = store.range(Collections.min(keys), Collections.max(keys))) {
+            for (int left = keys.size() / 4; left > 0 && entries.hasNext(); left--) {
+                unseen.remove(entries.next().key);
+            }
+            if (!entries.hasNext()) {
+                absent.addAll(unseen);
+            }
+        }
+    }
+
     /** The history under this key, or a new one. */
     JobHistory history(String key) {
-        byte[] stored = store.get(key);
+        byte[] stored = absent.contains(key) ? null : store.get(key);
         return stored != null ? decode(stored) : emptyHistory();
     }
 
@@ -150,7 +181,7 @@ final class JobPages {
     }
 
     void write(Writes writes) {
-        writes.pages().forEach(store::put);
+        writes.pages().forEach(this::put);
         writes.steps().forEach(steps::put);
     }
 
@@ -174,7 +205,7 @@ final class JobPages {
             }
         }
         checkArgument(bytes.length <= KafkaLog.MAX_VALUE_BYTES, "the job's history has no room for the run's charge");
-        store.put(key, bytes);
+        put(key, bytes);
     }
 
     /** The newest page says that there are others, so it goes last. Returns whether the page went. */
@@ -187,6 +218,11 @@ final class JobPages {
         }
         store.put(page.key(), null);
         return true;
+    }
+
+    private void put(String key, byte[] history) {
+        absent.remove(key);
+        store.put(key, history);
     }
 
     private boolean split(Page page, Writes writes) {

@@ -33,6 +33,7 @@ public final class BoundedRocksDb implements RocksDBConfigSetter {
         table.setCacheIndexAndFilterBlocks(true);
         table.setCacheIndexAndFilterBlocksWithHighPriority(true);
         table.setPinL0FilterAndIndexBlocksInCache(true);
+        table.setBlockSize(16 * 1024);
         table.setFilterPolicy(FILTER);
         options.setTableFormatConfig(table);
         options.setMemtableWholeKeyFiltering(true);

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.rocksdb.AbstractNativeReference;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
+import org.rocksdb.CompactionStyle;
 import org.rocksdb.CompressionType;
 import org.rocksdb.IndexType;
 import org.rocksdb.InfoLogLevel;
@@ -33,12 +34,12 @@ import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 
 /**
- * RocksDB, held to about 32 MB of native memory whatever it stores. Native handles never outlive one call, so closing
+ * RocksDB, held to about 48 MB of native memory whatever it stores. Native handles never outlive one call, so closing
  * waits for the calls under way and later ones fail in Java instead of crashing the process.
  */
 public final class RocksStore implements AutoCloseable {
     private static final long CACHE_BYTES = 16 << 20;
-    private static final long WRITE_BUFFER_BYTES = 8 << 20;
+    private static final long WRITE_BUFFER_BYTES = 16 << 20;
     private static final byte[] ORIGIN = {'o'};
 
     public interface Reading<T> {
@@ -69,18 +70,16 @@ public final class RocksStore implements AutoCloseable {
                 .setMemtableWholeKeyFiltering(true)
                 .setMemtablePrefixBloomSizeRatio(0.02)
                 .setMaxOpenFiles(256)
-                // Each flush spans every list, and so rewrites the whole first level. That must be as small as the
-                // buffers.
-                .setMaxBytesForLevelBase(4 * WRITE_BUFFER_BYTES)
+                // Each flush spans every list, so in levels it would rewrite the whole first level.
+                .setCompactionStyle(CompactionStyle.UNIVERSAL)
                 .setLevel0FileNumCompactionTrigger(8)
-                .setTargetFileSizeBase(WRITE_BUFFER_BYTES)
-                .setTargetFileSizeMultiplier(2)
                 .setCompressionType(CompressionType.LZ4_COMPRESSION)
                 .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
                 .setKeepLogFileNum(2)
                 // Block indexes and filters grow with history, so they are cut into pieces that share the cache.
                 .setTableFormatConfig(new BlockBasedTableConfig()
                         .setBlockCache(cache)
+                        .setBlockSize(16 * 1024)
                         .setCacheIndexAndFilterBlocks(true)
                         .setIndexType(IndexType.kTwoLevelIndexSearch)
                         .setPartitionFilters(true)
