@@ -65,6 +65,19 @@ class LedgerTopologyTest {
     }
 
     @Test
+    void batchOfNeighbouringJobsFindsTheStoredOnesWhetherTheyAreFewOrMany() {
+        weir.hear(ended(1000, 0, 1, 11), ended(1050, 0, 1, 11), ended(1099, 0, 1, 11));
+        for (int jobs : new int[] {100, 100, 150}) {
+            weir.hearTogether(LongStream.range(1000, 1000 + jobs)
+                    .mapToObj(job -> ended(job, 0, 1, 11))
+                    .toList());
+
+            assertThat(weir.records(TOPICS.jobs())).hasSize(jobs);
+            assertThat(runSeconds()).isEqualTo(10L * jobs);
+        }
+    }
+
+    @Test
     void damagedRecordsAreSetAsideAndHoldNothingUp() {
         weir.hearBytes(TOPICS.events(), "lab/1", new byte[] {1, 2, 3});
         weir.hear(jobcomp(2, "EXPLODED", 0, 1, 2), ended(3, 0, 1, 2));
