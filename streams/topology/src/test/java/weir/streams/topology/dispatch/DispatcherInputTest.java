@@ -54,7 +54,7 @@ class DispatcherInputTest {
                         reason -> assertThat(reason).endsWith("has the unknown suspensions \"soon\""),
                         reason -> assertThat(reason).endsWith("has the unknown run_key \"three\""),
                         reason -> assertThat(reason).contains("names another cluster"),
-                        reason -> assertThat(reason).endsWith("the limit is 1000000"));
+                        reason -> assertThat(reason).contains("the limit is 1000000"));
         assertThatMailFlows();
     }
 

@@ -233,7 +233,9 @@ class LedgerTopologyTest {
                                 "the names of the user, the account and the partition have more than 10000 characters"),
                         tuple("weir.events-0@4", "N is not a time between 1970 and 2286"),
                         tuple("weir.events-0@5", "a step's id has more than 255 characters"),
-                        tuple("weir.events-0@6", "the event has N bytes, and the limit is 990000"));
+                        tuple(
+                                "weir.events-0@6",
+                                "the event has N bytes, and the limit is 990000 (only the first 900000 of N bytes are kept)"));
     }
 
     @Test
