@@ -3,6 +3,7 @@ package weir.schemas;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
@@ -21,6 +22,11 @@ public final class Runs {
     /** Far quicker than Avro's builder. Every field is immutable, so the copy shares nothing that can change. */
     public static Run copy(Run run) {
         return Records.copy(run, new Run());
+    }
+
+    /** The owner's name, or else the uid. */
+    public static @Nullable String owner(Run run) {
+        return run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), null);
     }
 
     public static JobState state(Run run) {

@@ -88,7 +88,7 @@ public final class KafkaLog implements TopicLog, Closeable {
                 Integer.MAX_VALUE,
                 "max.block.ms",
                 (long) Integer.MAX_VALUE));
-        // Each batch of facts costs a sync, so a load should make few. Whoever waits for a record flushes at once.
+        // Each batch of facts costs a sync, so a load should make few. A flush sends at once.
         settings.put("linger.ms", 25);
         // If a new partition refuses our first batch and takes the second, it refuses the first for ever.
         settings.put("max.in.flight.requests.per.connection", 1);

@@ -2,7 +2,6 @@ package weir.connectors.runtime.text;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.avro.Run;
 import weir.schemas.slurm.JobState;
@@ -31,10 +30,5 @@ public final class RunWords {
             return null;
         }
         return code + (signal == 0 ? "" : ":" + signal + " (code:signal)");
-    }
-
-    /** The owner's name, or else the uid. */
-    public static @Nullable String owner(Run run) {
-        return run.getUserName() != null ? run.getUserName() : Objects.toString(run.getUid(), null);
     }
 }

@@ -29,7 +29,7 @@ final class SacctTable {
     /** The line below a row is read to see where the row ends, and then again as a row itself. */
     private @Nullable Aligned lastAligned;
 
-    private record Aligned(Header header, String text, Optional<List<String>> fields) {}
+    private record Aligned(String text, Optional<List<String>> fields) {}
 
     /** A row's text, and how many lines it takes. */
     private record Span(String text, int length, List<String> fields) {}
@@ -124,20 +124,16 @@ final class SacctTable {
     }
 
     private Optional<List<String>> align(String text) {
-        if (lastAligned == null
-                || !lastAligned.text().equals(text)
-                || !lastAligned.header().equals(header)) {
+        if (lastAligned == null || !lastAligned.text().equals(text)) {
             List<String> pieces = split(text);
             effort += EFFORT_PER_SHARING * header.sharings(pieces);
-            lastAligned = new Aligned(header, text, header.align(pieces, lastFields()));
+            lastAligned = new Aligned(text, header.align(pieces, lastFields()));
         }
         return lastAligned.fields();
     }
 
     private List<String> lastFields() {
-        return lastAligned == null || !lastAligned.header().equals(header)
-                ? List.of()
-                : lastAligned.fields().orElse(List.of());
+        return lastAligned == null ? List.of() : lastAligned.fields().orElse(List.of());
     }
 
     private boolean canContinue(CharSequence start, String line) {
@@ -215,7 +211,10 @@ final class SacctTable {
 
     private boolean takeHeader(String line) throws IOException {
         var next = headerAt(line, 0);
-        next.ifPresent(found -> header = found);
+        if (next.isPresent()) {
+            header = next.get();
+            lastAligned = null;
+        }
         return next.isPresent();
     }
 

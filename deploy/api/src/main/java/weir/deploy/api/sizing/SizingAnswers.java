@@ -9,7 +9,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.runtime.text.RunWords;
 import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Caller;
@@ -18,6 +17,7 @@ import weir.deploy.api.query.AskedPeriod;
 import weir.deploy.api.query.CurrentIndex;
 import weir.deploy.api.query.PeriodRuns;
 import weir.schemas.JobRef;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.streams.views.cluster.NodeSizes;
 import weir.streams.views.index.RunQuery;
@@ -111,7 +111,7 @@ record SizingAnswers(CurrentIndex runs, NodeSizes sizes) {
                     + "; choose a cluster with -M");
         }
         Run named = latest.firstEntry().getValue();
-        String owner = Objects.requireNonNullElse(RunWords.owner(named), "");
+        String owner = Objects.requireNonNullElse(Runs.owner(named), "");
         RunFilter owners = question.filter()
                 .with(Dimension.CLUSTER, Set.of(named.getCluster()))
                 .with(Dimension.USER, Set.of(owner));

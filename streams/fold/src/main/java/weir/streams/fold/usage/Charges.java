@@ -103,7 +103,7 @@ public final class Charges {
         boolean ended = Runs.ended(run);
         var charge = new Charge();
         charge.setCluster(run.getCluster());
-        charge.setUserName(user(run));
+        charge.setUserName(Runs.owner(run));
         charge.setAccount(run.getAccount());
         charge.setPartition(run.getPartition());
         charge.setStartTime(start);
@@ -123,12 +123,6 @@ public final class Charges {
             charge.setGpuEfficiency(hundredths(run.getGpuEfficiency(), null));
         }
         return charge;
-    }
-
-    private static @Nullable String user(Run run) {
-        return run.getUserName() != null || run.getUid() == null
-                ? run.getUserName()
-                : run.getUid().toString();
     }
 
     private static long span(Run run, long start) {

@@ -54,7 +54,9 @@ class DispatcherInputTest {
                         reason -> assertThat(reason).endsWith("has the unknown suspensions \"soon\""),
                         reason -> assertThat(reason).endsWith("has the unknown run_key \"three\""),
                         reason -> assertThat(reason).contains("names another cluster"),
-                        reason -> assertThat(reason).contains("the limit is 1000000"));
+                        reason -> assertThat(reason)
+                                .containsPattern(
+                                        "the limit is 1000000 \\(only the first 900000 of \\d+ bytes are kept\\)$"));
         assertThatMailFlows();
     }
 

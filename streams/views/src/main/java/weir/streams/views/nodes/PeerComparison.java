@@ -6,7 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.runtime.text.RunWords;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 
 /**
@@ -142,7 +142,7 @@ final class PeerComparison {
     }
 
     static String owner(Run run) {
-        return requireNonNullElse(RunWords.owner(run), "");
+        return requireNonNullElse(Runs.owner(run), "");
     }
 
     /** The one node that failed, where Slurm names it. */

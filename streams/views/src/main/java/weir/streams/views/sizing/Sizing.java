@@ -12,8 +12,8 @@ import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.runtime.text.RunWords;
 import weir.connectors.runtime.text.Words;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.streams.views.cluster.NodeSizes;
 
@@ -41,7 +41,7 @@ public record Sizing(
     public record Series(
             String cluster, @Nullable String user, @Nullable String name) {
         static Series of(Run run) {
-            return new Series(run.getCluster(), RunWords.owner(run), run.getJobName());
+            return new Series(run.getCluster(), Runs.owner(run), run.getJobName());
         }
     }
 

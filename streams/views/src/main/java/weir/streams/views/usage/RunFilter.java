@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.runtime.text.RunWords;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.streams.views.accounts.AccountTrees;
 import weir.streams.views.accounts.Viewer;
@@ -39,7 +39,7 @@ public record RunFilter(Map<Dimension, Set<String>> wanted, boolean withChildren
 
     /** A run with GPUs of several types passes if one of them does. */
     public boolean passes(Run run, AccountTrees accounts) {
-        return passes(run.getCluster(), RunWords.owner(run), run.getPartition())
+        return passes(run.getCluster(), Runs.owner(run), run.getPartition())
                 && passesAccount(run.getCluster(), run.getAccount(), accounts)
                 && (!needsRuns()
                         || RunLabels.gpusByType(run).keySet().stream()

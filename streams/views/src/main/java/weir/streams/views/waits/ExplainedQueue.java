@@ -14,7 +14,6 @@ import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.runtime.text.RunWords;
 import weir.connectors.runtime.text.Words;
 import weir.schemas.Runs;
 import weir.schemas.avro.Run;
@@ -60,7 +59,7 @@ public record ExplainedQueue(long waiting, long running, List<Group> groups) {
             Run run, long tasks, long waited, @Nullable StartRange range, String start) {
         /** The name, or else the uid. */
         public @Nullable String user() {
-            return RunWords.owner(run);
+            return Runs.owner(run);
         }
 
         /** What the range rests on. Null if there is none. */

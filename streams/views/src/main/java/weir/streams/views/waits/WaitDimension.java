@@ -7,7 +7,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import weir.connectors.runtime.text.RunWords;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.streams.views.usage.GroupBy;
 
@@ -48,7 +48,7 @@ public enum WaitDimension {
             case GPUS -> SizeClass.ofGpus(run.getGpus());
             case MONTH -> YearMonth.from(LocalDate.ofInstant(Instant.ofEpochSecond(start), zone));
             case DAY -> LocalDate.ofInstant(Instant.ofEpochSecond(start), zone);
-            case USER -> RunWords.owner(run);
+            case USER -> Runs.owner(run);
             case ACCOUNT -> run.getAccount();
             case CLUSTER -> run.getCluster();
         };

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
-import weir.connectors.runtime.text.RunWords;
+import weir.schemas.Runs;
 import weir.schemas.avro.Run;
 import weir.streams.views.usage.GroupBy;
 import weir.streams.views.usage.RunLabels;
@@ -44,7 +44,7 @@ public enum WasteDimension {
     /** Empty if it is unknown. */
     public String of(Run run) {
         String name = switch (this) {
-            case USER -> RunWords.owner(run);
+            case USER -> Runs.owner(run);
             case ACCOUNT -> run.getAccount();
             case PARTITION -> run.getPartition();
             case CLUSTER -> run.getCluster();
