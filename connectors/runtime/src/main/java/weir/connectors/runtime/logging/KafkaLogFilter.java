@@ -1,5 +1,7 @@
 package weir.connectors.runtime.logging;
 
+import static java.util.stream.Collectors.joining;
+
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.IThrowableProxy;
@@ -7,8 +9,10 @@ import ch.qos.logback.core.filter.Filter;
 import ch.qos.logback.core.spi.FilterReply;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 
 /**
@@ -18,7 +22,7 @@ import org.slf4j.Logger;
 final class KafkaLogFilter extends Filter<ILoggingEvent> {
     static final List<String> LOGGERS = List.of("org.apache.kafka", "kafka", "state.change.logger");
 
-    /** Each is matched against the logger's name, the message and the class of the exception. */
+    /** Each is matched against the logger's name, the message, and the classes of the exception and its causes. */
     private static final Pattern FALSE_ALARMS = Pattern.compile("(?s)"
             + String.join(
                     "|",
@@ -27,6 +31,9 @@ final class KafkaLogFilter extends Filter<ILoggingEvent> {
                     "ReplicationControlManager .*controller event queue overloaded",
                     // The broker asked before its controller was ready, and asks again.
                     "ControllerApis .*errors\\.(NotController|Timeout)Exception$",
+                    "ControllerRegistrationManager .*timed out before sending",
+                    // The broker had not heard of a topic that was just made. The caller is told, and asks again.
+                    "PartitionLeaderStrategy .*Received unknown topic error",
                     // Streams rebuilds the task, or takes it over again, as after any crash or outage. If it gives up,
                     // Weir says so.
                     "^org.apache.kafka.streams.*(TaskCorrupted|TaskMigrated|ProducerFenced|InvalidProducerEpoch|Timeout)Exception",
@@ -51,8 +58,10 @@ final class KafkaLogFilter extends Filter<ILoggingEvent> {
         if (logger.isInfoEnabled() || LOGGERS.stream().noneMatch(name::startsWith)) {
             return FilterReply.NEUTRAL;
         }
-        IThrowableProxy thrown = event.getThrowableProxy();
-        String text = name + " " + event.getFormattedMessage() + " " + (thrown == null ? "" : thrown.getClassName());
+        String text = name + " " + event.getFormattedMessage() + " "
+                + Stream.iterate(event.getThrowableProxy(), Objects::nonNull, IThrowableProxy::getCause)
+                        .map(IThrowableProxy::getClassName)
+                        .collect(joining(" "));
         boolean falseAlarm =
                 !logger.isWarnEnabled() && FALSE_ALARMS.matcher(text).find();
         return falseAlarm || isRepeat(text, event.getTimeStamp() / 60_000) ? FilterReply.DENY : FilterReply.NEUTRAL;

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.errors.NotControllerException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -65,6 +66,18 @@ class LoggingTest {
                         "ERROR ReplicationControlManager: Unknown server error validating Create Topic",
                         "ERROR ControllerApis: Unexpected error handling request",
                         "ERROR NetworkClient: Unexpected error during I/O");
+    }
+
+    @Test
+    void falseAlarmIsKnownByItsCause() {
+        error(
+                APIS,
+                "Unexpected error handling request",
+                new CompletionException(new NotControllerException("Not yet")));
+        assertThat(lines()).isEmpty();
+
+        error(APIS, "Unexpected error handling request", new CompletionException(new IllegalStateException("broken")));
+        assertThat(lines()).hasSize(1);
     }
 
     @Test
