@@ -335,6 +335,8 @@ public final class KafkaLog implements TopicLog, Closeable {
 
         var settings =
                 new HashMap<String, Object>(Map.of("max.poll.records", 2000, "fetch.max.bytes", 4 * 1024 * 1024));
+        // A fetch returns as soon as there is a record. Empty ones are most of what an idle Weir costs.
+        settings.put("fetch.max.wait.ms", 3000);
 
         settings.putAll(properties);
         settings.putAll(Map.of(
