@@ -1,6 +1,7 @@
 package weir.connectors.notify.mail;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static weir.connectors.notify.outbox.SampleNotices.completed;
 import static weir.connectors.notify.outbox.SampleNotices.ended;
 
@@ -100,9 +101,12 @@ class FloodControlIT {
 
         assertThat(smtp.awaitMails(6).get(5).text()).contains("COMPLETED, 1 job: 206\n");
         outbox.awaitReceipts(2, receipt -> receipt.getJobId() == 0);
-        assertThat(weir.cli("status").ok())
-                .containsPattern(
-                        "mail.*SMTP to 127.0.0.1:\\d+, at most 12/s; 0 queued, \\d+ sent, 2 digested, 1 failed");
+        // A message leaves the queue only after Kafka has its receipt.
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(
+                        () -> assertThat(weir.cli("status").ok())
+                                .containsPattern(
+                                        "mail.*SMTP to 127.0.0.1:\\d+, at most 12/s; 0 queued, \\d+ sent, 2 digested, 1 failed"));
         assertThat(weir.get("/metrics").body()).contains("weir_messages_total{kind=\"mail\",outcome=\"failed\"} 1.0");
     }
 }

@@ -102,8 +102,9 @@ class AgentIT {
         await().atMost(TestWeir.PATIENCE)
                 .untilAsserted(
                         () -> assertThat(weir.cli("status").ok()).contains("3 rejected", "half.call: it is cut short"));
-        assertThat(weir.get("/metrics").body())
-                .contains("weir_spool_files_total{outcome=\"rejected\"} 3", "weir_spool_waiting_files 0");
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(weir.get("/metrics").body())
+                        .contains("weir_spool_files_total{outcome=\"rejected\"} 3", "weir_spool_waiting_files 0"));
     }
 
     @Test
@@ -122,7 +123,10 @@ class AgentIT {
             weir.stop();
             try {
                 shell(agent.spoolDir(), mails("outage", 1, 20));
-                assertThat(agent.cli("status").ok()).contains("20 waiting");
+                // The status does not wait long for a count, and may give an earlier one.
+                await().atMost(TestWeir.PATIENCE)
+                        .untilAsserted(
+                                () -> assertThat(agent.cli("status").ok()).contains("20 waiting"));
             } finally {
                 weir.start();
             }
