@@ -6,6 +6,7 @@ import static weir.schemas.stats.Summaries.pack;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.util.Locale;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -44,7 +45,7 @@ class JobSummaryTest {
         for (int length = 0; length < whole.length() - 2; length++) {
             assertThat(JobSummary.isSound(whole.substring(0, length))).isFalse();
         }
-        assertThat(JobSummary.isSound(whole.toLowerCase(java.util.Locale.ROOT))).isFalse();
+        assertThat(JobSummary.isSound(whole.toLowerCase(Locale.ROOT))).isFalse();
         assertThat(JobSummary.isSound(whole)).isTrue();
     }
 

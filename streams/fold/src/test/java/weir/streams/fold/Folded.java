@@ -1,5 +1,8 @@
 package weir.streams.fold;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Collections2;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +31,17 @@ public final class Folded implements StepStore {
         var folded = new Folded();
         events.forEach(folded::add);
         return folded;
+    }
+
+    /** Asserts that every order of the events gives the same runs and steps. */
+    static Folded inEveryOrder(Event... events) {
+        var expected = of(events);
+        for (var order : Collections2.permutations(List.of(events))) {
+            var folded = of(order);
+            assertThat(folded.runs()).isEqualTo(expected.runs());
+            assertThat(folded.steps()).isEqualTo(expected.steps());
+        }
+        return expected;
     }
 
     public void add(Event event) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static weir.schemas.avro.HookKind.EPILOG;
 import static weir.schemas.avro.HookKind.PROLOG;
+import static weir.streams.fold.Folded.inEveryOrder;
 import static weir.streams.fold.SampleEvents.T0;
 import static weir.streams.fold.SampleEvents.ended;
 import static weir.streams.fold.SampleEvents.hook;
@@ -13,11 +14,9 @@ import static weir.streams.fold.SampleEvents.running;
 import static weir.streams.fold.SampleEvents.stamp;
 import static weir.streams.fold.SampleEvents.step;
 
-import com.google.common.collect.Collections2;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import weir.schemas.Events;
-import weir.schemas.avro.Event;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Suspension;
 import weir.schemas.avro.Vanished;
@@ -218,15 +217,5 @@ class JobFoldTest {
                 }))
                 .onlyRun()
                 .getMemoryEfficiency();
-    }
-
-    private static Folded inEveryOrder(Event... events) {
-        var expected = Folded.of(events);
-        for (var order : Collections2.permutations(List.of(events))) {
-            var folded = Folded.of(order);
-            assertThat(folded.runs()).isEqualTo(expected.runs());
-            assertThat(folded.steps()).isEqualTo(expected.steps());
-        }
-        return expected;
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static weir.schemas.avro.HookKind.EPILOG;
 import static weir.schemas.avro.HookKind.PROLOG;
+import static weir.streams.fold.Folded.inEveryOrder;
 import static weir.streams.fold.SampleEvents.T0;
 import static weir.streams.fold.SampleEvents.ended;
 import static weir.streams.fold.SampleEvents.hook;
@@ -12,7 +13,6 @@ import static weir.streams.fold.SampleEvents.running;
 import static weir.streams.fold.SampleEvents.stamp;
 import static weir.streams.fold.SampleEvents.step;
 
-import com.google.common.collect.Collections2;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -460,15 +460,5 @@ class RunStatesTest {
                 .setJobSubmitTime(T0)
                 .setStartTime(T0)
                 .setStepId(BATCH);
-    }
-
-    private static Folded inEveryOrder(Event... events) {
-        var expected = Folded.of(events);
-        for (var order : Collections2.permutations(List.of(events))) {
-            var folded = Folded.of(order);
-            assertThat(folded.runs()).isEqualTo(expected.runs());
-            assertThat(folded.steps()).isEqualTo(expected.steps());
-        }
-        return expected;
     }
 }

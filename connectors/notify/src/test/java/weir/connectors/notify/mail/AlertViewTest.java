@@ -19,13 +19,13 @@ class AlertViewTest {
 
     @Test
     void warningReadsAsAWhole() {
-        ComposedMail letter = compose(alerts.get("idle-warning"));
+        ComposedMail mail = compose(alerts.get("idle-warning"));
 
-        assertThat(letter.subject()).isEqualTo("[lab] Job 48301 has idle GPUs and may be cancelled: train");
-        assertThat(letter.headers())
+        assertThat(mail.subject()).isEqualTo("[lab] Job 48301 has idle GPUs and may be cancelled: train");
+        assertThat(mail.headers())
                 .containsEntry("X-Slurm-Job-Id", "48301")
                 .containsEntry("X-Slurm-Mail-Type", "IDLE_WARNING");
-        assertThat(letter.text())
+        assertThat(mail.text())
                 .containsSubsequence(
                         "If nothing has changed 1 h\nafter this message, the job will be cancelled.",
                         "  48301 \"train\": 3 of 4 GPUs idle since it started 1 h ago\n",
@@ -35,21 +35,20 @@ class AlertViewTest {
 
     @Test
     void warningOfARuleThatNeverCancelsDoesNotSaySo() {
-        ComposedMail letter = compose(alerts.get("idle-warning-of-several"));
+        ComposedMail mail = compose(alerts.get("idle-warning-of-several"));
 
-        assertThat(letter.subject()).isEqualTo("[lab] 3 jobs have idle GPUs");
-        assertThat(letter.text()).contains("48310_1", "48310_2", "48310_3").doesNotContain("cancelled", "Safe until");
+        assertThat(mail.subject()).isEqualTo("[lab] 3 jobs have idle GPUs");
+        assertThat(mail.text()).contains("48310_1", "48310_2", "48310_3").doesNotContain("cancelled", "Safe until");
     }
 
     @Test
     void periodicMailNamesItsDaysAndEachJobOnce() {
-        ComposedMail letter = compose(alerts.get("waste-report"));
+        ComposedMail mail = compose(alerts.get("waste-report"));
 
-        assertThat(letter.subject()).isEqualTo("Your jobs held more than they used: 2 Mar to 8 Mar");
+        assertThat(mail.subject()).isEqualTo("Your jobs held more than they used: 2 Mar to 8 Mar");
         // 3 idle GPUs for 20 hours, and 1 for 6.5.
-        assertThat(letter.text()).contains("for 66.5 GPU-hours in all").doesNotContain("bob", "47005");
-        assertThat(Jsoup.parse(letter.html()).select("a").eachText())
-                .containsExactly("47001", "47002", "47003", "47004");
+        assertThat(mail.text()).contains("for 66.5 GPU-hours in all").doesNotContain("bob", "47005");
+        assertThat(Jsoup.parse(mail.html()).select("a").eachText()).containsExactly("47001", "47002", "47003", "47004");
     }
 
     @Test
@@ -57,11 +56,11 @@ class AlertViewTest {
         assertThat(SampleAlerts.of("<img src=x>{{user}}\r\nBcc: eve@example.org")
                         .values())
                 .map(AlertViewTest::compose)
-                .anyMatch(letter -> Jsoup.parse(letter.html()).text().contains("<img src=x>{{user}}"))
-                .allSatisfy(letter -> {
-                    assertThat(Jsoup.parse(letter.html()).select("img")).isEmpty();
-                    assertThat(letter.subject()).doesNotContain("\n", "\r");
-                    assertThat(letter.text()).doesNotContain("\nBcc");
+                .anyMatch(mail -> Jsoup.parse(mail.html()).text().contains("<img src=x>{{user}}"))
+                .allSatisfy(mail -> {
+                    assertThat(Jsoup.parse(mail.html()).select("img")).isEmpty();
+                    assertThat(mail.subject()).doesNotContain("\n", "\r");
+                    assertThat(mail.text()).doesNotContain("\nBcc");
                 });
     }
 

@@ -28,10 +28,10 @@ import weir.streams.views.report.Reporter;
 class MailComposerTest {
     @Test
     void endedMailReadsAsAWhole() {
-        ComposedMail letter = compose(notice(MailType.ENDED, "ada", completed(7)));
+        ComposedMail mail = compose(notice(MailType.ENDED, "ada", completed(7)));
 
-        assertThat(letter.subject()).isEqualTo("[lab] Job 7 completed: align");
-        assertThat(letter.text())
+        assertThat(mail.subject()).isEqualTo("[lab] Job 7 completed: align");
+        assertThat(mail.text())
                 .startsWith("Job 7 completed\n\"align\" on lab\n\nIt ran for 1 h.\n\nEfficiency\n")
                 .containsPattern("CPU .* 90.00%")
                 .containsPattern("Memory .* 75.00% +6.00 GiB of 8.00 GiB")
@@ -93,10 +93,10 @@ class MailComposerTest {
             notice.getRequest().setState(null);
             notice.getRequest().setArraySummary(summary);
 
-            ComposedMail letter = compose(notice);
+            ComposedMail mail = compose(notice);
 
-            assertThat(letter.subject()).startsWith(summary ? "[lab] Array 7 " : "[lab] Job 7 ");
-            assertThat(letter.text() + letter.html()).doesNotContain("null", "{{", "never ran");
+            assertThat(mail.subject()).startsWith(summary ? "[lab] Array 7 " : "[lab] Job 7 ");
+            assertThat(mail.text() + mail.html()).doesNotContain("null", "{{", "never ran");
         }
     }
 
@@ -169,10 +169,10 @@ class MailComposerTest {
 
     @Test
     void arrayMailNamesTheTasksToRunAgain() {
-        ComposedMail letter = compose(MailGallery.array());
+        ComposedMail mail = compose(MailGallery.array());
 
-        assertThat(letter.subject()).isEqualTo("[lab] Array 48300 ended, 12 of 200 tasks failed: sweep");
-        for (String body : List.of(letter.text(), Jsoup.parse(letter.html()).text())) {
+        assertThat(mail.subject()).isEqualTo("[lab] Array 48300 ended, 12 of 200 tasks failed: sweep");
+        for (String body : List.of(mail.text(), Jsoup.parse(mail.html()).text())) {
             assertThat(body)
                     .contains(
                             "8 tasks timed out: tasks 40-47",
@@ -209,10 +209,10 @@ class MailComposerTest {
 
     @Test
     void digestNamesEveryNoticeOnce() {
-        ComposedMail letter = COMPOSER.compose(MailGallery.digest());
+        ComposedMail mail = COMPOSER.compose(MailGallery.digest());
 
-        assertThat(letter.subject()).isEqualTo("[lab] Digest of 502 job notices, 5 failed");
-        assertThat(letter.text()).contains("""
+        assertThat(mail.subject()).isEqualTo("[lab] Digest of 502 job notices, 5 failed");
+        assertThat(mail.text()).contains("""
                 Array 50000: sweep
                   COMPLETED, 495 tasks: 501-506,508-606,608-706,708-806,808-906,908-1000
                   FAILED, 5 tasks: 507,607,707,807,907
@@ -224,11 +224,11 @@ class MailComposerTest {
 
     @Test
     void htmlNeedsNothingFetched() throws IOException {
-        assertThat(MailGallery.letters().values())
+        assertThat(MailGallery.mails().values())
                 .isNotEmpty()
-                .allSatisfy(letter -> assertThat(
-                                Jsoup.parse(letter.html()).select("img, link, script, style, [style*=url]"))
-                        .isEmpty());
+                .allSatisfy(
+                        mail -> assertThat(Jsoup.parse(mail.html()).select("img, link, script, style, [style*=url]"))
+                                .isEmpty());
     }
 
     @Test
@@ -300,11 +300,11 @@ class MailComposerTest {
         Notice notice = notice(MailType.REQUEUED, "ada", task(7, 2).setState("REQUEUED"));
         notice.setNextReason(nextReason);
 
-        ComposedMail letter = compose(notice);
+        ComposedMail mail = compose(notice);
 
-        assertThat(letter.subject()).isEqualTo("[lab] Job 7_2 " + words + ": align");
-        assertThat(letter.text().replace('\n', ' ')).contains(advice);
-        assertThat(letter.text().contains("will start")).isEqualTo("BeginTime".equals(nextReason));
+        assertThat(mail.subject()).isEqualTo("[lab] Job 7_2 " + words + ": align");
+        assertThat(mail.text().replace('\n', ' ')).contains(advice);
+        assertThat(mail.text().contains("will start")).isEqualTo("BeginTime".equals(nextReason));
     }
 
     @Test
@@ -320,10 +320,10 @@ class MailComposerTest {
                 .setFailedStepNodes("c1")
                 .setFailedStepCount(1);
 
-        ComposedMail letter = compose(notice(MailType.FAILED, "ada", run));
+        ComposedMail mail = compose(notice(MailType.FAILED, "ada", run));
 
-        assertThat(letter.subject()).isEqualTo("[lab] Job 7 failed with exit code 127 (command not found): align");
-        for (String body : List.of(letter.text(), Jsoup.parse(letter.html()).text())) {
+        assertThat(mail.subject()).isEqualTo("[lab] Job 7 failed with exit code 127 (command not found): align");
+        for (String body : List.of(mail.text(), Jsoup.parse(mail.html()).text())) {
             assertThat(body)
                     .containsSubsequence(
                             "could not find a command",

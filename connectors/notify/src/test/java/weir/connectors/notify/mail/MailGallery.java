@@ -44,21 +44,20 @@ final class MailGallery {
 
     public static void main(String[] args) throws IOException, InterruptedException {
         Path directory = Files.createDirectories(Path.of(args[0]));
-        Map<String, ComposedMail> letters = letters();
+        Map<String, ComposedMail> mails = mails();
         SampleAlerts.of("train-unet")
-                .forEach((name, alert) -> letters.put(name, COMPOSER.compose("<id>", AlertNotices.of(alert))));
-        for (var letter : letters.entrySet()) {
+                .forEach((name, alert) -> mails.put(name, COMPOSER.compose("<id>", AlertNotices.of(alert))));
+        for (var mail : mails.entrySet()) {
             Files.writeString(
-                    directory.resolve(letter.getKey() + ".html"),
-                    letter.getValue().html());
+                    directory.resolve(mail.getKey() + ".html"), mail.getValue().html());
             Files.writeString(
-                    directory.resolve(letter.getKey() + ".txt"),
-                    letter.getValue().subject() + "\n\n" + letter.getValue().text());
+                    directory.resolve(mail.getKey() + ".txt"),
+                    mail.getValue().subject() + "\n\n" + mail.getValue().text());
         }
     }
 
-    static Map<String, ComposedMail> letters() throws IOException {
-        var letters = new TreeMap<String, ComposedMail>();
+    static Map<String, ComposedMail> mails() throws IOException {
+        var mails = new TreeMap<String, ComposedMail>();
         Map.of(
                         "ended",
                         notice(MailType.ENDED, "ada", completed(48_213)),
@@ -72,9 +71,9 @@ final class MailGallery {
                         late(),
                         "het",
                         het())
-                .forEach((name, notice) -> letters.put(name, COMPOSER.compose("<id>", notice)));
-        letters.put("digest", COMPOSER.compose(digest()));
-        return letters;
+                .forEach((name, notice) -> mails.put(name, COMPOSER.compose("<id>", notice)));
+        mails.put("digest", COMPOSER.compose(digest()));
+        return mails;
     }
 
     static Notice failed() {

@@ -1,7 +1,7 @@
 package weir.connectors.notify.mail;
 
-import static weir.streams.views.alerts.MadeUpSite.BUSY;
-import static weir.streams.views.alerts.MadeUpSite.IDLE;
+import static weir.streams.views.alerts.FakeSite.BUSY;
+import static weir.streams.views.alerts.FakeSite.IDLE;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
@@ -13,7 +13,7 @@ import java.util.Map;
 import weir.schemas.avro.Alert;
 import weir.schemas.avro.AlertKind;
 import weir.streams.views.alerts.EndedRun;
-import weir.streams.views.alerts.MadeUpSite;
+import weir.streams.views.alerts.FakeSite;
 import weir.streams.views.index.SampleRuns;
 
 /** One alert of each kind that is mailed, as the stock rules make them. */
@@ -23,7 +23,7 @@ public final class SampleAlerts {
     /** @param jobName of the job that is cancelled, and of one in the periodic mail */
     public static Map<String, Alert> of(String jobName) throws IOException, InterruptedException {
         Path directory = Files.createTempDirectory("weir-alerts");
-        try (var site = new MadeUpSite(directory)) {
+        try (var site = new FakeSite(directory)) {
             site.policy("""
                     rules:
                       idle-from-start: {enabled: true, cancel-after: 1h}
@@ -42,7 +42,7 @@ public final class SampleAlerts {
             }
             site.runUntil(300);
 
-            long end = MadeUpSite.MONDAY - 3600;
+            long end = FakeSite.MONDAY - 3600;
             site.put(EndedRun.of(20)
                     .gpus(70, 0, 0, 0)
                     .limit(240)

@@ -105,15 +105,15 @@ class RecipientSchedulerTest {
 
     @Test
     void messageThatIsAlwaysRefusedLetsItsRecipientsOthersPass() {
-        Outgoing poison = add(1, "ada");
+        Outgoing refused = add(1, "ada");
         add(1, "ada");
         for (int attempt = 0; attempt < 3; attempt++) {
             scheduler.defer(scheduler.take(now).get(0), later("451 cannot scan it"), now);
             now = now.plusSeconds(10);
         }
 
-        assertThat(scheduler.waiting(Set.of(poison.getId()), now))
-                .containsExactly(new QueuePosition(poison.getId(), "ada", false, 1, 1, null, "451 cannot scan it"));
+        assertThat(scheduler.waiting(Set.of(refused.getId()), now))
+                .containsExactly(new QueuePosition(refused.getId(), "ada", false, 1, 1, null, "451 cannot scan it"));
     }
 
     @Test

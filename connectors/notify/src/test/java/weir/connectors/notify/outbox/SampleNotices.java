@@ -1,5 +1,7 @@
 package weir.connectors.notify.outbox;
 
+import static weir.schemas.slurm.Size.GIB;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,8 +17,6 @@ import weir.schemas.avro.Run;
 public final class SampleNotices {
     /** Monday 2 March 2026, 09:00:00 UTC. */
     public static final long SUBMITTED = 1_772_442_000;
-
-    private static final long GIB = 1L << 30;
 
     private SampleNotices() {}
 

@@ -3,9 +3,7 @@ package weir.connectors.slurm.scheduler;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.StringReader;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -69,6 +67,6 @@ class ListingCallTest {
     }
 
     private static QueueListing parse(String output) throws IOException {
-        return NAMES.parse(new SqueueRows("#"), new BufferedReader(new StringReader(output)));
+        return NAMES.parse(new SqueueRows("#"), SchedulerOutput.reader(output));
     }
 }

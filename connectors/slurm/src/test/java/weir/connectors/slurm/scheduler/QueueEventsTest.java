@@ -14,9 +14,7 @@ import static weir.connectors.slurm.scheduler.SqueueColumn.START;
 import static weir.connectors.slurm.scheduler.SqueueColumn.STATE;
 import static weir.connectors.slurm.scheduler.SqueueColumn.SUBMIT;
 
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.StringReader;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -270,7 +268,7 @@ class QueueEventsTest {
     }
 
     private static List<QueuedJob> parse(String output) throws IOException {
-        return new Squeue("#").parse(new BufferedReader(new StringReader(output)));
+        return new Squeue("#").parse(SchedulerOutput.reader(output));
     }
 
     private static Run.Builder run(long id) {

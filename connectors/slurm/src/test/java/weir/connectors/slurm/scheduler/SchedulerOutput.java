@@ -43,7 +43,7 @@ public final class SchedulerOutput {
         Sdiag.parse(reader(text));
     }
 
-    private static BufferedReader reader(String text) {
+    static BufferedReader reader(String text) {
         return new BufferedReader(new StringReader(text));
     }
 }

@@ -4,10 +4,9 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.tuple;
+import static weir.connectors.slurm.scheduler.SchedulerOutput.reader;
 
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.StringReader;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -192,10 +191,6 @@ class SchedulerPollTest {
         assertThat(parts.stream().skip(1).flatMap(part -> joiner.join(part).stream()))
                 .isEmpty();
         assertThat(parts.stream().flatMap(part -> joiner.join(part).stream())).containsExactly(whole);
-    }
-
-    private static BufferedReader reader(String text) {
-        return new BufferedReader(new StringReader(text));
     }
 
     @Test

@@ -24,7 +24,7 @@ class WaitersTest {
     private static final long T = 1_798_030_000;
     private static final Duration PATIENCE = Duration.ofMinutes(4);
 
-    private static final class Told implements Wait.Listener {
+    private static final class Replies implements Wait.Listener {
         final CompletableFuture<Void> begun = new CompletableFuture<>();
         final CompletableFuture<String> last = new CompletableFuture<>();
 
@@ -53,9 +53,9 @@ class WaitersTest {
                 var waiters = new Waiters(
                         index, new SlurmChecks(() -> {}, List.of(), () -> {}), Clock.systemUTC(), Size.MIB, 10_000)) {
             index.listen(waiters::hear);
-            Told small = waitFor(waiters, "7");
-            Told one = waitFor(waiters, "100");
-            Told other = waitFor(waiters, "100");
+            Replies small = waitFor(waiters, "7");
+            Replies one = waitFor(waiters, "100");
+            Replies other = waitFor(waiters, "100");
             assertThat(other.begun).succeedsWithin(PATIENCE);
 
             SampleRuns.put(
@@ -78,10 +78,10 @@ class WaitersTest {
         }
     }
 
-    private static Told waitFor(Waiters waiters, String jobs) {
-        var told = new Told();
+    private static Replies waitFor(Waiters waiters, String jobs) {
+        var replies = new Replies();
         var graces = new GracePeriods(Duration.ofHours(1), Duration.ofHours(1));
-        waiters.add(new Wait(JobRef.parseList(jobs), Goal.FINISHED, run -> true, graces, null), told, told.last);
-        return told;
+        waiters.add(new Wait(JobRef.parseList(jobs), Goal.FINISHED, run -> true, graces, null), replies, replies.last);
+        return replies;
     }
 }

@@ -1,5 +1,7 @@
 package weir.deploy.standins.efficiency;
 
+import static weir.deploy.standins.call.RunningFreshness.finalAnswer;
+
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
@@ -9,15 +11,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import weir.connectors.slurm.scheduler.ClusterConfig;
 import weir.connectors.slurm.scheduler.ClusterRules;
 import weir.deploy.api.http.Caller;
 import weir.deploy.standins.call.Answer;
-import weir.deploy.standins.call.Freshness;
-import weir.deploy.standins.call.HandOver;
 import weir.deploy.standins.call.Invocation;
 import weir.deploy.standins.call.Reason;
+import weir.deploy.standins.call.RunningFreshness;
 import weir.deploy.standins.call.SlurmSite;
 import weir.deploy.standins.call.StandIn;
 import weir.streams.views.index.RunIndex;
@@ -27,30 +27,21 @@ final class IndexedSite implements AutoCloseable {
     static final Clock CLOCK = Clock.fixed(Instant.ofEpochSecond(1_780_100_000), ZoneOffset.UTC);
 
     final RunIndex index;
+    final RunningFreshness freshness = new RunningFreshness(CLOCK);
     final JobAccess access;
     String version = "24.11.5";
     String privateData = "none";
     boolean hasSlurm = true;
     boolean atTerminal;
-    volatile boolean isBehind;
     Caller caller = user("alice");
 
     private final String cluster;
-    private final Thread checks;
 
     IndexedSite(Path directory, String cluster) {
         this.cluster = cluster;
         index = new RunIndex(directory, "test");
-        var freshness = new Freshness(this::check, CLOCK);
-        checks = new Thread(() -> {
-            try {
-                freshness.run();
-            } catch (InterruptedException closed) {
-                Thread.currentThread().interrupt();
-            }
-        });
-        checks.start();
-        access = new JobAccess(new SlurmSite(() -> CompletableFuture.completedFuture(rules())), freshness, () -> index);
+        access = new JobAccess(
+                new SlurmSite(() -> CompletableFuture.completedFuture(rules())), freshness.get(), () -> index);
     }
 
     /** One whom Weir itself would show every job. */
@@ -60,14 +51,14 @@ final class IndexedSite implements AutoCloseable {
 
     /** On a host that has the real command. */
     Answer ask(StandIn command, String... arguments) {
-        return settle(() -> command.answer(call(arguments)));
+        return finalAnswer(() -> command.answer(call(arguments)));
     }
 
     /** On a host that lacks it. */
     Answer askAlone(StandIn command, String... arguments) {
         Answer first = ask(command, arguments);
         return first instanceof Answer.HandedOver why
-                ? settle(() -> command.withoutRealCommand(call(arguments), why))
+                ? finalAnswer(() -> command.withoutRealCommand(call(arguments), why))
                 : first;
     }
 
@@ -81,14 +72,8 @@ final class IndexedSite implements AutoCloseable {
 
     @Override
     public void close() {
-        checks.interrupt();
+        freshness.close();
         index.close();
-    }
-
-    private void check() {
-        if (isBehind) {
-            throw new HandOver(Reason.BEHIND, "the ledger is behind");
-        }
     }
 
     private Invocation call(String... arguments) {
@@ -106,18 +91,5 @@ final class IndexedSite implements AutoCloseable {
                         Map.of(),
                         false))
                 .filter(rules -> hasSlurm);
-    }
-
-    private static Answer settle(Supplier<Answer> step) {
-        try {
-            Answer answer = step.get();
-            if (answer instanceof Answer.Later later) {
-                later.ready().join();
-                return settle(later.then());
-            }
-            return answer;
-        } catch (HandOver e) {
-            return e.answer();
-        }
     }
 }

@@ -109,7 +109,7 @@ class SeffStandInTest {
 
     @Test
     void whileWeirIsBehindOnlyAHostWithoutSeffGetsItsViewAndIsToldSo() {
-        site.isBehind = true;
+        site.freshness.fallBehind();
         SampleRuns.put(site.index, ended(1), SampleRuns.running(2, NOW - 60, NOW - 60));
 
         assertThat(reason(site.ask(seff, "1"))).isEqualTo(Reason.BEHIND);

@@ -1,6 +1,7 @@
 package weir.deploy.standins.sacct;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static weir.deploy.standins.call.RunningFreshness.finalAnswer;
 import static weir.streams.views.index.SampleRuns.completed;
 import static weir.streams.views.index.SampleRuns.running;
 import static weir.streams.views.index.SampleRuns.task;
@@ -24,10 +25,8 @@ import weir.connectors.slurm.scheduler.ClusterConfig;
 import weir.connectors.slurm.scheduler.ClusterRules;
 import weir.deploy.api.http.Caller;
 import weir.deploy.standins.call.Answer;
-import weir.deploy.standins.call.Freshness;
-import weir.deploy.standins.call.HandOver;
 import weir.deploy.standins.call.Invocation;
-import weir.deploy.standins.call.Reason;
+import weir.deploy.standins.call.RunningFreshness;
 import weir.deploy.standins.call.SlurmSite;
 import weir.schemas.RunKey;
 import weir.schemas.avro.Run;
@@ -43,30 +42,14 @@ class SacctStandInTest {
     private static final InstantSource CLOCK = InstantSource.fixed(Instant.ofEpochSecond(NOW));
 
     private final Map<String, String> slurmdbd = new HashMap<>(Map.of("PrivateData", "none", "Clusters", "lab"));
+    private final RunningFreshness freshness = new RunningFreshness(CLOCK);
     private String version = "24.11.5";
-    private volatile boolean isBehind;
     private RunIndex index;
-    private Thread checks;
     private SacctStandIn sacct;
 
     @BeforeEach
     void start(@TempDir Path directory) {
         index = new RunIndex(directory, "test");
-        var freshness = new Freshness(
-                () -> {
-                    if (isBehind) {
-                        throw new HandOver(Reason.BEHIND, "the ledger is behind");
-                    }
-                },
-                CLOCK);
-        checks = new Thread(() -> {
-            try {
-                freshness.run();
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
-        });
-        checks.start();
         var sources = new SacctSources(
                 Optional.empty(),
                 false,
@@ -75,13 +58,12 @@ class SacctStandInTest {
                 Duration.ofSeconds(5),
                 InstantSource.fixed(Instant.ofEpochSecond(BEGAN)));
         var site = new SlurmSite(() -> CompletableFuture.completedFuture(Optional.of(rules())));
-        sacct = new SacctStandIn(site, freshness, () -> index, sources, CLOCK);
+        sacct = new SacctStandIn(site, freshness.get(), () -> index, sources, CLOCK);
     }
 
     @AfterEach
-    void stop() throws InterruptedException {
-        checks.interrupt();
-        checks.join();
+    void stop() {
+        freshness.close();
         index.close();
     }
 
@@ -98,7 +80,7 @@ class SacctStandInTest {
     @Test
     void aStaleViewHandsOver() {
         SampleRuns.put(index, accounted(completed(1, NOW - 60, NOW - 30)));
-        isBehind = true;
+        freshness.fallBehind();
 
         assertThat(ask("-j 1")).startsWith("behind");
     }
@@ -285,16 +267,7 @@ class SacctStandInTest {
     }
 
     private static String finish(Supplier<Answer> step) {
-        Answer answer;
-        try {
-            answer = step.get();
-        } catch (HandOver e) {
-            answer = e.answer();
-        }
-        if (answer instanceof Answer.Later later) {
-            later.ready().join();
-            return finish(later.then());
-        }
+        Answer answer = finalAnswer(step);
         return answer instanceof Answer.HandedOver why
                 ? why.reason().label() + ": " + why.detail()
                 : ((Answer.Printed) answer).output();

@@ -150,9 +150,9 @@ class DispatcherInputTest {
             }
             weir.pipe(TOPICS.jobs(), run.getRunKey(), run, weir.now);
             weir.ask(request);
-            weir.leap(Duration.ofSeconds(1));
+            weir.advance(Duration.ofSeconds(1));
         }
-        weir.leap(Pipeline.DEADLINE);
+        weir.advance(Pipeline.DEADLINE);
 
         assertThat(weir.keys("waiting-mail")).isEmpty();
         assertThat(weir.takeNotices()).hasSizeGreaterThan(200);

@@ -53,7 +53,7 @@ class DispatcherMemoryTest {
         for (int load = 0; load < 3; load++) {
             weir.publish(ended(1, -DAY).setImported(true));
             assertThat(weir.keys("run-timers")).isEmpty();
-            weir.leap(Duration.ofDays(20));
+            weir.advance(Duration.ofDays(20));
         }
 
         assertThat(weir.take(TOPICS.statsBacklog())).hasSize(1);
@@ -72,7 +72,7 @@ class DispatcherMemoryTest {
 
         for (Duration later : List.of(Duration.ofDays(2), Pipeline.RETENTION)) {
             weir.publish(ended(2, 0).setState("RUNNING").setEndTime(null));
-            weir.leap(later);
+            weir.advance(later);
             weir.publish(ended(1, 0), heard);
             weir.pass(6);
             assertThat(weir.keys(RUNS)).allMatch(key -> key.startsWith("lab/2|"));
@@ -87,7 +87,7 @@ class DispatcherMemoryTest {
     void lateCallGetsTheFiguresOfARunThatIsNoLongerHeld() {
         weir = new LoneDispatcher(directory, false, false);
         weir.publish(ended(1, 0));
-        weir.leap(Duration.ofDays(3));
+        weir.advance(Duration.ofDays(3));
         assertThat(weir.keys(RUNS)).isEmpty();
 
         weir.ask(mail(ENDED, 1, 0));
@@ -153,7 +153,7 @@ class DispatcherMemoryTest {
         assertThat(weir.takeNotices()).as("another mail meanwhile").hasSize(1);
         for (int step = 1; step < 30; step++) {
             assertThat(weir.runsRead).isLessThanOrEqualTo(2000 * step);
-            weir.leap(Duration.ofMillis(20));
+            weir.advance(Duration.ofMillis(20));
         }
 
         ArrayDigest digest = weir.takeNotices().get(0).getDigest();
@@ -181,7 +181,7 @@ class DispatcherMemoryTest {
         for (int start = 0; start < 7; start++) {
             int before = weir.keys(RUNS).size();
             weir.restart(Duration.ZERO);
-            weir.leap(Duration.ofMillis(100));
+            weir.advance(Duration.ofMillis(100));
             assertThat(weir.keys(RUNS)).hasSizeGreaterThanOrEqualTo(before - 500);
         }
 
@@ -194,7 +194,7 @@ class DispatcherMemoryTest {
     @Test
     void mailAndLookupsThatBeganToWaitUnderAClockADayAheadDoNotWaitADay() {
         weir = new LoneDispatcher(directory, true, false);
-        weir.leap(Duration.ofDays(1));
+        weir.advance(Duration.ofDays(1));
         weir.publish(ended(1, 0).setComplete(false));
         weir.ask(mail(ENDED, 1, 0));
 

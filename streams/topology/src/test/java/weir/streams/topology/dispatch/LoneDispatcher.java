@@ -95,13 +95,13 @@ final class LoneDispatcher implements AutoCloseable, PastRuns, DispatchTopology.
                 .pipeInput(key, value, time);
     }
 
-    void leap(Duration time) {
+    void advance(Duration time) {
         now = now.plus(time);
         driver.advanceWallClockTime(time);
     }
 
     void pass(int seconds) {
-        IntStream.range(0, 10 * seconds).forEach(step -> leap(Duration.ofMillis(100)));
+        IntStream.range(0, 10 * seconds).forEach(step -> advance(Duration.ofMillis(100)));
     }
 
     /** The driver keeps nothing when it closes, so the stores are carried over, as their changelogs would. */

@@ -73,7 +73,7 @@ class LedgerTopologyTest {
                     .toList());
 
             assertThat(weir.records(TOPICS.jobs())).hasSize(jobs);
-            assertThat(runSeconds()).isEqualTo(10L * jobs);
+            assertThat(weir.runSeconds()).isEqualTo(10L * jobs);
         }
     }
 
@@ -148,7 +148,7 @@ class LedgerTopologyTest {
                         T0 * 1000);
         weir.hear(ended(1, 0, 1, 11));
 
-        assertThat(runSeconds()).isEqualTo(10);
+        assertThat(weir.runSeconds()).isEqualTo(10);
     }
 
     @Test
@@ -187,7 +187,7 @@ class LedgerTopologyTest {
                 .hasSize(60)
                 .allMatch(run -> run.getNodeList().equals(nodes));
         assertThat(weir.latest(TOPICS.steps())).hasSize(60);
-        assertThat(runSeconds()).isEqualTo(60 * 49);
+        assertThat(weir.runSeconds()).isEqualTo(60 * 49);
         assertThat(weir.values(TOPICS.rejected())).isEmpty();
         assertThat(largestPage()).isLessThan(300_000);
     }
@@ -283,7 +283,7 @@ class LedgerTopologyTest {
 
         weir.hear(imported(running(1, -year, -year, 500 - year, row -> row.setTimeLimit("UNLIMITED"))));
 
-        assertThat(runSeconds()).isEqualTo(500);
+        assertThat(weir.runSeconds()).isEqualTo(500);
     }
 
     @Test
@@ -293,11 +293,11 @@ class LedgerTopologyTest {
         weir.hearTogether(LongStream.rangeClosed(1, 20)
                 .mapToObj(id -> ended(id, -year, -year, 0))
                 .toList());
-        assertThat(runSeconds()).isEqualTo(12 * year);
+        assertThat(weir.runSeconds()).isEqualTo(12 * year);
         weir.restart();
         weir.advanceTo(1);
 
-        assertThat(runSeconds()).isEqualTo(20 * year);
+        assertThat(weir.runSeconds()).isEqualTo(20 * year);
     }
 
     @Test
@@ -322,12 +322,6 @@ class LedgerTopologyTest {
 
     private Map<String, Run> current() {
         return weir.latest(TOPICS.jobs());
-    }
-
-    private long runSeconds() {
-        return weir.latest(TOPICS.usage()).values().stream()
-                .mapToLong(Usage::getRunSeconds)
-                .sum();
     }
 
     private int largestPage() {

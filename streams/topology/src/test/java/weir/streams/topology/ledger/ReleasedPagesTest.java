@@ -23,7 +23,6 @@ import weir.schemas.avro.AdoptRun;
 import weir.schemas.avro.EndMigration;
 import weir.schemas.avro.InheritUsage;
 import weir.schemas.avro.Run;
-import weir.schemas.avro.Usage;
 import weir.schemas.serde.StateSerde;
 import weir.streams.avro.JobHistory;
 import weir.streams.fold.usage.Charges;
@@ -55,10 +54,10 @@ class ReleasedPagesTest {
         adopt(published);
         weir.command(new EndMigration());
         assertThat(weir.values(TOPICS.jobs())).hasSize(1);
-        assertThat(coreSeconds()).isEqualTo(1800);
+        assertThat(weir.coreSeconds()).isEqualTo(1800);
 
         weir.hear(summary(1, 0, 0));
-        assertThat(coreSeconds()).isEqualTo(200);
+        assertThat(weir.coreSeconds()).isEqualTo(200);
     }
 
     @Test
@@ -73,7 +72,7 @@ class ReleasedPagesTest {
         weir.command(new EndMigration());
         weir.replay();
 
-        assertThat(coreSeconds()).isEqualTo(200);
+        assertThat(weir.coreSeconds()).isEqualTo(200);
     }
 
     @Test
@@ -86,7 +85,7 @@ class ReleasedPagesTest {
         assertThat(weir.storesInUse()).doesNotContain(LedgerStores.HISTORIES);
         weir.hear(ended(1, 0, 0, 100));
 
-        assertThat(coreSeconds()).isEqualTo(200);
+        assertThat(weir.coreSeconds()).isEqualTo(200);
     }
 
     @Test
@@ -104,22 +103,22 @@ class ReleasedPagesTest {
 
         assertThat(weir.values(TOPICS.rejected())).isEmpty();
         assertThat(weir.latest(TOPICS.jobs())).hasSize(27);
-        assertThat(coreSeconds()).isEqualTo(2700);
+        assertThat(weir.coreSeconds()).isEqualTo(2700);
     }
 
     @Test
     void totalThatOnlyTheTopicStillHadSurvivesAReplayAndALoadOfPartOfIt() {
         long old = -40 * 86_400;
-        var frozen = UsageTotals.empty("lab", T0 + old, "1001", null, null);
-        frozen.setRunsStarted(2);
-        frozen.setRunSeconds(200);
+        var inherited = UsageTotals.empty("lab", T0 + old, "1001", null, null);
+        inherited.setRunsStarted(2);
+        inherited.setRunSeconds(200);
 
-        weir.command(new InheritUsage(frozen.getUsageKey(), frozen, true));
+        weir.command(new InheritUsage(inherited.getUsageKey(), inherited, true));
         weir.replay();
         assertThat(weir.records(TOPICS.usage())).isEmpty();
         weir.hear(ended(1, old, old, old + 100));
 
-        assertThat(weir.values(TOPICS.usage())).containsExactly(frozen);
+        assertThat(weir.values(TOPICS.usage())).containsExactly(inherited);
     }
 
     private void storeAsTheReleaseDid(Consumer<JobHistory> change) {
@@ -133,11 +132,5 @@ class ReleasedPagesTest {
 
     private void adopt(Run run) {
         weir.command(new AdoptRun(run.getRunKey(), false, Runs.ended(run), Charges.of(run)));
-    }
-
-    private long coreSeconds() {
-        return weir.latest(TOPICS.usage()).values().stream()
-                .mapToLong(Usage::getCoreSeconds)
-                .sum();
     }
 }

@@ -50,7 +50,7 @@ class RetentionTest {
             weir.hearTogether(file);
 
             assertThat(weir.values(TOPICS.jobs())).hasSize(100 * load);
-            assertThat(coreSeconds()).isEqualTo(720_000);
+            assertThat(weir.coreSeconds()).isEqualTo(720_000);
             expireAll();
         }
         assertThat(weir.records(TOPICS.jobs()))
@@ -67,9 +67,9 @@ class RetentionTest {
         weir.hear(
                 imported(running(1, 0, 0, 50, row -> {})),
                 imported(ended(2, 0, 0, 100, row -> row.setAllocTres(null))));
-        assertThat(coreSeconds()).isEqualTo(600);
+        assertThat(weir.coreSeconds()).isEqualTo(600);
         weir.hear(imported(ended(1, 0, 0, 100)), imported(ended(3, 0, 0, 90)));
-        assertThat(coreSeconds()).isEqualTo(580);
+        assertThat(weir.coreSeconds()).isEqualTo(580);
     }
 
     @Test
@@ -132,11 +132,11 @@ class RetentionTest {
         weir.command(new InheritUsage(inherited.getUsageKey(), inherited, false));
 
         for (long id = 1; id <= 3; id++) {
-            assertThat(coreSeconds()).isEqualTo(400);
+            assertThat(weir.coreSeconds()).isEqualTo(400);
             weir.hear(imported(ended(id, old, old, old + 100)));
         }
 
-        assertThat(coreSeconds()).isEqualTo(600);
+        assertThat(weir.coreSeconds()).isEqualTo(600);
     }
 
     private void expireAll() {
@@ -149,11 +149,5 @@ class RetentionTest {
         return weir.written(topic).stream()
                 .map(record -> (record.timestamp() / 1000 - T0) / 86_400)
                 .toList();
-    }
-
-    private long coreSeconds() {
-        return weir.latest(TOPICS.usage()).values().stream()
-                .mapToLong(Usage::getCoreSeconds)
-                .sum();
     }
 }

@@ -27,7 +27,6 @@ import weir.schemas.avro.CopyEvents;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.Step;
 import weir.schemas.avro.TakeOver;
-import weir.schemas.avro.Usage;
 import weir.streams.fold.SampleEvents;
 import weir.streams.topology.testing.Pipeline;
 
@@ -86,7 +85,7 @@ class TaskReplayTest {
         assertThat(weir.latest(TOPICS.steps()).values())
                 .extracting(Step::getStepId)
                 .containsExactly("batch", "batch", "batch");
-        assertThat(coreSeconds()).isEqualTo(410);
+        assertThat(weir.coreSeconds()).isEqualTo(410);
         assertThat(weir.storesInUse()).doesNotContain(LedgerStores.STEPS);
     }
 
@@ -104,7 +103,7 @@ class TaskReplayTest {
             weir.hear(ended(id, 0, 0, 100));
             assertThat(weir.latest(TOPICS.jobs()).get("lab/" + id + "/" + T0).getComplete())
                     .isTrue();
-            assertThat(coreSeconds()).isEqualTo(200 * ended.get());
+            assertThat(weir.coreSeconds()).isEqualTo(200 * ended.get());
         });
 
         assertThat(ended).hasValueGreaterThan(10);
@@ -112,7 +111,7 @@ class TaskReplayTest {
                 .hasSize(1200)
                 .filteredOn(Run::getComplete)
                 .hasSize(ended.intValue());
-        assertThat(coreSeconds()).isEqualTo(200 * ended.get());
+        assertThat(weir.coreSeconds()).isEqualTo(200 * ended.get());
     }
 
     @Test
@@ -131,7 +130,7 @@ class TaskReplayTest {
         assertThat(weir.values(TOPICS.jobs()))
                 .extracting(Run::getJobId, Run::getState)
                 .containsExactly(tuple(1L, "COMPLETED"));
-        assertThat(coreSeconds()).isEqualTo(40);
+        assertThat(weir.coreSeconds()).isEqualTo(40);
     }
 
     @Test
@@ -147,11 +146,5 @@ class TaskReplayTest {
         assertThat(weir.values(TOPICS.clusterFacts()).get(2).getNames())
                 .containsEntry("copied", "0")
                 .containsEntry("publishing", "false");
-    }
-
-    private long coreSeconds() {
-        return weir.latest(TOPICS.usage()).values().stream()
-                .mapToLong(Usage::getCoreSeconds)
-                .sum();
     }
 }

@@ -7,6 +7,7 @@ import static weir.streams.fold.SampleEvents.ended;
 import static weir.streams.fold.SampleEvents.jobcomp;
 import static weir.streams.topology.testing.Pipeline.SERDES;
 import static weir.streams.topology.testing.Pipeline.TOPICS;
+import static weir.streams.topology.testing.Pipeline.bytes;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -30,7 +31,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weir.schemas.Topic;
-import weir.schemas.avro.Event;
 import weir.schemas.avro.Rejected;
 import weir.schemas.serde.TopicSerdes;
 import weir.streams.topology.ledger.LedgerTopology;
@@ -140,9 +140,5 @@ class RejectionHandlerTest {
         return ledger.createOutputTopic(
                         topic.name(), new StringDeserializer(), SERDES.of(topic).deserializer())
                 .readValuesToList();
-    }
-
-    private static byte[] bytes(Event event) {
-        return SERDES.of(TOPICS.events()).serializer().serialize(EVENTS, event);
     }
 }

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.streams.KeyValue;
@@ -30,6 +31,7 @@ import weir.schemas.avro.Notice;
 import weir.schemas.avro.Run;
 import weir.schemas.avro.TakeOver;
 import weir.schemas.avro.Tick;
+import weir.schemas.avro.Usage;
 import weir.schemas.serde.TopicSerdes;
 import weir.streams.fold.SampleEvents;
 import weir.streams.topology.dispatch.DispatchSettings;
@@ -157,7 +159,7 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
         collect();
     }
 
-    /** In one leap, forwards or back. */
+    /** In one step, forwards or back. */
     public void advance(Duration time) {
         now = now.plus(time);
         ledger.setTime(now);
@@ -199,6 +201,14 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
                 .toList();
     }
 
+    public long coreSeconds() {
+        return totalUsage(Usage::getCoreSeconds);
+    }
+
+    public long runSeconds() {
+        return totalUsage(Usage::getRunSeconds);
+    }
+
     public List<Notice> notices() {
         return values(TOPICS.outbox()).stream()
                 .map(outgoing -> outgoing.getBody())
@@ -238,8 +248,12 @@ public final class Pipeline implements AutoCloseable, DispatchTopology.Listener 
         dispatcher.close();
     }
 
-    private static byte[] bytes(Event event) {
+    public static byte[] bytes(Event event) {
         return SERDES.of(TOPICS.events()).serializer().serialize(TOPICS.events().name(), event);
+    }
+
+    private long totalUsage(ToLongFunction<Usage> figure) {
+        return latest(TOPICS.usage()).values().stream().mapToLong(figure).sum();
     }
 
     private void append(String key, byte[] event) {

@@ -1,5 +1,7 @@
 package weir.streams.views.alerts;
 
+import static weir.schemas.slurm.Size.GIB;
+
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Map;
@@ -12,7 +14,6 @@ import weir.streams.views.index.SampleRuns;
 
 /** Describes a run with its jobstats summary. Unless told otherwise it wastes nothing, on one node. */
 public final class EndedRun {
-    private static final long GIB = 1L << 30;
 
     private final double hours;
     private double[] cpuPercents = {100};

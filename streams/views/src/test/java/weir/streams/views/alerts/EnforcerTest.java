@@ -2,9 +2,9 @@ package weir.streams.views.alerts;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static weir.streams.views.alerts.MadeUpSite.BUSY;
-import static weir.streams.views.alerts.MadeUpSite.IDLE;
-import static weir.streams.views.alerts.MadeUpSite.second;
+import static weir.streams.views.alerts.FakeSite.BUSY;
+import static weir.streams.views.alerts.FakeSite.IDLE;
+import static weir.streams.views.alerts.FakeSite.second;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,11 +27,11 @@ class EnforcerTest {
     private static final List<String> WARNED_AND_CANCELLED =
             List.of("60 WARNED 7", "90 CANCELLING 7", "90 CANCELLED 7");
 
-    private MadeUpSite site;
+    private FakeSite site;
 
     @BeforeEach
     void open(@TempDir Path directory) {
-        site = new MadeUpSite(directory).policy(CANCELLING);
+        site = new FakeSite(directory).policy(CANCELLING);
     }
 
     @AfterEach
@@ -49,7 +49,7 @@ class EnforcerTest {
         assertThat(site.slurmCalls).isEmpty();
         site.runUntil(200);
 
-        assertThat(site.story()).isEqualTo(WARNED_AND_CANCELLED);
+        assertThat(site.timeline()).isEqualTo(WARNED_AND_CANCELLED);
         assertThat(site.slurmCalls).containsExactly("squeue 7", "scancel 7", "squeue 7");
         assertThat(site.journal).extracting(Alert::getRecipients).containsExactly("alice", "", "alice");
         assertThat(Alerts.lines(site.journal.get(0)).get(0).getDetail())
@@ -64,7 +64,7 @@ class EnforcerTest {
 
         site.runUntil(80);
 
-        assertThat(site.story()).containsExactly("65 WARNED 7");
+        assertThat(site.timeline()).containsExactly("65 WARNED 7");
     }
 
     @Test
@@ -74,7 +74,7 @@ class EnforcerTest {
 
         site.runUntil(600);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7");
         assertThat(site.slurmCalls).isEmpty();
     }
 
@@ -86,7 +86,8 @@ class EnforcerTest {
 
         site.policy(CANCELLING).runUntil(400);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7", "305 WARNED 7", "335 CANCELLING 7", "335 CANCELLED 7");
+        assertThat(site.timeline())
+                .containsExactly("60 WARNED 7", "305 WARNED 7", "335 CANCELLING 7", "335 CANCELLED 7");
     }
 
     @Test
@@ -96,7 +97,7 @@ class EnforcerTest {
 
         site.policy(CANCELLING.replace("30m", "5m")).runUntil(120);
 
-        assertThat(site.story()).isEqualTo(WARNED_AND_CANCELLED);
+        assertThat(site.timeline()).isEqualTo(WARNED_AND_CANCELLED);
     }
 
     @Test
@@ -105,7 +106,7 @@ class EnforcerTest {
 
         site.runUntil(195);
 
-        assertThat(site.story()).containsExactly("80 WARNED 7", "110 RESUMED 7", "170 WARNED 7");
+        assertThat(site.timeline()).containsExactly("80 WARNED 7", "110 RESUMED 7", "170 WARNED 7");
         assertThat(site.slurmCalls).isEmpty();
     }
 
@@ -122,7 +123,7 @@ class EnforcerTest {
         site.runUntil(300);
 
         site.journal.removeAll(exported);
-        assertThat(site.story()).containsExactly("60 WARNED 7", "65 RESUMED 7", "125 WARNED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7", "65 RESUMED 7", "125 WARNED 7");
     }
 
     @Test
@@ -133,7 +134,7 @@ class EnforcerTest {
 
         site.runUntil(1020);
 
-        assertThat(site.story()).containsExactly("1005 WARNED 8");
+        assertThat(site.timeline()).containsExactly("1005 WARNED 8");
     }
 
     @Test
@@ -146,7 +147,7 @@ class EnforcerTest {
 
         site.runUntil(30_060);
 
-        assertThat(site.story()).containsExactly("30005 WARNED 8", "30035 CANCELLING 8", "30035 CANCELLED 8");
+        assertThat(site.timeline()).containsExactly("30005 WARNED 8", "30035 CANCELLING 8", "30035 CANCELLED 8");
     }
 
     @Test
@@ -156,7 +157,7 @@ class EnforcerTest {
 
         site.runUntil(200);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7");
     }
 
     @Test
@@ -168,7 +169,7 @@ class EnforcerTest {
 
         site.runUntil(520);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7", "505 RESUMED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7", "505 RESUMED 7");
     }
 
     @Test
@@ -182,7 +183,7 @@ class EnforcerTest {
 
         site.runUntil(300);
 
-        assertThat(site.story()).isEmpty();
+        assertThat(site.timeline()).isEmpty();
         assertThat(site.instance().checkRunningJobs(() -> true).result().withoutData())
                 .isEqualTo(4);
     }
@@ -193,7 +194,7 @@ class EnforcerTest {
 
         site.runUntil(300);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7");
     }
 
     @Test
@@ -208,20 +209,20 @@ class EnforcerTest {
 
         site.runUntil(200);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7", "110 CANCELLING 7", "110 CANCELLED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7", "110 CANCELLING 7", "110 CANCELLED 7");
     }
 
     @Test
     void graceCountsFromTheDelivery() throws Exception {
         site.start(site.job(7), IDLE);
-        site.delivery = warning -> MadeUpSite.NEVER;
+        site.delivery = warning -> FakeSite.NEVER;
         site.runUntil(300);
         assertThat(site.slurmCalls).isEmpty();
 
         site.delivery = warning -> second(301);
         site.runUntil(400);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7", "335 CANCELLING 7", "335 CANCELLED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7", "335 CANCELLING 7", "335 CANCELLED 7");
     }
 
     @Test
@@ -230,7 +231,7 @@ class EnforcerTest {
 
         site.runUntil(120);
 
-        assertThat(site.story()).containsExactly("110 WARNED 7");
+        assertThat(site.timeline()).containsExactly("110 WARNED 7");
     }
 
     @Test
@@ -247,7 +248,7 @@ class EnforcerTest {
         site.start(next, IDLE);
         site.runUntil(165);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7", "140 WARNED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7", "140 WARNED 7");
         assertThat(site.slurmCalls).containsOnly("squeue 7");
     }
 
@@ -292,7 +293,7 @@ class EnforcerTest {
 
         site.runUntil(100);
 
-        assertThat(site.story()).containsExactly("20 WARNED 3", "60 WARNED 2");
+        assertThat(site.timeline()).containsExactly("20 WARNED 3", "60 WARNED 2");
     }
 
     @ParameterizedTest
@@ -319,7 +320,7 @@ class EnforcerTest {
 
         site.runUntil(120);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7");
     }
 
     @Test
@@ -362,7 +363,7 @@ class EnforcerTest {
 
         site.runUntil(200);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7", "90 CANCELLING 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7", "90 CANCELLING 7");
         assertThat(site.slurmCalls).isEmpty();
     }
 
@@ -370,7 +371,7 @@ class EnforcerTest {
     void instanceThatIsOvertakenAtEveryCheckRepeatsNothing() throws Exception {
         site.start(site.job(7), IDLE);
         Enforcer rival = site.instance();
-        site.afterPrometheus = new MadeUpSite.Step() {
+        site.afterPrometheus = new FakeSite.Step() {
             @Override
             public void run() throws IOException, InterruptedException {
                 site.afterPrometheus = () -> {};
@@ -381,7 +382,7 @@ class EnforcerTest {
 
         site.runUntil(200);
 
-        assertThat(site.story()).isEqualTo(WARNED_AND_CANCELLED);
+        assertThat(site.timeline()).isEqualTo(WARNED_AND_CANCELLED);
         assertThat(site.slurmCalls).containsOnlyOnce("scancel 7");
     }
 
@@ -392,7 +393,7 @@ class EnforcerTest {
 
         site.runUntil(200);
 
-        assertThat(site.story()).isEqualTo(WARNED_AND_CANCELLED);
+        assertThat(site.timeline()).isEqualTo(WARNED_AND_CANCELLED);
     }
 
     @Test
@@ -404,7 +405,7 @@ class EnforcerTest {
 
         site.instance().checkRunningJobs(() -> false);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7");
     }
 
     @Test
@@ -427,7 +428,7 @@ class EnforcerTest {
 
         site.runUntil(200);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7", "90 CANCELLING 7", "95 CANCELLED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7", "90 CANCELLING 7", "95 CANCELLED 7");
     }
 
     @Test
@@ -440,7 +441,7 @@ class EnforcerTest {
 
         site.runUntil(200);
 
-        assertThat(site.story())
+        assertThat(site.timeline())
                 .containsExactly(
                         "60 WARNED 7", "90 CANCELLING 7", "95 NOT_CANCELLED 7", "155 CANCELLING 7", "155 CANCELLED 7");
     }
@@ -454,7 +455,7 @@ class EnforcerTest {
 
         site.runUntil(145);
 
-        assertThat(site.story()).containsExactly("60 WARNED 7", "90 CANCELLING 7", "90 NOT_CANCELLED 7");
+        assertThat(site.timeline()).containsExactly("60 WARNED 7", "90 CANCELLING 7", "90 NOT_CANCELLED 7");
         assertThat(site.journal.get(2).getRecipients()).isEmpty();
         assertThat(site.scancelHealth.trouble().orElseThrow().cause())
                 .contains("job 7 on lab is not cancelled", "Access/permission denied");
@@ -479,7 +480,7 @@ class EnforcerTest {
                 .extracting(
                         outcome -> (outcome.time() - second(0)) / 60 + " " + outcome.action() + " " + outcome.jobId())
                 .hasSize(10)
-                .isEqualTo(site.story().stream()
+                .isEqualTo(site.timeline().stream()
                         .filter(line -> !line.contains("CANCELLING"))
                         .map(line -> line.replace("WARNED", "WARN")
                                 .replace("RESUMED", "RESUME")

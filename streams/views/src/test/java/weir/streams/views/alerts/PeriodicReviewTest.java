@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 import static weir.streams.views.alerts.EndedRun.of;
-import static weir.streams.views.alerts.MadeUpSite.second;
+import static weir.streams.views.alerts.FakeSite.second;
 
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -40,12 +40,12 @@ class PeriodicReviewTest {
     private static final long NINE = 9 * 60;
     private static final String IDLE_GPUS = "rules: {gpu-unused: {enabled: true}}\n";
 
-    private MadeUpSite site;
+    private FakeSite site;
     private long jobId;
 
     @BeforeEach
     void open(@TempDir Path directory) {
-        site = new MadeUpSite(directory);
+        site = new FakeSite(directory);
     }
 
     @AfterEach
@@ -120,9 +120,8 @@ class PeriodicReviewTest {
                         "2 jobs, 40 of 100 core-hours unused",
                         runs(of(10).cores(8, 50), of(5).cores(4, 100)),
                         List.of(runs(of(10).cores(8, 50.2), of(5).cores(4, 100)), runs(of(99.9).cores(1, 5)))),
-                // 5 × 25 = 125 cores fit on 4 nodes, as do 5 × 121 = 605 GiB. 5 × 122 = 610 GiB do not, nor 4 × 25
-                // cores
-                // on 3.
+                // 5 × 25 = 125 cores fit on 4 nodes, as do 5 × 121 = 605 GiB.
+                // 5 × 122 = 610 GiB do not, nor 4 × 25 cores on 3.
                 arguments(
                         "cores-spread",
                         "1 job, 250 core-hours",
@@ -293,7 +292,7 @@ class PeriodicReviewTest {
         // An outage has delayed this one.
         site.roundAt(WEEK + 2 * DAY);
 
-        assertThat(site.story())
+        assertThat(site.timeline())
                 .filteredOn(line -> line.contains("REPORT"))
                 .containsExactly(NINE + " REPORT 1", WEEK + 2 * DAY + " REPORT 2");
     }

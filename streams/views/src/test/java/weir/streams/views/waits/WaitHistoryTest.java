@@ -23,7 +23,7 @@ class WaitHistoryTest {
     private static final long DAY = 86_400;
 
     /** @param gaveUp when its owner would cancel it, if it had not started by then */
-    private record Made(Run.Builder run, long eligible, long start, long gaveUp) {
+    private record MadeUpWait(Run.Builder run, long eligible, long start, long gaveUp) {
         Run asOf(long now) {
             boolean started = start <= Math.min(now, gaveUp);
             boolean cancelled = !started && gaveUp <= now;
@@ -41,7 +41,7 @@ class WaitHistoryTest {
         long[] asked = new long[ages.length];
         long[] held = new long[ages.length];
         for (int seed = 1; seed <= 3; seed++) {
-            List<Made> jobs = generate(new Random(seed), 90);
+            List<MadeUpWait> jobs = generate(new Random(seed), 90);
             for (long day = 30; day < 88; day += 4) {
                 long now = T0 + day * DAY;
                 var period = new TimeRange(now - 30 * DAY, now);
@@ -52,7 +52,7 @@ class WaitHistoryTest {
                                 .iterator(),
                         period,
                         now);
-                for (Made job : jobs.stream()
+                for (MadeUpWait job : jobs.stream()
                         .filter(later -> later.eligible() >= now && later.eligible() < now + 2 * DAY)
                         .toList()) {
                     for (int at = 0; at < ages.length; at++) {
@@ -90,8 +90,8 @@ class WaitHistoryTest {
      * Waits spread over four orders of magnitude and grow with the size and the limit. Each partition's load wanders
      * from day to day, falls at weekends, and doubles over the 90 days. Some jobs are arrays, and some are given up on.
      */
-    private static List<Made> generate(Random random, int days) {
-        var jobs = new ArrayList<Made>();
+    private static List<MadeUpWait> generate(Random random, int days) {
+        var jobs = new ArrayList<MadeUpWait>();
         double[] load = new double[2];
         for (int day = 0; day < days; day++) {
             Arrays.setAll(load, at -> 0.7 * load[at] + 0.45 * random.nextGaussian());
@@ -123,7 +123,7 @@ class WaitHistoryTest {
                             .setTimeLimitMinutes(minutes)
                             .setArrayJobId(tasks == 1 ? null : leader);
                     long wait = atOnce ? 0 : Math.round(Math.exp(own + (tasks == 1 ? 0 : 0.4 * random.nextGaussian())));
-                    jobs.add(new Made(
+                    jobs.add(new MadeUpWait(
                             run,
                             eligible,
                             eligible + wait,

@@ -32,7 +32,7 @@ import weir.streams.views.waste.GpuCurve;
 import weir.streams.views.waste.RunCurves;
 
 /** A cluster whose time, GPUs, mail server and slurmctld a test decides. Minutes count from Monday's midnight. */
-public final class MadeUpSite implements AutoCloseable, GpuSampler, JobCanceller {
+public final class FakeSite implements AutoCloseable, GpuSampler, JobCanceller {
     public static final ZoneId ZONE = ZoneId.of("Europe/Oslo");
     public static final long MONDAY =
             ZonedDateTime.of(2026, 3, 9, 0, 0, 0, 0, ZONE).toEpochSecond();
@@ -73,13 +73,13 @@ public final class MadeUpSite implements AutoCloseable, GpuSampler, JobCanceller
         void run() throws IOException, InterruptedException;
     }
 
-    public MadeUpSite(Path directory) {
+    public FakeSite(Path directory) {
         this.directory = directory;
         index = new RunIndex(directory.resolve("index"), "test");
     }
 
     /** @param yaml what stands below the key waste */
-    public MadeUpSite policy(String yaml) {
+    public FakeSite policy(String yaml) {
         try {
             Path file = Files.writeString(directory.resolve("weir.yaml"), "waste:\n" + yaml.indent(2));
             settings = AlertSettings.read(Config.load(AlertSettings.ALL, file, List.of()), ZONE);
@@ -144,7 +144,7 @@ public final class MadeUpSite implements AutoCloseable, GpuSampler, JobCanceller
     }
 
     /** Such as "60 WARNED 7 8": the minute, the kind and the jobs of each alert. */
-    List<String> story() {
+    List<String> timeline() {
         return journal.stream()
                 .map(alert -> (alert.getTime() - MONDAY) / 60 + " " + alert.getKind()
                         + Alerts.lines(alert).stream()
