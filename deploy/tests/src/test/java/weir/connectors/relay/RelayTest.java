@@ -220,8 +220,10 @@ class RelayTest {
 
         assertThat(track(End.connect(relay.port())).isClosedWithoutAWord()).isTrue();
         assertThat(relay.count(RelayCounter.UPSTREAM_FAILURES)).isOne();
-        await().until(() -> log.stream()
-                .anyMatch(line -> line.contains(":" + primary.getPort()) && line.contains("trying its backup")));
+        await().atMost(PATIENCE)
+                .until(() -> log.stream()
+                        .anyMatch(
+                                line -> line.contains(":" + primary.getPort()) && line.contains("trying its backup")));
     }
 
     @Test

@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -108,15 +107,19 @@ class DashboardsIT {
 
         // A relay's series appear with its first report.
         Files.writeString(RelayReport.file(weir.spoolDir(), "127.0.0.1:6819"), "written=" + NOW);
-        String metrics = weir.get("/metrics").body();
-        Path file = Files.writeString(dir.resolve("metrics.txt"), metrics);
-        Shell.run(new ProcessBuilder("promtool", "check", "metrics").redirectInput(file.toFile()))
-                .checked();
-        assertThat(Pattern.compile("weir_\\w+")
-                        .matcher(Files.readString(Checkout.path("deploy/prometheus/alerts.yml")))
-                        .results()
-                        .map(MatchResult::group))
-                .allSatisfy(name -> assertThat(metrics).as(name).contains("# TYPE " + name + " "));
+        List<String> types = Pattern.compile("weir_\\w+")
+                .matcher(Files.readString(Checkout.path("deploy/prometheus/alerts.yml")))
+                .results()
+                .map(name -> "# TYPE " + name.group() + " ")
+                .toList();
+        // A scrape leaves out a figure that takes too long to measure.
+        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> {
+            String metrics = weir.get("/metrics").body();
+            assertThat(metrics).contains(types);
+            Path file = Files.writeString(dir.resolve("metrics.txt"), metrics);
+            Shell.run(new ProcessBuilder("promtool", "check", "metrics").redirectInput(file.toFile()))
+                    .checked();
+        });
     }
 
     @Test
@@ -128,15 +131,14 @@ class DashboardsIT {
 
     @Test
     void usersBeyondTheBoundShareOneSeriesAndNoJobIsLost() {
-        await().atMost(TestWeir.PATIENCE)
-                .untilAsserted(() -> assertThat(series("weir_user_jobs{"))
-                        .hasSize(2 * (10 + 1))
-                        .anyMatch(line -> line.contains("user=\"(others)\"")));
-
-        assertThat(series("weir_user_jobs{").stream()
-                        .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
-                        .sum())
-                .isEqualTo(400);
+        await().atMost(TestWeir.PATIENCE).untilAsserted(() -> {
+            List<String> users = series("weir_user_jobs{");
+            assertThat(users).hasSize(2 * (10 + 1)).anyMatch(line -> line.contains("user=\"(others)\""));
+            assertThat(users.stream()
+                            .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+                            .sum())
+                    .isEqualTo(400);
+        });
     }
 
     @Test

@@ -88,7 +88,7 @@ class LabMetricsIT {
                 .hasSize(1)
                 .first()
                 .isEqualTo(List.of("SUSPENDED")));
-        await().until(() -> Instant.now().getEpochSecond() > suspendedAt);
+        await().atMost(TestWeir.PATIENCE).until(() -> Instant.now().getEpochSecond() > suspendedAt);
         lab.run("scontrol", "resume", "" + paused);
         lab.run("scancel", "" + paused);
         lab.awaitAccounted(paused, "CANCELLED");

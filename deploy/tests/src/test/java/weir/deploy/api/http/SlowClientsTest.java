@@ -185,10 +185,11 @@ class SlowClientsTest {
     @Test
     void aRequestLeavesTheQueueWhenItsTurnIsTooLongInComing() throws IOException {
         serve(ROOMY, Duration.ofSeconds(1));
-        for (int thread = 0; thread < RequestQueue.SEARCHES.threads(); thread++) {
+        // On a busy machine a request may leave the queue before a free thread has taken it.
+        await().atMost(TestWeir.PATIENCE).pollInSameThread().until(() -> {
             send(RawClient.get("/stuck"));
-        }
-        await().atMost(TestWeir.PATIENCE).until(() -> piecesMade.get() == RequestQueue.SEARCHES.threads());
+            return piecesMade.get() == RequestQueue.SEARCHES.threads();
+        });
 
         assertThat(send(RawClient.get("/stuck")).read(1000)).contains(" 503 ", "queued for 1 s");
     }

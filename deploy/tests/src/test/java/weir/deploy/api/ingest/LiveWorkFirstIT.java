@@ -104,6 +104,10 @@ class LiveWorkFirstIT {
 
             assertThat(smtp.awaitMails(1).get(0).text()).contains("50.00%");
             waiter.get().ok();
+            // The totals follow the runs, and a request waits only a few seconds for them.
+            await().atMost(PATIENCE)
+                    .until(() ->
+                            weir.cli("usage", "--csv", "--by", "cluster").ok().contains("lab,"));
             while (!loads.stream().allMatch(Future::isDone)) {
                 assertThat(weir.cli("jobs", "-anX", "-j", "" + LIVE).ok()).contains("COMPLETED");
                 assertThat(weir.cli("usage", "--csv", "--by", "cluster").ok()).contains("lab,");

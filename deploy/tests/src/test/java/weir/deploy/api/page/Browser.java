@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
+import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -188,7 +189,9 @@ public final class Browser implements AutoCloseable {
     public void leave(Runnable action) {
         String before = driver.getCurrentUrl();
         action.run();
+        // A script fails if its page goes away while it runs.
         await().atMost(TestWeir.PATIENCE)
+                .ignoreExceptionsInstanceOf(WebDriverException.class)
                 .until(() -> !before.equals(driver.getCurrentUrl())
                         && "complete".equals(driver.executeScript("return document.readyState")));
     }

@@ -15,11 +15,15 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import weir.connectors.runtime.log.KafkaCalls;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.RunKey;
@@ -41,6 +45,7 @@ class JobsIT {
                 .env("TZ", "UTC")
                 .roles(ServiceRole.API)
                 .start();
+        keepRejectedRecords();
         Run paused = publish(completed(1, TEN, TEN + 100)
                 .setJobName("a rather long name")
                 .setState("CANCELLED")
@@ -230,7 +235,7 @@ class JobsIT {
         weir.log().append(weir.topics().jobs(), "not a key", provisional);
         catchUp();
         assertThat(jobs("-nPDj50", "-oState")).isEqualTo("RUNNING\n");
-        // Before the restart: by this test's clock the record is old, and a broker that starts deletes old records.
+        weir.log().flush();
         assertThat(weir.read(weir.topics().rejected()))
                 .singleElement()
                 .satisfies(entry -> assertThat(entry.value().getReason()).contains("not a key"));
@@ -248,6 +253,17 @@ class JobsIT {
         var words = new ArrayList<>(List.of("jobs"));
         words.addAll(List.of(options));
         return weir.cli(words.toArray(String[]::new)).ok();
+    }
+
+    /** They bear the time of this test's clock, so the broker would delete them as old at its next check. */
+    private static void keepRejectedRecords() {
+        var topic = new ConfigResource(
+                ConfigResource.Type.TOPIC, weir.topics().rejected().name());
+        var forEver = new AlterConfigOp(new ConfigEntry("retention.ms", "-1"), AlterConfigOp.OpType.SET);
+        KafkaCalls.untilAnswered(() -> weir.log()
+                .admin()
+                .incrementalAlterConfigs(Map.of(topic, List.of(forEver)))
+                .all());
     }
 
     private static Run publish(Run.Builder builder) {

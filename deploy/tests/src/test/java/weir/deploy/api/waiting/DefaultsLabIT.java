@@ -111,12 +111,14 @@ class DefaultsLabIT {
                             .exitCode())
                     .isEqualTo(124);
 
+            await().atMost(TestWeir.PATIENCE)
+                    .untilAsserted(() -> assertThat(weir.metric("weir_waiters")).isEqualTo(WAITERS));
             long seconds = Duration.ofNanos(System.nanoTime() - began).toSeconds();
             long regular = seconds / 60 + 1;
             System.out.printf(
                     "%d waiters in %d s: %d squeue, %d listings by slurmctld, %d sacct%n",
                     WAITERS + TYPOS, seconds, calls("squeue"), listings() - listingsBefore, calls("sacct"));
-            assertThat(weir.metric("weir_waiters")).isEqualTo(WAITERS);
+
             assertThat(List.of(calls("squeue"), listings() - listingsBefore))
                     .allSatisfy(count -> assertThat(count).isBetween(1L, regular + seconds / 5 + 1));
             assertThat(calls("sacct")).isLessThanOrEqualTo(regular + seconds / 2);

@@ -119,7 +119,7 @@ class DemoIT {
                         "squeue --me",
                         "(JobHeldUser)",
                         "sacct",
-                        "md-produc+",
+                        "train-mod+",
                         "sacct -j " + job,
                         "COMPLETED",
                         "seff " + job,

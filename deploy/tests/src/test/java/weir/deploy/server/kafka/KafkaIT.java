@@ -305,6 +305,10 @@ class KafkaIT {
                 .set("prometheus.url", weir.url())
                 .start()) {
             askAboutAShortRun(site, 1);
+            await().atMost(TestWeir.PATIENCE)
+                    .until(() -> site.log()
+                            .committed("idle.stats", "idle.stats-requests")
+                            .containsValue(1L));
             site.stop();
             await().atMost(TestWeir.PATIENCE)
                     .ignoreExceptions()
@@ -330,9 +334,11 @@ class KafkaIT {
                         new NewTopic("theirs.usage", 1, (short) 1).configs(Map.of("retention.ms", "604800000")),
                         new NewTopic("theirs.jobs", 3, (short) 1)));
         try (TestWeir site = onTheSiteKafka("theirs.")) {
-            assertThat(examine(site).all())
-                    .anyMatch(finding -> finding.verdict() == Findings.Verdict.FAULT
-                            && finding.detail().contains("theirs.usage must be kept for good"));
+            // The broker hears of a new topic a moment after its controller has made it.
+            await().atMost(TestWeir.PATIENCE)
+                    .untilAsserted(() -> assertThat(examine(site).all())
+                            .anyMatch(finding -> finding.verdict() == Findings.Verdict.FAULT
+                                    && finding.detail().contains("theirs.usage must be kept for good")));
 
             assertThatThrownBy(site::start)
                     .hasMessageContaining("theirs.jobs has 3 partitions, and theirs.events has 1");

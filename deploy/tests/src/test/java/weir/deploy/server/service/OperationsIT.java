@@ -57,6 +57,9 @@ class OperationsIT {
     private static final long LATE_JOB = 900;
     private static final int HISTORY = 1000;
 
+    /** Without a start, the list begins at midnight, which may pass after the jobs have ended. */
+    private static final String RECENT_JOBS = "/api/v1/jobs?start=now-1hour";
+
     @TempDir
     static Path dir;
 
@@ -145,13 +148,13 @@ class OperationsIT {
         for (String route : routesAbout(JOBS.get(other))) {
             assertThat(as(user, route).body()).as(route).doesNotContain("plan-of-" + other, other + "@", "COMPLETED");
         }
-        for (String route : List.of(
-                "/", "/jobs", "/usage", "/api/v1/jobs", "/api/v1/usage?by=user", "/api/v1/efficiency?by=user")) {
+        for (String route :
+                List.of("/", "/jobs", "/usage", RECENT_JOBS, "/api/v1/usage?by=user", "/api/v1/efficiency?by=user")) {
             TestWeir.Answer answer = as(user, route);
             assertThat(answer.status()).as(route).isEqualTo(200);
             assertThat(answer.body()).as(route).doesNotContain(other);
         }
-        assertThat(as(user, "/api/v1/jobs").body()).contains("plan-of-" + user);
+        assertThat(as(user, RECENT_JOBS).body()).contains("plan-of-" + user);
         assertThat(as(user, "/metrics").status()).isEqualTo(403);
         assertThat(as(user, "/api/v1/status").status()).isEqualTo(403);
     }
@@ -286,10 +289,12 @@ class OperationsIT {
     void commandsSayWhoRunsThemThroughMunge() {
         Map<String, String> noToken = Map.of("WEIR_TOKEN_FILE", "", "HOME", dir.toString());
 
-        assertThat(weir.cli(noToken, InputStream.nullInputStream(), "jobs", "-a", "-X", "-n")
+        assertThat(weir.cli(noToken, InputStream.nullInputStream(), "jobs", "-a", "-S", "now-1hour", "-X", "-n")
                         .ok())
                 .isEmpty();
-        assertThat(weir.cli("jobs", "-a", "-P", "-o", "jobname").ok()).contains("plan-of-alice", "plan-of-bob");
+        assertThat(weir.cli("jobs", "-a", "-S", "now-1hour", "-P", "-o", "jobname")
+                        .ok())
+                .contains("plan-of-alice", "plan-of-bob");
         String once = munge("alice");
         assertThat(weir.get("/api/v1/jobs", "Authorization", once).status()).isEqualTo(200);
         assertThat(weir.get("/api/v1/jobs", "Authorization", once).status()).isEqualTo(401);
@@ -311,12 +316,12 @@ class OperationsIT {
 
     @Test
     void proxyAndScraperAreBelievedOnlyWithTheirSecrets() {
-        assertThat(weir.get("/api/v1/jobs", "X-User", "alice").status()).isEqualTo(401);
-        assertThat(weir.get("/api/v1/jobs", "X-User", "alice", "X-Weir-Proxy-Secret", PROXY_SECRET)
+        assertThat(weir.get(RECENT_JOBS, "X-User", "alice").status()).isEqualTo(401);
+        assertThat(weir.get(RECENT_JOBS, "X-User", "alice", "X-Weir-Proxy-Secret", PROXY_SECRET)
                         .body())
                 .contains("plan-of-alice")
                 .doesNotContain("bob");
-        assertThat(weir.get("/api/v1/jobs", "X-User", "operator", "X-Weir-Proxy-Secret", PROXY_SECRET)
+        assertThat(weir.get(RECENT_JOBS, "X-User", "operator", "X-Weir-Proxy-Secret", PROXY_SECRET)
                         .body())
                 .contains("plan-of-alice", "plan-of-bob");
         assertThat(weir.get("/metrics").status()).isEqualTo(401);

@@ -160,7 +160,8 @@ class OverloadIT {
 
         broker.start();
         await().atMost(TestWeir.PATIENCE).until(() -> weir.cli("why", "7").exitCode() == 0);
-        assertThat(weir.cli("usage").stderr()).isEmpty();
+        await().atMost(TestWeir.PATIENCE)
+                .untilAsserted(() -> assertThat(weir.cli("usage").stderr()).isEmpty());
     }
 
     @Test

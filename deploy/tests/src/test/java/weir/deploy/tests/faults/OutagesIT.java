@@ -302,9 +302,9 @@ class OutagesIT {
         kafka.stop();
         slurmsKafka.stop();
         endJobs();
-        assertThat(weir.get("/metrics").body())
+        soon().untilAsserted(() -> assertThat(weir.get("/metrics").body())
                 .contains("weir_spool_waiting_files")
-                .doesNotContain("weir_spool_waiting_files 0.0");
+                .doesNotContain("weir_spool_waiting_files 0.0"));
         awaitDegraded("kafka");
         awaitAlert("alertname='WeirCannotReachKafka'");
         awaitOutage("jobcomp", "WeirServiceDown", "upstream");

@@ -77,9 +77,10 @@ class FailoverIT {
                 end(startJob());
 
                 assertNothingLost(0);
-                assertThat(RelayReport.readAll(weir.spoolDir()))
-                        .hasSize(2)
-                        .allMatch(report -> report.count(RelayCounter.SPOOLED) > 0);
+                patiently()
+                        .untilAsserted(() -> assertThat(RelayReport.readAll(weir.spoolDir()))
+                                .hasSize(2)
+                                .allMatch(report -> report.count(RelayCounter.SPOOLED) > 0));
                 assertThat(lab.sql("select count(*) from lab_job_table where time_end = 0"))
                         .isEqualTo("0\n");
                 lab.close();

@@ -329,9 +329,18 @@ public final class TestWeir implements AutoCloseable {
 
     /** Every committed record that the topic holds now. */
     public <V extends SpecificRecord> List<TopicRecord<V>> read(Topic<V> topic) {
+        return read(topic, log().endOffsets(topic));
+    }
+
+    /** As {@link #read}, but it waits for open transactions, since a commit reaches its topics one after another. */
+    public <V extends SpecificRecord> List<TopicRecord<V>> readWritten(Topic<V> topic) {
+        return read(topic, log().writtenOffsets(topic));
+    }
+
+    private <V extends SpecificRecord> List<TopicRecord<V>> read(Topic<V> topic, Map<Integer, Long> ends) {
         var entries = new ArrayList<TopicRecord<V>>();
         try (TopicReader<V> reader = log().reader(topic, Map.of())) {
-            reader.readUntil(log().endOffsets(topic), entries::add);
+            reader.readUntil(ends, entries::add);
         }
         return entries;
     }

@@ -257,7 +257,7 @@ class WireIT {
 
     private static List<Run> published(String cluster) {
         assertThat(weir.service().ledger().awaitFolded(PATIENCE)).isTrue();
-        return weir.read(weir.topics().jobs()).stream()
+        return weir.readWritten(weir.topics().jobs()).stream()
                 .filter(entry -> entry.key().startsWith(cluster + "/"))
                 .map(entry -> entry.value())
                 .toList();

@@ -47,14 +47,17 @@ class ReplayIT {
             weir.log().append(weir.topics().mailRequests(), "lab/" + LIVE, jobs.mail(LIVE));
             weir.log().flush();
 
+            long publishedWhenItEnded =
+                    weir.log().endOffsets(weir.topics().jobs()).get(0);
             assertThat(waiter.join().exitCode()).isZero();
             assertThat(smtp.awaitMails(1).get(0).text()).contains("50").doesNotContain("missing");
-            // Counted, not timed: the job was published ahead of most of the replay.
-            assertThat(weir.read(weir.topics().jobs()))
+            // Counted, not timed: the job did not wait for the rest of the replay.
+            assertThat(weir.readWritten(weir.topics().jobs()))
                     .filteredOn(entry ->
                             entry.value().getJobId() == LIVE && entry.value().getComplete())
                     .first()
-                    .satisfies(entry -> assertThat(entry.offset() - published).isLessThan(RUNS / 2));
+                    .satisfies(entry ->
+                            assertThat(entry.offset() - publishedWhenItEnded).isLessThan(RUNS / 2));
             await().atMost(PATIENCE)
                     .until(() -> !weir.read(weir.topics().deliveries()).isEmpty());
             weir.kill();
@@ -63,7 +66,7 @@ class ReplayIT {
                     weir,
                     () -> weir.adminGet("/api/v1/replay").json().path("done").asBoolean());
 
-            assertThat(weir.read(weir.topics().jobs()))
+            assertThat(weir.readWritten(weir.topics().jobs()))
                     .as("each run once more, and no more")
                     .filteredOn(entry -> entry.value().getJobId() != LIVE)
                     .hasSize(2 * RUNS);
