@@ -4,11 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.KeyStore;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +22,7 @@ import weir.connectors.runtime.config.Config;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.status.Findings.Verdict;
 import weir.deploy.tests.testing.JobSeries;
-import weir.deploy.tests.testing.Shell;
+import weir.deploy.tests.testing.TestCertificate;
 import weir.deploy.tests.testing.TestPrometheus;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.avro.Run;
@@ -198,18 +197,12 @@ class SummarizerIT {
 
     @Test
     void serverThatDemandsTlsAClientCertificateAndAPassword(@TempDir Path dir) throws Exception {
-        String store = dir.resolve("store.p12").toString();
-        var keytool = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/keytool", "-keystore", store));
-        keytool.addAll(List.of(
-                "-genkeypair -alias a -keyalg EC -dname CN=test -ext san=ip:127.0.0.1 -storepass secret".split(" ")));
-        Shell.run(Map.of(), keytool).checked();
-        var keys = KeyStore.getInstance(Path.of(store).toFile(), "secret".toCharArray());
+        var certificate = TestCertificate.in(dir);
+        Path cert = certificate.file();
+        Path key = certificate.key();
         try (var guarded = TestPrometheus.create()) {
-            String cert = guarded.write(
-                    "cert.pem", pem("CERTIFICATE", keys.getCertificate("a").getEncoded()));
-            String key = guarded.write(
-                    "key.pem",
-                    pem("PRIVATE KEY", keys.getKey("a", "secret".toCharArray()).getEncoded()));
+            guarded.write("cert.pem", Files.readString(cert));
+            guarded.write("key.pem", Files.readString(key));
             guarded.flag("--web.config.file=" + guarded.write("web.yml", """
                     tls_server_config:
                       cert_file: cert.pem
@@ -242,11 +235,6 @@ class SummarizerIT {
                         findings)
                 .examine();
         return findings.all().get(0);
-    }
-
-    private static String pem(String kind, byte[] der) {
-        return "-----BEGIN %s-----\n%s\n-----END %1$s-----\n"
-                .formatted(kind, Base64.getMimeEncoder().encodeToString(der));
     }
 
     private static Run.Builder run(long jobId) {

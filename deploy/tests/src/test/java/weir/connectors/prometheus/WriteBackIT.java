@@ -6,9 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.Lists;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,6 +33,7 @@ import weir.connectors.slurm.writeback.WriteBackOutcome;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.JobSeries;
 import weir.deploy.tests.testing.Lab;
+import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.TestPrometheus;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.avro.Delivery;
@@ -98,9 +97,7 @@ class WriteBackIT {
                 .set("prometheus.sampling-period", "1s")
                 .set("prometheus.step", "1s")
                 .set("stats.window", "300ms")
-                .set("accounting.url", lab.jdbcUrl())
-                .set("accounting.user", Lab.DB_USER)
-                .set("accounting.password", Lab.DB_PASSWORD)
+                .set(lab.sqlSettings())
                 .set("writeback.admin-comment", true)
                 .set("writeback.user", "writer")
                 .set("writeback.password", "pen")
@@ -330,11 +327,10 @@ class WriteBackIT {
                 .toList();
     }
 
-    private static Path claiming(Path program, String release) throws IOException {
-        Path script = Files.writeString(
+    private static Path claiming(Path program, String release) {
+        return Shell.script(
                 lab.dir().resolve("sacctmgr-" + release),
-                "#!/bin/sh\n[ \"$1\" = --version ] && exec echo slurm " + release + "\nexec " + program + " \"$@\"\n");
-        return Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
+                "[ \"$1\" = --version ] && exec echo slurm " + release + "\nexec " + program + " \"$@\"");
     }
 
     private static SacctmgrComments sacctmgr(Path program) {

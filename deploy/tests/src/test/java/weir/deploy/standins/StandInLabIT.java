@@ -100,8 +100,7 @@ class StandInLabIT {
         Path directory = Files.createDirectory(lab.dir().resolve("originals"));
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxr-xr-x"));
         for (String name : List.of("seff", "jobstats")) {
-            Path script = Files.writeString(directory.resolve(name), "#!/bin/sh\necho the real " + name + "\n");
-            Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwxr-xr-x"));
+            Shell.script(directory.resolve(name), "echo the real " + name);
         }
     }
 

@@ -8,13 +8,11 @@ import com.google.common.base.Joiner;
 import com.google.common.collect.Sets;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -56,6 +54,7 @@ import weir.deploy.standins.load.LoadReport;
 import weir.deploy.standins.load.SlurmLoad;
 import weir.deploy.standins.load.Trials;
 import weir.deploy.tests.testing.Shell;
+import weir.deploy.tests.testing.TestCertificate;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.testing.Checkout;
 import weir.streams.views.cluster.ClusterView;
@@ -79,6 +78,7 @@ class StandInScriptTest {
     @TempDir
     static Path dir;
 
+    private static TestCertificate certificate;
     private static Process munged;
 
     private final Map<String, String> variables = new HashMap<>();
@@ -91,10 +91,9 @@ class StandInScriptTest {
 
     @BeforeAll
     static void prepare() throws IOException {
+        certificate = TestCertificate.in(dir);
         Shell.run("sh", "-ec", """
                         cd "$0"
-                        openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=weir \\
-                          -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem
                         head -c 64 /dev/urandom >munge.key
                         chmod 600 munge.key
                         printf '#ClusterName=old\\r\\nSlurmUser=root\\r\\n  clustername=Alpha # ours\\r\\n' >slurm.conf
@@ -125,7 +124,7 @@ class StandInScriptTest {
     void serve() {
         variables.put("PATH", STAND_INS + ":" + dir.resolve("real") + ":" + dir.resolve("tools"));
         variables.put("WEIR_STAND_INS_CONF", dir.resolve("none").toString());
-        variables.put("WEIR_CA_FILE", dir.resolve("certificate.pem").toString());
+        variables.put("WEIR_CA_FILE", certificate.file().toString());
         variables.put("WEIR_MUNGE_SOCKET", dir.resolve("munge.sock").toString());
         variables.put("WEIR_PATIENCE", "600");
         variables.put("SLURM_CONF", dir.resolve("slurm.conf").toString());
@@ -356,8 +355,8 @@ class StandInScriptTest {
         var overrides = new ArrayList<>(List.of(keys));
         overrides.addAll(List.of(
                 "http.listen=127.0.0.1:0",
-                "http.tls.certificate=" + dir.resolve("certificate.pem"),
-                "http.tls.key=" + dir.resolve("key.pem"),
+                "http.tls.certificate=" + certificate.file(),
+                "http.tls.key=" + certificate.key(),
                 "access.munge.socket=" + dir.resolve("munge.sock")));
         var http = HttpSettings.read(Config.load(HttpSettings.ALL, null, overrides));
         Clock clock = Clock.systemUTC();
@@ -418,13 +417,6 @@ class StandInScriptTest {
     }
 
     private static Path script(String name, String body) {
-        try {
-            Path file = dir.resolve(name);
-            Files.createDirectories(file.getParent());
-            Files.writeString(file, "#!/bin/sh\n" + body + "\n");
-            return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Shell.script(dir.resolve(name), body);
     }
 }

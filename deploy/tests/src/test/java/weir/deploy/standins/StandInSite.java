@@ -16,6 +16,7 @@ import weir.connectors.relay.RelayProcess;
 import weir.connectors.runtime.text.Json;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.Shell;
+import weir.deploy.tests.testing.TestCertificate;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.testing.Checkout;
 
@@ -83,16 +84,10 @@ public final class StandInSite implements AutoCloseable {
 
     /** For Weir's next start. */
     public void useTls() {
-        Path key = lab.dir().resolve("key.pem");
-        Path certificate = lab.dir().resolve("certificate.pem");
-        lab.run("sh", "-ec", """
-                openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=weir \\
-                  -addext subjectAltName=IP:127.0.0.1 -keyout "$0" -out "$1"
-                chmod 644 "$1"
-                """, key.toString(), certificate.toString());
-        weir.set("http.tls.key", key).set("http.tls.certificate", certificate);
+        var certificate = TestCertificate.in(lab.dir());
+        weir.set("http.tls.key", certificate.key()).set("http.tls.certificate", certificate.file());
         export("WEIR_URL", weir.url().replace("http:", "https:"));
-        export("WEIR_CA_FILE", certificate.toString());
+        export("WEIR_CA_FILE", certificate.file().toString());
     }
 
     /** Starts Weir through its launcher, and waits until it is ready. */

@@ -49,8 +49,8 @@ import weir.streams.views.alerts.EndedRun;
 import weir.streams.views.index.TimeRange;
 
 /**
- * The rules against waste on a real Slurm, Prometheus and SMTP server, with a made-up exporter. The tests are one story,
- * in which the role workers passes from one instance to the next.
+ * The rules against waste on a real Slurm, Prometheus and SMTP server, with a made-up exporter. The tests run in order,
+ * and the role workers passes from one instance to the next.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class WasteRulesIT {
@@ -137,9 +137,9 @@ class WasteRulesIT {
     @Order(2)
     void trialNamesTheUsersWhoAreThenMailedAndLoadedHistoryCausesNoMail(@TempDir Path directory) throws Exception {
         long yesterday = TODAY.atStartOfDay(ZONE).toEpochSecond() - 3600;
-        heard(EndedRun.of(24).gpus(0).ended(9001, "ada", yesterday));
-        heard(EndedRun.of(23.9).gpus(0).ended(9002, "ben", yesterday));
-        heard(EndedRun.of(30).gpus(0).ended(9003, "cem", yesterday).setJobName("interactive"));
+        publish(EndedRun.of(24).gpus(0).ended(9001, "ada", yesterday));
+        publish(EndedRun.of(23.9).gpus(0).ended(9002, "ben", yesterday));
+        publish(EndedRun.of(30).gpus(0).ended(9003, "cem", yesterday).setJobName("interactive"));
         Path history = Files.writeString(directory.resolve("history.psv"), """
                 Cluster|JobID|User|State|Submit|Start|End|NodeList|AllocTRES|AdminComment
                 old|9099|dora|COMPLETED|%d|%1$d|%d|c1|cpu=1,gres/gpu=1,node=1|%s
@@ -209,16 +209,16 @@ class WasteRulesIT {
         Stream.of(exempt, bounced, requeued).forEach(job -> exporter.show(job, "g2", 0));
 
         smtp.awaitMails(1, mail -> mail.type().equals("IDLE_CANCELLED"));
-        eventually(() -> assertThat(story(requeued)).containsExactly(AlertKind.WARNED, AlertKind.WARNED));
-        eventually(() -> assertThat(story(resumes)).containsExactly(AlertKind.WARNED, AlertKind.RESUMED));
+        eventually(() -> assertThat(alertKinds(requeued)).containsExactly(AlertKind.WARNED, AlertKind.WARNED));
+        eventually(() -> assertThat(alertKinds(resumes)).containsExactly(AlertKind.WARNED, AlertKind.RESUMED));
         cancelAnother("later");
 
         assertThat(lab.run("squeue", "-hr", "-t", "running", "-o", "%i").lines())
                 .containsExactlyInAnyOrder(busy, resumes, withoutData, exempt, bounced, requeued);
-        assertThat(story(idle)).containsExactly(AlertKind.WARNED, AlertKind.CANCELLING, AlertKind.CANCELLED);
-        assertThat(story(bounced)).containsExactly(AlertKind.WARNED);
+        assertThat(alertKinds(idle)).containsExactly(AlertKind.WARNED, AlertKind.CANCELLING, AlertKind.CANCELLED);
+        assertThat(alertKinds(bounced)).containsExactly(AlertKind.WARNED);
         assertThat(List.of(busy, withoutData, exempt, LOADED_JOB))
-                .allMatch(job -> story(job).isEmpty());
+                .allMatch(job -> alertKinds(job).isEmpty());
         assertThat(smtp.mails(about("sweep")))
                 .extracting(ReceivedMail::type)
                 .containsExactly("IDLE_WARNING", "IDLE_CANCELLED");
@@ -226,7 +226,6 @@ class WasteRulesIT {
         Alert warning = alerts(idle).get(0);
         Alert cancelling = alerts(idle).get(1);
         long age = warning.getEndTime() - run(cancelling).getStartTime();
-        System.out.println("warned " + (age - WINDOW) + " s after its threshold, with a check every 2 s");
         assertThat(age).isGreaterThanOrEqualTo(WINDOW);
         assertThat(cancelling.getTime() - cancelling.getWarnedTime()).isGreaterThanOrEqualTo(GRACE);
         // Had the index not heard of the requeue, slurmctld's answer would have saved the next attempt.
@@ -276,15 +275,15 @@ class WasteRulesIT {
         eventually(() -> assertThat(
                         pair.stream().flatMap(each -> each.service().monitoring().health().degraded().stream()))
                 .anyMatch(part -> part.name().equals("idle-check")));
-        assertThat(story(survivor)).containsExactly(AlertKind.WARNED);
+        assertThat(alertKinds(survivor)).containsExactly(AlertKind.WARNED);
         prometheus.start();
 
         assertThat(smtp.awaitMails(2, about("survivor")))
                 .extracting(ReceivedMail::type)
                 .containsExactly("IDLE_WARNING", "IDLE_CANCELLED");
-        assertThat(story(survivor)).containsExactly(AlertKind.WARNED, AlertKind.CANCELLING, AlertKind.CANCELLED);
-        assertThat(story(bounced)).containsExactly(AlertKind.WARNED);
-        assertThat(story(requeued)).containsExactly(AlertKind.WARNED, AlertKind.WARNED);
+        assertThat(alertKinds(survivor)).containsExactly(AlertKind.WARNED, AlertKind.CANCELLING, AlertKind.CANCELLED);
+        assertThat(alertKinds(bounced)).containsExactly(AlertKind.WARNED);
+        assertThat(alertKinds(requeued)).containsExactly(AlertKind.WARNED, AlertKind.WARNED);
         assertThat(smtp.mails(mail -> mail.type().startsWith("WASTE"))).hasSize(2);
         assertThat(lab.run("squeue", "-h", "-t", "running", "-o", "%i").lines())
                 .containsExactlyInAnyOrder(bounced, requeued);
@@ -358,7 +357,7 @@ class WasteRulesIT {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // flush reports a failure
-    private static void heard(Run.Builder run) {
+    private static void publish(Run.Builder run) {
         weir.log()
                 .append(
                         weir.topics().jobs(),
@@ -386,7 +385,7 @@ class WasteRulesIT {
                 .toList();
     }
 
-    private static List<AlertKind> story(String job) {
+    private static List<AlertKind> alertKinds(String job) {
         return alerts(job).stream().map(Alert::getKind).toList();
     }
 

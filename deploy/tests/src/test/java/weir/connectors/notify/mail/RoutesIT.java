@@ -13,20 +13,15 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.security.KeyStore;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
-import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import org.jsoup.Jsoup;
 import org.junit.jupiter.api.BeforeAll;
@@ -47,10 +42,13 @@ import weir.connectors.runtime.config.ConfigException;
 import weir.connectors.runtime.retry.Retry;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.tls.PemTls;
 import weir.deploy.server.service.Configuration;
 import weir.deploy.tests.testing.ReceivedMail;
+import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.SmtpServer.Stage;
+import weir.deploy.tests.testing.TestCertificate;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.avro.MailType;
 import weir.schemas.avro.Notice;
@@ -60,38 +58,15 @@ import weir.streams.views.report.Reporter;
 class RoutesIT {
     private static final String ADA = "ada@example.org";
 
-    @TempDir
-    static Path shared;
-
+    private static TestCertificate certificate;
     private static SSLContext serverTls;
     private static String trusted;
 
-    /** The certificate names 127.0.0.1 and not localhost. */
     @BeforeAll
-    static void makeCertificate() throws Exception {
-        Path file = shared.resolve("server.p12");
-        char[] password = "changeit".toCharArray();
-        String keytool =
-                Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-        var command = new ArrayList<>(List.of(keytool, "-keystore", file.toString()));
-        command.addAll(List.of(
-                "-genkeypair -alias smtp -keyalg EC -dname CN=smtp -ext san=ip:127.0.0.1 -storepass changeit -J-XX:TieredStopAtLevel=1"
-                        .split(" ", -1)));
-        assertThat(new ProcessBuilder(command)
-                        .redirectErrorStream(true)
-                        .redirectOutput(shared.resolve("keytool.log").toFile())
-                        .start()
-                        .waitFor())
-                .isZero();
-        KeyStore store = KeyStore.getInstance(file.toFile(), password);
-        var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-        keys.init(store, password);
-        serverTls = SSLContext.getInstance("TLS");
-        serverTls.init(keys.getKeyManagers(), null, null);
-        String pem = "-----BEGIN CERTIFICATE-----\n"
-                + Base64.getMimeEncoder()
-                        .encodeToString(store.getCertificate("smtp").getEncoded()) + "\n-----END CERTIFICATE-----\n";
-        trusted = "mail.smtp.ca-file=" + Files.writeString(shared.resolve("ca.pem"), pem);
+    static void makeCertificate(@TempDir Path directory) throws Exception {
+        certificate = TestCertificate.in(directory);
+        serverTls = PemTls.context(null, certificate.file(), certificate.key());
+        trusted = "mail.smtp.ca-file=" + certificate.file();
     }
 
     @Test
@@ -211,10 +186,10 @@ class RoutesIT {
 
     @Test
     void sendmailAndTheLookUpGetPlainNamesOnly(@TempDir Path directory) throws IOException {
-        Path sendmail = script(
+        Path sendmail = Shell.script(
                 directory.resolve("sendmail"),
                 "echo \"$*\" >>$0.args; case $5 in gone*) echo unknown >&2; exit 67;; busy*) exit 75;; esac; cat >$0.eml");
-        Path lookUp = script(directory.resolve("look up"), "echo \"$*\" >>\"$0.args\"; echo $2.x@example.org");
+        Path lookUp = Shell.script(directory.resolve("look up"), "echo \"$*\" >>\"$0.args\"; echo $2.x@example.org");
         Notice notice = notice(
                 MailType.ENDED,
                 "ada,-C/tmp/cf,-oQ@example.org,bo -t,gone@example.org,busy@example.org,cy@example.net",
@@ -358,8 +333,8 @@ class RoutesIT {
 
     @Test
     void mailerThatNeedsItsSetgidHelperIsWarnedOf(@TempDir Path directory) throws IOException {
-        String sendmail = "mail.sendmail=" + script(directory.resolve("sendmail"), "exit 0");
-        Path postdrop = Files.setAttribute(script(directory.resolve("postdrop"), "exit 0"), "unix:mode", 02755);
+        String sendmail = "mail.sendmail=" + Shell.script(directory.resolve("sendmail"), "exit 0");
+        Path postdrop = Files.setAttribute(Shell.script(directory.resolve("postdrop"), "exit 0"), "unix:mode", 02755);
         Findings.Finding finding = examine(config(sendmail));
         assertThat(finding.verdict()).isEqualTo(Findings.Verdict.WARNING);
         assertThat(finding.detail()).contains("NoNewPrivileges", postdrop.toString());
@@ -407,7 +382,7 @@ class RoutesIT {
             String server = "127.0.0.1:" + hooks.getAddress().getPort();
             String url = "webhooks.chat.url=https://" + server + "/hook";
             String through = "webhook.proxy=" + proxy.url();
-            Path authority = shared.resolve("ca.pem");
+            Path authority = certificate.file();
             assertThat(post(url).detail()).contains("certification path");
             assertThat(post(url, through, "webhooks.chat.proxy=none", "webhook.ca-file=" + authority)
                             .detail())
@@ -466,11 +441,6 @@ class RoutesIT {
         return Collections.list(mail.message().getAllHeaders()).stream()
                 .map(header -> header.getName())
                 .toList();
-    }
-
-    private static Path script(Path file, String body) throws IOException {
-        return Files.setPosixFilePermissions(
-                Files.writeString(file, "#!/bin/sh\n" + body + "\n"), PosixFilePermissions.fromString("rwx------"));
     }
 
     private static Configuration config(SmtpServer smtp, String... settings) {

@@ -61,9 +61,7 @@ class LabMetricsIT {
                 .set("scheduler.interval", "1s")
                 // The times in the job table were moved, so squeue would tell of other runs.
                 .set("scheduler.max-events", 0)
-                .set("accounting.url", lab.jdbcUrl())
-                .set("accounting.user", Lab.DB_USER)
-                .set("accounting.password", Lab.DB_PASSWORD)
+                .set(lab.sqlSettings())
                 .set("usage.tick", "1s")
                 .start();
         weir.cli("backfill", "--since", "now-1day").ok();

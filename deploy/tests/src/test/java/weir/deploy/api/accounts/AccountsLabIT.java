@@ -17,7 +17,6 @@ import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.YearMonth;
 import java.time.ZoneOffset;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -172,14 +171,9 @@ class AccountsLabIT {
     @Test
     @Order(1)
     void totalsWithChildrenAreSreportsFromEitherSource() {
-        var hour = LocalDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.HOURS);
-        slurm("sacctmgr -i rollup " + hour.minusHours(1) + " " + hour.plusHours(1));
         var sreport = new TreeMap<String, Long>();
-        // sreport cuts a range off at the hour nearest to now, but never to less than one hour.
-        Stream.of(hour.minusHours(1), hour)
-                .flatMap(start -> slurm("sreport -nP -t seconds -T cpu,mem,gres/gpu,billing cluster"
-                        + " AccountUtilizationByUser format=Login,Account,TresName,Used start=" + start + " end="
-                        + start.plusHours(1)))
+        lab.sreport("cpu,mem,gres/gpu,billing")
+                .lines()
                 .map(BARS::splitToList)
                 .filter(row -> row.get(0).isEmpty() && !row.get(3).equals("0"))
                 .forEach(row -> sreport.merge(row.get(1) + " " + row.get(2), Long.valueOf(row.get(3)), Long::sum));
@@ -317,10 +311,6 @@ class AccountsLabIT {
                 .distinct()
                 .forEach(page -> Stream.of("user=alice", "account=embargo", "q=hidden", "q=" + OLD_HIDDEN_JOB)
                         .forEach(choice -> replies.add(bob.get(page + "?days=200&" + choice))));
-        System.out.printf(
-                "A coordinator's walk: %d routes and %d requests%n",
-                bob.routes().size(), replies.size());
-
         for (Reply reply : replies) {
             softly.assertThat(reply.status()).as(reply.target()).isLessThan(500);
             softly.assertThat(SECRETS)
@@ -472,13 +462,12 @@ class AccountsLabIT {
 
     /** Weir's own reply. What it hands over is for Slurm to answer. */
     private static String standIn(String user, String command, String arguments) {
-        String credential = lab.runAs(user, "munge", "--string", "weir-api", "--socket=" + lab.mungeSocket());
         String fields = ("cluster=lab zone=UTC -- " + arguments + " ").replaceAll(" +", "\0");
         return weir.post(
                         "/api/v1/stand-ins/" + command,
                         fields.getBytes(UTF_8),
                         "Authorization",
-                        "Munge " + credential.strip())
+                        lab.mungeAuthorization(user))
                 .body();
     }
 

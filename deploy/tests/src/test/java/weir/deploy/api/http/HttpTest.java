@@ -28,7 +28,7 @@ import weir.connectors.runtime.http.WebClient;
 import weir.connectors.runtime.text.Json;
 import weir.deploy.cli.client.ServiceClient;
 import weir.deploy.cli.protocol.RequestTarget;
-import weir.deploy.tests.testing.Shell;
+import weir.deploy.tests.testing.TestCertificate;
 
 /** The server on its own, without a broker. */
 class HttpTest {
@@ -41,26 +41,9 @@ class HttpTest {
 
     @Test
     void commandsReachAnHttpsServiceWhoseAuthorityTheyAreGiven() {
-        Path key = dir.resolve("key.pem");
-        Path certificate = dir.resolve("certificate.pem");
-        Shell.run(
-                        "openssl",
-                        "req",
-                        "-x509",
-                        "-newkey",
-                        "ec",
-                        "-pkeyopt",
-                        "ec_paramgen_curve:P-256",
-                        "-nodes",
-                        "-subj",
-                        "/CN=weir",
-                        "-addext",
-                        "subjectAltName=IP:127.0.0.1",
-                        "-keyout",
-                        key.toString(),
-                        "-out",
-                        certificate.toString())
-                .checked();
+        var made = TestCertificate.in(dir);
+        Path key = made.key();
+        Path certificate = made.file();
         try (Listener http = serve("http.tls.certificate=" + certificate, "http.tls.key=" + key)) {
             assertThat(http.url()).hasScheme("https");
             assertThat(ping(client(http, Map.of("WEIR_CA_FILE", certificate.toString()))))

@@ -121,9 +121,8 @@ class SlurmIdentityIT {
     @Test
     void soDoesAStandIn() throws IOException {
         // Debian 13's root has no curl, so this one only keeps the header that it was to send.
-        Path tools = Files.createDirectory(dir.resolve("tools"));
-        Path curl = Files.writeString(tools.resolve("curl"), "#!/bin/sh\ncat >\"$0.header\"\n");
-        Files.setPosixFilePermissions(curl, PosixFilePermissions.fromString("rwx------"));
+        Path tools = dir.resolve("tools");
+        Shell.script(tools.resolve("curl"), "cat >\"$0.header\"");
         Map<String, String> variables = Map.of(
                 "PATH",
                 tools + ":" + System.getenv("PATH"),

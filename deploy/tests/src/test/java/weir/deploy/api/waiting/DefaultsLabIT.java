@@ -11,7 +11,6 @@ import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,6 +28,7 @@ import weir.connectors.slurm.scheduler.SchedulerPoll;
 import weir.connectors.slurm.scheduler.SlurmCommands;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.ReceivedMail;
+import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.TestWeir;
 
@@ -218,9 +218,8 @@ class DefaultsLabIT {
         assertThat(weir.cli("wait", "80000", "--grace", "0").exitCode()).isEqualTo(2);
     }
 
-    private static void script(Path directory, String name, String command) throws IOException {
-        Path file = Files.writeString(directory.resolve(name), "#!/bin/sh\n" + command + " \"$@\"\n");
-        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
+    private static void script(Path directory, String name, String command) {
+        Shell.script(directory.resolve(name), command + " \"$@\"");
     }
 
     private static long calls(String program) throws IOException {

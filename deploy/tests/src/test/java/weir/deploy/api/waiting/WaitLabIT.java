@@ -19,13 +19,7 @@ class WaitLabIT {
     void waitersLearnOfAStartAnEndAFailureAndACancellationWhilePending() throws Exception {
         try (TestWeir service = TestWeir.create();
                 Lab lab = Lab.create().hooks(service.spoolDir()).start()) {
-            weir = service.set(Map.of(
-                            "accounting.url",
-                            lab.jdbcUrl(),
-                            "accounting.user",
-                            Lab.DB_USER,
-                            "accounting.password",
-                            Lab.DB_PASSWORD))
+            weir = service.set(lab.sqlSettings())
                     .set(Map.of("accounting.poll-interval", "2s", "stats.window", "500ms"))
                     .start();
             long good = lab.sbatch("alice", "--hold", "-w", "c2", "--wrap", "sleep 1");

@@ -51,6 +51,7 @@ import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.FreePorts;
 import weir.deploy.tests.testing.MadeUpJobs;
 import weir.deploy.tests.testing.Shell;
+import weir.deploy.tests.testing.TestCertificate;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.Events;
 import weir.schemas.Topic;
@@ -170,36 +171,24 @@ class KafkaIT {
 
     @Test
     void sitesBrokerIsReachedOverTlsOnceItsCertificateIsTrusted() throws Exception {
-        String keys = dir.resolve("broker.p12").toString();
-        String keytool =
-                Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-        Shell.run(
-                        keytool,
-                        "-genkeypair",
-                        "-keyalg",
-                        "EC",
-                        "-dname",
-                        "CN=broker",
-                        "-ext",
-                        "san=ip:127.0.0.1",
-                        "-keystore",
-                        keys,
-                        "-storepass",
-                        "changeit")
-                .checked();
-        Path authority = Files.writeString(
-                dir.resolve("ca.pem"),
-                Shell.run(keytool, "-exportcert", "-rfc", "-keystore", keys, "-storepass", "changeit")
-                        .checked());
+        var certificate = TestCertificate.in(dir);
+        Path authority = certificate.file();
         int port = FreePorts.run(2);
         EmbeddedBroker.format(dir.resolve("tls"), 1, Uuid.randomUuid().toString());
         Properties settings = EmbeddedBroker.settings(dir.resolve("tls"), port, "sesame");
         settings.putAll(Map.of(
-                "listener.security.protocol.map", "CLIENT:SASL_SSL,CONTROLLER:SASL_PLAINTEXT",
-                "ssl.keystore.location", keys,
-                "ssl.keystore.password", "changeit",
-                "ssl.truststore.type", "PEM",
-                "ssl.truststore.location", authority.toString()));
+                "listener.security.protocol.map",
+                "CLIENT:SASL_SSL,CONTROLLER:SASL_PLAINTEXT",
+                "ssl.keystore.type",
+                "PEM",
+                "ssl.keystore.key",
+                Files.readString(certificate.key()),
+                "ssl.keystore.certificate.chain",
+                Files.readString(certificate.file()),
+                "ssl.truststore.type",
+                "PEM",
+                "ssl.truststore.location",
+                authority.toString()));
         var broker = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
         broker.startup();
 

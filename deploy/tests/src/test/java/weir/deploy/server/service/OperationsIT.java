@@ -37,7 +37,6 @@ import weir.connectors.runtime.log.TopicRecord;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.slurm.accounting.worker.AccountingDoctor;
 import weir.connectors.slurm.spool.Spool;
-import weir.deploy.cli.protocol.MungePayload;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.MadeUpJobs;
 import weir.deploy.tests.testing.SmtpServer;
@@ -263,7 +262,7 @@ class OperationsIT {
     @Test
     void userCanChangeNothing() {
         for (String route : List.of("ingest", "replay", "backfill", "mail/retry", "rejected/discard")) {
-            assertThat(weir.post("/api/v1/" + route, new byte[0], "Authorization", munge("bob"))
+            assertThat(weir.post("/api/v1/" + route, new byte[0], "Authorization", lab.mungeAuthorization("bob"))
                             .status())
                     .as(route)
                     .isEqualTo(401);
@@ -295,7 +294,7 @@ class OperationsIT {
         assertThat(weir.cli("jobs", "-a", "-S", "now-1hour", "-P", "-o", "jobname")
                         .ok())
                 .contains("plan-of-alice", "plan-of-bob");
-        String once = munge("alice");
+        String once = lab.mungeAuthorization("alice");
         assertThat(weir.get("/api/v1/jobs", "Authorization", once).status()).isEqualTo(200);
         assertThat(weir.get("/api/v1/jobs", "Authorization", once).status()).isEqualTo(401);
     }
@@ -463,16 +462,10 @@ class OperationsIT {
     }
 
     private static TestWeir.Answer as(String user, String route) {
-        return weir.get(route, "Authorization", munge(user));
+        return weir.get(route, "Authorization", lab.mungeAuthorization(user));
     }
 
     private static ConditionFactory soon() {
         return await().atMost(PATIENCE).pollInterval(Duration.ofMillis(400));
-    }
-
-    private static String munge(String user) {
-        return "Munge "
-                + lab.runAs(user, "munge", "--socket=" + lab.mungeSocket(), "--string", MungePayload.TEXT)
-                        .strip();
     }
 }

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import static weir.streams.views.index.SampleRuns.completed;
 import static weir.streams.views.index.SampleRuns.task;
 
+import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.io.Closer;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.ByteArrayInputStream;
@@ -205,7 +206,7 @@ class OverloadIT {
 
     /** Checks on the others for as long as it takes until each kind has been answered or turned away several times. */
     private void flood() {
-        var answered = com.google.common.collect.ConcurrentHashMultiset.<String>create();
+        var answered = ConcurrentHashMultiset.<String>create();
         Set<String> unexpected = ConcurrentHashMap.newKeySet();
         var clients = Executors.newCachedThreadPool();
         closer.register(clients::shutdownNow);
@@ -231,7 +232,6 @@ class OverloadIT {
             assertThat(unexpected).isEmpty();
             return enough;
         });
-        System.out.println("The flood was of  " + answered);
     }
 
     /** Reads a megabyte at most, and leaves. */

@@ -12,19 +12,16 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.Shell;
+import weir.deploy.tests.testing.StandInReplies;
 
 /** Puts the same call to Weir, as the stand-in's script does, and to the real squeue. */
 record SqueueComparison(Lab lab, SqueueService weir) {
     private static final int AT_ONCE = 40;
     private static final int TRIES = 12;
-    private static final Pattern TOKEN = Pattern.compile("[0-9:]+|[^0-9:]+");
 
     /**
      * @param handedOver why, or null if Weir answered
@@ -51,7 +48,7 @@ record SqueueComparison(Lab lab, SqueueService weir) {
         }
     }
 
-    /** Weir's poll lies between two real calls. A number that moves, such as the time used, must lie between theirs. */
+    /** Weir's poll lies between two real calls. */
     Outcome compare(SqueueCase call) {
         String before = real(call);
         for (int tries = 1; ; tries++) {
@@ -60,7 +57,7 @@ record SqueueComparison(Lab lab, SqueueService weir) {
                 return new Outcome(call, "", own.strip(), null);
             }
             String after = own.equals(before) ? before : real(call);
-            if (own.equals(after) || liesBetween(before, own, after)) {
+            if (StandInReplies.liesBetween(before, own, after)) {
                 return new Outcome(call, own, null, null);
             }
             if (tries == TRIES) {
@@ -70,15 +67,12 @@ record SqueueComparison(Lab lab, SqueueService weir) {
         }
     }
 
-    /** In the form of the route's reply. */
     private String real(SqueueCase call) {
         var command = new ArrayList<>(List.of("env", "TZ=UTC"));
         call.environment().forEach((name, value) -> command.add(name + "=" + value));
         command.add("squeue");
         command.addAll(call.arguments());
-        Shell.Result result = run(lab, call.user(), command);
-        return "answered " + result.exitCode() + "\n" + result.err().replace("\n", "\\n") + "\n" + result.out()
-                + "\n.end.";
+        return StandInReplies.of(run(lab, call.user(), command));
     }
 
     /** From a file, because Java spoils an argument that is not ASCII unless its locale is UTF-8. */
@@ -97,34 +91,6 @@ record SqueueComparison(Lab lab, SqueueService weir) {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    private static boolean liesBetween(String before, String own, String after) {
-        List<String> first = tokens(before);
-        List<String> middle = tokens(own);
-        List<String> last = tokens(after);
-        if (first.size() != middle.size() || last.size() != middle.size()) {
-            return false;
-        }
-        for (int at = 0; at < middle.size(); at++) {
-            String token = middle.get(at);
-            if (!token.equals(first.get(at))
-                    && !token.equals(last.get(at))
-                    && !isNumberBetween(first.get(at), token, last.get(at))) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    private static boolean isNumberBetween(String before, String own, String after) {
-        return Stream.of(before, own, after)
-                        .allMatch(token -> token.matches("[0-9:]+") && token.length() == own.length())
-                && Integer.signum(before.compareTo(own)) == Integer.signum(own.compareTo(after));
-    }
-
-    private static List<String> tokens(String text) {
-        return TOKEN.matcher(text).results().map(MatchResult::group).toList();
     }
 
     private static String firstDifference(String own, String real) {

@@ -106,9 +106,7 @@ final class SqueueService implements AutoCloseable {
         var request = HttpRequest.newBuilder(listener.url().resolve("/api/v1/stand-ins/squeue"))
                 .POST(HttpRequest.BodyPublishers.ofString(String.join("\0", fields) + "\0", UTF_8));
         if (usesMunge) {
-            String credential =
-                    lab.runAs(call.user(), "munge", "--string", "weir-api", "--socket=" + lab.mungeSocket());
-            request.header("Authorization", "Munge " + credential.strip());
+            request.header("Authorization", lab.mungeAuthorization(call.user()));
         }
         HttpResponse<String> reply = client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8))
                 .join();

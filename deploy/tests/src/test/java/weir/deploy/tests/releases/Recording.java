@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -21,6 +20,7 @@ import weir.connectors.slurm.spool.Call;
 import weir.connectors.slurm.spool.CallFiles;
 import weir.connectors.slurm.spool.Spool;
 import weir.deploy.tests.testing.Lab;
+import weir.deploy.tests.testing.Shell;
 import weir.schemas.testing.Checkout;
 
 /** What a lab did during the mixed workload, and what it then said: a directory of gzipped files. */
@@ -82,13 +82,12 @@ record Recording(Path dir) {
     }
 
     /** Fills a directory with commands that answer from the recording. */
-    void installCommands(Path bin) throws IOException {
+    void installCommands(Path bin) {
         for (String command : COMMANDS) {
-            Path script = Files.writeString(
+            Shell.script(
                     bin.resolve(command),
-                    "#!/bin/sh\nexec perl '%s' '%s' %s \"$@\"\n"
+                    "exec perl '%s' '%s' %s \"$@\""
                             .formatted(Checkout.path("deploy/tests/src/test/recorded-command.pl"), dir, command));
-            Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
         }
     }
 

@@ -17,17 +17,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import weir.deploy.tests.testing.Lab;
-import weir.deploy.tests.testing.Shell;
+import weir.deploy.tests.testing.StandInReplies;
 import weir.deploy.tests.testing.TestWeir;
 
 /** Puts the same calls to the real sacct and, as the stand-in's script does, to some Weirs. */
 final class SacctComparison {
-    private static final Pattern TOKEN = Pattern.compile("[0-9:]+|[^0-9:]+");
-
     private final Lab lab;
     private final Map<Mode, TestWeir> weirs;
     private final boolean byMunge;
@@ -82,7 +78,6 @@ final class SacctComparison {
 
     private List<String> faults(SacctCase call, Predicate<Mode> mustAnswer) {
         var faults = new ArrayList<String>();
-        // The clock goes on, so a figure may lie between those of two real calls.
         String before = real(call);
         weirs.forEach((mode, weir) -> replies.put(mode, call, ask(weir, call)));
         boolean isSame = weirs.keySet().stream()
@@ -91,7 +86,9 @@ final class SacctComparison {
         String after = isSame ? before : real(call);
         for (Mode mode : weirs.keySet()) {
             String own = reply(mode, call);
-            if (isAnswer(own) ? !liesBetween(before, own, after) : mustAnswer.test(mode) || isError(own)) {
+            if (isAnswer(own)
+                    ? !StandInReplies.liesBetween(before, own, after)
+                    : mustAnswer.test(mode) || isError(own)) {
                 faults.add(mode.label() + ": " + call + "\n" + (isAnswer(own) ? difference(own, after) : own));
             }
         }
@@ -103,19 +100,14 @@ final class SacctComparison {
         call.environment().forEach((name, value) -> fields.add(name + "=" + value));
         fields.add("--");
         fields.addAll(call.arguments());
-        String[] headers = byMunge ? new String[] {"Authorization", "Munge " + credential(call.user())} : new String[0];
+        String[] headers =
+                byMunge ? new String[] {"Authorization", lab.mungeAuthorization(call.user())} : new String[0];
         TestWeir.Answer reply =
                 weir.post("/api/v1/stand-ins/sacct", (String.join("\0", fields) + "\0").getBytes(UTF_8), headers);
         assertThat(reply.status()).as(reply.body()).isEqualTo(200);
         return reply.body();
     }
 
-    private String credential(String user) {
-        return lab.runAs(user, "munge", "--string", "weir-api", "--socket=" + lab.mungeSocket())
-                .strip();
-    }
-
-    /** In the form of the route's reply. */
     private String real(SacctCase call) {
         String[] command = Stream.of(
                         Stream.of("env"),
@@ -124,9 +116,7 @@ final class SacctComparison {
                         call.arguments().stream())
                 .flatMap(words -> words)
                 .toArray(String[]::new);
-        Shell.Result result = lab.attempt(call.user(), command);
-        return "answered " + result.exitCode() + "\n" + result.err().replace("\n", "\\n") + "\n" + result.out()
-                + "\n.end.";
+        return StandInReplies.of(lab.attempt(call.user(), command));
     }
 
     private static boolean isAnswer(String reply) {
@@ -135,29 +125,6 @@ final class SacctComparison {
 
     private static boolean isError(String reply) {
         return reply.startsWith("handed-over error");
-    }
-
-    private static boolean liesBetween(String before, String own, String after) {
-        if (own.equals(before) || own.equals(after)) {
-            return true;
-        }
-        List<String> first = tokens(before);
-        List<String> middle = tokens(own);
-        List<String> last = tokens(after);
-        boolean fits = first.size() == middle.size() && last.size() == middle.size();
-        for (int at = 0; fits && at < middle.size(); at++) {
-            String token = middle.get(at);
-            fits = token.equals(first.get(at))
-                    || token.equals(last.get(at))
-                    || (token.matches("[0-9:]+")
-                            && first.get(at).compareTo(token) < 0
-                            && token.compareTo(last.get(at)) < 0);
-        }
-        return fits;
-    }
-
-    private static List<String> tokens(String text) {
-        return TOKEN.matcher(text).results().map(MatchResult::group).toList();
     }
 
     private static String difference(String own, String real) {

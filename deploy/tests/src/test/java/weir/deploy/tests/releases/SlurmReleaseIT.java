@@ -17,7 +17,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,6 +44,7 @@ import weir.connectors.slurm.writeback.SacctmgrComments;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.MixedWorkload;
 import weir.deploy.tests.testing.ReceivedMail;
+import weir.deploy.tests.testing.Shell;
 import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.Runs;
@@ -534,8 +534,7 @@ class SlurmReleaseIT {
         for (Path spool : List.of(allCalls(), spool(Mode.SACCT), spool(Mode.SQL), spool(Mode.RELAY))) {
             Files.createDirectories(spool);
         }
-        Path script = Files.writeString(lab.dir().resolve("site-hook"), """
-                #!/bin/sh
+        Path script = Shell.script(lab.dir().resolve("site-hook"), """
                 spools='%s %s'
                 [ "$JOBSTATE" ] || spools="$spools %s %s"
                 for spool in $spools; do WEIR_SPOOL=$spool '%s' "$@"; done
@@ -545,7 +544,6 @@ class SlurmReleaseIT {
                         spool(Mode.SACCT),
                         spool(Mode.RELAY),
                         Checkout.path("deploy/hooks/weir-hook")));
-        Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwxr-xr-x"));
         Stream.of("PrologSlurmctld", "EpilogSlurmctld", "MailProg", "JobCompLoc")
                 .forEach(key -> lab.conf(key + "=" + script));
         lab.conf("JobCompType=jobcomp/script");

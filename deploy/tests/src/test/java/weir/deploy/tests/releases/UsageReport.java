@@ -5,16 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Sets;
-import java.time.LocalDateTime;
 import java.time.LocalTime;
-import java.time.ZoneOffset;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.slurm.Size;
@@ -25,23 +20,8 @@ record UsageReport(String text) {
     private static final Map<String, String> FIGURES =
             Map.of("cpu", "core_seconds", "mem", "memory_mib_seconds", "gres/gpu", "gpu_seconds");
 
-    /** sreport reads hourly totals, so slurmdbd is made to add up the hour that is not over yet. No job may be running. */
     static UsageReport of(Lab lab) {
-        var hour = LocalDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.HOURS);
-        lab.run(
-                "env",
-                "TZ=UTC",
-                "sacctmgr",
-                "-i",
-                "rollup",
-                hour.minusHours(1).toString(),
-                hour.plusHours(1).toString());
-        String sreport =
-                "env TZ=UTC sreport -nP -t seconds -T cpu,mem,gres/gpu cluster AccountUtilizationByUser format=Login,Account,TresName,Used";
-        // sreport cuts a range off at the hour nearest to now, but never to less than one hour.
-        return new UsageReport(Stream.of(hour.minusHours(1), hour)
-                .map(start -> lab.run((sreport + " start=" + start + " end=" + start.plusHours(1)).split(" ")))
-                .collect(Collectors.joining()));
+        return new UsageReport(lab.sreport("cpu,mem,gres/gpu"));
     }
 
     List<String> differences(TestWeir weir, Listing sacct) {

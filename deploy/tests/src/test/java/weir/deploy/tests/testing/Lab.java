@@ -12,12 +12,17 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import weir.deploy.cli.protocol.MungePayload;
 import weir.schemas.testing.Checkout;
 
 /**
@@ -44,14 +49,14 @@ public final class Lab implements AutoCloseable {
     private final Map<String, String> options = new HashMap<>();
     private final List<String> conf = new ArrayList<>();
     private final Path dir;
-    private final Process undertaker;
+    private final Process cleaner;
 
     private Lab() throws IOException {
         // Not java.io.tmpdir: alice and bob must reach it, and socket paths must be short.
         dir = Files.createTempDirectory(Path.of("/tmp"), "weir-lab");
         Files.setPosixFilePermissions(dir, PosixFilePermissions.fromString("rwxr-xr-x"));
         // Its input closes however this JVM ends, even by kill -9.
-        undertaker = new ProcessBuilder(
+        cleaner = new ProcessBuilder(
                         "setsid", "sh", "-c", "read -r _; \"$0\" down \"$1\"; rm -rf \"$1\"", SCRIPT, dir.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
@@ -167,17 +172,12 @@ public final class Lab implements AutoCloseable {
 
     /** A script that runs a Slurm command against this lab, for a Weir whose environment cannot be changed. */
     public Path program(String name) {
-        try {
-            Path script = Files.createDirectories(dir.resolve("bin")).resolve(name);
-            if (!Files.exists(script)) {
-                String real = run("sh", "-c", "command -v \"$0\"", name).strip();
-                Files.writeString(script, "#!/bin/sh\nSLURM_CONF=" + slurmConf() + " exec " + real + " \"$@\"\n");
-                Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwxr-xr-x"));
-            }
-            return script;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        Path script = dir.resolve("bin").resolve(name);
+        if (!Files.exists(script)) {
+            String real = run("sh", "-c", "command -v \"$0\"", name).strip();
+            Shell.script(script, "SLURM_CONF=" + slurmConf() + " exec " + real + " \"$@\"");
         }
+        return script;
     }
 
     public int controllerPort() {
@@ -236,6 +236,28 @@ public final class Lab implements AutoCloseable {
         return Shell.run(builder.directory(new File("/tmp")));
     }
 
+    /** The value of {@code Authorization} with which a user proves who they are. It counts once. */
+    public String mungeAuthorization(String user) {
+        return "Munge "
+                + runAs(user, "munge", "--string", MungePayload.TEXT, "--socket=" + mungeSocket())
+                        .strip();
+    }
+
+    /**
+     * What sreport says of this hour and the last, as lines of Login|Account|TresName|Used in seconds. It reads hourly
+     * totals, so slurmdbd is made to add up the hour that is not over yet. No job may be running.
+     */
+    public String sreport(String tres) {
+        var hour = LocalDateTime.now(ZoneOffset.UTC).truncatedTo(ChronoUnit.HOURS);
+        run(("env TZ=UTC sacctmgr -i rollup " + hour.minusHours(1) + " " + hour.plusHours(1)).split(" "));
+        String sreport = "env TZ=UTC sreport -nP -t seconds -T " + tres
+                + " cluster AccountUtilizationByUser format=Login,Account,TresName,Used";
+        // sreport cuts a range off at the hour nearest to now, but never to less than one hour.
+        return Stream.of(hour.minusHours(1), hour)
+                .map(start -> run((sreport + " start=" + start + " end=" + start.plusHours(1)).split(" ")))
+                .collect(Collectors.joining());
+    }
+
     /** Submits a batch job whose output is thrown away, and returns its id. */
     public long sbatch(String user, String... arguments) {
         String[] command = Stream.concat(Stream.of("sbatch", "--parsable", "--output=/dev/null"), Stream.of(arguments))
@@ -276,8 +298,8 @@ public final class Lab implements AutoCloseable {
     @Override
     public void close() {
         try {
-            undertaker.getOutputStream().close();
-            undertaker.onExit().join();
+            cleaner.getOutputStream().close();
+            cleaner.onExit().join();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         } finally {

@@ -270,7 +270,7 @@ class WireIT {
                 .ok();
     }
 
-    /** The compared columns of each line. sacct escapes nothing, so the awkward names and comments are tamed first. */
+    /** The compared columns of each line. sacct escapes nothing, so the awkward names and comments are escaped first. */
     private static List<String> rows(String output, List<String> usersTexts) {
         String text = output.replace('"', '`');
         for (String name : usersTexts) {

@@ -98,7 +98,7 @@ class ThreeYearsIT {
     @Test
     void runsUsageAndMailAgreeWithTheModel() {
         random = new Random(Long.getLong("weir.seed", 1));
-        Map<String, Runnable> happenings = new TreeMap<>(Map.of(
+        Map<String, Runnable> actions = new TreeMap<>(Map.of(
                 "start",
                 this::startAJob,
                 "end",
@@ -115,19 +115,19 @@ class ThreeYearsIT {
                 this::replay,
                 "clock",
                 this::stepTheClock));
-        var names = List.copyOf(happenings.keySet());
+        var names = List.copyOf(actions.keySet());
         while (now() < 3 * 365 * DAY) {
             weir.advance(Duration.ofSeconds(HOUR + random.nextInt((int) (7 * DAY))));
             tick();
             String name = names.get(random.nextInt(names.size()));
             played.merge(name, 1, Integer::sum);
-            happenings.get(name).run();
+            actions.get(name).run();
             // A wrong total stays wrong, so the older hours are looked at only now and then.
             compare("after " + name + " on day " + now() / DAY, random.nextInt(40) == 0 ? -T0 : now() - 8 * DAY);
         }
         compare("at the end", -T0);
         assertThat(played)
-                .containsKeys("revival")
+                .containsKeys("heard again after expiry")
                 .allSatisfy((name, times) -> assertThat(times).as(name).isGreaterThan(15));
         assertThat(mail).hasSizeGreaterThan(20);
     }
@@ -252,7 +252,7 @@ class ThreeYearsIT {
 
     private Event end(Job job, boolean imported) {
         if (job.heard > 0 && now() - job.heard > RETENTION.toSeconds() + 7 * DAY) {
-            played.merge("revival", 1, Integer::sum);
+            played.merge("heard again after expiry", 1, Integer::sum);
         }
         job.heard = now();
         Event event = SampleEvents.ended(job.id, job.start, job.start, job.end, row -> describe(job, row));

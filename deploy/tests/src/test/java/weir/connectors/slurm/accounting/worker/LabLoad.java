@@ -3,11 +3,11 @@ package weir.connectors.slurm.accounting.worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import weir.deploy.tests.testing.Lab;
+import weir.deploy.tests.testing.Shell;
 
 /** Counts what Weir costs a lab, on Slurm's and MariaDB's side. */
 final class LabLoad {
@@ -33,15 +33,13 @@ final class LabLoad {
         TABLES.forEach(table -> grants.append("GRANT SELECT ON " + table + " TO weir@'127.0.0.1';"));
         lab.sql(grants.toString());
         calls = Files.createFile(lab.dir().resolve("sacct-calls"));
-        sacct = Files.writeString(lab.dir().resolve("counted-sacct"), """
-                #!/bin/sh
+        sacct = Shell.script(lab.dir().resolve("counted-sacct"), """
                 if mkdir %1$s.lock 2>/dev/null; then echo alone; else echo overlap; fi >>%1$s
                 %2$s "$@"
                 status=$?
                 rmdir %1$s.lock
                 exit $status
                 """.formatted(calls, lab.program("sacct")));
-        Files.setPosixFilePermissions(sacct, PosixFilePermissions.fromString("rwxr-xr-x"));
     }
 
     /** With the grants of the manual, and no more. */
