@@ -14,6 +14,8 @@ import weir.streams.views.report.Reporter;
  * @param live null if the site has no Prometheus
  */
 public record Reports(Reporter reporter, @Nullable LiveSummaries live, Clock clock) {
+    /** Later they may never come, as for a run that ended before the site gave Weir a Prometheus. */
+    private static final long STATISTICS_DUE_SECONDS = 3600;
 
     public RunReport of(Run run) {
         long now = clock.instant().getEpochSecond();
@@ -25,7 +27,7 @@ public record Reports(Reporter reporter, @Nullable LiveSummaries live, Clock clo
         if (Runs.ended(run)) {
             return Runs.hasStatistics(run)
                     ? new RunReport(run, reporter.reportAt(run, now))
-                    : noting(run, now, "Statistics from Prometheus have not come yet.");
+                    : noting(run, now, whyNoStatistics(run, now));
         }
         LiveSummaries.Answer answer = live.of(run, start);
         Run sampled = answer.addedTo(run);
@@ -33,6 +35,13 @@ public record Reports(Reporter reporter, @Nullable LiveSummaries live, Clock clo
         return problem == null
                 ? new RunReport(sampled, reporter.reportAt(sampled, now))
                 : noting(sampled, now, "There are no live figures: " + Secrets.mask(problem) + ".");
+    }
+
+    private static String whyNoStatistics(Run run, long now) {
+        Long end = run.getEndTime();
+        return end != null && now - end < STATISTICS_DUE_SECONDS
+                ? "Statistics from Prometheus have not come yet."
+                : "Weir has no statistics from Prometheus for this job.";
     }
 
     private RunReport noting(Run run, long now, String note) {
