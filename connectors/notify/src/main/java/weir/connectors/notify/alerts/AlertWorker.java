@@ -103,7 +103,8 @@ public final class AlertWorker {
 
     /** Competes for the lease, and passes alerts on to the outbox while it holds it. */
     public void contend() throws InterruptedException {
-        LocalDate lastRound = settings.get().calendar().latestBeforeToday(clock.instant());
+        // The first turn looks at the journal too, since a round may have passed while Weir was down.
+        LocalDate lastRound = LocalDate.MIN;
         for (; ; Thread.sleep(POLL.toMillis())) {
             AlertSettings policy = settings.get();
             LocalDate round = policy.calendar().latestBeforeToday(clock.instant());

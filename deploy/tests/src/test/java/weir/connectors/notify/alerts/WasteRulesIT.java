@@ -18,6 +18,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
@@ -33,7 +34,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.extension.TestWatcher;
 import org.junit.jupiter.api.io.TempDir;
 import weir.connectors.notify.mail.WebhookServer;
+import weir.connectors.runtime.config.Config;
 import weir.connectors.runtime.log.TopicRecord;
+import weir.connectors.runtime.status.Monitoring;
 import weir.connectors.slurm.scheduler.Scancel;
 import weir.deploy.server.service.ServiceRole;
 import weir.deploy.tests.testing.Lab;
@@ -44,9 +47,12 @@ import weir.deploy.tests.testing.TestWeir;
 import weir.schemas.avro.Alert;
 import weir.schemas.avro.AlertKind;
 import weir.schemas.avro.Run;
+import weir.streams.views.alerts.AlertSettings;
 import weir.streams.views.alerts.Alerts;
 import weir.streams.views.alerts.EndedRun;
+import weir.streams.views.alerts.MailCalendar;
 import weir.streams.views.index.TimeRange;
+import weir.streams.views.report.Reporter;
 
 /**
  * The rules against waste on a real Slurm, Prometheus and SMTP server, with a made-up exporter. The tests run in order,
@@ -135,6 +141,40 @@ class WasteRulesIT {
 
     @Test
     @Order(2)
+    void startWithoutRulesRecordsTheRoundThatPassedWhileWeirWasDown() {
+        Clock clock = Clock.systemUTC();
+        AlertSettings noRules = AlertSettings.read(Config.of(AlertSettings.ALL), ZONE);
+        var sources = new AlertWorker.Sources(
+                weir.service().index().orElseThrow(),
+                Reporter.standard(),
+                null,
+                Duration.ZERO,
+                new Scancel(weir.config().scheduler()));
+        var worker = new AlertWorker(() -> noRules, sources, true, weir.log(), clock, new Monitoring(clock));
+        MailCalendar calendar = noRules.calendar();
+        long missed =
+                calendar.period(calendar.latestBeforeToday(clock.instant())).end();
+        var thread = Executors.newSingleThreadExecutor();
+
+        try (var journal = new TopicJournal(weir.log(), true, clock, alert -> {})) {
+            journal.catchUp();
+            assertThat(journal.append(List.of(roundUntil(500)))).isTrue();
+            var unused = thread.submit(() -> {
+                worker.contend();
+                return null;
+            });
+
+            eventually(() -> {
+                journal.catchUp();
+                assertThat(journal.history().roundUntil()).isEqualTo(missed);
+            });
+        } finally {
+            thread.shutdownNow();
+        }
+    }
+
+    @Test
+    @Order(3)
     void trialNamesTheUsersWhoAreThenMailedAndLoadedHistoryCausesNoMail(@TempDir Path directory) throws Exception {
         long yesterday = TODAY.atStartOfDay(ZONE).toEpochSecond() - 3600;
         publish(EndedRun.of(24).gpus(0).ended(9001, "ada", yesterday));
@@ -178,7 +218,7 @@ class WasteRulesIT {
     }
 
     @Test
-    @Order(3)
+    @Order(4)
     void idleJobIsWarnedAndThenCancelledAndNoOtherIs() throws Exception {
         // Root's first warning arrives, and no later one does.
         smtp.refuse(step -> step.stage() == SmtpServer.Stage.RECIPIENT
@@ -257,7 +297,7 @@ class WasteRulesIT {
     }
 
     @Test
-    @Order(4)
+    @Order(5)
     void killSecondInstanceReplayAndOutageRepeatNoWarningAndCancelNothingWithoutOne() {
         String survivor = submit("alice", "g1", "survivor");
         // Without data its grace cannot pass before the faults have.
@@ -290,7 +330,7 @@ class WasteRulesIT {
     }
 
     @Test
-    @Order(5)
+    @Order(6)
     void warningThatIsSentAgainBeginsTheGrace() {
         smtp.acceptAll();
 
@@ -303,7 +343,7 @@ class WasteRulesIT {
     }
 
     @Test
-    @Order(6)
+    @Order(7)
     void shadowModeSendsAndCancelsNothing() {
         workers.forEach(TestWeir::stop);
         int mails = smtp.mails().size();
