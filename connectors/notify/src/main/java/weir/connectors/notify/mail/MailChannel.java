@@ -37,6 +37,11 @@ public record MailChannel(
 
     @Override
     public List<String> recipients(Notice notice) {
+        return recipients(notice, mostRecipients);
+    }
+
+    /** Those who each get a receipt. */
+    public static List<String> recipients(Notice notice, int mostRecipients) {
         List<String> entries = Recipients.split(notice.getRequest().getRecipients());
         if (entries.size() <= mostRecipients) {
             return entries;

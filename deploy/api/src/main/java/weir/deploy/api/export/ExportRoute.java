@@ -13,8 +13,14 @@ import weir.deploy.api.http.Routes;
  * Serves {@code weir export}, which is the backup and the way from one Kafka to another.
  *
  * @param writeBacks the names of the destinations of write-back
+ * @param mostRecipients of one mail
  */
-public record ExportRoute(KafkaLog log, Supplier<Collection<Webhook>> webhooks, List<String> writeBacks, Clock clock) {
+public record ExportRoute(
+        KafkaLog log,
+        Supplier<Collection<Webhook>> webhooks,
+        List<String> writeBacks,
+        int mostRecipients,
+        Clock clock) {
 
     public void addTo(Routes routes) {
 
@@ -22,7 +28,11 @@ public record ExportRoute(KafkaLog log, Supplier<Collection<Webhook>> webhooks, 
         routes.adminGet("/api/v1/export", request -> {
             request.contentType("application/avro");
             Instant now = clock.instant();
-            Exporter.write(log, PendingMail.of(log, webhooks.get(), writeBacks, now), now, request.outputStream());
+            Exporter.write(
+                    log,
+                    PendingMail.of(log, webhooks.get(), writeBacks, mostRecipients, now),
+                    now,
+                    request.outputStream());
         });
     }
 }

@@ -20,7 +20,6 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.notify.mail.MailChannel;
-import weir.connectors.notify.mail.Recipients;
 import weir.connectors.notify.outbox.Resend;
 import weir.connectors.notify.webhook.Webhook;
 import weir.connectors.notify.webhook.WebhookChannel;
@@ -47,7 +46,8 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
     private static final long SAME_SUMMARY_MICROS = 600_000_000;
 
     /** Reads each topic before the one that answers it, so that a mail on its way is met in one of them. */
-    static PendingMail of(KafkaLog log, Collection<Webhook> webhooks, List<String> writeBacks, Instant now) {
+    static PendingMail of(
+            KafkaLog log, Collection<Webhook> webhooks, List<String> writeBacks, int mostRecipients, Instant now) {
         Topics topics = log.topics();
         Instant since = now.minus(LOOK_BACK);
         Map<Integer, Long> requestEnds = log.endOffsets(topics.mailRequests());
@@ -93,7 +93,9 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
                 if (done.isEmpty() || !done.containsAll(writeBacks)) {
                     waiting.add(entry);
                 }
-            } else if (entry.offset() >= mailed && !isPost(outgoing) && !isMailed(outgoing.getId(), notice, receipts)) {
+            } else if (entry.offset() >= mailed
+                    && !isPost(outgoing)
+                    && !isMailed(outgoing.getId(), notice, mostRecipients, receipts)) {
                 waiting.add(entry);
             } else if (entry.offset() >= posted) {
                 waiting.addAll(posts(entry, notice, webhooks, receipts));
@@ -127,10 +129,10 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
                 .isPresent();
     }
 
-    private static boolean isMailed(String outgoingId, Notice notice, Receipts receipts) {
+    private static boolean isMailed(String outgoingId, Notice notice, int mostRecipients, Receipts receipts) {
         int wanted = Resend.parse(outgoingId).isPresent()
                 ? 1
-                : Recipients.split(notice.getRequest().getRecipients()).size();
+                : MailChannel.recipients(notice, mostRecipients).size();
         return Set.copyOf(receipts.recipients(MailChannel.KIND, outgoingId)).size() >= wanted;
     }
 
@@ -174,23 +176,24 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
                     .collect(toSet());
             Topic<Delivery> topic = log.topics().deliveries();
             Instant since = Instant.ofEpochMilli(outbox.get(0).timestamp()).minusSeconds(3600);
-            Map<Integer, Long> ends = log.endOffsets(topic);
-            read(log, topic, since, ends, (entry, receipt) -> {
+            // A digest's own receipt can lie in another partition, and so be read before those of its mails.
+            var sentDigests = new HashSet<String>();
+
+            read(log, topic, since, log.endOffsets(topic), (entry, receipt) -> {
                 if (ids.contains(receipt.getOutgoingId())) {
                     receipts.byOutgoingId.put(receipt.getOutgoingId(), receipt);
                     Optional.ofNullable(receipt.getDigestId()).ifPresent(receipts.unsentDigests::add);
+                } else if (isOfDigest(receipt)) {
+                    sentDigests.add(receipt.getMessageId());
                 }
             });
-            // A digest's own receipt can lie in another partition, and so be read before those of its mails.
-            if (!receipts.unsentDigests.isEmpty()) {
-                read(
-                        log,
-                        topic,
-                        since,
-                        ends,
-                        (entry, receipt) -> receipts.unsentDigests.remove(receipt.getMessageId()));
-            }
+            receipts.unsentDigests.removeAll(sentDigests);
             return receipts;
+        }
+
+        /** A digest is not on the outbox, so its receipt names itself. */
+        private static boolean isOfDigest(Delivery receipt) {
+            return receipt.getOutgoingId().equals(receipt.getMessageId());
         }
 
         /** One for each receipt. A mail that waits in a digest has not reached its recipient. */

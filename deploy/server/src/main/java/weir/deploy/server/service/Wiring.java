@@ -313,6 +313,7 @@ final class Wiring {
                         log,
                         () -> reloader.current().webhooks().webhooks().values(),
                         config.writeBack().destinationNames(),
+                        config.mail().maxRecipients(),
                         clock)
                 .addTo(routes.needing(kafkaGuard));
         mailRoutes().addTo(routes, kafkaGuard);

@@ -48,6 +48,7 @@ import weir.streams.views.nodes.NodeEvents;
 
 /** What an export carries besides the events, and what becomes of a damaged one. Each Weir has its own prefix on one broker. */
 class ExportIT {
+    private static final int MOST_RECIPIENTS = 3;
     private static final MadeUpJobs JOBS = new MadeUpJobs();
     private static final NodeEvent OUTAGE = new NodeEvent("lab", "c1", 100L, 200L, "DOWN", "no power", "root", false);
 
@@ -195,7 +196,8 @@ class ExportIT {
                     .all());
         }
 
-        assertThat(PendingMail.of(log, List.of(), destinations, Instant.now()).outbox())
+        assertThat(PendingMail.of(log, List.of(), destinations, MOST_RECIPIENTS, Instant.now())
+                        .outbox())
                 .filteredOn(entry -> entry.value().getBody() instanceof WriteBack)
                 .extracting(TopicRecord::key)
                 .containsExactly("half-done", "not-begun");
@@ -217,7 +219,8 @@ class ExportIT {
                 "m5",
                 receipt(5).setOutcome("digested").setDigestId("d5").build());
         log.flush();
-        assertThat(PendingMail.of(log, List.of(), List.of(), Instant.now()).outbox())
+        assertThat(PendingMail.of(log, List.of(), List.of(), MOST_RECIPIENTS, Instant.now())
+                        .outbox())
                 .extracting(TopicRecord::key)
                 .contains(request.getId());
 
@@ -230,7 +233,8 @@ class ExportIT {
                         .setOutcome("sent")
                         .build());
         log.flush();
-        assertThat(PendingMail.of(log, List.of(), List.of(), Instant.now()).outbox())
+        assertThat(PendingMail.of(log, List.of(), List.of(), MOST_RECIPIENTS, Instant.now())
+                        .outbox())
                 .extracting(TopicRecord::key)
                 .doesNotContain(request.getId());
     }
@@ -253,6 +257,21 @@ class ExportIT {
                 .contains(first, retry);
         assertThat(pendingAfter(first, "cy@example.org")).contains(retry).doesNotContain(first);
         assertThat(pendingAfter(retry, "cy@example.org")).doesNotContain(first, retry);
+    }
+
+    @Test
+    void aMailToTooManyIsPendingOnlyUntilTheFirstOfThemHaveIt() {
+        MailRequest request = JOBS.mail(7);
+        request.setRecipients("ada,bo,cy,di,ed");
+        String id = request.getId();
+        KafkaLog log = source.log();
+        log.append(
+                log.topics().outbox(),
+                id,
+                new Outgoing(id, 0L, Notice.newBuilder().setRequest(request).build()));
+
+        assertThat(pendingAfter(id, "(the rest)", "ada", "bo")).contains(id);
+        assertThat(pendingAfter(id, "cy")).doesNotContain(id);
     }
 
     @Test
@@ -286,7 +305,7 @@ class ExportIT {
             log.append(log.topics().deliveries(), receipt.getMessageId(), receipt);
         }
         log.flush();
-        return PendingMail.of(log, List.of(), List.of(), Instant.now()).outbox().stream()
+        return PendingMail.of(log, List.of(), List.of(), MOST_RECIPIENTS, Instant.now()).outbox().stream()
                 .map(TopicRecord::key)
                 .toList();
     }
