@@ -108,7 +108,8 @@ public final class Upload {
         awaitTurn();
         event.setImported(true);
         if (event.getJobId() == 0) {
-            requireTaken(log.appendToEveryPartition(event)).join();
+            var unused = requireTaken(log.appendToEveryPartition(event));
+            log.flush();
         } else {
             var unused = requireTaken(log.append(event));
             clusters.add(cluster);
