@@ -1,6 +1,7 @@
 package weir.connectors.slurm.writeback;
 
 import java.net.URL;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -88,12 +89,10 @@ public record WriteBackSettings(
 
     /** The names of the {@link #destinations}, for a process that does not write to them. */
     public List<String> destinationNames() {
-        var names = new ArrayList<String>();
-        if (adminComment) {
-            names.add(Destination.ADMIN_COMMENT);
-        }
-        tablesUrl.ifPresent(any -> names.add(Destination.TABLES));
-        return names;
+        // None of them connects until it is used.
+        return destinations(new Throttle(rate, Clock.systemUTC())).stream()
+                .map(Destination::name)
+                .toList();
     }
 
     public List<Destination> destinations(Throttle throttle) {
