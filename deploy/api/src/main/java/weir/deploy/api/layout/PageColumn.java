@@ -1,8 +1,11 @@
 package weir.deploy.api.layout;
 
 import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weir.schemas.slurm.Size;
 
@@ -29,7 +32,19 @@ final class PageColumn<T> {
             @Nullable String tone,
             @Nullable Meter meter,
             @Nullable String note,
-            @Nullable String noteLink) {}
+            @Nullable String noteLink) {
+        /** The text, cut between the words of a long name such as DependencyNeverSatisfied, where a line may break. */
+        List<Piece> pieces() {
+            List<String> words = kind.equals("long") ? List.of(BETWEEN_WORDS.split(text, -1)) : List.of(text);
+            return IntStream.range(0, words.size())
+                    .mapToObj(at -> new Piece(words.get(at), at > 0))
+                    .toList();
+        }
+    }
+
+    record Piece(String text, boolean mayBreakBefore) {}
+
+    private static final Pattern BETWEEN_WORDS = Pattern.compile("(?<=[a-z])(?=[A-Z])");
 
     /** Longer text may break anywhere, and on a phone has a line to itself. */
     private static final int LONGEST_WORD = 18;

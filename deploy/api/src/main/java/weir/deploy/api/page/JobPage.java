@@ -25,6 +25,7 @@ import weir.deploy.api.layout.Formats;
 import weir.deploy.api.layout.JobsLink;
 import weir.deploy.api.layout.Meter;
 import weir.deploy.api.layout.PageAddress;
+import weir.deploy.api.layout.PageTable;
 import weir.deploy.api.layout.PageVisit;
 import weir.deploy.api.layout.StateLabel;
 import weir.deploy.api.layout.Tab;
@@ -55,7 +56,7 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
 
     private record Advice(String text, @Nullable String sbatch, boolean urgent) {}
 
-    private record Place(String name, String kind, Figure use, Figure memory) {}
+    private record Place(String name, String kind, Report.Figure use, Report.Figure memory) {}
 
     private record Job(String id, String name, String state, String tone, String user) {}
 
@@ -87,7 +88,7 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
             List<LineChart> charts,
             RunTimeline timeline,
             @Nullable String stepsLeftOut,
-            List<Place> places,
+            PageTable.@Nullable View places,
             @Nullable String placesLeftOut,
             List<Fact> facts,
             List<Fact> files,
@@ -151,7 +152,7 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
                 charts,
                 RunTimeline.of(run, shown(steps, run.getFailedStepId()), formats),
                 leftOut(steps.size()),
-                first(places),
+                places.isEmpty() ? null : visit.show(placesTable(), first(places)),
                 leftOut(places.size()),
                 facts(run),
                 opening.cause() == null ? where : List.of(),
@@ -265,10 +266,6 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
                         || (cause.kind() == FailureCause.Kind.TIME_LIMIT && limit == Report.Kind.TIME));
     }
 
-    private static Figure figure(Report.Figure figure) {
-        return figure(figure, false);
-    }
-
     private static Figure figure(Report.Figure figure, boolean killed) {
         // Using little of a time limit or of a GPU's memory wastes nothing that another job could have had.
         boolean rated =
@@ -282,13 +279,23 @@ record JobPage(CurrentIndex runs, Reports reports, Optional<Utilisation> utilisa
         return new Figure(figure.label(), new Meter(text, meter.width(), meter.tone()), figure.detail());
     }
 
+    private static PageTable<Place> placesTable() {
+        return new PageTable<Place>("places", "Use by node")
+                .text("node", "Node", Place::name)
+                .text("part", "Part", Place::kind)
+                .rated("use", "Use", place -> place.use.percent())
+                .share("memory", "Memory", place -> place.memory.percent())
+                .tone(place -> figure(place.memory, false).meter().tone())
+                .text("peak", "Peak", place -> place.memory.detail())
+                .fixed();
+    }
+
     private static List<Place> places(Report report) {
         var places = new ArrayList<Place>();
-        report.nodes()
-                .forEach(node -> places.add(new Place(node.name(), "CPUs", figure(node.cpu()), figure(node.memory()))));
+        report.nodes().forEach(node -> places.add(new Place(node.name(), "CPUs", node.cpu(), node.memory())));
         report.gpus()
-                .forEach(gpu -> places.add(
-                        new Place(gpu.node(), "GPU " + gpu.name(), figure(gpu.utilization()), figure(gpu.memory()))));
+                .forEach(
+                        gpu -> places.add(new Place(gpu.node(), "GPU " + gpu.name(), gpu.utilization(), gpu.memory())));
         places.sort(Comparator.comparing(Place::name));
         return places;
     }

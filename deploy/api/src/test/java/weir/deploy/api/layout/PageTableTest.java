@@ -85,6 +85,18 @@ class PageTableTest {
     }
 
     @Test
+    void longNameMayBreakBetweenItsWords() {
+        var rows = List.of(new Account("DependencyNever<Satisfied", 1.0), new Account("BeginTime", 1.0));
+        var html = new StringWriter();
+
+        new DefaultMustacheFactory("weir/deploy/api/page")
+                .compile("table.html")
+                .execute(html, table.view(rows, 2, PageAddress.of("usage"), FORMATS));
+
+        assertThat(html.toString()).contains(">Dependency<wbr>Never&lt;Satisfied</a>", ">BeginTime</a>");
+    }
+
+    @Test
     void namesStayTextInTheSpreadsheet() throws IOException {
         var parts = new HashMap<String, String>();
         Path file = Files.write(

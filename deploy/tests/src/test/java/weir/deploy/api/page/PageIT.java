@@ -505,6 +505,8 @@ class PageIT {
                 .containsExactly("CPU peak 50%", "Memory peak 75%", "GPU peak 93%", "GPU memory peak 25%");
         assertThat(browser.texts("#timeline .legend span"))
                 .containsExactly("Waiting 40 min", "Running 2 h 55 min", "Suspended 5 min");
+        assertThat(browser.texts("#places [data-label=Part]")).startsWith("CPUs", "GPU 0");
+        assertThat(browser.texts("#places [data-label=Memory]")).startsWith("75%", "25%");
 
         browser.follow("attempt 1");
         assertThat(browser.find("#job-name").getText()).isEqualTo("first-try");
