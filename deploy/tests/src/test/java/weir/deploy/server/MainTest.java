@@ -109,7 +109,8 @@ class MainTest {
 
             assertThat(result.exitCode()).isEqualTo(1);
             assertThat(result.stdout())
-                    .containsPattern("FAULT +disk .*\n +to fix: free some space")
+                    .containsPattern("FAULT +disk .*\n +to fix: Free some space")
+                    .doesNotContainPattern("to fix: [a-z]")
                     .containsPattern("FAULT +service .*\n +to fix: .*http.listen")
                     .containsPattern("FAULT +kafka .*\n +to fix: .*kafka.embedded.port");
         }

@@ -16,7 +16,7 @@ public final class InfluxDoctor {
             findings.fault(
                     "influx",
                     String.valueOf(e.getMessage()),
-                    "check influx.url and its scheme, the database or the bucket and org, and that the user or token may write to it");
+                    "Check influx.url and its scheme, the database or the bucket and org, and that the user or token may write to it.");
         }
     }
 }

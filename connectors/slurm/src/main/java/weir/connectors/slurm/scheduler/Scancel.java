@@ -72,13 +72,13 @@ public record Scancel(SlurmCommands commands) implements JobCanceller {
                 findings.fault(
                         "scancel",
                         user + " is no operator, and so may not cancel other users' jobs",
-                        Operators.howToAdd(user));
+                        "Run " + Operators.howToAdd(user));
             }
         } catch (IOException e) {
             findings.fault(
                     "scancel",
                     String.valueOf(e.getMessage()),
-                    "make scancel and squeue work with --clusters for Weir's user, or set slurm.bin-dir");
+                    "Make scancel and squeue work with --clusters for Weir's user, or set slurm.bin-dir.");
         }
     }
 

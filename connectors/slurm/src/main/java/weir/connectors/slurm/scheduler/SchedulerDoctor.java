@@ -12,7 +12,7 @@ public final class SchedulerDoctor {
         if (!settings.isEnabled()) {
             return;
         }
-        String remedy = "make squeue, sinfo, scontrol and sdiag work for Weir's user, or set scheduler.source to none";
+        String remedy = "Make squeue, sinfo, scontrol and sdiag work for Weir's user, or set scheduler.source to none.";
         try {
             SchedulerPoll poll = settings.poll();
             ClusterConfig cluster = poll.config(Instant.now());
@@ -25,14 +25,14 @@ public final class SchedulerDoctor {
                 findings.warning(
                         "scheduler",
                         "nodes have GPUs that Slurm does not track, so each job's GPUs are unknown, and count as no GPU-hours",
-                        "add gres/gpu to AccountingStorageTRES in slurm.conf, and restart slurmctld");
+                        "Add gres/gpu to AccountingStorageTRES in slurm.conf, and restart slurmctld.");
             }
             String user = System.getProperty("user.name");
             if (!poll.showsEveryJob(cluster, user)) {
                 findings.warning(
                         "scheduler",
                         "PrivateData=jobs hides other users' jobs from " + user + ", who is no operator",
-                        Operators.howToAdd(user));
+                        "Run " + Operators.howToAdd(user));
             }
         } catch (IOException e) {
             findings.fault("scheduler", String.valueOf(e.getMessage()), remedy);

@@ -67,7 +67,7 @@ public final class Doctor {
                 findings.fault(
                         "doctor",
                         "a check could not be made: " + Causes.of(e),
-                        "fix the other faults, and run the doctor again");
+                        "Fix the other faults, and run the doctor again.");
             }
         }
         return findings.all();

@@ -50,12 +50,12 @@ final class HostChecks {
             findings.fault(
                     "disk",
                     System.getProperty("user.name") + " cannot write to " + existing,
-                    "run the doctor as the service's user, or give that user the directory " + directory);
+                    "Run the doctor as the service's user, or give that user the directory " + directory);
         } else if (free < config.service().diskReserve()) {
             findings.fault(
-                    "disk", "only " + room + ", which is less than disk.reserve", "free some space, or move data-dir");
+                    "disk", "only " + room + ", which is less than disk.reserve", "Free some space, or move data-dir.");
         } else if (free < COMFORTABLE_BYTES) {
-            findings.warning("disk", "only " + room, "free some space, or lower retention");
+            findings.warning("disk", "only " + room, "Free some space, or lower retention.");
         } else {
             findings.ok("disk", room);
         }
@@ -70,13 +70,13 @@ final class HostChecks {
                     findings.fault(
                             "access",
                             "every user can read " + file,
-                            "delete it and restart the service, which makes a new one");
+                            "Delete it and restart the service, which makes a new one.");
                 }
             } catch (IOException e) {
                 findings.warning(
                         "access",
                         "cannot examine " + file + ": " + Causes.of(e),
-                        "run the doctor as the service's user");
+                        "Run the doctor as the service's user.");
             }
         }
         Optional<Sack> sack = config.http().slurm() ? Sack.find(config.http().slurmSocket()) : Optional.empty();
@@ -88,7 +88,7 @@ final class HostChecks {
             findings.fault(
                     "access",
                     "jobs are private, but without unmunge or a socket of auth/slurm no user's command can say who runs it",
-                    "install MUNGE or run sackd, with the cluster's key, or set access.munge.enabled=false");
+                    "Install MUNGE or run sackd, with the cluster's key, or set access.munge.enabled=false.");
         } else {
             findings.ok("access", "users see only their own jobs");
         }
@@ -96,7 +96,7 @@ final class HostChecks {
 
     private static void slurmTokens(Sack sack, Findings findings) {
         String remedy =
-                "start the Slurm daemon that offers it, or set access.slurm.socket, or access.slurm.enabled=false";
+                "Start the Slurm daemon that offers it, or set access.slurm.socket, or access.slurm.enabled=false.";
         try {
             if (sack.verify(sack.create((int) new UnixSystem().getUid(), "weir-doctor"))) {
                 findings.ok("access", "users see only their own jobs, and " + sack.socket() + " checks who they are");
@@ -119,7 +119,7 @@ final class HostChecks {
                 findings.warning(
                         "service",
                         "no Weir runs on this data directory",
-                        "start it with 'weir run' or 'systemctl start weir'");
+                        "Start it with 'weir run' or 'systemctl start weir'.");
             } else {
                 findings.ok("service", "Weir runs, at " + address + "; 'weir status' shows how it is doing");
             }
@@ -127,7 +127,7 @@ final class HostChecks {
             findings.fault(
                     "service",
                     "no Weir runs on this data directory, and it could not listen on " + address + ": " + Causes.of(e),
-                    "stop what uses that port, or change http.listen; if it is Weir, give the doctor the same --data-dir");
+                    "Stop what uses that port, or change http.listen; if it is Weir, give the doctor the same --data-dir.");
         }
     }
 
@@ -149,7 +149,7 @@ final class HostChecks {
                             "clock",
                             "the server at " + key + " is " + Math.abs(ahead) + " s "
                                     + (ahead > 0 ? "ahead of" : "behind") + " this host",
-                            "synchronise both with NTP; statistics are fetched by each job's start and end times");
+                            "Synchronise both with NTP; statistics are fetched by each job's start and end times.");
                 }
             });
         }

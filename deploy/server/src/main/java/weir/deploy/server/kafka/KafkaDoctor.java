@@ -24,6 +24,7 @@ import weir.connectors.runtime.registry.RegistrySettings;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Findings;
 import weir.connectors.runtime.text.Causes;
+import weir.connectors.runtime.text.Words;
 import weir.deploy.broker.EmbeddedBroker;
 
 /** Checks that Kafka and the registry can be reached with the configured logins. */
@@ -58,7 +59,7 @@ public final class KafkaDoctor {
             findings.fault(
                     "kafka",
                     "port " + port + " or the next is taken",
-                    "stop what uses it, or change kafka.embedded.port");
+                    "Stop what uses it, or change kafka.embedded.port.");
         }
     }
 
@@ -74,9 +75,9 @@ public final class KafkaDoctor {
                 findings.fault(
                         "kafka",
                         kafka + " has " + brokers + " brokers, fewer than kafka.replication-factor",
-                        "start the others, or lower that key");
+                        "Start the others, or lower that key.");
             } else {
-                findings.ok("kafka", kafka + " answers: " + brokers + (brokers == 1 ? " broker" : " brokers"));
+                findings.ok("kafka", kafka + " answers: " + Words.count(brokers, "broker"));
                 new TopicSetup(admin, settings.topics(), retention, settings.copies(brokers))
                         .examine(settings.partitions(), findings);
                 if (!settings.isEmbedded()) {
@@ -87,17 +88,17 @@ public final class KafkaDoctor {
             findings.fault(
                     "kafka",
                     kafka + " does not answer",
-                    "check kafka.bootstrap-servers, the firewall, and security.protocol in kafka.properties");
+                    "Check kafka.bootstrap-servers, the firewall, and security.protocol in kafka.properties.");
         } catch (AuthenticationException e) {
             findings.fault(
                     "kafka",
                     kafka + " refused the login: " + Causes.of(e),
-                    "check the sasl and ssl settings in kafka.properties");
+                    "Check the sasl and ssl settings in kafka.properties.");
         } catch (KafkaException e) {
             findings.fault(
                     "kafka",
                     kafka + " cannot be used: " + Causes.of(e),
-                    "check kafka.properties, and the rights that docs/kafka.md lists");
+                    "Check kafka.properties, and the rights that docs/kafka.md lists.");
         } finally {
             if (admin != null) {
                 admin.close(Duration.ZERO);
@@ -125,27 +126,27 @@ public final class KafkaDoctor {
         }
         long days = Duration.ofMinutes(minutes.orElse(0L)).toDays();
         if (days >= LONGEST_DOWNTIME.toDays()) {
-            findings.ok("kafka-offsets", "Kafka keeps a stopped Weir's place for " + days + " days");
+            findings.ok("kafka-offsets", "Kafka keeps a stopped Weir's place for " + Words.count(days, "day"));
         } else {
             findings.warning(
                     "kafka-offsets",
                     (minutes.isEmpty()
                                     ? "Kafka does not tell its " + key
-                                    : "Kafka forgets a stopped Weir's place after " + days + " days")
+                                    : "Kafka forgets a stopped Weir's place after " + Words.count(days, "day"))
                             + ". Weir then goes on from its own copy, which after a crash is up to a minute old",
-                    "have Kafka's operators set " + key + " to " + LONGEST_DOWNTIME.toMinutes() + " or more");
+                    "Have Kafka's operators set " + key + " to " + LONGEST_DOWNTIME.toMinutes() + " or more.");
         }
     }
 
     private static void registry(RegistrySettings settings, URI url, Findings findings) {
         var client = new RegistryClient(settings, new Upstream("registry", RegistryClient.BACKOFF, Clock.systemUTC()));
         try {
-            findings.ok("registry", url + " answers, with " + client.countSubjects() + " subjects");
+            findings.ok("registry", url + " answers, with " + Words.count(client.countSubjects(), "subject"));
         } catch (IOException e) {
             findings.fault(
                     "registry",
                     "cannot use " + url + ": " + Causes.of(e),
-                    "check schema-registry.url, .user and .password");
+                    "Check schema-registry.url, .user and .password.");
         }
     }
 }

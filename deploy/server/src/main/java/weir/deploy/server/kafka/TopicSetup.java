@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -94,9 +95,9 @@ final class TopicSetup {
         }
         for (TopicRules.Problem problem : problems) {
             if (problem.isFatal()) {
-                findings.fault("kafka-topics", problem.detail(), problem.remedy());
+                findings.fault("kafka-topics", problem.detail(), StringUtils.capitalize(problem.remedy()) + ".");
             } else {
-                findings.warning("kafka-topics", problem.detail(), problem.remedy());
+                findings.warning("kafka-topics", problem.detail(), StringUtils.capitalize(problem.remedy()) + ".");
             }
         }
         if (problems.isEmpty()) {

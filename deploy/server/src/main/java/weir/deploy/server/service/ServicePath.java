@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.apache.commons.lang3.StringUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import weir.connectors.runtime.command.Installation;
@@ -62,9 +63,9 @@ public final class ServicePath {
             Optional<Path> theirs = ChildProcess.directoryOf(need.program(), path);
             Optional<Path> ours = ChildProcess.directoryOf(need.program(), ownPath);
             if (theirs.isEmpty() && ours.isPresent()) {
-                findings.fault(CHECK, need.missingFrom(path), "set slurm.bin-dir to " + ours.get());
+                findings.fault(CHECK, need.missingFrom(path), "Set slurm.bin-dir to " + ours.get());
             } else if (theirs.isEmpty()) {
-                findings.warning(CHECK, need.missingFrom(path), need.remedy());
+                findings.warning(CHECK, need.missingFrom(path), StringUtils.capitalize(need.remedy()) + ".");
             } else if (ours.filter(directory -> isSame(directory, theirs.get())).isPresent()) {
                 findings.ok(CHECK, "the service finds " + need.program() + " in " + theirs.get());
             } else {
@@ -72,7 +73,7 @@ public final class ServicePath {
                         CHECK,
                         "the service finds " + need.program() + " in " + theirs.get()
                                 + ", and this shell does not, so the checks below do not try that one",
-                        "set slurm.bin-dir to the directory that is meant");
+                        "Set slurm.bin-dir to the directory that is meant.");
             }
         }
     }

@@ -28,7 +28,7 @@ class ServicePathTest {
         assertThat(examine(config(), opt.toString()))
                 .extracting(Findings.Finding::verdict, Findings.Finding::remedy)
                 .hasSize(2)
-                .containsOnly(tuple(Findings.Verdict.FAULT, "set slurm.bin-dir to " + opt));
+                .containsOnly(tuple(Findings.Verdict.FAULT, "Set slurm.bin-dir to " + opt));
         assertThat(examine(config(), "/nowhere"))
                 .extracting(Findings.Finding::verdict)
                 .containsExactly(Findings.Verdict.WARNING, Findings.Verdict.WARNING);
