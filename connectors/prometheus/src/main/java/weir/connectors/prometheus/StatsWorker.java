@@ -23,6 +23,7 @@ import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Throttle;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.text.Words;
 import weir.connectors.runtime.worker.BatchHandler;
 import weir.connectors.runtime.worker.BatchQueue;
 import weir.connectors.runtime.worker.BatchWorker;
@@ -89,10 +90,12 @@ public final class StatsWorker {
                 "weir_stats_runs_put_off",
                 "Runs whose own queries failed, and that wait for another try.",
                 postponed::sum);
-        monitoring.status(
-                "statistics",
-                () -> upstream.describe(
-                        ImmutableMap.of("summaries", summaries.getLongValue(), "put off", postponed.sum())));
+        monitoring.status("statistics", () -> describe(upstream, summaries.getLongValue(), postponed.sum()));
+    }
+
+    static String describe(Upstream upstream, long summaries, long postponed) {
+        return upstream.describe(
+                ImmutableMap.of(Words.noun(summaries, "summary", "summaries"), summaries, "put off", postponed));
     }
 
     public void runLive() {

@@ -145,7 +145,7 @@ public record Payloads(Reporter reporter, JobLinks links) {
                             lines.add(escape(row.event()) + ", " + row.count() + ": " + code(row.ids(), LONGEST_IDS)));
         }
         if (groups.size() > MOST_GROUPS) {
-            lines.add("and " + (groups.size() - MOST_GROUPS) + " more arrays or names");
+            lines.add("and " + Words.count(groups.size() - MOST_GROUPS, "more array or name", "more arrays or names"));
         }
         return message(digest.headline().title(), digest.headline(), lines);
     }

@@ -22,7 +22,15 @@ public final class Words {
     }
 
     public static String count(long count, String noun) {
-        return number(count) + " " + noun + (count == 1 ? "" : "s");
+        return count(count, noun, noun + "s");
+    }
+
+    public static String count(long count, String singular, String plural) {
+        return number(count) + " " + noun(count, singular, plural);
+    }
+
+    public static String noun(long count, String singular, String plural) {
+        return count == 1 ? singular : plural;
     }
 
     /** Names from outside, for a sentence: "a, b, c and 7 more". */

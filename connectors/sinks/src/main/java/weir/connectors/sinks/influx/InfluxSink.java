@@ -20,6 +20,7 @@ import weir.connectors.runtime.log.TopicRecord;
 import weir.connectors.runtime.retry.Backoff;
 import weir.connectors.runtime.retry.Upstream;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.text.Words;
 import weir.connectors.runtime.worker.BatchHandler;
 import weir.connectors.runtime.worker.BatchQueue;
 import weir.connectors.runtime.worker.BatchWorker;
@@ -67,7 +68,8 @@ public final class InfluxSink {
                 "influx",
                 () -> upstream.trouble()
                         .map(reason -> "retrying: " + reason)
-                        .orElse(written.getLongValue() + " points written, " + refusals.getLongValue() + " refusals"));
+                        .orElse(Words.count(written.getLongValue(), "point") + " written, "
+                                + Words.count(refusals.getLongValue(), "refusal")));
     }
 
     public void useLogin(InfluxSettings next) {

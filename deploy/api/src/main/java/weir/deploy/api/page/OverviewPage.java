@@ -12,6 +12,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.layout.Choice;
 import weir.deploy.api.layout.Formats;
@@ -117,7 +118,7 @@ record OverviewPage(ClusterView samples, JobListPage jobList, UsagePage usage) {
             tiles.add(new PageTile(
                     "Running",
                     Formats.count(all.running().jobs()),
-                    "on " + Formats.count(all.running().cpus()) + " CPUs",
+                    "on " + Words.count(all.running().cpus(), "CPU"),
                     null,
                     links.to(JobState.RUNNING, jobs -> jobs)));
             tiles.add(new PageTile(

@@ -1,6 +1,7 @@
 package weir.deploy.api.query;
 
 import io.javalin.http.Context;
+import weir.connectors.runtime.text.Words;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.RequestMemory;
 import weir.streams.views.index.IndexFollower;
@@ -12,8 +13,8 @@ public record CurrentIndex(IndexFollower follower) {
     public RunIndex current() {
         long behind = follower.behindStart();
         if (behind > 0) {
-            throw ApiException.unavailable(
-                    "Weir is reading its query index, " + behind + " records to go; try again in a moment");
+            throw ApiException.unavailable("Weir is reading its query index, " + Words.count(behind, "record")
+                    + " to go; try again in a moment");
         }
         return follower.index();
     }

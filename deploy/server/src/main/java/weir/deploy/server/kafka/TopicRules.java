@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import weir.connectors.runtime.text.Words;
 import weir.schemas.Topic;
 import weir.schemas.Topics;
 
@@ -84,7 +85,7 @@ record TopicRules(Topics topics, Duration retention) {
         } else if (!topic.singlePartition() && partitions != width) {
             problems.add(new Problem(
                     true,
-                    name + " has " + partitions + " partitions, and "
+                    name + " has " + Words.count(partitions, "partition") + ", and "
                             + topics.events().name() + " has " + width,
                     "make it again with " + width));
         }
@@ -104,7 +105,7 @@ record TopicRules(Topics topics, Duration retention) {
         } else if (limitsAge && kept < retentionOf(topic).toMillis()) {
             problems.add(new Problem(
                     false,
-                    name + " is kept for " + Duration.ofMillis(kept).toDays() + " days, and Weir needs "
+                    name + " is kept for " + Words.count(Duration.ofMillis(kept).toDays(), "day") + ", and Weir needs "
                             + retentionOf(topic).toDays(),
                     set.apply(RETENTION) + ", or lower retention"));
         } else if (limitsSize) {

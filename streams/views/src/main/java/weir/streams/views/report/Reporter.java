@@ -140,7 +140,8 @@ public final class Reporter {
         }
         Long nodes = run.getNodes();
         if (nodes != null && summary.nodes().size() < nodes) {
-            notes.add("Only " + summary.nodes().size() + " of the job's " + nodes + " nodes have samples.");
+            notes.add("Only " + summary.nodes().size() + " of the job's " + nodes + " nodes "
+                    + Words.noun(summary.nodes().size(), "has", "have") + " samples.");
         }
         List<Report.Advice> advice =
                 samplesAreUsable ? rules.advise(AdviceFacts.sampled(run, summary)) : adviceIfKilled(run);

@@ -12,6 +12,7 @@ import weir.connectors.runtime.log.GroupConsumer;
 import weir.connectors.runtime.log.TopicLog;
 import weir.connectors.runtime.log.TopicRecord;
 import weir.connectors.runtime.status.Monitoring;
+import weir.connectors.runtime.text.Words;
 import weir.connectors.runtime.worker.BatchHandler;
 import weir.connectors.runtime.worker.BatchQueue;
 import weir.connectors.runtime.worker.BatchWorker;
@@ -77,8 +78,11 @@ public final class LookupWorker {
         monitoring.gauge("weir_accounting_lookups_waiting", "Jobs that the worker has in hand.", () -> inHand);
         monitoring.status(
                 "accounting lookups",
-                () -> "%d asked for, %d queries made, %d waiting"
-                        .formatted(asked.getLongValue(), gate.queries(Purpose.LOOKUP), inHand));
+                () -> "%d asked for, %s made, %d waiting"
+                        .formatted(
+                                asked.getLongValue(),
+                                Words.count(gate.queries(Purpose.LOOKUP), "query", "queries"),
+                                inHand));
     }
 
     public void run() {
