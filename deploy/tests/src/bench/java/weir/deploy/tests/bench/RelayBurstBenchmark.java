@@ -11,7 +11,10 @@ import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.SmtpServer;
 import weir.deploy.tests.testing.TestWeir;
 
-/** Cancels 300 running tasks that each asked for mail, with the hooks and the relay on, and counts Weir's lookups. */
+/**
+ * Cancels 300 running tasks that each asked for mail, with the hooks and the relay on. It counts Weir's lookups, and
+ * times the last mail at the default mail rate.
+ */
 public final class RelayBurstBenchmark {
     /** So that only the relay can have made a run complete. */
     private static final Map<String, Object> CHANGED = Map.of("accounting.poll", false);
@@ -26,7 +29,7 @@ public final class RelayBurstBenchmark {
                 var relay = new RelayProcess(lab.sparePort(), lab.dbdPort(), weir.spoolDir())) {
             weir.set(smtp.settings()).set(lab.sqlSettings()).set(CHANGED);
             lab.hooks(weir.spoolDir()).dbdVia(lab.sparePort()).start();
-            weir.start();
+            weir.asShipped().startProcess();
             long array = lab.sbatch(
                     "alice",
                     "--array=1-" + tasks,
@@ -48,8 +51,11 @@ public final class RelayBurstBenchmark {
             System.out.printf(
                     "Weir had every run complete after %d s%n", (System.currentTimeMillis() - cancelled) / 1000);
             // A mail goes only when nothing more is to be looked up for it.
-            smtp.awaitMails(tasks);
-            System.out.printf("every mail had come after %d s%n", (System.currentTimeMillis() - cancelled) / 1000);
+            var last = smtp.awaitMails(tasks).get(tasks - 1);
+            Row.of("The last mail of %d cancelled tasks, with the relay, at the default mail rate", tasks)
+                    .weir("%.1f s", (last.time().toEpochMilli() - cancelled) / 1e3)
+                    .settings(CHANGED)
+                    .print();
             int lookups = weir.read(weir.topics().accountingRequests()).size();
             Row.of("Lookups for the mails of %d cancelled tasks, with the relay", tasks)
                     .weir("%d", lookups)
