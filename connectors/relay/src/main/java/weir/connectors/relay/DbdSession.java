@@ -178,6 +178,11 @@ final class DbdSession {
     }
 
     private void exchange(byte[] frame, Release known) throws IOException {
+        if (!shared.dedupe()) {
+            // Nothing will be held back, so slurmdbd can work on it while it is read.
+            requests.send(frame);
+            requests.flush();
+        }
         DbdExchange exchange;
         try {
             exchange = new DbdExchange(frame, known, message -> shared.dedupe() && filter.isRepeat(message));
@@ -185,17 +190,21 @@ final class DbdSession {
             unread(e.getMessage());
             filter.forgetAll();
             due = isFrame -> otherReply(isFrame, known);
-            requests.send(frame);
+            if (shared.dedupe()) {
+                requests.send(frame);
+            }
             return;
         }
         exchange.faults().forEach(this::unread);
-        byte[] forward = exchange.forward();
-        if (forward == null) {
-            deliver(exchange.answerAlone());
-            return;
+        if (shared.dedupe()) {
+            byte[] forward = exchange.forward();
+            if (forward == null) {
+                deliver(exchange.answerAlone());
+                return;
+            }
+            requests.send(forward);
         }
         shared.counters().add(FORWARDED, exchange.forwardedCount());
-        requests.send(forward);
         due = isFrame -> {
             if (isFrame && replies.nextLength() <= LARGEST_REPLY) {
                 replies.collectFrame(!exchange.isShortened(), reply -> finish(exchange, reply));

@@ -343,9 +343,11 @@ class RelayTest {
         assertThat(spooled()).isEmpty();
     }
 
-    @Test
-    void whatCannotBeDecodedIsPassedOnAndMakesTheRelayForget() throws IOException {
-        open();
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void whatCannotBeDecodedIsPassedOnOnceAndMakesTheRelayForget(boolean dedupe) throws IOException {
+        start(upstream.getLocalPort(), dedupe);
+        reconnect();
         byte[] damaged = Arrays.copyOf(waiting(1, 10), 100);
         byte[] falseCount = ByteBuffer.wrap(batch(waiting(1, 10)))
                 .putInt(2, Integer.MAX_VALUE)

@@ -49,11 +49,22 @@ final class Cursor {
 
     long unsigned(int width) {
         skip(width);
-        long value = 0;
-        for (int at = position - width; at < position; at++) {
-            value = value << 8 | (bytes[at] & 0xFF);
-        }
-        return value;
+        return unsigned(bytes, position - width, width);
+    }
+
+    /** The caller must know that the number is there. */
+    static long unsigned(byte[] bytes, int at, int width) {
+        return switch (width) {
+            case 1 -> bytes[at] & 0xFF;
+            case 2 -> (bytes[at] & 0xFF) << 8 | (bytes[at + 1] & 0xFF);
+            case 4 -> int32(bytes, at) & 0xFFFFFFFFL;
+            case 8 -> (long) int32(bytes, at) << 32 | (int32(bytes, at + 4) & 0xFFFFFFFFL);
+            default -> throw new IllegalArgumentException("no number has " + width + " bytes");
+        };
+    }
+
+    private static int int32(byte[] bytes, int at) {
+        return bytes[at] << 24 | (bytes[at + 1] & 0xFF) << 16 | (bytes[at + 2] & 0xFF) << 8 | (bytes[at + 3] & 0xFF);
     }
 
     int u16() {
@@ -62,11 +73,7 @@ final class Cursor {
 
     long u32() {
         skip(4);
-        int at = position - 4;
-        return (bytes[at] & 0xFFL) << 24
-                | (bytes[at + 1] & 0xFF) << 16
-                | (bytes[at + 2] & 0xFF) << 8
-                | (bytes[at + 3] & 0xFF);
+        return int32(bytes, position - 4) & 0xFFFFFFFFL;
     }
 
     /** The length of a list whose items take at least so many bytes each. A null list counts as empty. */

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Layout {
     static final int ABSENT = -1;
     private static final int VARIES = 0;
+    private static final int ONE_TEXT = -2;
 
     /** The one secret that a site can choose to keep. */
     static final String SUBMIT_LINE = "submit_line";
@@ -63,12 +64,13 @@ final class Layout {
             return (first == null || !release.isBefore(first)) && (last == null || !last.isBefore(release));
         }
 
-        /** On the wire: so many bytes, or else ABSENT or VARIES. */
+        /** On the wire: so many bytes, or else ABSENT, ONE_TEXT or VARIES. */
         int width(Release release) {
             return !isIn(release)
                     ? ABSENT
                     : switch (kind) {
                         case U8, U16, U32, U64 -> kind.width;
+                        case TEXT -> ONE_TEXT;
                         default -> VARIES;
                     };
         }
@@ -133,6 +135,9 @@ final class Layout {
                 offsets[index] = width == ABSENT ? ABSENT : in.position();
                 if (width > 0) {
                     in.skip(width);
+                } else if (width == ONE_TEXT) {
+                    // Nearly every field that varies is one, so it is spared the switch.
+                    in.skipText();
                 } else if (width == VARIES) {
                     skip(fields[index], in, release);
                 }

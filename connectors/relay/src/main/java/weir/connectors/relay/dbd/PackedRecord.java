@@ -36,13 +36,15 @@ public final class PackedRecord {
     /** A 64-bit number keeps its bits, so it can be negative. */
     public long number(String name) {
         int index = index(name);
-        return at(index).unsigned(layout.field(index).kind().width);
+        return Cursor.unsigned(bytes, offset(index), layout.field(index).kind().width);
     }
 
     /** Null also where this release lacks the field. */
     public @Nullable String text(String name) {
         int index = index(name);
-        return offsets[index] == Layout.ABSENT ? null : at(index).text();
+        return offsets[index] == Layout.ABSENT || textLength(index) == 0
+                ? null
+                : at(index).text();
     }
 
     /** A text or a number, whichever the field is. */
@@ -86,7 +88,7 @@ public final class PackedRecord {
         int size = size();
         for (int index : layout.secrets()) {
             if (isLeftOut(index, keepsSubmitLine)) {
-                size -= at(index).skipText();
+                size -= textLength(index);
             }
         }
         return size;
@@ -96,12 +98,10 @@ public final class PackedRecord {
     void writeWithoutSecrets(ByteBuffer out, boolean keepsSubmitLine) {
         int from = start;
         for (int index : layout.secrets()) {
-            if (isLeftOut(index, keepsSubmitLine)) {
-                var in = at(index);
-                if (in.skipText() > 0) {
-                    out.put(bytes, from, offsets[index] - from).putInt(0);
-                    from = in.position();
-                }
+            int length = isLeftOut(index, keepsSubmitLine) ? textLength(index) : 0;
+            if (length > 0) {
+                out.put(bytes, from, offsets[index] - from).putInt(0);
+                from = offsets[index] + 4 + length;
             }
         }
         out.put(bytes, from, end - from);
@@ -125,12 +125,19 @@ public final class PackedRecord {
         return new PackedRecord(layout, release, copy, 0, copy.length, moved);
     }
 
-    /** The packed record with one number zeroed, for comparing records apart from it. */
-    byte[] bytesIgnoring(String name) {
-        byte[] copy = Arrays.copyOfRange(bytes, start, end);
+    /** Whether another packed record differs from this one in nothing but the number of that name. */
+    boolean equalsApartFrom(String name, byte[] other) {
         int index = index(name);
-        int from = offsets[index] - start;
-        Arrays.fill(copy, from, from + layout.field(index).kind().width, (byte) 0);
+        int from = offset(index);
+        int to = from + layout.field(index).kind().width;
+        return other.length == size()
+                && Arrays.equals(bytes, start, from, other, 0, from - start)
+                && Arrays.equals(bytes, to, end, other, to - start, other.length);
+    }
+
+    /** @param copy of this record's size */
+    byte[] copyTo(byte[] copy) {
+        System.arraycopy(bytes, start, copy, 0, size());
         return copy;
     }
 
@@ -142,11 +149,20 @@ public final class PackedRecord {
         return index;
     }
 
+    /** With the closing NUL. */
+    private int textLength(int index) {
+        return (int) Cursor.unsigned(bytes, offsets[index], 4);
+    }
+
     private Cursor at(int index) {
+        return new Cursor(bytes, offset(index), end);
+    }
+
+    private int offset(int index) {
         if (offsets[index] == Layout.ABSENT) {
             throw new IllegalArgumentException(
                     "Slurm " + release + " does not send " + layout.field(index).name());
         }
-        return new Cursor(bytes, offsets[index], end);
+        return offsets[index];
     }
 }

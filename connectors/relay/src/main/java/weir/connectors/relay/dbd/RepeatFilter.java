@@ -1,6 +1,5 @@
 package weir.connectors.relay.dbd;
 
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -39,23 +38,23 @@ public final class RepeatFilter {
             forgetRow(index);
             return false;
         }
-        byte[] content = message.fields().bytesIgnoring("priority");
+        var fields = message.fields();
         byte[] last = lastByIndex.get(index);
-        if (Arrays.equals(content, last)) {
+        if (last != null && fields.equalsApartFrom("priority", last)) {
             return true;
         }
         // Most updates change only a time or a reason, and so fit where the last one was.
-        if (last != null && last.length == content.length && indexByJob.getOrDefault(message.jobId(), 0L) == index) {
-            System.arraycopy(content, 0, last, 0, content.length);
+        if (last != null && last.length == fields.size() && indexByJob.getOrDefault(message.jobId(), 0L) == index) {
+            fields.copyTo(last);
             return false;
         }
         forgetJob(message.jobId());
         forgetRow(index);
         // A flood goes round and round, so evicting the oldest would evict just the one that is needed next.
-        if (usedBytes + content.length + BYTES_PER_ENTRY <= capacityBytes) {
-            lastByIndex.put(index, content);
+        if (usedBytes + fields.size() + BYTES_PER_ENTRY <= capacityBytes) {
+            lastByIndex.put(index, fields.copyTo(new byte[fields.size()]));
             indexByJob.put(message.jobId(), index);
-            usedBytes += content.length + BYTES_PER_ENTRY;
+            usedBytes += fields.size() + BYTES_PER_ENTRY;
         }
         return false;
     }

@@ -32,6 +32,15 @@ class RepeatFilterTest {
                 .containsExactly(false, false, true, false, true);
     }
 
+    @ParameterizedTest
+    @CsvSource({"alloc_nodes, false", "het_job_offset, false", "priority, true", "qos_id, false", "uid, false"})
+    void everyFieldButThePriorityIsCompared(String field, boolean isIgnored) {
+        isRepeat(with(waiting(1, 20), field, 0));
+
+        assertThat(isRepeat(with(waiting(1, 20), field, 0x0100_0000))).isEqualTo(isIgnored);
+        assertThat(isRepeat(with(waiting(1, 20), field, 0x0100_0001))).isEqualTo(isIgnored);
+    }
+
     @Test
     void aStartWithAScriptHashIsNeverARepeat() {
         byte[] plain = waiting(1, 20);
