@@ -104,7 +104,11 @@ class HostsIT {
     }
 
     private int awaitStart(Process relay) throws IOException {
-        return Shell.run(Map.of("MAINPID", Long.toString(relay.pid())), List.of("sh", "-c", unitLine("ExecStartPost")))
+        String line = unitLine("ExecStartPost");
+        assertThat(line)
+                .as("the wait runs as root, because it can begin while systemd's child is still root")
+                .startsWith("+");
+        return Shell.run(Map.of("MAINPID", Long.toString(relay.pid())), List.of("sh", "-c", line.substring(1)))
                 .exitCode();
     }
 
