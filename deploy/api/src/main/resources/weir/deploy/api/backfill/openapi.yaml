@@ -32,3 +32,4 @@ paths:
           description: The time is wrong, or the service has no accounting source.
         "409":
           description: A backfill is running already.
+        "503": {$ref: "#/components/responses/Error"}

@@ -24,6 +24,8 @@ paths:
         - {name: ids, in: query, required: true, description: "Ids with commas between them, or `all`.", schema: {type: string}}
       responses:
         "200": {description: "Under `outcomes`, whether each was done, and why not."}
+        "400": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}
   /api/v1/rejected/discard:
     post:
       summary: Takes rejected inputs off the list
@@ -32,3 +34,5 @@ paths:
         - {name: ids, in: query, required: true, description: "Ids with commas between them, or `all`.", schema: {type: string}}
       responses:
         "200": {description: "Under `outcomes`, each that was discarded."}
+        "400": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}

@@ -1,7 +1,7 @@
 paths:
   /api/v1/reports/{job}:
     get:
-      summary: The efficiency of one run, with advice
+      summary: Why a run failed, its efficiency, and advice
       parameters:
         - {name: job, in: path, required: true, schema: {type: string}, description: "7, 7_2, 7+1 or a SLUID."}
         - {name: cluster, in: query, schema: {type: string}, description: Needed if several clusters have this id.}

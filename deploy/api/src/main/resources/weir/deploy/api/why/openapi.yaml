@@ -24,7 +24,7 @@ paths:
                       type: object
                       properties:
                         time: {type: integer, description: Epoch milliseconds.}
-                        kind: {type: string, enum: [event, request, lookup, outbox, delivery]}
+                        kind: {type: string, enum: [event, request, lookup, outbox, delivery, waste]}
                         text: {type: string}
                         times: {type: integer, description: How often in a row.}
                   mail: {type: array, items: {type: string}, description: What became of each mail.}
