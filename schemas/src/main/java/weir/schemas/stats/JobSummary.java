@@ -1,11 +1,13 @@
 package weir.schemas.stats;
 
+import static java.util.Objects.requireNonNull;
+
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Collections;
+import java.util.DoubleSummaryStatistics;
 import java.util.HashSet;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -107,12 +109,16 @@ public record JobSummary(long seconds, @Nullable Long gpus, SortedMap<String, No
 
     /** The mean over the GPUs that reported their utilisation. */
     public @Nullable Double gpuPercent() {
-        var mean = nodes.values().stream()
-                .flatMap(node -> node.gpuNames().stream().map(gpu -> node.get(gpu, Measure.GPU_UTILIZATION)))
-                .filter(Objects::nonNull)
-                .mapToDouble(Double::doubleValue)
-                .average();
-        return mean.isPresent() ? mean.getAsDouble() : null;
+        var percents = new DoubleSummaryStatistics();
+        for (var node : nodes.values()) {
+            for (String gpu : node.gpus().keySet()) {
+                Double percent = node.get(gpu, Measure.GPU_UTILIZATION);
+                if (percent != null) {
+                    percents.accept(percent);
+                }
+            }
+        }
+        return percents.getCount() == 0 ? null : percents.getAverage();
     }
 
     /** A whole number. */
@@ -135,13 +141,16 @@ public record JobSummary(long seconds, @Nullable Long gpus, SortedMap<String, No
 
     /** The sum of used or total memory over the GPUs that reported both. */
     public @Nullable Double gpuMemory(Measure measure) {
-        return nodes.values().stream()
-                .flatMap(node -> node.gpus().values().stream())
-                .filter(gpu -> gpu.containsKey(Measure.GPU_USED_MEMORY) && gpu.containsKey(Measure.GPU_TOTAL_MEMORY))
-                .map(gpu -> gpu.get(measure))
-                .reduce(BigDecimal::add)
-                .map(BigDecimal::doubleValue)
-                .orElse(null);
+        BigDecimal sum = null;
+        for (var node : nodes.values()) {
+            for (var gpu : node.gpus().values()) {
+                if (gpu.containsKey(Measure.GPU_USED_MEMORY) && gpu.containsKey(Measure.GPU_TOTAL_MEMORY)) {
+                    BigDecimal bytes = requireNonNull(gpu.get(measure));
+                    sum = sum == null ? bytes : sum.add(bytes);
+                }
+            }
+        }
+        return sum == null ? null : sum.doubleValue();
     }
 
     /** Null where either side is unknown, or the share is above 100%. */

@@ -84,7 +84,13 @@ final class RunFragments {
     }
 
     boolean resized() {
-        return JobState.RESIZING.name().equals(facts().getState());
+        // Matching asks this of every run, before its facts are final.
+        for (var layer : layers) {
+            if (layer.getFacts().getState() != null) {
+                return JobState.RESIZING.name().equals(layer.getFacts().getState());
+            }
+        }
+        return false;
     }
 
     boolean has(Role role) {

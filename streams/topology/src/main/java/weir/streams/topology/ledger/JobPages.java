@@ -86,8 +86,8 @@ final class JobPages {
     }
 
     /**
-     * New jobs have neighbouring ids, so one short scan can tell that most of a batch is not stored. That spares a
-     * lookup for each, which is among the ledger's largest costs.
+     * New jobs have the highest ids, so one short scan downwards can tell that they are not stored. That spares a lookup
+     * for each, which is among the ledger's largest costs.
      */
     void lookUpTogether(Set<String> keys) {
         absent.clear();
@@ -98,14 +98,16 @@ final class JobPages {
         }
         var unseen = new HashSet<>(keys);
         // Java and the store sort ASCII alike.
-        try (var entries = store.range(Collections.min(keys), Collections.max(keys))) {
-            for (int left = keys.size() / 4; left > 0 && entries.hasNext(); left--) {
+        try (var entries = store.reverseRange(Collections.min(keys), Collections.max(keys))) {
+            for (int left = keys.size() / 16; left > 0 && entries.hasNext(); left--) {
                 unseen.remove(entries.next().key);
             }
-            if (!entries.hasNext()) {
-                absent.addAll(unseen);
+            if (entries.hasNext()) {
+                String notScanned = entries.next().key;
+                unseen.removeIf(key -> key.compareTo(notScanned) <= 0);
             }
         }
+        absent.addAll(unseen);
     }
 
     /** The history under this key, or a new one. */
