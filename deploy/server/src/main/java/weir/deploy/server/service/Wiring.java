@@ -561,7 +561,11 @@ final class Wiring {
 
     private void gauges(String worker, CachedGauges.Source source) {
         var gauges = new CachedGauges(source, clock);
-        workers.start(worker, gauges::run);
+        workers.start(worker, () -> {
+            // Adding up a month would take a core from the start.
+            Retry.until(() -> monitoring.waitingFor().isEmpty(), Duration.ofSeconds(30));
+            gauges.run();
+        });
         monitoring.registry().register(gauges);
     }
 

@@ -2,6 +2,7 @@ package weir.streams.topology.processor;
 
 import static org.apache.kafka.streams.StreamsConfig.CONSUMER_PREFIX;
 import static org.apache.kafka.streams.StreamsConfig.PRODUCER_PREFIX;
+import static org.apache.kafka.streams.StreamsConfig.RESTORE_CONSUMER_PREFIX;
 
 import java.nio.file.Path;
 import java.time.Clock;
@@ -63,6 +64,8 @@ public final class StreamsApp implements AutoCloseable {
         byDefault(properties, CONSUMER_PREFIX, ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 15_000);
         byDefault(properties, CONSUMER_PREFIX, ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 3000);
 
+        // At a start, each task's restoring waits behind an empty fetch for the tasks before it.
+        byDefault(properties, RESTORE_CONSUMER_PREFIX, ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 100);
         byDefault(properties, PRODUCER_PREFIX, ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 30_000);
         byDefault(properties, PRODUCER_PREFIX, ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
         byDefault(properties, PRODUCER_PREFIX, ProducerConfig.BATCH_SIZE_CONFIG, 128 * 1024);
