@@ -37,6 +37,8 @@ final class KafkaLogFilter extends Filter<ILoggingEvent> {
                     // Streams rebuilds the task, or takes it over again, as after any crash or outage. If it gives up,
                     // Weir says so.
                     "^org.apache.kafka.streams.*(TaskCorrupted|TaskMigrated|ProducerFenced|InvalidProducerEpoch|Timeout)Exception",
+                    // A commit met a rebalance. The client also throws this, and the next commit makes up for it.
+                    "ConsumerCoordinator .*Offset commit failed on partition.*(rebalanc|generation|not aware of this member)",
                     // The client also throws this, and Weir reports it once for all clients.
                     "NetworkClient .*failed authentication due to"));
 

@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.errors.NotControllerException;
+import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -54,6 +55,10 @@ class LoggingTest {
         error(
                 CLIENT,
                 "Connection to node 1 (/127.0.0.1:9792) failed authentication due to: Invalid username or password",
+                null);
+        error(
+                "org.apache.kafka.clients.consumer.internals.ConsumerCoordinator",
+                "Offset commit failed on partition outbox-0 at offset 7: " + Errors.REBALANCE_IN_PROGRESS.message(),
                 null);
         assertThat(lines()).isEmpty();
 
