@@ -27,7 +27,7 @@ import org.eclipse.angus.mail.util.MailStreamProvider;
 import org.jspecify.annotations.Nullable;
 import weir.connectors.runtime.text.PlainText;
 
-/** Turns letters into MIME messages from one sender. */
+/** Turns composed mails into MIME messages from one sender. */
 public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
     static {
         // Otherwise the library searches every jar for it, several times for each mail.
@@ -67,12 +67,12 @@ public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
     }
 
     /** @param to addresses that {@link Recipients#isAddress} accepts */
-    public MimeMessage message(ComposedMail letter, List<String> to) {
+    public MimeMessage message(ComposedMail mail, List<String> to) {
         try {
-            var message = new Identified(letter.messageId());
+            var message = new Identified(mail.messageId());
             message.setHeader(
                     "Date",
-                    DateTimeFormatter.RFC_1123_DATE_TIME.format(letter.date()).replace("GMT", "+0000"));
+                    DateTimeFormatter.RFC_1123_DATE_TIME.format(mail.date()).replace("GMT", "+0000"));
             message.setFrom(from);
             if (replyTo != null) {
                 message.setReplyTo(new InternetAddress[] {replyTo});
@@ -80,15 +80,14 @@ public record Mime(InternetAddress from, @Nullable InternetAddress replyTo) {
             for (String address : to) {
                 message.addRecipient(Message.RecipientType.TO, new InternetAddress(address, true));
             }
-            setText(message, "Subject", letter.subject());
-            for (Map.Entry<String, String> header : letter.headers().entrySet()) {
+            setText(message, "Subject", mail.subject());
+            for (Map.Entry<String, String> header : mail.headers().entrySet()) {
                 setText(message, header.getKey(), header.getValue());
             }
             // These keep out-of-office replies from coming back.
             message.setHeader("Auto-Submitted", "auto-generated");
             message.setHeader("X-Auto-Response-Suppress", "OOF, AutoReply");
-            message.setContent(
-                    new MimeMultipart("alternative", part(letter.text(), "plain"), part(letter.html(), "html")));
+            message.setContent(new MimeMultipart("alternative", part(mail.text(), "plain"), part(mail.html(), "html")));
             message.saveChanges();
             return message;
         } catch (MessagingException | UnsupportedEncodingException e) {
