@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import weir.deploy.tests.testing.JobSeries;
 import weir.deploy.tests.testing.Lab;
 import weir.deploy.tests.testing.ReceivedMail;
@@ -134,7 +135,7 @@ public final class ExitBenchmark {
             }
             Row.of("Peak resident memory with those jobs")
                     .weir("%d MB", daemon.peakMegabytes())
-                    .target("under 1 GB", daemon.peakMegabytes() < 1000)
+                    .underOneGigabyte(daemon.peakMegabytes())
                     .settings(changed)
                     .print();
         }
@@ -149,6 +150,7 @@ public final class ExitBenchmark {
         var environment = endJobs(first, first + jobs - 1);
         environment.put("WEIR_SPOOL", weir.spoolDir().toString());
 
+        double allCpu = machinesCpuSeconds();
         Instant began = Instant.now();
         call(Checkout.path("deploy/hooks/weir-hook"), first, first + jobs - 1, environment);
         double hooks = secondsBetween(began, Instant.now());
@@ -156,6 +158,8 @@ public final class ExitBenchmark {
         List<ReceivedMail> mails = smtp.mails();
         double took = secondsBetween(began, mails.get(jobs - 1).time());
         cpu = daemon.cpuSeconds() - cpu;
+        System.err.println(
+                format("The hooks and the other servers took %.0f s of CPU.", machinesCpuSeconds() - allCpu - cpu));
         System.err.println(format(
                 "The hooks ran for %.1f s. The first mail came after %.1f s, and half of them after %.1f s.%n%s",
                 hooks,
@@ -206,6 +210,17 @@ public final class ExitBenchmark {
                   SELECT seq, -5, 'batch', 3, 'c1', 1, 1, %3$d, %4$d, 600, '1=4,2=8192,4=1', '2=536870912', '2=536870912' FROM seq_%1$d_to_%2$d;
                 """, first, last, start, end));
         return new HashMap<>(Map.of("SLURM_JOB_START_TIME", "" + start, "SLURM_JOB_END_TIME", "" + end));
+    }
+
+    /** User, nice and system time of all cores, which Linux counts in hundredths of a second. */
+    private static double machinesCpuSeconds() throws IOException {
+        String line = Files.readAllLines(Path.of("/proc/stat")).get(0);
+        return Stream.of(line.split(" +", -1))
+                        .skip(1)
+                        .limit(3)
+                        .mapToLong(Long::parseLong)
+                        .sum()
+                / 100.0;
     }
 
     private static double secondsBetween(Instant from, Instant to) {

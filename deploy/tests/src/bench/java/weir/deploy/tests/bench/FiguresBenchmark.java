@@ -25,8 +25,8 @@ public final class FiguresBenchmark {
     private static final List<Part> PARTS = List.of(
             new Part("exit", ExitBenchmark.class, 280),
             new Part("relay", RelayBenchmark.class, 20),
-            new Part("ledger", LedgerBenchmark.class, 150),
-            new Part("history", HistoryBenchmark.class, 420),
+            new Part("ledger", LedgerBenchmark.class, 220),
+            new Part("history", HistoryBenchmark.class, 560),
             new Part("stats", StatsBenchmark.class, 70),
             new Part("hook", HookBenchmark.class, 35),
             new Part("giants", GiantsBenchmark.class, 90),

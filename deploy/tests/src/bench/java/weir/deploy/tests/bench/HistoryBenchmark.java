@@ -11,8 +11,9 @@ import weir.deploy.tests.testing.TestWeir;
 /** One large history, and all that depends on its size: the ledger's speed, the start, memory, idling and queries. */
 public final class HistoryBenchmark {
     private static final int ROUNDS = 2;
+    private static final int STARTS = 3;
     private static final Duration REST = Duration.ofSeconds(30);
-    private static final Duration WATCH = Duration.ofSeconds(30);
+    private static final Duration WATCH = Duration.ofMinutes(1);
 
     private final int runs;
     private final long firstSubmit;
@@ -40,13 +41,8 @@ public final class HistoryBenchmark {
                 first.awaitCaughtUp();
                 memory("Peak resident memory while the dispatcher and the index read %,d runs", first.peakMegabytes());
             }
-            double bare = BareBroker.secondsToReady(
-                    Files.createDirectories(weir.dataDir().resolveSibling("bare")));
+            starts(weir);
             try (var daemon = new Daemon(weir, Map.of())) {
-                Row.of("Start to ready with %,d runs", runs)
-                        .compare("%.1f s", Samples.of(daemon.secondsToReady()), "an empty broker", Samples.of(bare))
-                        .atMost(3)
-                        .print();
                 burstAndIdle(weir, daemon);
                 new Queries(weir, daemon, runs, firstSubmit).measure();
             }
@@ -74,6 +70,22 @@ public final class HistoryBenchmark {
         return micros;
     }
 
+    private void starts(TestWeir weir) throws IOException {
+        var own = new Samples();
+        var bare = new Samples();
+        for (int round = 0; round < STARTS; round++) {
+            bare.add(BareBroker.secondsToReady(
+                    Files.createDirectories(weir.dataDir().resolveSibling("bare" + round))));
+            try (var daemon = new Daemon(weir, Map.of())) {
+                own.add(daemon.secondsToReady());
+            }
+        }
+        Row.of("Start to ready with %,d runs", runs)
+                .compare("%.1f s", own, "an empty broker", bare)
+                .atMost(3)
+                .print();
+    }
+
     private void burstAndIdle(TestWeir weir, Daemon daemon) throws IOException, InterruptedException {
         workload.play(runs / 100, weir.log()::append);
         weir.log().flush();
@@ -81,22 +93,27 @@ public final class HistoryBenchmark {
         memory("Peak resident memory with %,d runs, in a burst of a hundredth more", daemon.peakMegabytes());
 
         Thread.sleep(REST.toMillis());
+        idle(daemon, REST);
+        idle(daemon, REST.plus(WATCH));
+        memory("Resident memory then, with %,d runs", daemon.residentMegabytes());
+    }
+
+    private void idle(Daemon daemon, Duration sinceBurst) throws IOException, InterruptedException {
         Map<String, Double> threads = daemon.cpuSecondsByThread();
         double before = daemon.cpuSeconds();
         Thread.sleep(WATCH.toMillis());
         double percent = 100 * (daemon.cpuSeconds() - before) / WATCH.toSeconds();
         System.err.println(daemon.busiestThreadsSince(threads));
-        Row.of("Idle CPU with %,d runs, over %d s soon after that burst", runs, WATCH.toSeconds())
+        Row.of("Idle CPU with %,d runs, for a minute from %d s after that burst", runs, sinceBurst.toSeconds())
                 .weir("%.1f%% of a core", percent)
                 .target("under 5%", percent < 5)
                 .print();
-        memory("Resident memory then, with %,d runs", daemon.residentMegabytes());
     }
 
     private void memory(String measure, long megabytes) {
         Row.of(measure, runs)
                 .weir("%d MB", megabytes)
-                .target("under 1 GB", megabytes < 1000)
+                .underOneGigabyte(megabytes)
                 .print();
     }
 }

@@ -20,7 +20,7 @@ public final class LedgerBenchmark {
     public static void main(String[] args) throws IOException, InterruptedException {
         var arguments = Arguments.of("ledger [RUNS [ROUNDS]]", args);
         int runs = arguments.number(0, 40_000);
-        int rounds = arguments.number(1, 3);
+        int rounds = arguments.number(1, 5);
         Jvm.moveToShippedOptions(LedgerBenchmark.class, args);
         race(runs, rounds);
     }

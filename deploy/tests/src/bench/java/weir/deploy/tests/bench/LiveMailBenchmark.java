@@ -76,8 +76,11 @@ public final class LiveMailBenchmark {
         measure("ingests", rows, "ingest", file.toString());
         measure("backfills", rows, "backfill", "--since", "now-2days");
         measure("replays", 2 * rows, "replay");
-        System.out.println(
-                format("Weir used %.0f s of CPU, and at most %d MB.", daemon.cpuSeconds(), daemon.peakMegabytes()));
+        Row.of("Peak resident memory through all three")
+                .weir("%d MB", daemon.peakMegabytes())
+                .underOneGigabyte(daemon.peakMegabytes())
+                .settings(CHANGED)
+                .print();
     }
 
     private void measure(String phase, int rows, String... command) throws Exception {

@@ -89,7 +89,7 @@ public final class LoadBenchmark {
             double cpu = daemon.cpuSeconds() - cpuAtStart;
             Row.of("Loading a file of %,d rows in %s", rows, name)
                     .weir("%.0f s, with %.1f s of CPU and at most %d MB", seconds, cpu, daemon.peakMegabytes())
-                    .target("under 1 GB", daemon.peakMegabytes() < 1000)
+                    .underOneGigabyte(daemon.peakMegabytes())
                     .print();
             System.out.println(daemon.busiestThreadsSince(threadsAtStart));
             long started = weir.adminGet("/api/v1/usage?by=cluster")

@@ -89,6 +89,11 @@ final class Row {
         return target(format("at most %s×", most).replace(".0×", "×"), ratio <= most);
     }
 
+    /** The target for the service's memory. */
+    Row underOneGigabyte(long megabytes) {
+        return target("under 1 GB", megabytes < 1000);
+    }
+
     /** Takes the very map that Weir was given, so that the row cannot say something else. */
     Row settings(Map<String, ?> changed) {
         new TreeMap<>(changed).forEach((key, value) -> settings.add("`" + key + ": " + value + "`"));
