@@ -1,17 +1,12 @@
 package weir.deploy.server.service;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.rocksdb.NativeLibraryLoader;
 import org.slf4j.LoggerFactory;
@@ -20,10 +15,6 @@ import weir.connectors.runtime.text.Causes;
 
 /** Jars unpack their native code to a file and load that, which fails on a file system that is mounted noexec. */
 final class NativeLibraries {
-    /** A copy has a random name, so a library that the host has installed does not match. */
-    private static final Pattern COMPRESSOR_COPY =
-            Pattern.compile(" (/(?:.*/)?(?:liblz4-java-\\d+|snappy-[^/]+-libsnappyjava)\\.so)$");
-
     private static boolean loaded;
 
     private NativeLibraries() {}
@@ -65,27 +56,6 @@ final class NativeLibraries {
             throw new Failure("cannot load RocksDB from " + place + ": " + Causes.of(e), e);
         }
         loaded = true;
-    }
-
-    /** LZ4 and Snappy delete their copies only at an exit that runs every hook, and a stop by signal ends in a halt. */
-    static void deleteCompressorCopies() {
-        deleteCompressorCopies(Path.of("/proc/self/maps"));
-    }
-
-    /** @param maps lists the files that this process has loaded, so no other process loses one */
-    static void deleteCompressorCopies(Path maps) {
-        try {
-            for (String line :
-                    new String(Files.readAllBytes(maps), UTF_8).lines().toList()) {
-                Matcher copy = COMPRESSOR_COPY.matcher(line);
-                if (copy.find()) {
-                    Files.deleteIfExists(Path.of(copy.group(1) + ".lck"));
-                    Files.deleteIfExists(Path.of(copy.group(1)));
-                }
-            }
-        } catch (IOException | InvalidPathException e) {
-            LoggerFactory.getLogger(NativeLibraries.class).debug("The compressors' copies are left", e);
-        }
     }
 
     private static boolean allowsCode(Path directory) {

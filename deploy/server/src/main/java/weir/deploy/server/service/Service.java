@@ -1,7 +1,6 @@
 package weir.deploy.server.service;
 
 import com.google.common.io.Closer;
-import java.io.Closeable;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -60,7 +59,6 @@ public final class Service implements AutoCloseable {
         directory = closer.register(
                 DataDirectory.lock(config.service().dataDir(), config.service().diskReserve()));
         NativeLibraries.load(directory.path());
-        closer.register((Closeable) NativeLibraries::deleteCompressorCopies);
         var accessControl = new AccessControl(config.http(), clock, directory.secret(Installation.TOKEN_FILE));
         listener = closer.register(new Listener(config.http()));
         reloader.add(next -> listener.prepareCertificate(next.http()));
