@@ -4,6 +4,7 @@ import io.javalin.http.Context;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Set;
 import weir.connectors.runtime.log.KafkaLog;
 import weir.deploy.api.http.ApiException;
 import weir.deploy.api.http.Parameters;
@@ -20,13 +21,15 @@ public record ReplayRoutes(LedgerReplay ledger, IndexCatchUp visibility, KafkaLo
 
         routes.describe(ReplayRoutes.class);
         routes.adminPost(PATH, request -> {
-            boolean dryRun = request.queryParam("dry_run") != null && !"false".equals(request.queryParam("dry_run"));
-            String sink = request.queryParam("sink");
+            // A misspelt dry_run or sink would start a replay of the whole ledger.
+            var given = new Parameters(request.queryParamMap(), Set.of("sink", "since", "tz", "dry_run"));
+            boolean dryRun = given.get("dry_run", false, text -> !text.equals("false"));
+            String sink = given.text("sink");
             if (sink != null) {
                 request.json(Map.of("records", new SinkReplay(log, sink).rewind(since(request), dryRun)));
                 return;
             }
-            if (request.queryParam("since") != null) {
+            if (given.text("since") != null) {
                 throw ApiException.badRequest(
                         "--since needs --sink; the ledger is always rebuilt from its first event");
             }

@@ -35,6 +35,14 @@ class ServiceIT {
     }
 
     @Test
+    void misspeltDryRunStartsNoReplay() {
+        var answer = weir.adminPost("/api/v1/replay?dryrun=true", new byte[0]);
+
+        assertThat(answer.status()).isEqualTo(400);
+        assertThat(answer.body()).contains("did you mean dry_run?");
+    }
+
+    @Test
     void adminRoutesDemandTheTokenInThePrivateFile() throws IOException {
         assertThat(weir.post("/api/v1/replay?dry_run=true", new byte[1]).status())
                 .isEqualTo(401);
