@@ -3,6 +3,7 @@ package weir.connectors.notify.outbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
+import weir.schemas.avro.Delivery;
 
 /** Message-IDs that are the same on every try and on every host, so they name neither a time nor the sender's domain. */
 public final class MessageIds {
@@ -11,6 +12,11 @@ public final class MessageIds {
     /** A resend keeps the id of the first sending. */
     public static String ofOutgoing(String outgoingId) {
         return of("job", Resend.original(outgoingId));
+    }
+
+    /** A digest is not on the outbox, so its receipt names itself. */
+    public static boolean isOfDigest(Delivery receipt) {
+        return receipt.getOutgoingId().equals(receipt.getMessageId());
     }
 
     public static String of(String kind, String identity) {

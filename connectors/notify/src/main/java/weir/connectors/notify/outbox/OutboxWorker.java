@@ -285,7 +285,7 @@ public final class OutboxWorker {
             Instant time = Instant.ofEpochSecond(receipt.getDeliveredTime());
             if (time.isAfter(windowStart)
                     && (DeliveryOutcome.SENT.isOf(receipt) || DeliveryOutcome.SHADOW.isOf(receipt))) {
-                boolean digest = receipt.getOutgoingId().equals(receipt.getMessageId());
+                boolean digest = MessageIds.isOfDigest(receipt);
                 scheduler.remember(requireNonNullElse(receipt.getRecipient(), ""), digest, time);
             }
         }

@@ -20,6 +20,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import weir.connectors.notify.mail.MailChannel;
+import weir.connectors.notify.outbox.MessageIds;
 import weir.connectors.notify.outbox.Resend;
 import weir.connectors.notify.webhook.Webhook;
 import weir.connectors.notify.webhook.WebhookChannel;
@@ -183,17 +184,12 @@ record PendingMail(List<TopicRecord<MailRequest>> requests, List<TopicRecord<Out
                 if (ids.contains(receipt.getOutgoingId())) {
                     receipts.byOutgoingId.put(receipt.getOutgoingId(), receipt);
                     Optional.ofNullable(receipt.getDigestId()).ifPresent(receipts.unsentDigests::add);
-                } else if (isOfDigest(receipt)) {
+                } else if (MessageIds.isOfDigest(receipt)) {
                     sentDigests.add(receipt.getMessageId());
                 }
             });
             receipts.unsentDigests.removeAll(sentDigests);
             return receipts;
-        }
-
-        /** A digest is not on the outbox, so its receipt names itself. */
-        private static boolean isOfDigest(Delivery receipt) {
-            return receipt.getOutgoingId().equals(receipt.getMessageId());
         }
 
         /** One for each receipt. A mail that waits in a digest has not reached its recipient. */

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import weir.connectors.notify.mail.AlertView;
 import weir.connectors.notify.mail.Headline;
 import weir.connectors.notify.mail.ResolvedNotice;
+import weir.connectors.notify.outbox.MessageIds;
 import weir.connectors.notify.outbox.Resend;
 import weir.connectors.runtime.log.TopicRecord;
 import weir.connectors.runtime.text.PlainText;
@@ -196,7 +197,7 @@ final class EventTimeline {
     }
 
     private static String receipt(Delivery receipt, JobRecords records) {
-        String what = receipt.getOutgoingId().equals(receipt.getMessageId())
+        String what = MessageIds.isOfDigest(receipt)
                 ? "digest"
                 : JobRecords.values(records.requests())
                         .filter(request -> request.getId().equals(Resend.original(receipt.getOutgoingId())))
